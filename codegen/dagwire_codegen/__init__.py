@@ -1,0 +1,1 @@
+"""Build-time tools: schema sync, the twin generator, packing and the command line."""

@@ -1,0 +1,72 @@
+"""Set up .venv from the lock file, then run one of the project's jobs in it.
+
+    python dev.py demo           generate, check and run the sales example
+    python dev.py test [ARGS]    the tests; ARGS go to pytest
+    python dev.py lint           ruff, mypy --strict and the import rules
+    python dev.py lock           rewrite requirements.lock from pyproject.toml
+    python dev.py COMMAND ...    any installed command, such as `dagwire graph examples/sales`
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+BIN = VENV / "bin"
+LOCK = ROOT / "requirements.lock"
+
+JOBS = {
+    "demo": [
+        "dagwire gen examples/sales",
+        "dagwire check examples/sales",
+        "dagwire run examples/sales",
+    ],
+    "test": ["pytest"],
+    "lint": ["ruff check", "ruff format --check", "mypy --strict"],
+    "lock": [
+        "uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11"
+        " --no-header --no-annotate --quiet -o requirements.lock"
+    ],
+}
+
+
+def run(*command: str, cwd: Path | None = ROOT) -> None:
+    path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+    environment = {**os.environ, "VIRTUAL_ENV": str(VENV), "PATH": path}
+    if status := subprocess.call(command, cwd=cwd, env=environment):
+        sys.exit(status)
+
+
+def set_up() -> None:
+    inputs = LOCK.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+    wanted = hashlib.sha256(inputs).hexdigest()
+    stamp = VENV / "installed-from"
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    print("Installing into .venv ...", file=sys.stderr)
+    if not (BIN / "uv").exists():
+        venv.create(VENV, with_pip=True, symlinks=True)
+        run("python", "-m", "pip", "install", "--quiet", "--constraint", str(LOCK), "uv")
+    run("uv", "pip", "install", "--quiet", "--compile-bytecode", "-r", str(LOCK), "-e", ".")
+    stamp.write_text(wanted)
+
+
+def main(arguments: list[str]) -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036 - nothing has checked this Python yet
+        sys.exit("dagwire needs Python 3.11 or newer")
+    if not arguments or arguments[0] in ("-h", "--help"):
+        sys.exit(__doc__)
+    set_up()
+    job, *rest = arguments
+    if job not in JOBS:
+        run(*arguments, cwd=None)
+    for command in JOBS.get(job, []):
+        run(*command.split(), *rest)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

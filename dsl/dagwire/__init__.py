@@ -1,0 +1,1 @@
+"""A compile-time TaskFlow DSL for Apache Airflow."""
