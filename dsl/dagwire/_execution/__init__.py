@@ -1,0 +1,1 @@
+"""Running one task, written once for every target."""

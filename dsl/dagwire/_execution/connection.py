@@ -1,0 +1,40 @@
+"""An Airflow Connection."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+
+from dagwire._execution.secrets import is_sensitive, secrets_within
+
+
+class Connection(msgspec.Struct, frozen=True):
+    conn_id: str = ""
+    conn_type: str | None = None
+    host: str | None = None
+    schema: str | None = None
+    login: str | None = None
+    password: str | None = None
+    port: int | None = None
+    extra: str | None = None
+    """JSON text, as Airflow stores it; `extra_dejson` is the parsed form."""
+
+    @property
+    def extra_dejson(self) -> dict[str, Any]:
+        try:
+            return msgspec.json.decode(self.extra or "{}", type=dict[str, Any])
+        except msgspec.DecodeError:
+            raise ValueError(f"the extra of Connection {self.conn_id!r} is not a JSON object") from None
+
+    def __repr__(self) -> str:
+        return f"Connection({self.conn_id!r}, conn_type={self.conn_type!r}, host={self.host!r})"
+
+
+def secrets_of(connection: Connection) -> list[str]:
+    found = [connection.password] if connection.password else []
+    try:
+        return found + list(secrets_within(connection.extra_dejson))
+    except ValueError:  # Not JSON, so there is no telling which part is the secret.
+        extra = connection.extra or ""
+        return [*found, extra] if is_sensitive(extra) else found

@@ -1,0 +1,49 @@
+"""What can go wrong while a task runs."""
+
+
+class NotFoundError(LookupError):
+    """Something that the task asked for does not exist."""
+
+
+class VariableNotFoundError(NotFoundError):
+    pass
+
+
+class ConnectionNotFoundError(NotFoundError):
+    pass
+
+
+class XComNotFoundError(NotFoundError):
+    pass
+
+
+class StateNotFoundError(NotFoundError):
+    pass
+
+
+class ArgNotFoundError(NotFoundError):
+    pass
+
+
+class DagNotFoundError(NotFoundError):
+    """No such Dag, or no such run of it."""
+
+
+class MissingXComError(XComNotFoundError):
+    """A required parameter's upstream pushed nothing."""
+
+
+class BindingError(TypeError):
+    """A call site's arguments do not fit the handler's parameters."""
+
+
+class TaskLoadError(RuntimeError):
+    """The task's body never started: its module or its class's constructor raised."""
+
+
+class TaskTimeoutError(TimeoutError):
+    """The task, or what it was waiting for, ran out of time."""
+
+
+class TaskCancelledError(RuntimeError):
+    """The task was told to stop."""

@@ -1,0 +1,1 @@
+"""What users declare (Dags, tasks, references) and the plan that every target reads."""

@@ -1,0 +1,118 @@
+"""A checked Dag as plain data. Every target, `serialize` and `graph` read this and nothing else."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+from dagwire._model.inputs import Input, Item
+
+if TYPE_CHECKING:
+    from dagwire._model.body import Body
+    from dagwire._model.defs import DagDef, TaskDef
+    from dagwire._sites import Site
+
+Role: TypeAlias = Literal["work", "setup", "teardown", "alert"]
+ROLE_TRIGGER_RULES: dict[Role, str] = {"teardown": "all_done_setup_success", "alert": "one_failed"}
+
+
+class ParamsPlan(Struct, frozen=True):
+    type: Any
+    """A dataclass."""
+    defaults: dict[str, Any]
+    """Plain JSON by field name; a required field is absent."""
+
+
+class Branch(Struct, frozen=True):
+    """When `condition`, which reads only the deciding task's own result, is false, skip these."""
+
+    condition: Input
+    task_ids: tuple[str, ...]
+
+
+class TaskPlan(Struct, kw_only=True):
+    dag_id: str
+    id: str
+    """With its groups' prefix."""
+    body: Body
+    options: dict[str, Any] = {}
+    """Only what was written, by option name, as `options.checked_value` gives it."""
+    inputs: dict[str, Input] = {}
+    """By parameter name, in parameter order. A parameter left to its default is absent."""
+    upstream: tuple[str, ...] = ()
+    role: Role = "work"
+    group: str | None = None
+    branches: tuple[Branch, ...] = ()
+    guards: tuple[Input, ...] = ()
+    """Conditions that the task checks itself: its trigger rule could outlive their decider."""
+    feeds_mapping: bool = False
+    """An unmapped task whose result is mapped over, so Airflow needs its length."""
+    params: ParamsPlan | None = None
+    added: bool = False
+    """Added by the planner, to decide or to count."""
+    site: Site | None = None
+    option_sites: dict[str, Site] = {}
+    definition: TaskDef | None = None
+
+    @property
+    def items(self) -> dict[str, Item]:
+        """The mapped arguments. In a cross product the last one varies fastest."""
+        return {name: each for name, each in self.inputs.items() if isinstance(each, Item)}
+
+    @property
+    def is_mapped(self) -> bool:
+        return any(isinstance(source, Item) for source in self.inputs.values())
+
+    @property
+    def is_teardown(self) -> bool:
+        """As Airflow sees it: an alert is a teardown, so that it never turns a run green."""
+        return self.role in ROLE_TRIGGER_RULES
+
+    @property
+    def trigger_rule(self) -> str:
+        return ROLE_TRIGGER_RULES.get(self.role) or self.options.get("trigger_rule", "all_success")
+
+    @property
+    def timeout(self) -> timedelta | None:
+        return self.options.get("execution_timeout")
+
+
+class GroupPlan(Struct, frozen=True):
+    id: str
+    """With its parents' prefix."""
+    name: str
+    parent: str | None
+
+
+class Link(Struct, frozen=True):
+    """An `after` that has a label or a group at either end, as it was written.
+
+    The task-to-task edges that it stands for are already in `TaskPlan.upstream`. Tasks and groups
+    never share an id.
+    """
+
+    upstream: str
+    downstream: str
+    label: str | None = None
+
+
+class DagPlan(Struct, kw_only=True):
+    id: str
+    options: dict[str, Any]
+    """Only what was written. `params` is below; `task_defaults` is merged into each task."""
+    timezone: str | int
+    """An IANA name, or seconds east of UTC when `start_date` has only a fixed offset."""
+    params: ParamsPlan | None
+    tasks: dict[str, TaskPlan]
+    """Upstreams first, and otherwise in the order written."""
+    downstream: dict[str, list[str]]
+    groups: dict[str, GroupPlan]
+    """Parents first."""
+    links: list[Link]
+    doc: str | None
+    """The class's docstring."""
+    site: Site
+    option_sites: dict[str, Site]
+    definition: DagDef

@@ -1,0 +1,1 @@
+"""Checking a DagDef and turning it into a DagPlan."""

@@ -1,0 +1,137 @@
+"""Mistakes in a user's Dag: how they are recorded, gathered and worded."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import TracebackType
+from typing import NamedTuple
+
+from dagwire._sites import CallSite, Site, Span, is_ours
+
+
+class Note(NamedTuple):
+    """A related fact. With a site it reads "<text> at <path>:<line>"."""
+
+    text: str
+    site: Site | None = None
+
+    def __str__(self) -> str:
+        if self.site is None:
+            return self.text
+        span = self.site.locate()
+        return f"{self.text} at {shown_path(span.path)}:{span.line}"
+
+
+class Problem(NamedTuple):
+    message: str
+    site: Site | None = None
+    notes: tuple[Note, ...] = ()
+    fix: str | None = None
+
+    @property
+    def span(self) -> Span | None:
+        return None if self.site is None else self.site.locate()
+
+    @property
+    def headline(self) -> str:
+        span = self.span
+        place = f"{shown_path(span.path)}:{span.line}:{span.column}: " if span else ""
+        return f"{place}error: {self.message}"
+
+    def __str__(self) -> str:
+        notes = [f"  note: {note}" for note in self.notes]
+        return "\n".join([self.headline, *notes, *([f"  fix: {self.fix}"] if self.fix else [])])
+
+
+class DagError(Exception):
+    """One or more mistakes in a Dag, each with the user's file and line."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = in_source_order(problems)
+        super().__init__("\n".join(map(str, self.problems)))
+
+    def __reduce__(self) -> tuple[type[DagError], tuple[list[Problem]]]:
+        return DagError, ([Problem(str(problem)) for problem in self.problems],)
+
+
+def in_source_order(problems: Iterable[Problem]) -> list[Problem]:
+    """Sorted by place, without repeats: a loop makes the same mistake many times."""
+    distinct = {str(problem): problem for problem in problems}
+    return sorted(distinct.values(), key=lambda problem: (problem.span or Span("", 0))[:3])
+
+
+_collected: ContextVar[list[Problem] | None] = ContextVar("dagwire_problems", default=None)
+
+
+def report(*problems: Problem) -> None:
+    """Raise DagError, or, inside `collecting()`, record the problems and carry on."""
+    collected = _collected.get()
+    if collected is not None:
+        collected.extend(problems)
+    elif problems:
+        raise DagError(problems)
+
+
+@contextmanager
+def collecting() -> Iterator[list[Problem]]:
+    """Gather what is reported inside the block, a DagError that ends it included."""
+    problems: list[Problem] = []
+    token = _collected.set(problems)
+    try:
+        yield problems
+    except DagError as error:
+        problems.extend(error.problems)
+    finally:
+        _collected.reset(token)
+
+
+def did_you_mean(name: object, known: Iterable[str]) -> str | None:
+    import difflib
+
+    close = difflib.get_close_matches(str(name), list(known), n=1)
+    return f"did you mean {close[0]!r}?" if close else None
+
+
+def shown_path(path: str) -> str:
+    here = os.getcwd().rstrip(os.sep) + os.sep
+    return os.path.abspath(path).removeprefix(here) if os.path.isabs(path) else path
+
+
+def user_frames(traceback: TracebackType | None) -> list[TracebackType]:
+    """A traceback's entries, outermost first, without dagwire's or the machinery around them."""
+    entries = []
+    while traceback:
+        module = traceback.tb_frame.f_globals.get("__name__", "")
+        machinery = str(module).partition(".")[0] in ("importlib", "asyncio", "contextlib")
+        if not (is_ours(module) or machinery or "__dagwire_twin__" in traceback.tb_frame.f_globals):
+            entries.append(traceback)
+        traceback = traceback.tb_next
+    return entries
+
+
+def problem_from_exception(
+    error: BaseException, doing: str, fallback: Site | None = None
+) -> Problem:
+    """An exception from user code, as "<doing> raised ...", at the user's innermost line."""
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        place = Span(error.filename, error.lineno, error.offset or 1)
+        return Problem(f"syntax error: {error.msg}", place)
+    sites = [
+        CallSite(entry.tb_frame.f_code, entry.tb_lasti)
+        for entry in user_frames(error.__traceback__)
+    ]
+    libraries = (os.path.dirname(os.__file__) + os.sep, "<")
+    own = [
+        site
+        for site in sites
+        if not site.code.co_filename.startswith(libraries)
+        and "site-packages" not in site.code.co_filename
+    ] or sites[:1]
+    return Problem(
+        f"{doing} raised {type(error).__name__}: {error}",
+        own[-1] if own else fallback,
+        tuple(Note("reached from", site) for site in own[-2:-5:-1]),
+    )

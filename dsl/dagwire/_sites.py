@@ -1,0 +1,151 @@
+"""Places in the user's source. They are cheap to record and located only when shown."""
+
+from __future__ import annotations
+
+import sys
+from functools import lru_cache
+from types import CodeType
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import ast
+
+_OUR_PACKAGES = frozenset({"dagwire", "dagwire_generated", "dagwire_codegen"})
+
+
+class Span(NamedTuple):
+    """Lines and columns count from 1, in characters; the end column is exclusive."""
+
+    path: str
+    line: int
+    column: int = 1
+    end_line: int | None = None
+    end_column: int | None = None
+
+    def locate(self) -> Span:
+        return self
+
+
+class CallSite(NamedTuple):
+    """An instruction, or one argument of the call that it makes."""
+
+    code: CodeType
+    offset: int
+    keyword: str | None = None
+    position: int | None = None
+
+    def argument(self, keyword: str | None = None, position: int | None = None) -> CallSite:
+        return CallSite(self.code, self.offset, keyword, position)
+
+    def locate(self) -> Span:
+        path = self.code.co_filename
+        line, end_line, start, end = _positions(self.code, path)[self.offset // 2]
+        if line is None or end_line is None or start is None or end is None:
+            return Span(path, line or self.code.co_firstlineno)
+        if self.keyword is not None or self.position is not None:
+            call = _outline(path).calls.get((end_line, end))
+            if call and (node := self._argument_of(call)):
+                return _node_span(path, node)
+        return _span(path, line, start, end_line, end)
+
+    def _argument_of(self, call: ast.Call) -> ast.expr | None:
+        for keyword in call.keywords:
+            if keyword.arg and keyword.arg == self.keyword:
+                return keyword.value
+        if self.position is not None and self.position < len(call.args):
+            return call.args[self.position]
+        return None
+
+
+class FunctionSite(NamedTuple):
+    """A function's `def`, or one of its parameters ("return" for its result)."""
+
+    code: CodeType
+    parameter: str | None = None
+
+    def locate(self) -> Span:
+        path = self.code.co_filename
+        node = _outline(path).functions.get(self.code.co_firstlineno)
+        if node is None:
+            return Span(path, self.code.co_firstlineno)
+        if self.parameter == "return" and node.returns:
+            return _node_span(path, node.returns)
+        for parameter in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
+            if parameter.arg == self.parameter:
+                return _node_span(path, parameter)
+        return _span(path, node.lineno, node.col_offset, node.lineno, node.col_offset + 1)
+
+
+Site = Span | CallSite | FunctionSite
+
+
+def is_ours(module_name: object) -> bool:
+    return isinstance(module_name, str) and module_name.partition(".")[0] in _OUR_PACKAGES
+
+
+def caller() -> CallSite:
+    """The nearest frame that is the user's own: neither dagwire nor a generated twin."""
+    frame = sys._getframe(1)
+    while frame.f_back and (
+        is_ours(frame.f_globals.get("__name__")) or "__dagwire_twin__" in frame.f_globals
+    ):
+        frame = frame.f_back
+    return CallSite(frame.f_code, frame.f_lasti)
+
+
+def source_line(path: str, line: int) -> str:
+    import linecache
+
+    return linecache.getline(path, line).rstrip("\r\n")
+
+
+def _span(path: str, line: int, start: int, end_line: int, end: int) -> Span:
+    return Span(path, line, _column(path, line, start), end_line, _column(path, end_line, end))
+
+
+def _node_span(path: str, node: ast.expr | ast.arg) -> Span:
+    end = node.end_col_offset or node.col_offset
+    return _span(path, node.lineno, node.col_offset, node.end_lineno or node.lineno, end)
+
+
+def _column(path: str, line: int, byte_offset: int) -> int:
+    before = source_line(path, line).encode()[:byte_offset]
+    return (len(before.decode(errors="ignore")) or byte_offset) + 1
+
+
+@lru_cache(maxsize=16)
+def _positions(
+    code: CodeType, path: str
+) -> list[tuple[int | None, int | None, int | None, int | None]]:
+    return list(code.co_positions())
+
+
+class _Outline(NamedTuple):
+    calls: dict[tuple[int | None, int | None], ast.Call]
+    functions: dict[int, ast.FunctionDef | ast.AsyncFunctionDef]
+
+
+def _outline(path: str) -> _Outline:
+    import linecache
+
+    linecache.checkcache(path)
+    return _outline_of("".join(linecache.getlines(path)))
+
+
+@lru_cache(maxsize=16)
+def _outline_of(source: str) -> _Outline:
+    import ast
+
+    outline = _Outline({}, {})
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:  # The file changed after it was imported.
+        return outline
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call):
+            # By its end: in a chain of calls, several start at the same place.
+            outline.calls[node.end_lineno, node.end_col_offset] = node
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            first = node.decorator_list[0] if node.decorator_list else node
+            outline.functions[first.lineno] = node
+    return outline
