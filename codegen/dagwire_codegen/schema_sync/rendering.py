@@ -1,0 +1,34 @@
+"""Writes the source of `dagwire_generated`."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from dagwire_codegen.schema_sync.selection import Option
+
+_HEADER = "# Generated from {} by `dagwire schema sync`. Do not edit."
+
+
+def render_template(name: str, options: dict[str, list[Option]]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=jinja2.StrictUndefined,
+        keep_trailing_newline=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["literal"] = _literal
+    header = _HEADER.format("serialization.json and rules.toml")
+    return environment.get_template(f"{name}.jinja").render(header=header, **options)
+
+
+def render_messages(schema: dict[str, Any]) -> str:
+    return ""
+
+
+def _literal(value: object) -> str:
+    return json.dumps(value) if isinstance(value, str) else repr(value)
