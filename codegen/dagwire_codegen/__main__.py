@@ -1,0 +1,3 @@
+from dagwire_codegen.cli import main
+
+main(prog_name="dagwire")

@@ -1,0 +1,37 @@
+"""Keeping what users' code prints out of a command's own output."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+
+STDOUT, STDERR = 1, 2
+
+
+@contextmanager
+def diverted(descriptor: int, to: int) -> Iterator[int]:
+    """Point a file descriptor elsewhere; gives a duplicate of where it pointed before."""
+    _flush()
+    original = os.dup(descriptor)
+    os.dup2(to, descriptor)
+    try:
+        yield original
+    finally:
+        _flush()
+        os.dup2(original, descriptor)
+        os.close(original)
+
+
+@contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """For Python's prints, and for subprocesses and C libraries, which write to the descriptor."""
+    with diverted(STDOUT, STDERR), redirect_stdout(sys.stderr):
+        yield
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.stderr, sys.__stdout__):
+        if stream and not stream.closed:
+            stream.flush()

@@ -1,0 +1,39 @@
+"""Coloured text that is plain when piped, and in which users' text is only ever text."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from typing import TextIO
+
+import click
+
+# Control characters (tab and newline apart), line separators, and what reorders a line.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str, *, one_line: bool = False) -> str:
+    """`text` with whatever a terminal would obey spelled out, as in a Python string."""
+    text = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return text.replace("\n", "\\n").replace("\t", "\\t") if one_line else text
+
+
+def paint(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
+    """Printable, coloured text. Only `echo` may print it: it drops the colour where need be."""
+    if not (text and (colour or bold or dim)):
+        return printable(text)
+    return click.style(printable(text), fg=colour, bold=bold or None, dim=dim or None)
+
+
+def is_rich_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def echo(text: str = "", *, err: bool = False, file: TextIO | None = None) -> None:
+    stream = file or (sys.stderr if err else sys.stdout)
+    click.echo(text, stream, color=is_rich_terminal(stream) and not os.environ.get("NO_COLOR"))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
