@@ -1,0 +1,53 @@
+"""The whole document. Airflow copies, checks and hashes it on every parse, so it says little."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from dagwire._serialization.assets import dag_dependencies
+from dagwire._serialization.encoding import Json, schema_options
+from dagwire._serialization.groups import edge_labels, root_group
+from dagwire._serialization.task import serialize_task
+from dagwire._serialization.timetable import timetable
+from dagwire_generated.fields import DAG_FIELDS
+
+if TYPE_CHECKING:
+    from dagwire._model.plan import DagPlan
+
+FORMAT_VERSION = 3
+
+
+def serialize_dag(
+    plan: DagPlan,
+    *,
+    fileloc: str | None = None,
+    relative_fileloc: str | None = None,
+    queue: str | None = None,
+) -> Json:
+    """Plain JSON, the same on every build. `queue` is for the tasks that name none.
+
+    Both locations default to the source's file name, which does not depend on the folder.
+    """
+    if fileloc is None:
+        fileloc = os.path.basename(plan.site.locate().path)
+    timezone = plan.timezone or "UTC"
+    dag: Json = {
+        "dag_id": plan.id,
+        "fileloc": fileloc,
+        "relative_fileloc": relative_fileloc or os.path.basename(fileloc),
+        "timezone": timezone,
+        "timetable": timetable(plan.options.get("schedule"), timezone),
+        **({"doc_md": plan.doc} if plan.doc else {}),
+        **schema_options(plan.options, DAG_FIELDS),
+        "params": [],
+        "dag_dependencies": dag_dependencies(plan),
+        "edge_info": edge_labels(plan),
+        "task_group": root_group(plan),
+        "tasks": [serialize_task(task, plan, queue) for task in plan.tasks.values()],
+    }
+    if plan.params is not None:
+        from dagwire._serialization.params import serialize_params
+
+        dag["params"] = serialize_params(plan.params)
+    return {"__version": FORMAT_VERSION, "dag": dag}

@@ -1,0 +1,41 @@
+"""How Airflow spells single values inside a serialized Dag."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any, TypeAlias
+
+from dagwire_generated.fields import Field
+
+Json: TypeAlias = dict[str, Any]
+
+
+def tag(kind: str, value: object) -> Json:
+    return {"__type": kind, "__var": value}
+
+
+def tagged(plain: Any) -> Any:
+    """Plain JSON with every object tagged, so that none is taken for one of Airflow's types."""
+    if isinstance(plain, dict):
+        return tag("dict", {key: tagged(value) for key, value in plain.items()})
+    if isinstance(plain, list | tuple):
+        return [tagged(item) for item in plain]
+    return plain
+
+
+def schema_options(options: Mapping[str, Any], fields: Mapping[str, Field]) -> Json:
+    """The written options that are keys of Airflow's schema, in an order that never varies."""
+    return {
+        fields[name].key: _scalar(options[name])
+        for name in sorted(options)
+        if fields[name].kind != "virtual" and options[name] is not None
+    }
+
+
+def _scalar(value: object) -> object:
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if isinstance(value, datetime):
+        return value.timestamp()
+    return value

@@ -1,0 +1,65 @@
+"""The tree of task groups and the labels on edges. These are only drawn: tasks hold the order."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dagwire._serialization.encoding import Json
+
+if TYPE_CHECKING:
+    from dagwire._model.plan import DagPlan
+
+
+def root_group(plan: DagPlan) -> Json:
+    linked = _linked_ids(plan)
+    groups: dict[str | None, Json] = {None: _group(None)}
+    for group in plan.groups.values():
+        groups[group.id] = _group(group.name)
+        groups[group.parent]["children"][group.id] = ["taskgroup", groups[group.id]]
+    for (group_id, key), ids in linked.items():
+        groups[group_id][key] = sorted(ids)
+    for task in plan.tasks.values():
+        groups[task.group]["children"][task.id] = ["operator", task.id]
+    return groups[None]
+
+
+def edge_labels(plan: DagPlan) -> Json:
+    def end(node: str, side: str) -> str:
+        return f"{node}.{side}_join_id" if node in plan.groups else node
+
+    labels: Json = {}
+    for link in plan.links:
+        if link.label is not None:
+            targets = labels.setdefault(end(link.upstream, "downstream"), {})
+            targets[end(link.downstream, "upstream")] = {"label": link.label}
+    return labels
+
+
+def _linked_ids(plan: DagPlan) -> dict[tuple[str, str], set[str]]:
+    """By (group id, key such as "upstream_task_ids")."""
+    linked: dict[tuple[str, str], set[str]] = {}
+    for link in plan.links:
+        for own, side, other in (
+            (link.upstream, "downstream", link.downstream),
+            (link.downstream, "upstream", link.upstream),
+        ):
+            if own in plan.groups:
+                kind = "group" if other in plan.groups else "task"
+                linked.setdefault((own, f"{side}_{kind}_ids"), set()).add(other)
+    return linked
+
+
+def _group(name: str | None) -> Json:
+    return {
+        "_group_id": name,
+        "group_display_name": "",
+        "prefix_group_id": True,
+        "tooltip": "",
+        "ui_color": "CornflowerBlue",
+        "ui_fgcolor": "#000",
+        "children": {},
+        "upstream_group_ids": [],
+        "downstream_group_ids": [],
+        "upstream_task_ids": [],
+        "downstream_task_ids": [],
+    }

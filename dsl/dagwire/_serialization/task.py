@@ -1,0 +1,76 @@
+"""One task, as the scheduler needs to know it.
+
+Its arguments stay in the bundle. Sending them as `_arg_bindings` would need `is_stub`, which makes
+the API server load the whole Dag to start one task, and that form cannot express most inputs.
+Callbacks are not announced either: the scheduler would send them to a Python Dag file.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dagwire._model.inputs import Item, Result
+from dagwire._serialization.assets import inlet_or_outlet
+from dagwire._serialization.encoding import Json, schema_options, tag, tagged
+from dagwire_generated.fields import TASK_FIELDS
+
+if TYPE_CHECKING:
+    from dagwire._model.plan import DagPlan, TaskPlan
+
+TASK_TYPE = "DagwireTask"
+
+
+def serialize_task(task: TaskPlan, dag: DagPlan, queue: str | None) -> Json:
+    node: Json = {
+        "task_id": task.id,
+        "task_type": getattr(task.body, "operator_name", TASK_TYPE),
+        "_task_module": "dagwire",
+        "ui_color": "#fff",
+        "ui_fgcolor": "#000",
+        "template_fields": [],
+    }
+    if downstream := dag.downstream.get(task.id):
+        node["downstream_task_ids"] = sorted(downstream)
+    if task.branches:
+        node["_can_skip_downstream"] = True
+    settings = _settings(task, queue)
+    # As in a Python Dag, a task's dates can only narrow its Dag's.
+    for key, narrower in (("start_date", max), ("end_date", min)):
+        if key in settings:
+            own, dags = settings.pop(key), dag.options.get(key)
+            node[key] = own if dags is None else narrower(own, dags.timestamp())
+    if items := task.items:
+        lists = {name: _mapped_over(item) for name, item in items.items()}
+        settings = {
+            "_is_mapped": True,
+            "_disallow_kwargs_override": False,
+            "_expand_input_attr": "expand_input",
+            "expand_input": {"type": "dict-of-lists", "value": tag("dict", lists)},
+            "partial_kwargs": settings,
+        }
+    node.update(settings)
+    return tag("operator", node)
+
+
+def _settings(task: TaskPlan, queue: str | None) -> Json:
+    settings = schema_options(task.options, TASK_FIELDS)
+    if queue is not None:
+        settings.setdefault("queue", queue)
+    if doc := task.body.doc:
+        settings.setdefault("doc_md", doc)
+    if settings.get("wait_for_downstream"):
+        settings["depends_on_past"] = True  # The scheduler reads the one only under the other.
+    for key in ("inlets", "outlets"):
+        if assets := task.options.get(key):
+            settings[key] = [inlet_or_outlet(asset) for asset in assets]
+    if task.role == "setup":
+        settings["is_setup"] = True
+    elif task.is_teardown:
+        settings.update(is_teardown=True, trigger_rule=task.trigger_rule)
+    return settings
+
+
+def _mapped_over(item: Item) -> object:
+    if isinstance(item.source, Result):
+        return tag("xcomref", {"task_id": item.source.task_id, "key": "return_value"})
+    return tagged(item.source.value)
