@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from dagwire._problems import DagError, Problem, shown_path
 
+Read = Callable[[str], bytes | None]
+
 TWIN_SUFFIX = "_ref.py"
 _TWIN_HEADER = re.compile(rb"^(?:\xef\xbb\xbf)?# Generated from .* by `dagwire gen`", re.M)
-_TWIN_IMPORT = re.compile(r"^[ \t]*from +([\w.]*\.)(\w+)_ref +import", re.M)
+_DOTTED_IMPORT = re.compile(r"^from +([\w.]*\.)(\w+) +import", re.M)
 _INSTALLED = ("__pycache__", "node_modules", "site-packages")
 _BUILD_OUTPUT = ("build", "dist")
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
@@ -61,26 +63,36 @@ def holds_sources(folder: Path) -> bool:
     if not os.access(folder, os.R_OK | os.X_OK):  # Such as a database's volume.
         return False
     if folder.name in _BUILD_OUTPUT:
-        return _is_package(folder)
+        return (folder / "__init__.py").is_file()
     return not any((folder / marker).exists() for marker in _ENVIRONMENT_MARKERS)
 
 
-def source_at(path: Path) -> Source:
-    root = path.parent
-    while _is_package(root):
-        root = root.parent
-    # Folders with no __init__.py are packages too when the file's import of its twin says so.
-    named = _package_depth(path)
-    if len(path.parents) > named > len(path.parts) - len(root.parts) - 1:
-        root = path.parents[named]
-    parts = [*path.parts[len(root.parts) : -1], path.stem]
-    if parts[-1] == "__init__" and len(parts) > 1:
+def read_file(path: str) -> bytes | None:
+    """None where there is no such file."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def source_at(path: Path, read: Read = read_file) -> Source:
+    *folders, _ = str(path).split(os.sep)
+    depth = _depth_named_by_imports(path, folders, read)
+    while _is_package(folders[: len(folders) - depth], read):
+        depth += 1
+    parts = [*folders[len(folders) - depth :], path.stem]
+    if depth and path.stem == "__init__":
         parts.pop()
-    return Source(path, root, ".".join(parts))
+    return Source(path, path.parents[depth], ".".join(parts))
 
 
-def twin_path(source: Path) -> Path:
-    return source.with_name(source.stem + TWIN_SUFFIX)
+def twin_of_source(path: str) -> str:
+    return path.removesuffix(".py") + TWIN_SUFFIX
+
+
+def source_of_twin(path: str) -> str:
+    return path.removesuffix(TWIN_SUFFIX) + ".py"
 
 
 def is_twin(path: Path) -> bool:
@@ -92,14 +104,24 @@ def has_twin_header(content: bytes) -> bool:
     return _TWIN_HEADER.search(content) is not None
 
 
-def _is_package(folder: Path) -> bool:
-    return folder.name.isidentifier() and os.path.isfile(f"{folder}/__init__.py")
+def _is_package(folders: list[str], read: Read) -> bool:
+    return folders[-1].isidentifier() and read(os.sep.join([*folders, "__init__.py"])) is not None
 
 
-def _package_depth(path: Path) -> int:
-    """How many of its folders a file names in `from team.dags.sales_ref import ...`."""
-    for prefix, stem in _TWIN_IMPORT.findall(path.read_bytes().decode("utf-8-sig", "replace")):
-        packages = tuple(prefix.split(".")[:-1])
-        if stem == path.stem and (prefix == "." or path.parts[-len(packages) - 1 : -1] == packages):
-            return len(packages)
-    return 0
+def _depth_named_by_imports(path: Path, folders: list[str], read: Read) -> int:
+    """A folder with no __init__.py is a package too if the file imports a neighbour through it."""
+    depth = 0
+    text = (read(str(path)) or b"").decode("utf-8-sig", "replace")
+    for prefix, name in _DOTTED_IMPORT.findall(text):
+        packages = prefix.split(".")[:-1]
+        if not depth < len(packages) < len(folders):
+            continue
+        if not any(packages) or (
+            folders[-len(packages) :] == packages
+            and (
+                f"{name}.py" == path.stem + TWIN_SUFFIX
+                or read(str(path.with_name(f"{name}.py"))) is not None
+            )
+        ):
+            depth = len(packages)
+    return depth

@@ -1,0 +1,91 @@
+"""Decides how a twin treats, spells and imports each name in a class's annotations."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+
+from dagwire_codegen.twins.interface import Meaning, Role
+from dagwire_codegen.twins.names import Definition, Name, Resolver, Target
+from dagwire_codegen.twins.outline import Import, Outline, dotted_name
+
+_ROLES: dict[Target, Role] = {
+    "dagwire.Client": "injected",
+    "dagwire.Context": "injected",
+    "dagwire.TaskInput": "task_input",
+    "typing.Literal": "literal",
+    "typing.Annotated": "annotated",
+    "typing_extensions.Literal": "literal",
+    "typing_extensions.Annotated": "annotated",
+}
+
+
+def meaning_of(resolver: Resolver, module: Outline, name: Name) -> Meaning:
+    spelling = ".".join(name)
+    binding = module.bindings.get(name[0])
+    if isinstance(binding, Import):
+        origin = binding if binding.name or binding.alias else _module_import(module, name)
+    elif binding:
+        origin = Import(_own_name(module), name[0])
+    elif star := resolver.star_origin(module, name[0]):
+        origin = Import(star, name[0])
+    elif hasattr(builtins, name[0]):
+        return Meaning("type", spelling)
+    elif module.star_imports:
+        origin = Import(_own_name(module), name[0])
+    else:
+        return Meaning("undefined", spelling)
+    return Meaning(_role(resolver, resolver.resolve(module, name), set()), spelling, origin)
+
+
+def params_type(resolver: Resolver, value: Definition, module: Outline) -> Meaning | None:
+    """The class of a `params=` value, which is that class or an instance of it, if it shows."""
+    name = dotted_name(value.node.func if isinstance(value.node, ast.Call) else value.node)
+    target = resolver.resolve(value.module, name)
+    if isinstance(target, str) and value.module is module:
+        looks_like_class = name[-1][0].isupper() and not name[-1].isupper()
+        return meaning_of(resolver, module, name) if looks_like_class else None
+    if not isinstance(target, Definition):
+        return None
+    target = target.seen_from(value.route)
+    if isinstance(target.node, ast.Call) and not isinstance(value.node, ast.Call):
+        return params_type(resolver, target, module)
+    if not isinstance(target.node, ast.ClassDef):
+        return None
+    for spelling in (name if value.module is module else (), (target.node.name,)):
+        here = resolver.resolve(module, spelling)
+        if isinstance(here, Definition) and here.node is target.node:
+            return meaning_of(resolver, module, spelling)
+    # The module imports only the instance, so the twin imports the class under a free name.
+    alias = f"{target.node.name}_" if target.node.name in module.bindings else None
+    origin = Import(_importable(target.route), target.node.name, alias)
+    return Meaning("type", origin.bound, origin)
+
+
+def _role(resolver: Resolver, target: Target, seen: set[ast.AST]) -> Role:
+    if not isinstance(target, Definition):
+        return _ROLES.get(target, "type")
+    if isinstance(target.node, ast.ClassDef) and target.node not in seen:
+        seen.add(target.node)
+        for base in target.node.bases:
+            inherited = resolver.resolve(target.module, dotted_name(base))
+            if _role(resolver, inherited, seen) == "task_input":
+                return "task_input"
+    return "type"
+
+
+def _module_import(module: Outline, name: Name) -> Import:
+    """Of `import a.b` and `import a.c`, the one that makes `name` reachable."""
+    candidates = [each for each in module.module_imports if each.bound == name[0]]
+    spelling = ".".join(name)
+    return max(candidates, key=lambda each: (spelling.startswith(f"{each.module}."), each.module))
+
+
+def _own_name(module: Outline) -> str:
+    in_package = module.source.module != module.stem
+    return _importable(f".{module.stem}" if in_package else module.stem)
+
+
+def _importable(route: str) -> str:
+    package = route.removesuffix("__init__")
+    return package.removesuffix(".") if package.strip(".") else package or route

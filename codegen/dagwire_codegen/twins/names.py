@@ -1,0 +1,161 @@
+"""Follows a name through imports and aliases, from file to file, to what it stands for."""
+
+from __future__ import annotations
+
+import ast
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from dagwire_codegen.sources import Read, source_at
+from dagwire_codegen.twins.outline import (
+    Binding,
+    Import,
+    Outline,
+    bound_by,
+    dotted_name,
+    statements,
+)
+
+Name = tuple[str, ...]
+
+
+class Definition(NamedTuple):
+    """A class, function or value in a file that we can read.
+
+    `route` names that file as an import in the asking module would, and always ends with the
+    file's stem: "common", "..base" or "tasks.__init__".
+    """
+
+    module: Outline
+    node: ast.stmt | ast.expr
+    route: str
+
+    def seen_from(self, route: str) -> Definition:
+        return Definition(self.module, self.node, joined(route, self.route))
+
+
+# Text is the full name of something in a library, such as "dagwire.Client". None is unknown.
+Target = Definition | str | None
+
+
+class Resolver:
+    """Raises DagError when the answer lies in a file that is not valid Python."""
+
+    def __init__(self, read: Read, library_folders: list[str]) -> None:
+        self._read = read
+        self._library_folders = library_folders
+        self._outlines: dict[str, Outline] = {}
+        self._roots: dict[Path, list[str]] = {}
+        self._targets: dict[tuple[Outline, Name, bool], Target] = {}
+        self._following: set[tuple[Outline, Name]] = set()
+
+    def outline(self, path: str) -> Outline | None:
+        if path not in self._outlines:
+            if (content := self._read(path)) is None:
+                return None
+            self._outlines[path] = Outline(source_at(Path(path), self._read), content)
+        return self._outlines[path]
+
+    def resolve(self, module: Outline, name: Name, libraries: bool = False) -> Target:
+        """With `libraries`, installed packages are read as well as the project."""
+        key = (module, name, libraries)
+        if key in self._targets:
+            return self._targets[key]
+        if not name or (module, name[:1]) in self._following:
+            return None
+        outermost = not self._following
+        self._following.add((module, name[:1]))
+        try:
+            target = self._in_module(module, name, libraries)
+        finally:
+            self._following.remove((module, name[:1]))
+        if outermost:  # An inner answer may have been cut short by an import cycle.
+            self._targets[key] = target
+        return target
+
+    def star_origin(self, module: Outline, name: str) -> str | None:
+        """The module whose `import *` supplies `name`, as far as its source or `__all__` tells."""
+        for origin in reversed(module.star_imports):
+            if origin in ("dagwire", "typing"):
+                if name in __import__(origin).__all__:
+                    return origin
+            elif isinstance(self._imported(module, Import(origin, name), (), False), Definition):
+                return origin
+        return None
+
+    def _in_module(self, module: Outline, name: Name, libraries: bool) -> Target:
+        binding = module.bindings.get(name[0])
+        if binding is None and (origin := self.star_origin(module, name[0])):
+            binding = Import(origin, name[0])
+        return self._follow(module, binding, name[1:], libraries)
+
+    def _follow(
+        self, module: Outline, binding: Binding | None, rest: Name, libraries: bool
+    ) -> Target:
+        if binding is None:
+            return None
+        if isinstance(binding, Import):
+            return self._imported(module, binding, rest, libraries)
+        if aliased := dotted_name(binding):
+            return self.resolve(module, aliased + rest, libraries)
+        if not rest:
+            return Definition(module, binding, f".{module.stem}")
+        if isinstance(binding, ast.ClassDef):
+            members = dict(pair for each in statements(binding.body) for pair in bound_by(each))
+            return self._follow(module, members.get(rest[0]), rest[1:], libraries)
+        return None
+
+    def _imported(self, module: Outline, imported: Import, rest: Name, libraries: bool) -> Target:
+        dots, modules = _split(imported.module)
+        if imported.name:
+            rest = (imported.name, *rest)
+        elif not imported.alias:
+            modules = modules[:1]
+        if dots:
+            folder = os.path.normpath(os.path.join(module.path, *[os.pardir] * len(dots)))
+            return self._under(folder, dots, modules, rest, libraries)
+        if modules[0] != "dagwire" and modules[0] not in sys.stdlib_module_names:
+            for folder in [*self._project_roots(module), *self._library_folders * libraries]:
+                if target := self._under(folder, "", modules, rest, libraries):
+                    return target
+        return ".".join((*modules, *rest))
+
+    def _under(self, folder: str, dots: str, modules: Name, rest: Name, libraries: bool) -> Target:
+        """Look for `rest` in the module, then take its first part for a submodule, and so on."""
+        while rest:
+            for file in [(*modules, "__init__"), modules][: 2 if modules else 1]:
+                module = self.outline(f"{folder}{os.sep}{os.sep.join(file)}.py")
+                if module and (target := self.resolve(module, rest, libraries)):
+                    route = dots + ".".join(file)
+                    return target.seen_from(route) if isinstance(target, Definition) else target
+            modules, rest = (*modules, rest[0]), rest[1:]
+        return None
+
+    def _project_roots(self, module: Outline) -> list[str]:
+        """The module's own import root, then those of the nearest pyproject.toml."""
+        root = module.source.root
+        if root not in self._roots:
+            roots = [root]
+            for folder in (root, *root.parents):
+                if self._read(str(folder / "pyproject.toml")) is not None:
+                    roots += [folder / "src", folder]
+                    break
+            self._roots[root] = [str(each) for each in dict.fromkeys(roots)]
+        return self._roots[root]
+
+
+def joined(route: str, imported: str) -> str:
+    """Where an import leads when it is written in the file that `route` names."""
+    levels, names = _split(imported)
+    if not levels:
+        return imported
+    dots, start = _split(route)
+    kept = start[: -len(levels)]
+    return dots + "." * max(len(levels) - len(start), 0) + ".".join(kept + names)
+
+
+def _split(module: str) -> tuple[str, Name]:
+    names = module.lstrip(".")
+    return module.removesuffix(names), tuple(names.split(".")) if names else ()

@@ -1,0 +1,35 @@
+"""Checks what a decorator's source alone shows to be wrong."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from dagwire._model.options import OptionError, checked_value, unknown_option
+from dagwire._problems import Problem
+from dagwire_codegen.twins.outline import Outline
+from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS
+
+
+def option_problems(module: Outline, call: ast.Call, is_dag: bool) -> Iterator[Problem]:
+    """Unknown options and bad ISO-8601 text. The build checks every value, once it has them."""
+    fields, structural = (DAG_FIELDS, ("id", "to")) if is_dag else (TASK_FIELDS, ("id",))
+    for argument in call.args:
+        message = f"Builder.{'Dag' if is_dag else 'Task'} takes keyword arguments only"
+        yield Problem(message, module.span(argument), fix="to give the id, write id=...")
+    for keyword in call.keywords:
+        if keyword.arg is None or keyword.arg in structural:
+            continue
+        field = fields.get(keyword.arg)
+        if field is None:
+            message, fix = unknown_option(keyword.arg, fields)
+            yield Problem(message, module.span(keyword), fix=fix)
+        elif field.kind in ("duration", "datetime") and literal_text(keyword.value) is not None:
+            try:
+                checked_value(field, literal_text(keyword.value))
+            except OptionError as error:
+                yield Problem(str(error), module.span(keyword.value))
+
+
+def literal_text(node: ast.AST | None) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None

@@ -1,0 +1,234 @@
+"""Finds the classes of a module that get twins, and gathers their interface."""
+
+from __future__ import annotations
+
+import ast
+import keyword
+from typing import NamedTuple
+
+from dagwire import Twin
+from dagwire._problems import Note, Problem
+from dagwire_codegen.twins.interface import Base, Declared, Interface, Meaning, Method
+from dagwire_codegen.twins.meanings import meaning_of, params_type
+from dagwire_codegen.twins.names import Definition, Name, Resolver, joined
+from dagwire_codegen.twins.options import literal_text, option_problems
+from dagwire_codegen.twins.outline import Function, Outline, bound_by, dotted_name, statements
+from dagwire_codegen.twins.shapes import task_shape, wiring_shape
+
+_DAG, _TASK, _WIRING = "dagwire.Builder.Dag", "dagwire.Builder.Task", "dagwire.wiring"
+_RESERVED = frozenset({*dir(Twin), "DAG_ID", "_source", "build", "dag", "expand", "params"})
+
+
+class Survey(NamedTuple):
+    """`needs` holds the modules whose twins this module's twin imports."""
+
+    interface: Interface
+    needs: list[Outline]
+    problems: list[Problem]
+    option_problems: list[Problem]
+
+
+class _Class(NamedTuple):
+    """A class with a twin, and what its subclasses inherit from that twin."""
+
+    declared: Declared
+    module: Outline
+    ancestors: frozenset[ast.ClassDef]
+    task_names: frozenset[str]
+    node: ast.ClassDef
+
+
+class Surveyor:
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self._surveys: dict[Outline, Survey] = {}
+        self._classes: dict[ast.ClassDef, _Class | None] = {}
+
+    def survey(self, module: Outline) -> Survey:
+        """Call it once for each module."""
+        found = [self._class(module, node) for node in module.classes]
+        survey = self._survey_of(module)
+        survey.interface.classes.extend(each.declared for each in found if each)
+        return survey
+
+    def _survey_of(self, module: Outline) -> Survey:
+        if module not in self._surveys:
+            self._surveys[module] = Survey(Interface(module, []), [], [], [])
+        return self._surveys[module]
+
+    def _class(self, module: Outline, node: ast.ClassDef) -> _Class | None:
+        if node not in self._classes:
+            self._classes[node] = None  # Ends the search if the class is its own ancestor.
+            try:
+                self._classes[node] = self._read_class(module, node)
+            except BaseException:
+                del self._classes[node]
+                raise
+        return self._classes[node]
+
+    def _read_class(self, module: Outline, node: ast.ClassDef) -> _Class | None:
+        dag = self._marks(module, node).get(_DAG)
+        functions, wiring = self._methods(module, node)
+        if not (dag or functions or wiring):
+            return None
+        call = dag.node if dag and isinstance(dag.node, ast.Call) else None
+        options = {each.arg: each.value for each in call.keywords} if call else {}
+        params = None
+        if dag and "params" in options:
+            params = params_type(self._resolver, dag._replace(node=options["params"]), module)
+        if dag and "task_defaults" in options:
+            self._mark(dag.module, options["task_defaults"], module)
+
+        bases = self._bases(module, node)
+        self._survey_of(module).needs.extend(base.module for base, _ in bases)
+        inherited = frozenset().union(*(base.task_names for base, _ in bases))
+        parents = [base.declared for base, _ in bases]
+        names: set[Name] = set()
+        tasks = [
+            Method(name, task_shape(function, names), name in inherited, function)
+            for name, function in functions.items()
+        ]
+        flow = Method(wiring.name, wiring_shape(wiring, names), False, wiring) if wiring else None
+        declared = Declared(
+            name=node.name,
+            twin_name=self._twin_name(module, dag, options.get("to")) or f"{node.name}Ref",
+            is_dag=dag is not None,
+            dag_id=_dag_id(node, options) if dag else None,
+            params=params,
+            bases=[
+                Base(None if base.module is module else f"{route}_ref", base.declared.twin_name)
+                for base, route in bases
+            ],
+            inherits_build=any(p.inherits_build or p.is_dag or p.wiring for p in parents),
+            inherits_params=any(p.inherits_params or p.params for p in parents),
+            meanings=self._meanings(module, node, names),
+            wiring=flow,
+            tasks=tasks,
+            site=module.name_span(node),
+        )
+        ancestors = frozenset().union(*({base.node, *base.ancestors} for base, _ in bases))
+        return _Class(declared, module, ancestors, inherited.union(functions), node)
+
+    def _methods(
+        self, module: Outline, node: ast.ClassDef
+    ) -> tuple[dict[str, Function], Function | None]:
+        """The tasks by method name, and the wiring."""
+        tasks: dict[str, Function] = {}
+        wiring = None
+        for function in statements(node.body):
+            if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
+                continue
+            marks = self._marks(module, function)
+            if _WIRING in marks:
+                wiring = function
+            elif _TASK in marks:
+                earlier = tasks.get(function.name)
+                twice = earlier if earlier and earlier in node.body else None
+                if problem := _task_problem(module, function, twice):
+                    self._survey_of(module).problems.append(problem)
+                tasks[function.name] = function
+        return tasks, wiring
+
+    def _marks(self, module: Outline, node: ast.ClassDef | Function) -> dict[str, Definition]:
+        marks = (self._mark(module, decorator, module) for decorator in node.decorator_list)
+        return dict(mark for mark in marks if mark)
+
+    def _mark(
+        self, module: Outline, decorator: ast.expr, user: Outline
+    ) -> tuple[str, Definition] | None:
+        """Which of our decorators this is, and the expression that holds its options."""
+        use = Definition(module, decorator, f".{module.stem}")
+        kept = self._resolver.resolve(module, dotted_name(decorator))
+        if isinstance(kept, Definition):  # As in `patient = Builder.Task(retries=9)`.
+            use = kept
+        call = use.node if isinstance(use.node, ast.Call) else None
+        name = self._resolver.resolve(use.module, dotted_name(call.func)) if call else kept
+        if not isinstance(name, str) or name not in (_DAG, _TASK, _WIRING):
+            return None
+        if call and name != _WIRING:
+            problems = option_problems(use.module, call, name == _DAG)
+            self._survey_of(user).option_problems.extend(problems)
+        return name, use
+
+    def _twin_name(
+        self, module: Outline, dag: Definition | None, to: ast.expr | None
+    ) -> str | None:
+        if not (dag and to) or (isinstance(to, ast.Constant) and to.value is None):
+            return None
+        name = literal_text(to)
+        if name and name.isidentifier() and not keyword.iskeyword(name):
+            return name
+        message = "to= must be a class name in a string literal: the generator runs no code"
+        problem = Problem(message, dag.module.span(to), fix='write it like to="SalesRef"')
+        self._survey_of(module).problems.append(problem)
+        return None
+
+    def _bases(self, module: Outline, node: ast.ClassDef) -> list[tuple[_Class, str]]:
+        """The nearest ancestors that have twins, each with the route to its module."""
+        found: dict[ast.ClassDef, tuple[_Class, str]] = {}
+        self._collect_bases(Definition(module, node, f".{module.stem}"), node, found, {node})
+        implied = frozenset().union(*(base.ancestors for base, _ in found.values()))
+        return [pair for base, pair in found.items() if base not in implied]
+
+    def _collect_bases(
+        self,
+        child: Definition,
+        node: ast.ClassDef,
+        found: dict[ast.ClassDef, tuple[_Class, str]],
+        seen: set[ast.ClassDef],
+    ) -> None:
+        for expression in node.bases:
+            generic = expression.value if isinstance(expression, ast.Subscript) else expression
+            base = self._resolver.resolve(child.module, dotted_name(generic), libraries=True)
+            if not isinstance(base, Definition) or not isinstance(base.node, ast.ClassDef):
+                continue
+            if base.node in seen:
+                continue
+            seen.add(base.node)
+            if twinned := self._class(base.module, base.node):
+                found[base.node] = twinned, joined(child.route, base.route)
+            else:
+                self._collect_bases(base.seen_from(child.route), base.node, found, seen)
+
+    def _meanings(
+        self, module: Outline, node: ast.ClassDef, names: set[Name]
+    ) -> dict[str, Meaning]:
+        members = {
+            name
+            for statement in statements(node.body)
+            for name, binding in bound_by(statement)
+            if isinstance(
+                binding, ast.ClassDef | ast.Name | ast.Attribute | ast.Subscript | ast.BinOp
+            )
+        }
+        return {
+            ".".join(name): meaning_of(
+                self._resolver, module, (node.name, *name) if name[0] in members else name
+            )
+            for name in names
+        }
+
+
+def _dag_id(node: ast.ClassDef, options: dict[str | None, ast.expr]) -> str | None:
+    """None when only running the code would tell."""
+    if "id" in options:
+        return literal_text(options["id"])
+    return None if None in options else node.name
+
+
+def _task_problem(module: Outline, function: Function, earlier: Function | None) -> Problem | None:
+    name = function.name
+    if name in _RESERVED or name.startswith("__"):
+        fix = f'rename the method, and keep the task id with @Builder.Task(id="{name}")'
+        message = f"a task method cannot be named {name!r}: the twin needs that name"
+        return Problem(message, module.name_span(function), fix=fix)
+    if earlier:
+        first = Note("the first is", module.name_span(earlier))
+        message = f"the task {name}() is defined twice"
+        return Problem(message, module.name_span(function), (first,), "rename one of them")
+    for decorator in function.decorator_list:
+        if getattr(decorator, "id", None) in ("staticmethod", "classmethod", "property"):
+            message = f"the task {name}() must be an ordinary method"
+            fix = "remove this decorator, and take `self` as the first parameter"
+            return Problem(message, module.span(decorator), fix=fix)
+    return None

@@ -1,0 +1,61 @@
+"""`dagwire gen --watch`."""
+
+from __future__ import annotations
+
+import linecache
+import os
+from pathlib import Path
+
+import watchfiles
+
+from dagwire._problems import DagError, Problem
+from dagwire_codegen.sources import source_of_twin
+from dagwire_codegen.terminal import echo, print_problems, printable
+from dagwire_codegen.twins import twins_under, write_changes
+from dagwire_codegen.twins.progress import print_changes
+
+
+def follow_saves(path: Path) -> None:
+    """Until Ctrl-C."""
+    batches = watchfiles.watch(
+        # Many editors save by replacing the file, which would end a watch on the file itself.
+        path if path.is_dir() else path.parent,
+        watch_filter=lambda _, name: name.endswith(".py") or not os.path.isfile(name),
+        ignore_permission_denied=True,
+        raise_interrupt=False,
+        # The first pass comes from a timeout, once the watch is set, so that no save is missed.
+        yield_on_timeout=True,
+        rust_timeout=100,
+    )
+    shown: list[Problem] = []
+    for count, saves in enumerate(batches):
+        if count and not saves:
+            continue
+        problems = _refresh(path)
+        if problems != shown:
+            linecache.checkcache()
+            if problems:
+                print_problems(problems)
+            else:
+                echo("no problems now")
+        shown = problems
+        if not count:
+            echo(f"watching {printable(str(path))} (Ctrl-C to stop)")
+
+
+def _refresh(path: Path) -> list[Problem]:
+    """Unlike `gen`, one broken file holds no other back, and a twin outlasts an emptied file."""
+    try:
+        generated = twins_under(path)
+        changes = [
+            change
+            for change in generated.changes
+            if change.content or not os.path.exists(source_of_twin(change.path))
+        ]
+        write_changes(changes)
+    except DagError as error:
+        return error.problems
+    except OSError as error:  # Such as a folder that was removed while it was being listed.
+        return [Problem(f"{error.filename}: {error.strerror}")]
+    print_changes(changes)
+    return generated.problems
