@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import unicodedata
+from contextlib import suppress
 
 import libcst as cst
 from libcst.helpers import get_full_name_for_node
 
 from dagwire_codegen.twins.interface import Meaning, Role
 from dagwire_codegen.twins.outline import Import
+from dagwire_codegen.twins.shapes import parsed_annotation
 from dagwire_codegen.twins.text import quoted
 
 _CONSTANTS = ("None", "True", "False")
@@ -27,7 +29,7 @@ class Speller:
         self._meanings = meanings
         self.imports: set[Import] = set()
 
-    def role(self, annotation: cst.BaseExpression) -> Role:
+    def _role(self, annotation: cst.BaseExpression) -> Role:
         meaning = self._meaning(self._unwrapped(annotation))
         return meaning.role if meaning else "type"
 
@@ -42,7 +44,7 @@ class Speller:
         if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.BitOr):
             return f"{self.spell(node.left)} | {self.spell(node.right)}"
         if isinstance(node, cst.Subscript):
-            spell = self._literal if self.role(node.value) == "literal" else self.spell
+            spell = self._literal if self._role(node.value) == "literal" else self.spell
             arguments = ", ".join(star + spell(item) for star, item in _arguments(node))
             return f"{self.spell(node.value)}[{arguments or '()'}]"
         if isinstance(node, cst.List):
@@ -85,7 +87,7 @@ class Speller:
             text = node.evaluated_value
             if isinstance(text, str):
                 return self._unwrapped(_parsed(text))
-        elif isinstance(node, cst.Subscript) and self.role(node.value) == "annotated":
+        elif isinstance(node, cst.Subscript) and self._role(node.value) == "annotated":
             for _, annotated in _arguments(node):
                 return self._unwrapped(annotated)
         return node
@@ -97,12 +99,11 @@ def identifier(spelling: str) -> str:
 
 
 def _parsed(text: str) -> cst.BaseExpression:
-    try:
-        # Python's parser goes first because it refuses deep nesting that would crash libcst.
-        compile(f"({text})", "<annotation>", "eval")
-        return cst.parse_expression(f"({text})")
-    except (SyntaxError, ValueError, MemoryError, cst.ParserSyntaxError):
-        raise AnnotationError("is text that does not spell a type", "correct it") from None
+    # Python's parser goes first because it refuses deep nesting that would crash libcst.
+    if parsed_annotation(text):
+        with suppress(cst.ParserSyntaxError, cst.CSTValidationError):
+            return cst.parse_expression(f"(\n{text}\n)")
+    raise AnnotationError("is text that does not spell a type", "correct it")
 
 
 def _arguments(node: cst.Subscript) -> list[tuple[str, cst.BaseExpression]]:

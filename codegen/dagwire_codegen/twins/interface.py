@@ -12,7 +12,7 @@ from dagwire_codegen.twins.outline import Function, Import, Outline
 # Raise it when the same interface starts to give another twin. A test holds it to that.
 FORMAT = 1
 
-Role = Literal["type", "injected", "task_input", "literal", "annotated", "undefined"]
+Role = Literal["type", "literal", "annotated", "undefined"]
 
 
 class Meaning(NamedTuple):
@@ -28,6 +28,8 @@ class Method(NamedTuple):
 
     name: str
     shape: str
+    injected: list[str]
+    task_inputs: list[str]
     overrides: bool
     node: Function
 

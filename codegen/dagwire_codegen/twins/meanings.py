@@ -8,15 +8,12 @@ import builtins
 from dagwire_codegen.twins.interface import Meaning, Role
 from dagwire_codegen.twins.names import Definition, Name, Resolver, Target
 from dagwire_codegen.twins.outline import Import, Outline, dotted_name
+from dagwire_codegen.twins.roles import ANNOTATED
 
 _ROLES: dict[Target, Role] = {
-    "dagwire.Client": "injected",
-    "dagwire.Context": "injected",
-    "dagwire.TaskInput": "task_input",
     "typing.Literal": "literal",
-    "typing.Annotated": "annotated",
     "typing_extensions.Literal": "literal",
-    "typing_extensions.Annotated": "annotated",
+    **dict.fromkeys(ANNOTATED, "annotated"),
 }
 
 
@@ -35,7 +32,7 @@ def meaning_of(resolver: Resolver, module: Outline, name: Name) -> Meaning:
         origin = Import(_own_name(module), name[0])
     else:
         return Meaning("undefined", spelling)
-    return Meaning(_role(resolver, resolver.resolve(module, name), set()), spelling, origin)
+    return Meaning(_ROLES.get(resolver.resolve(module, name), "type"), spelling, origin)
 
 
 def params_type(resolver: Resolver, value: Definition, module: Outline) -> Meaning | None:
@@ -60,18 +57,6 @@ def params_type(resolver: Resolver, value: Definition, module: Outline) -> Meani
     alias = f"{target.node.name}_" if target.node.name in module.bindings else None
     origin = Import(_importable(target.route), target.node.name, alias)
     return Meaning("type", origin.bound, origin)
-
-
-def _role(resolver: Resolver, target: Target, seen: set[ast.AST]) -> Role:
-    if not isinstance(target, Definition):
-        return _ROLES.get(target, "type")
-    if isinstance(target.node, ast.ClassDef) and target.node not in seen:
-        seen.add(target.node)
-        for base in target.node.bases:
-            inherited = resolver.resolve(target.module, dotted_name(base))
-            if _role(resolver, inherited, seen) == "task_input":
-                return "task_input"
-    return "type"
 
 
 def _module_import(module: Outline, name: Name) -> Import:

@@ -81,7 +81,7 @@ class Resolver:
             if origin in ("dagwire", "typing"):
                 if name in __import__(origin).__all__:
                     return origin
-            elif isinstance(self._imported(module, Import(origin, name), (), False), Definition):
+            elif self._in_files(module, origin, (name,), libraries=False):
                 return origin
         return None
 
@@ -108,11 +108,13 @@ class Resolver:
         return None
 
     def _imported(self, module: Outline, imported: Import, rest: Name, libraries: bool) -> Target:
-        dots, modules = _split(imported.module)
-        if imported.name:
-            rest = (imported.name, *rest)
-        elif not imported.alias:
-            modules = modules[:1]
+        origin = imported.module if imported.name or imported.alias else imported.bound
+        rest = (imported.name, *rest) if imported.name else rest
+        target = self._in_files(module, origin, rest, libraries)
+        return target or (None if origin.startswith(".") else ".".join((origin, *rest)))
+
+    def _in_files(self, module: Outline, origin: str, rest: Name, libraries: bool) -> Target:
+        dots, modules = _split(origin)
         if dots:
             folder = os.path.normpath(os.path.join(module.path, *[os.pardir] * len(dots)))
             return self._under(folder, dots, modules, rest, libraries)
@@ -120,7 +122,7 @@ class Resolver:
             for folder in [*self._project_roots(module), *self._library_folders * libraries]:
                 if target := self._under(folder, "", modules, rest, libraries):
                     return target
-        return ".".join((*modules, *rest))
+        return None
 
     def _under(self, folder: str, dots: str, modules: Name, rest: Name, libraries: bool) -> Target:
         """Look for `rest` in the module, then take its first part for a submodule, and so on."""

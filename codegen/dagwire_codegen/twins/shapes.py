@@ -17,7 +17,7 @@ def task_shape(function: Function, names: set[Name]) -> str:
 
 def wiring_shape(function: Function, names: set[Name]) -> str:
     """Only the parameters after the twin reach `build()`."""
-    return _parameters(function.args, names, 1) + " "
+    return _parameters(function.args, names, 1)
 
 
 def _parameters(arguments: ast.arguments, names: set[Name], skipped: int) -> str:
@@ -47,7 +47,7 @@ def _expression(node: object, names: set[Name]) -> str:
         return ".".join(name)
     if isinstance(node, ast.Constant):
         if isinstance(node.value, str):
-            names.update(_names_in_text(node.value))
+            _expression(parsed_annotation(node.value), names)
         return ascii(node.value)
     if isinstance(node, ast.Subscript):
         return f"{_expression(node.value, names)}[{_expression(node.slice, names)}]"
@@ -58,10 +58,9 @@ def _expression(node: object, names: set[Name]) -> str:
 
 
 @lru_cache(maxsize=256)
-def _names_in_text(text: str) -> set[Name]:
-    names: set[Name] = set()
+def parsed_annotation(text: str) -> ast.expr | None:
+    """None if the text is no expression: a value in Literal[...], or a mistake."""
     try:
-        _expression(ast.parse(f"({text})", mode="eval").body, names)
+        return ast.parse(f"(\n{text}\n)", mode="eval").body if text.strip() else None
     except (SyntaxError, ValueError, MemoryError):
-        return set()  # A value in Literal[...], or a mistake that the reader reports.
-    return names
+        return None

@@ -56,11 +56,11 @@ class MethodReader:
         receiver, declared = self._declared()
         if receiver is None or (receiver.annotation and receiver.name.value != "self"):
             self._report(f"{name}() has no `self`", self._function.name, "add it as the first")
-        data = [(kind, node) for kind, node in declared if self._role(node) != "injected"]
+        data = [(kind, node) for kind, node in declared if _name(node) not in self._method.injected]
         self._check_task_inputs([node for _, node in data])
         return Signature(
             name=name,
-            receiver=identifier(receiver.name.value) if receiver else "",
+            receiver=_name(receiver) if receiver else "",
             parameters=[self._parameter(kind, node) for kind, node in data],
             returns=self._type("the result", self._function.returns, self._function.name),
             docstring=docstring_lines(self._function.get_docstring()),
@@ -89,7 +89,7 @@ class MethodReader:
         return None, declared
 
     def _parameter(self, kind: Kind, node: cst.Param) -> Parameter:
-        name = identifier(node.name.value)
+        name = _name(node)
         if name.startswith("__") and not name.endswith("__"):
             message = f"Python renames {name!r} inside a class, so it cannot be a parameter"
             self._report(message, node.name, "drop a leading underscore")
@@ -109,14 +109,8 @@ class MethodReader:
             self._report(message, annotation.annotation, error.fix)
             return ""
 
-    def _role(self, node: cst.Param) -> str:
-        try:
-            return self._speller.role(node.annotation.annotation) if node.annotation else "type"
-        except AnnotationError:
-            return "type"  # Reported when the type is spelled.
-
     def _check_task_inputs(self, data: list[cst.Param]) -> None:
-        inputs = [node for node in data if self._role(node) == "task_input"]
+        inputs = [node for node in data if _name(node) in self._method.task_inputs]
         if not inputs or len(data) == 1:
             return
         other = next(node for node in data if node is not inputs[0])
@@ -142,6 +136,10 @@ class MethodReader:
             end.column + 1,
         )
         self._problems.append(Problem(message, span, fix=fix))
+
+
+def _name(parameter: cst.Param) -> str:
+    return identifier(parameter.name.value)
 
 
 def _by_kind(parameters: cst.Parameters) -> Iterator[tuple[Kind, cst.Param]]:

@@ -13,10 +13,11 @@ from dagwire_codegen.twins.meanings import meaning_of, params_type
 from dagwire_codegen.twins.names import Definition, Name, Resolver, joined
 from dagwire_codegen.twins.options import literal_text, option_problems
 from dagwire_codegen.twins.outline import Function, Outline, bound_by, dotted_name, statements
+from dagwire_codegen.twins.roles import parameter_roles
 from dagwire_codegen.twins.shapes import task_shape, wiring_shape
 
 _DAG, _TASK, _WIRING = "dagwire.Builder.Dag", "dagwire.Builder.Task", "dagwire.wiring"
-_RESERVED = frozenset({*dir(Twin), "DAG_ID", "_source", "build", "dag", "expand", "params"})
+_RESERVED = frozenset({*dir(Twin), "_guarded", "_scope", "_source", "build", "dag"})
 
 
 class Survey(NamedTuple):
@@ -85,10 +86,18 @@ class Surveyor:
         parents = [base.declared for base, _ in bases]
         names: set[Name] = set()
         tasks = [
-            Method(name, task_shape(function, names), name in inherited, function)
+            Method(
+                name,
+                task_shape(function, names),
+                *parameter_roles(self._resolver, module, function),
+                name in inherited,
+                function,
+            )
             for name, function in functions.items()
         ]
-        flow = Method(wiring.name, wiring_shape(wiring, names), False, wiring) if wiring else None
+        flow = None
+        if wiring:
+            flow = Method(wiring.name, wiring_shape(wiring, names), [], [], False, wiring)
         declared = Declared(
             name=node.name,
             twin_name=self._twin_name(module, dag, options.get("to")) or f"{node.name}Ref",

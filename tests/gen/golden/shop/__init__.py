@@ -1,0 +1,1 @@
+"""A package whose Dags share tasks across modules."""
