@@ -45,8 +45,8 @@ def twins_of(files: dict[str, str | bytes]) -> dict[str, str]:
     generated = generated_from(files)
     assert [str(problem) for problem in generated.problems] == []
     return {
-        change.path.removeprefix("/project/"): (change.content or b"").decode()
-        for change in generated.changes
+        path.removeprefix("/project/"): (content or b"").decode()
+        for path, content in generated.files.items()
     }
 
 

@@ -12,7 +12,7 @@ def only_problem(source: str | bytes, name: str = "sales.py") -> tuple[str, str]
     """The problem's text, and the source that it points at."""
     generated = generated_from({name: source})
     [problem] = generated.problems
-    assert generated.changes == []
+    assert generated.files == {}
     span = problem.span
     assert span
     text = source if isinstance(source, str) else source.decode("latin-1")

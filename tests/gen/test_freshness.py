@@ -139,6 +139,15 @@ def test_gen_checks_options_even_when_the_twin_is_fresh(golden: Project) -> None
     assert complaints(golden) == [], "the build reports it, beside its other findings"
 
 
+def test_a_base_class_is_shared_by_any_number_of_files(project: Project) -> None:
+    project.write("zbase.py", SALES.replace("@Builder.Dag", "# "))
+    for number in range(120):
+        source = "import dagwire, zbase\n@dagwire.Builder.Dag\nclass Dag(zbase.Sales): ..."
+        project.write(f"dag{number}.py", source)
+    assert len(refresh_twins(project.root)[0]) == 121
+    assert project.gen("--check").stdout == "121 twins up to date\n"
+
+
 def test_telling_that_twins_are_fresh_loads_no_heavy_library() -> None:
     program = """
 import sys

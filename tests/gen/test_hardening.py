@@ -78,9 +78,9 @@ def test_a_twin_counts_as_fresh_only_if_it_would_be_written_again() -> None:
     @settings(quick, max_examples=500)
     @given(SIGNATURES)
     def collect(signature: str) -> None:
-        for change in generated_from({"sales.py": task(signature, PREAMBLE)}).changes:
-            twin = (change.content or b"").decode()
-            compile(twin, change.path, "exec")
+        for content in generated_from({"sales.py": task(signature, PREAMBLE)}).files.values():
+            twin = (content or b"").decode()
+            compile(twin, "twin", "exec")
             digest = twin.partition('__dagwire_twin__ = "')[2].partition("-")[0]
             assert twins_by_digest.setdefault(digest, twin) == twin
 
@@ -98,8 +98,8 @@ def test_a_damaged_source_gives_a_valid_twin_or_a_located_problem(data: st.DataO
         source = source[:start] + patch + source[start + data.draw(st.integers(0, 12)) :]
     generated = generated_from({"sales.py": source})
     assert all(problem.span for problem in generated.problems)
-    for change in generated.changes:
-        compile(change.content or b"", change.path, "exec")
+    for content in generated.files.values():
+        compile(content or b"", "twin", "exec")
 
 
 def test_a_sample_of_the_standard_library_and_airflow_is_read() -> None:

@@ -267,8 +267,8 @@ def test_an_installed_base_class_must_ship_its_twin() -> None:
     [problem] = generate(["/project/sales.py"], files.get, [library]).problems
     assert "ships no twin" in problem.message
     files[f"{library}/common_ref.py"] = b""
-    [change] = generate(["/project/sales.py"], files.get, [library]).changes
-    assert b"class SalesRef(CommonRef):" in (change.content or b"")
+    [twin] = generate(["/project/sales.py"], files.get, [library]).files.values()
+    assert b"class SalesRef(CommonRef):" in (twin or b"")
 
 
 def test_user_code_is_never_imported(project: Project) -> None:

@@ -25,7 +25,7 @@ def command(path: Path, check: bool, watch: bool) -> None:
         raise click.UsageError("--check changes nothing and --watch writes: choose one")
     from dagwire._problems import DagError, Problem
     from dagwire_codegen.terminal import counted, echo
-    from dagwire_codegen.twins import twins_under, write_changes
+    from dagwire_codegen.twins import twins_under, write_twins
     from dagwire_codegen.twins.progress import print_changes
 
     if watch:
@@ -33,13 +33,13 @@ def command(path: Path, check: bool, watch: bool) -> None:
 
         follow_saves(path)
         return
-    generated = twins_under(path)
-    problems = generated.problems + [change.reason for change in generated.changes if check]
+    generated = twins_under(path, with_files=not check)
+    problems = generated.problems + (generated.outdated if check else [])
     if problems:
         raise DagError(problems)
-    if not (generated.sources or generated.changes):
+    if not generated.sources:
         raise DagError([Problem(f"no Dags found: nothing in {path} uses dagwire")])
-    write_changes(generated.changes)
-    print_changes(generated.changes)
-    if not generated.changes:
+    write_twins(generated.files)
+    print_changes(generated.files)
+    if not generated.files:
         echo(f"{counted(len(generated.fresh), 'twin')} up to date")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from functools import cache
@@ -10,29 +11,40 @@ from pathlib import Path
 from dagwire._problems import Problem
 from dagwire_codegen.files import change_files
 from dagwire_codegen.sources import python_files, read_file
-from dagwire_codegen.twins.generator import Change, Generated, generate
+from dagwire_codegen.twins.generator import Generated, generate
+
+# Syntax trees hold no cycles, yet collecting at Python's usual rate triples the time to read them.
+_ALLOCATIONS_PER_COLLECTION = 500_000
 
 
-def twins_under(path: str | os.PathLike[str], *, check_all_options: bool = True) -> Generated:
+def twins_under(
+    path: str | os.PathLike[str], *, check_all_options: bool = True, with_files: bool = True
+) -> Generated:
     """What the generator makes of the files at or under `path`. Nothing is written."""
-    return generate(
-        map(str, python_files(path)),
-        cache(read_file),
-        [os.path.abspath(folder) for folder in sys.path],
-        check_all_options=check_all_options,
-    )
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    try:
+        return generate(
+            map(str, python_files(path)),
+            cache(read_file),
+            [os.path.abspath(folder) for folder in sys.path],
+            check_all_options=check_all_options,
+            with_files=with_files,
+        )
+    finally:
+        gc.set_threshold(*thresholds)
 
 
-def write_changes(changes: list[Change]) -> list[Path]:
-    contents = {Path(change.path): change.content for change in changes}
-    change_files(contents)
-    return list(contents)
+def write_twins(files: dict[str, bytes | None]) -> list[Path]:
+    changes = {Path(path): content for path, content in files.items()}
+    change_files(changes)
+    return list(changes)
 
 
 def stale_twins(path: str | os.PathLike[str]) -> list[Problem]:
     """Each twin that is missing, stale, edited or orphaned, and what keeps one from being made."""
     generated = twins_under(path, check_all_options=False)
-    return generated.problems + [change.reason for change in generated.changes]
+    return generated.problems + generated.outdated
 
 
 def refresh_twins(path: str | os.PathLike[str]) -> tuple[list[Path], list[Problem]]:
@@ -40,4 +52,4 @@ def refresh_twins(path: str | os.PathLike[str]) -> tuple[list[Path], list[Proble
     generated = twins_under(path, check_all_options=False)
     if generated.problems:
         return [], generated.problems
-    return write_changes(generated.changes), []
+    return write_twins(generated.files), []

@@ -2,10 +2,9 @@
 
 from dagwire._problems import shown_path
 from dagwire_codegen.terminal import echo, paint, printable
-from dagwire_codegen.twins.generator import Change
 
 
-def print_changes(changes: list[Change]) -> None:
-    for change in changes:
-        verb = paint("wrote", "green") if change.content else paint("removed", "yellow")
-        echo(f"{verb} {printable(shown_path(change.path))}")
+def print_changes(files: dict[str, bytes | None]) -> None:
+    for path, content in files.items():
+        verb = paint("wrote", "green") if content else paint("removed", "yellow")
+        echo(f"{verb} {printable(shown_path(path))}")

@@ -11,7 +11,7 @@ import watchfiles
 from dagwire._problems import DagError, Problem
 from dagwire_codegen.sources import source_of_twin
 from dagwire_codegen.terminal import echo, print_problems, printable
-from dagwire_codegen.twins import twins_under, write_changes
+from dagwire_codegen.twins import twins_under, write_twins
 from dagwire_codegen.twins.progress import print_changes
 
 
@@ -47,15 +47,15 @@ def _refresh(path: Path) -> list[Problem]:
     """Unlike `gen`, one broken file holds no other back, and a twin outlasts an emptied file."""
     try:
         generated = twins_under(path)
-        changes = [
-            change
-            for change in generated.changes
-            if change.content or not os.path.exists(source_of_twin(change.path))
-        ]
-        write_changes(changes)
+        files = {
+            twin: content
+            for twin, content in generated.files.items()
+            if content or not os.path.exists(source_of_twin(twin))
+        }
+        write_twins(files)
     except DagError as error:
         return error.problems
     except OSError as error:  # Such as a folder that was removed while it was being listed.
         return [Problem(f"{error.filename}: {error.strerror}")]
-    print_changes(changes)
+    print_changes(files)
     return generated.problems
