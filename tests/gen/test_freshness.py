@@ -1,5 +1,6 @@
 """A twin is fresh exactly when the generator would write the same one again."""
 
+import py_compile
 import shutil
 import subprocess
 import sys
@@ -105,6 +106,13 @@ def test_an_edited_twin_is_reported_and_then_replaced(golden: Project, old: str,
     assert "sales_ref.py was edited by hand" in complaint
     assert golden.gen().stdout == "wrote sales_ref.py\n"
     assert golden.read("sales_ref.py") == (GOLDEN / "sales_ref.py").read_text()
+
+
+def test_a_rewritten_twin_loses_its_bytecode(golden: Project) -> None:
+    bytecode = py_compile.compile(str(golden.root / "sales_ref.py"), doraise=True)
+    edit(golden, "sales.py", "-> str", "-> int")
+    golden.gen()
+    assert bytecode and not (golden.root / bytecode).exists()
 
 
 def test_a_twin_checked_out_with_crlf_is_fresh(golden: Project) -> None:

@@ -227,6 +227,27 @@ def test_a_base_twin_is_imported_the_way_the_base_is(
     assert len(twins) == 2
 
 
+def test_a_function_that_returns_our_decorator_declares_as_well() -> None:
+    source = """
+        from dagwire import Builder
+        def daily(id): return Builder.Dag(id=id, schedule="@daily")
+        def patient(**options): return Builder.Task(retries=9, **options)
+        def logged(method): return Builder.Task(wrap(method))
+        def endless(): return endless()
+        @daily("sales")
+        class Sales:
+            @patient(pool="db")
+            def a(self) -> int: ...
+            @logged
+            def b(self) -> int: ...
+            @endless()
+            def c(self) -> int: ...
+    """
+    twin = twin_of(source)
+    assert ["def a(" in twin, "def b(" in twin, "def c(" in twin] == [True, True, False]
+    assert "def dag(" in twin and "DAG_ID" not in twin
+
+
 def test_a_base_with_the_same_name_as_its_subclass_is_aliased() -> None:
     base = COMMON.replace("Common", "Sales")
     twins = twins_of({"sales.py": subclass("import base", "base.Sales"), "base.py": base})

@@ -5,7 +5,9 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from contextlib import suppress
 from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 
 from dagwire._problems import Problem
@@ -38,6 +40,10 @@ def twins_under(
 def write_twins(files: dict[str, bytes | None]) -> list[Path]:
     changes = {Path(path): content for path, content in files.items()}
     change_files(changes)
+    for path in files:
+        # Python trusts bytecode while its source keeps the same size and the same second.
+        with suppress(OSError):
+            os.unlink(cache_from_source(path))
     return list(changes)
 
 

@@ -147,14 +147,21 @@ class Surveyor:
     ) -> tuple[str, Definition] | None:
         """Which of our decorators this is, and the expression that holds its options."""
         use = Definition(module, decorator, f".{module.stem}")
-        kept = self._resolver.resolve(module, dotted_name(decorator))
-        if isinstance(kept, Definition):  # As in `patient = Builder.Task(retries=9)`.
-            use = kept
-        call = use.node if isinstance(use.node, ast.Call) else None
-        name = self._resolver.resolve(use.module, dotted_name(call.func)) if call else kept
+        seen: set[ast.AST] = set()
+        while True:
+            call = use.node if isinstance(use.node, ast.Call) else None
+            name = self._resolver.resolve(use.module, dotted_name(call.func if call else use.node))
+            if not isinstance(name, Definition) or name.node in seen:
+                break
+            # A house style: `patient = Builder.Task(retries=9)`, or a function that returns that.
+            seen.add(name.node)
+            last = name.node.body[-1] if isinstance(name.node, ast.FunctionDef) else None
+            returned = last.value if isinstance(last, ast.Return) else None
+            use = name._replace(node=returned or name.node).seen_from(use.route)
         if not isinstance(name, str) or name not in (_DAG, _TASK, _WIRING):
             return None
-        if call and name != _WIRING:
+        # `return Builder.Task(method)` in a function applies the decorator, and gives no options.
+        if call and name != _WIRING and not (seen and call.args):
             problems = option_problems(use.module, call, name == _DAG)
             self._survey_of(user).option_problems.extend(problems)
         return name, use

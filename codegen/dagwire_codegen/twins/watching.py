@@ -15,12 +15,19 @@ from dagwire_codegen.twins import twins_under, write_twins
 from dagwire_codegen.twins.progress import print_changes
 
 
+class _SourceFilter(watchfiles.DefaultFilter):
+    def __call__(self, change: watchfiles.Change, path: str) -> bool:
+        # A folder that is moved in or out reports no event for the files in it.
+        matters = path.endswith(".py") or not os.path.isfile(path)
+        return matters and super().__call__(change, path)
+
+
 def follow_saves(path: Path) -> None:
     """Until Ctrl-C."""
     batches = watchfiles.watch(
         # Many editors save by replacing the file, which would end a watch on the file itself.
         path if path.is_dir() else path.parent,
-        watch_filter=lambda _, name: name.endswith(".py") or not os.path.isfile(name),
+        watch_filter=_SourceFilter(),
         ignore_permission_denied=True,
         raise_interrupt=False,
         # The first pass comes from a timeout, once the watch is set, so that no save is missed.
