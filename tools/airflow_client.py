@@ -138,8 +138,9 @@ class Deployment:
 
     def import_error(self) -> str:
         rows = self.airflow.query(
-            "SELECT stacktrace FROM import_error WHERE filename = ? AND timestamp >= ?",
+            "SELECT stacktrace FROM import_error WHERE filename IN (?, ?) AND timestamp >= ?",
             self.name,
+            f"{self.name}/broken-dags",
             self.since,
         )
         return "\n".join(row["stacktrace"] for row in rows)

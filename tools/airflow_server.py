@@ -1,4 +1,4 @@
-"""Start and stop a real Airflow that listens only on loopback and keeps everything in one folder."""
+"""Start and stop a real Airflow that listens on loopback and keeps everything in one folder."""
 
 from __future__ import annotations
 

@@ -98,8 +98,8 @@ def wrap(value: object, path: str = "$") -> Any:
     if isinstance(value, UUID):
         return _envelope("uuid.UUID", 1, str(value))
     raise TypeError(
-        f"{path} is a {type(value).__name__}, which Airflow cannot rebuild; pass JSON values, "
-        "dates, durations, Decimals or UUIDs"
+        f"{path} is of type {type(value).__name__}, which Airflow cannot rebuild; pass JSON "
+        "values, dates, durations, Decimals or UUIDs"
     )
 
 

@@ -1,0 +1,151 @@
+"""Requests to the supervisor, from any thread."""
+
+from __future__ import annotations
+
+import os
+from _queue import SimpleQueue
+from _thread import start_new_thread
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+import msgspec
+
+from dagwire._supervisor.frames import ProtocolError
+from dagwire_generated.messages import MaskSecret
+
+if TYPE_CHECKING:
+    from dagwire._supervisor.wire import Wire
+
+Reply = TypeVar("Reply")
+_Answer: TypeAlias = "tuple[Any, Any] | Exception"
+
+PROBE_AFTER_SECONDS = 2.0
+
+
+class RefusedError(RuntimeError):
+    """Airflow answered a request with an error."""
+
+    def __init__(self, request: str, error: dict[str, Any]) -> None:
+        self.kind = str(error.get("error"))
+        detail = error.get("detail")
+        self.status = detail.get("status_code") if isinstance(detail, dict) else None
+        super().__init__(f"Airflow refused {request} ({self.status or self.kind}): {_why(detail)}")
+
+    @property
+    def is_miss(self) -> bool:
+        return self.kind.endswith("_NOT_FOUND")
+
+
+def _why(detail: Any) -> str:
+    """The API's own sentence, from inside the layers that the supervisor puts around it."""
+    while isinstance(detail, dict) and (inner := detail.get("detail") or detail.get("message")):
+        detail = inner
+    return str(detail)
+
+
+def split_frame(payload: bytes | bytearray) -> tuple[int, Any, Any]:
+    """A frame's id, body and error."""
+    try:
+        request_id, body, *rest = msgspec.msgpack.decode(payload)
+    except (ValueError, TypeError, RecursionError, OverflowError) as error:
+        raise ProtocolError(f"the supervisor sent a malformed frame: {error}") from None
+    error_body = rest[0] if rest else None
+    if not isinstance(request_id, int) or not all(
+        isinstance(part, dict | None) for part in (body, error_body)
+    ):
+        raise ProtocolError("the supervisor sent a malformed frame: it is not [id, body, error]")
+    return request_id, body, error_body
+
+
+def as_message(body: Any, message_type: type[Reply]) -> Reply:
+    try:
+        return msgspec.convert(body, message_type)
+    except msgspec.ValidationError as error:
+        name = message_type.__name__
+        raise ProtocolError(f"the supervisor sent a malformed {name}: {error}") from None
+
+
+class Channel:
+    """One thread of its own does all the I/O.
+
+    A timeout or SIGTERM raises in the task's thread at any moment. Were that thread halfway through
+    a frame, the stream would be lost, and with it the message that reports the failure.
+    """
+
+    def __init__(self, wire: Wire) -> None:
+        self._wire = wire
+        self._last_id = 0
+        self._pid = os.getpid()
+        self._requests: SimpleQueue[tuple[bytes, SimpleQueue[_Answer]]] = SimpleQueue()
+        start_new_thread(self._work, ())
+
+    def send(self, request: msgspec.Struct) -> Any:
+        """The reply's body, unchecked."""
+        name = type(request).__name__
+        if os.getpid() != self._pid:
+            raise RuntimeError("a forked process cannot use the task's Client; use a thread")
+        answers: SimpleQueue[_Answer] = SimpleQueue()
+        self._requests.put((msgspec.msgpack.encode(request), answers))
+        answer = answers.get()
+        if isinstance(answer, Exception):
+            raise type(answer)(f"{name} failed: {answer}")
+        body, error = answer
+        if body and body.get("type") == "ErrorResponse":
+            error = body
+        if error is not None:
+            raise RefusedError(name, error)
+        return body
+
+    def ask(self, request: msgspec.Struct, reply_type: type[Reply]) -> Reply:
+        return as_message(self.send(request), reply_type)
+
+    def find(self, request: msgspec.Struct, reply_type: type[Reply]) -> Reply | None:
+        """None if Airflow has no such thing."""
+        try:
+            return self.ask(request, reply_type)
+        except RefusedError as error:
+            if error.is_miss:
+                return None
+            raise
+
+    def _work(self) -> None:
+        broken: ProtocolError | None = None
+        while True:
+            request, answers = self._requests.get()
+            try:
+                answers.put(broken or self._exchange(request))
+            except ProtocolError as error:
+                broken = error
+                answers.put(error)
+            except Exception as error:
+                answers.put(RuntimeError(str(error) or repr(error)))
+
+    def _exchange(self, request: bytes) -> tuple[Any, Any]:
+        request_id = self._post(request)
+        try:
+            return self._reply_to(request_id, PROBE_AFTER_SECONDS)
+        except TimeoutError:
+            pass
+        # The supervisor never answers a message that it cannot read. It does answer in order, so
+        # the reply to one more, harmless, request tells a dropped message from a slow one.
+        probe_id = self._post(msgspec.msgpack.encode(MaskSecret(value="")))
+        reply_id, body, error = split_frame(self._wire.receive())
+        if reply_id == probe_id:
+            raise RuntimeError("the supervisor could not read the request; the task log says why")
+        _expect(request_id, reply_id)
+        self._reply_to(probe_id, None)
+        return body, error
+
+    def _post(self, request: bytes) -> int:
+        self._last_id += 1
+        self._wire.send(msgspec.msgpack.encode((self._last_id, msgspec.Raw(request))))
+        return self._last_id
+
+    def _reply_to(self, request_id: int, patience: float | None) -> tuple[Any, Any]:
+        reply_id, body, error = split_frame(self._wire.receive(patience))
+        _expect(request_id, reply_id)
+        return body, error
+
+
+def _expect(request_id: int, reply_id: int) -> None:
+    if reply_id != request_id:
+        raise ProtocolError(f"the supervisor answered request {reply_id} instead of {request_id}")

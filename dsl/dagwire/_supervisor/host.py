@@ -1,0 +1,178 @@
+"""The executor's Host, as requests to the supervisor."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from dagwire._execution.errors import DagNotFoundError
+from dagwire._execution.host import RESULT_KEY, Host, Outcome
+from dagwire._execution.signals import Ask, Defer
+from dagwire._supervisor.channel import Channel, RefusedError
+from dagwire._supervisor.startup import asset_event, run_info
+from dagwire_generated import messages
+
+if TYPE_CHECKING:
+    from dagwire._execution.connection import Connection
+    from dagwire._model.assets import Asset, AssetEvent
+
+
+class SupervisorHost(Host):
+    def __init__(
+        self,
+        channel: Channel,
+        details: messages.StartupDetails,
+        abandon: Callable[[Outcome], None],
+    ) -> None:
+        self.run = run_info(details)
+        self.secrets: list[str] = []
+        self._channel = channel
+        self._details = details
+        self._instance_id = details.ti.id
+        self._abandon = abandon
+
+    def get_xcom(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
+        request = messages.GetXCom(
+            key=key, task_id=task_id, dag_id=dag_id, run_id=run_id, map_index=map_index
+        )
+        found = self._channel.find(request, messages.XComResult)
+        return found and found.value
+
+    def set_xcom(self, key: str, value: Any, mapped_length: int | None = None) -> None:
+        run = self.run
+        self._channel.send(
+            messages.SetXCom(
+                key=key,
+                value=value,
+                dag_id=run.dag_id,
+                run_id=run.run_id,
+                task_id=run.task_id,
+                map_index=run.map_index,
+                mapped_length=mapped_length,
+            )
+        )
+
+    def _results_of(self, task_id: str) -> dict[str, Any]:
+        run = self.run
+        return {"key": RESULT_KEY, "dag_id": run.dag_id, "run_id": run.run_id, "task_id": task_id}
+
+    def mapped_results(self, task_id: str) -> list[Any]:
+        request = messages.GetXComSequenceSlice(
+            **self._results_of(task_id), start=None, stop=None, step=None
+        )
+        return self._channel.ask(request, messages.XComSequenceSliceResult).root
+
+    def count_mapped_results(self, task_id: str) -> int:
+        request = messages.GetXComCount(**self._results_of(task_id))
+        return self._channel.ask(request, messages.XComCountResponse).len
+
+    def mapped_result(self, task_id: str, position: int) -> Any:
+        request = messages.GetXComSequenceItem(**self._results_of(task_id), offset=position)
+        found = self._channel.find(request, messages.XComSequenceIndexResult)
+        return found and found.root
+
+    def get_variable(self, key: str) -> str | None:
+        found = self._channel.find(messages.GetVariable(key=key), messages.VariableResult)
+        return None if found is None else found.value
+
+    def set_variable(self, key: str, value: str, description: str | None) -> None:
+        self._channel.send(messages.PutVariable(key=key, value=value, description=description))
+
+    def delete_variable(self, key: str) -> None:
+        self._channel.send(messages.DeleteVariable(key=key))
+
+    def get_connection(self, conn_id: str) -> Connection | None:
+        from dagwire._execution.connection import Connection
+
+        request = messages.GetConnection(conn_id=conn_id)
+        found = self._channel.find(request, messages.ConnectionResult)
+        if found is None:
+            return None
+        return Connection(**{name: getattr(found, name) for name in Connection.__struct_fields__})
+
+    def mask_secrets(self, secrets: Sequence[str]) -> None:
+        self.secrets += secrets
+        self._channel.send(messages.MaskSecret(value=list(secrets)))
+
+    def get_state(self, asset: Asset | None, key: str) -> Any:
+        found: messages.TaskStateStoreResult | messages.AssetStateStoreResult | None
+        if asset is None:
+            of_task = messages.GetTaskStateStore(ti_id=self._instance_id, key=key)
+            found = self._channel.find(of_task, messages.TaskStateStoreResult)
+        else:
+            of_asset = messages.GetAssetStateStoreByName(name=asset.name, key=key)
+            found = self._channel.find(of_asset, messages.AssetStateStoreResult)
+        return found and found.value
+
+    def set_state(
+        self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None
+    ) -> None:
+        self._channel.send(
+            messages.SetAssetStateStoreByName(name=asset.name, key=key, value=value)
+            if asset
+            else messages.SetTaskStateStore(
+                ti_id=self._instance_id, key=key, value=value, expires_at=expires_at
+            )
+        )
+
+    def delete_state(self, asset: Asset | None, key: str) -> None:
+        self._channel.send(
+            messages.DeleteAssetStateStoreByName(name=asset.name, key=key)
+            if asset
+            else messages.DeleteTaskStateStore(ti_id=self._instance_id, key=key)
+        )
+
+    def clear_state(self, asset: Asset | None) -> None:
+        self._channel.send(
+            messages.ClearAssetStateStoreByName(name=asset.name)
+            if asset
+            else messages.ClearTaskStateStore(ti_id=self._instance_id)
+        )
+
+    def asset_events(
+        self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
+    ) -> list[AssetEvent]:
+        request = messages.GetAssetEventByAsset(
+            name=asset.name, uri=asset.uri, after=after, before=before, limit=limit, ascending=False
+        )
+        newest_first = self._channel.ask(request, messages.AssetEventsResult).asset_events
+        return [asset_event(event) for event in reversed(newest_first)]
+
+    def trigger_dag(
+        self, dag_id: str, run_id: str, conf: dict[str, Any], logical_date: datetime | None
+    ) -> bool:
+        request = messages.TriggerDagRun(
+            dag_id=dag_id, run_id=run_id, conf=conf, logical_date=logical_date
+        )
+        try:
+            self._channel.send(request)
+        except RefusedError as error:
+            if error.kind == "DAGRUN_ALREADY_EXISTS":
+                return False
+            if error.status == 404:
+                raise DagNotFoundError(f"Airflow has no active Dag {dag_id!r}") from None
+            raise
+        return True
+
+    def get_dag_run_state(self, dag_id: str, run_id: str) -> str | None:
+        request = messages.GetDagRunState(dag_id=dag_id, run_id=run_id)
+        try:
+            return self._channel.ask(request, messages.DagRunStateResult).state
+        except RefusedError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def time_waited(self) -> timedelta:
+        first = self._details.ti_context.first_task_reschedule_start_date
+        return datetime.now(UTC) - first if first else timedelta(0)
+
+    def check_wait(self, request: Defer | Ask) -> None:
+        if isinstance(request, Defer):
+            from dagwire._supervisor.waiting import deferral
+
+            deferral(request, self._details.ti)
+
+    def abandon(self, outcome: Outcome) -> None:
+        self._abandon(outcome)

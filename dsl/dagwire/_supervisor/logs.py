@@ -1,0 +1,132 @@
+"""The task log: JSON lines on the log socket. The supervisor masks secrets as it writes them.
+
+Standard output and error, a subprocess's included, already lead to the supervisor.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+import time
+from _thread import RLock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from _socket import socket
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+
+DEBUG, INFO, WARNING, ERROR, CRITICAL = 10, 20, 30, 40, 50
+_NAMES = {CRITICAL: "critical", ERROR: "error", WARNING: "warning", INFO: "info", DEBUG: "debug"}
+_LEVELS = {name: level for level, name in _NAMES.items()}
+_LEVELS |= {"notset": 0, "warn": WARNING, "exception": ERROR, "fatal": CRITICAL}
+
+
+def configured_levels() -> dict[str, int]:
+    """Airflow's logging levels by logger name, the root's under "". A bad entry is ignored."""
+    root = os.environ.get("AIRFLOW__LOGGING__LOGGING_LEVEL", "")
+    levels = {"": _LEVELS.get(root.strip().lower(), INFO)}
+    for entry in os.environ.get("AIRFLOW__LOGGING__NAMESPACE_LEVELS", "").replace(",", " ").split():
+        name, _, level = entry.partition("=")
+        if name and level.lower() in _LEVELS:
+            levels[name] = _LEVELS[level.lower()]
+    return levels
+
+
+def describe(error: BaseException) -> str:
+    """With the user's frames, unless the error says that it is `plain`: its text is all of it."""
+    if getattr(error, "plain", False):
+        return str(error)
+    from dagwire._execution.tracebacks import format_error
+
+    return format_error(error)
+
+
+class TaskLog:
+    def __init__(self, connection: socket) -> None:
+        self._socket: socket | None = connection
+        self._lock = RLock()  # A signal handler may log while its thread is logging.
+
+    def capture(self) -> None:
+        """Send `logging`, `warnings` and `print` here, for the rest of the process's life."""
+        import warnings
+
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+        warnings.showwarning = lambda message, category, filename, lineno, *_: self.write(
+            WARNING, f"{filename}:{lineno}: {category.__name__}: {message}", "py.warnings"
+        )
+        os.register_at_fork(after_in_child=self._forget_lock)
+        if "logging" in sys.modules:
+            self.take_over_logging()
+        else:
+            sys.meta_path.insert(0, _WhenLoggingIsImported(self))
+
+    def _forget_lock(self) -> None:
+        self._lock = RLock()
+
+    def take_over_logging(self) -> None:
+        from dagwire._supervisor.log_handler import install
+
+        install(self)
+
+    def write(self, level: int, event: str, logger: str = "dagwire", **fields: object) -> None:
+        """One of the runtime's own lines, unless Airflow's levels hide it."""
+        levels = configured_levels()
+        if level >= levels.get(logger, levels[""]):
+            self.send(level, event, logger, time.time(), **fields)
+
+    def send(self, level: int, event: str, logger: str, created: float, **fields: object) -> None:
+        from json import dumps
+
+        name = next((name for least, name in _NAMES.items() if level >= least), "debug")
+        second = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(created))
+        # A lone surrogate would make the supervisor drop the line.
+        event = event.encode(errors="backslashreplace").decode()
+        record = {
+            "timestamp": f"{second}.{int(created % 1 * 1e6):06}Z",
+            "level": name,
+            "logger": logger,
+            "event": event,
+            **fields,
+        }
+        line = dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n"
+        with self._lock:
+            if self._socket is not None:
+                try:
+                    self._socket.sendall(line)
+                    return
+                except ConnectionError:
+                    self._socket = None
+            try:  # noqa: SIM105 - contextlib is too slow an import for a parse
+                print(f"[{name}] {logger}: {event}", file=sys.stderr)
+            except (OSError, ValueError):
+                pass  # Nowhere is left to log to, and the task must still report its state.
+
+
+class _WhenLoggingIsImported:
+    """An import hook, so that a task that never logs does not pay for importing `logging`."""
+
+    def __init__(self, log: TaskLog) -> None:
+        self._log = log
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name != "logging":
+            return None
+        from importlib.machinery import PathFinder
+
+        spec = PathFinder.find_spec(name)
+        if spec is not None and spec.loader is not None:
+            execute = spec.loader.exec_module
+
+            def execute_and_take_over(module: ModuleType) -> None:
+                execute(module)
+                self._log.take_over_logging()
+
+            spec.loader.exec_module = execute_and_take_over  # type: ignore[method-assign]
+        return spec

@@ -1,0 +1,96 @@
+"""Answers the Dag processor.
+
+Importing msgspec takes longer than all the rest of a parse, so the few bytes of msgpack around the
+stored Dags are read and written here.
+"""
+
+from __future__ import annotations
+
+import os
+
+from dagwire._supervisor.logs import ERROR, describe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dagwire._supervisor.catalogue import Catalogue
+    from dagwire._supervisor.logs import TaskLog
+    from dagwire._supervisor.wire import Wire
+
+_EMPTY_ARRAY, _NIL = 0x90, 0xC0
+_TEXT_LENGTH_SIZES = {0xD9: 1, 0xDA: 2, 0xDB: 4}
+
+
+def simple_parse_request(payload: bytes | bytearray) -> tuple[str, str] | None:
+    """The file and its bundle's folder, if this is a parse request that holds only text."""
+    if len(payload) < 3 or payload[1] != 0 or not 0x80 <= payload[2] <= 0x8F:
+        return None
+    position = 3
+    texts = []
+    try:
+        for _ in range(2 * (payload[2] - 0x80)):
+            marker = payload[position]
+            position += 1
+            if marker in (_EMPTY_ARRAY, _NIL):
+                length = 0
+            elif 0xA0 <= marker <= 0xBF:
+                length = marker - 0xA0
+            else:
+                size = _TEXT_LENGTH_SIZES[marker]
+                length = int.from_bytes(payload[position : position + size])
+                position += size
+            texts.append(payload[position : position + length].decode())
+            position += length
+        fields = dict(zip(texts[::2], texts[1::2], strict=True))
+        request = fields["file"], fields["bundle_path"]
+        whole = position <= len(payload) and all(request)
+        return request if whole and fields["type"] == "DagFileParseRequest" else None
+    except (LookupError, UnicodeDecodeError):
+        return None
+
+
+def answer_parse(wire: Wire, log: TaskLog, catalogue: Catalogue, file: str, folder: str) -> None:
+    try:
+        dags, errors = catalogue.dags()
+    except BaseException as error:
+        dags, errors = [], [describe(error)]
+    for text in errors:
+        log.write(ERROR, text)
+    wire.send(parse_result(file, os.path.relpath(file, folder), dags, errors))
+    wire.receive()  # Or Airflow logs a broken pipe when it acknowledges.
+
+
+def parse_result(file: str, relative_file: str, dags: list[bytes], errors: list[str]) -> bytes:
+    """The request `[1, DagFileParsingResult]`."""
+    # An error under the file's own name makes Airflow deactivate every Dag in the file.
+    some_dags = f"{relative_file}/broken-dags"
+    error_key = some_dags if dags else relative_file
+    import_errors = {error_key: _text("\n\n".join(errors))} if errors else {}
+    place = location(file, relative_file)
+    body = {
+        "type": _text("DagFileParsingResult"),
+        "fileloc": _text(file),
+        "import_errors": _map(import_errors),
+        "parsed_definitions": _array([_text(some_dags)]),  # Clears that error once it is mended.
+        "serialized_dags": _array([dag + place for dag in dags]),
+    }
+    return b"\x92\x01" + _map(body)
+
+
+def location(file: str, relative_file: str) -> bytes:
+    """The last two entries of a serialized Dag, which only the Dag processor can tell us."""
+    return b"".join(map(_text, ("fileloc", file, "relative_fileloc", relative_file)))
+
+
+def _text(text: str) -> bytes:
+    data = text.encode(errors="backslashreplace")
+    size = len(data)
+    return (bytes([0xA0 + size]) if size < 32 else b"\xdb" + size.to_bytes(4)) + data
+
+
+def _array(items: list[bytes]) -> bytes:
+    return b"".join([b"\xdd", len(items).to_bytes(4), *items])
+
+
+def _map(entries: dict[str, bytes]) -> bytes:
+    pairs = (_text(key) + value for key, value in entries.items())
+    return b"".join([b"\xdf", len(entries).to_bytes(4), *pairs])

@@ -1,0 +1,183 @@
+"""One task run, from the supervisor's first message to the one that reports its state."""
+
+from __future__ import annotations
+
+import os
+import signal
+from _thread import allocate_lock
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from dagwire._execution.attempt import Attempt, failed_to_load
+from dagwire._execution.errors import TaskCancelledError, TaskTimeoutError
+from dagwire._execution.host import Outcome
+from dagwire._execution.signals import Ask, Defer
+from dagwire._supervisor import process
+from dagwire._supervisor.channel import Channel
+from dagwire._supervisor.frames import ProtocolError
+from dagwire._supervisor.host import SupervisorHost
+from dagwire._supervisor.logs import ERROR, INFO, describe
+from dagwire_generated import messages
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from dagwire._model.assets import AssetEvent
+    from dagwire._model.plan import TaskPlan
+    from dagwire._supervisor.catalogue import Catalogue
+    from dagwire._supervisor.logs import TaskLog
+    from dagwire._supervisor.wire import Wire
+
+
+class _CannotStartError(RuntimeError):
+    plain = True
+
+
+class TaskRun:
+    def __init__(self, wire: Wire, log: TaskLog, details: messages.StartupDetails) -> None:
+        self._log = log
+        self._details = details
+        self._channel = Channel(wire)
+        self._host = SupervisorHost(self._channel, details, self._abandon)
+        self._reporting = allocate_lock()
+
+    def run(self, catalogue: Catalogue) -> None:
+        try:
+            plan = catalogue.task(self._host.run.dag_id, self._host.run.task_id)
+            if plan is None:
+                self._report_missing()
+                return
+            attempt = self._prepare(plan)
+        except BaseException as error:
+            self._report(failed_to_load(self._host, error))
+            return
+        self._report(attempt.run())
+
+    def _report_missing(self) -> None:
+        task = f"task {self._host.run.task_id!r} of Dag {self._host.run.dag_id!r}"
+        # Only a bundle has no suffix. Airflow overlooks a removed task, and a stub that nothing
+        # handles must not leave its run green.
+        if os.path.splitext(self._details.dag_rel_path)[1]:
+            raise _CannotStartError(
+                f"this bundle has no handler for {task}. Add a @Builder.Task method or a "
+                "TaskHandler with that id, and pack the bundle again."
+            )
+        self._log.write(ERROR, f"The {task} is no longer in this bundle; marking it as removed.")
+        self._channel.send(messages.TaskState(state="removed", end_date=datetime.now(UTC)))
+
+    def _prepare(self, plan: TaskPlan) -> Attempt:
+        if plan.options.get("inlets") or plan.options.get("outlets"):
+            self._check_assets()
+        if plan.timeout is not None:
+            seconds = plan.timeout.total_seconds()
+            self._channel.send(messages.SetExecutionTimeout(timeout_seconds=seconds))
+            process.die_if_stuck_after(seconds)
+        attempt = Attempt(plan, self._host)
+        signal.signal(
+            signal.SIGTERM, lambda *_: attempt.cancel(TaskCancelledError("the task got SIGTERM"))
+        )
+        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+        return attempt
+
+    def _check_assets(self) -> None:
+        """Airflow would let the task succeed, and drop an inactive asset's events."""
+        request = messages.ValidateInletsAndOutlets(ti_id=self._details.ti.id)
+        if inactive := self._channel.ask(request, messages.InactiveAssetsResult).inactive_assets:
+            names = ", ".join(f"Asset({asset.name!r}, uri={asset.uri!r})" for asset in inactive)
+            raise _CannotStartError(
+                f"Airflow holds {names} as inactive: another asset has the same name or URI"
+            )
+
+    def _abandon(self, outcome: Outcome) -> None:
+        try:
+            self._log.write(ERROR, "The task did not stop when told to; ending its process.")
+            self._report(outcome)
+        finally:
+            process.leave(1, clean_up=False)
+
+    def _report(self, outcome: Outcome) -> None:
+        self._reporting.acquire()  # For good: the thread that reports also ends the process.
+        try:
+            self._send(outcome)
+        except ProtocolError:
+            raise
+        except Exception as error:
+            if outcome.state in ("failed", "up_for_retry"):
+                raise
+            self._send(failed_to_load(self._host, error))
+        if isinstance(outcome.error, TaskTimeoutError | TaskCancelledError):
+            process.terminate_children()
+
+    def _send(self, outcome: Outcome) -> None:
+        now = datetime.now(UTC)
+        message: msgspec.Struct
+        if outcome.state == "success":
+            self._skip(outcome.skipped)
+            message = _success(outcome.events, now)
+        elif outcome.state == "skipped":
+            self._log.write(INFO, f"Skipped: {str(outcome.error or '') or 'no reason given'}")
+            message = messages.TaskState(state="skipped", end_date=now)
+        elif outcome.state == "up_for_reschedule":
+            from dagwire._execution.resuming import SHORTEST_RESCHEDULE
+
+            date = now + max(outcome.delay or timedelta(0), SHORTEST_RESCHEDULE)
+            self._log.write(INFO, f"Rescheduled for {date.isoformat(timespec='seconds')}")
+            message = messages.RescheduleTask(reschedule_date=date, end_date=now)
+        elif outcome.request is not None:
+            message = self._wait_for(outcome.request)
+        else:
+            message = self._failed(outcome, now)
+        self._channel.send(message)
+
+    def _skip(self, task_ids: Sequence[str]) -> None:
+        if task_ids:
+            self._log.write(INFO, f"Skipping {', '.join(task_ids)}")
+            # Airflow reads this XCom to keep a cleared branch skipped.
+            self._host.set_xcom("skipmixin_key", {"skipped": list(task_ids)})
+            self._channel.send(messages.SkipDownstreamTasks(tasks=list(task_ids)))
+
+    def _wait_for(self, request: Defer | Ask) -> msgspec.Struct:
+        from dagwire._supervisor import waiting
+
+        if isinstance(request, Defer):
+            self._log.write(INFO, f"Deferring to {request.trigger_classpath}")
+            return waiting.deferral(request, self._details.ti)
+        self._log.write(INFO, f"Waiting for an answer to: {request.subject}")
+        self._channel.send(waiting.question(request, self._details.ti))
+        return waiting.awaiting(request)
+
+    def _failed(self, outcome: Outcome, now: datetime) -> msgspec.Struct:
+        error = outcome.error or RuntimeError("the task failed")
+        self._log.write(ERROR, f"Task failed: {describe(error)}")
+        reason = self._reason(error)
+        if outcome.state == "failed":
+            return messages.TaskState(state="failed", end_date=now, retry_reason=reason)
+        delay = None if outcome.delay is None else outcome.delay.total_seconds()
+        return messages.RetryTask(end_date=now, retry_delay_seconds=delay, retry_reason=reason)
+
+    def _reason(self, error: BaseException) -> str:
+        """One line for Airflow's UI. It is stored, not logged, so nothing else masks it."""
+        from traceback import format_exception_only
+
+        text = "".join(format_exception_only(error))
+        text = text.removeprefix(f"{type(error).__module__}.")
+        if getattr(error, "plain", False):
+            text = str(error)
+        for secret in sorted(self._host.secrets, key=len, reverse=True):
+            text = text.replace(secret, "***")
+        line = text.strip().partition("\n")[0][:500]
+        return line.encode(errors="replace").decode().replace("\0", "")
+
+
+def _success(events: Sequence[AssetEvent], now: datetime) -> messages.SucceedTask:
+    assets = dict.fromkeys(event.asset for event in events)
+    return messages.SucceedTask(
+        end_date=now,
+        task_outlets=[messages.AssetProfile(type="Asset", name=a.name, uri=a.uri) for a in assets],
+        outlet_events=[
+            {"dest_asset_key": {"name": e.asset.name, "uri": e.asset.uri}, "extra": e.extra}
+            for e in events
+        ],
+    )

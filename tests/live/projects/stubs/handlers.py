@@ -1,0 +1,84 @@
+"""Handlers for the stubs in stub_dag.py: one for each binding rule."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from typing import Annotated, Any
+from uuid import UUID
+
+from dagwire import ArgName, Bundle, Client, TaskHandler, TaskInput
+
+
+@dataclass
+class Line:
+    at: datetime
+    price: Decimal
+
+
+@dataclass
+class Everything:
+    lines: list[Line]
+    day: date
+    wait: timedelta
+    key: UUID
+    pair: tuple[int, str]
+    tags: set[str]
+    model: dict[str, date]
+
+
+class Report(TaskInput):
+    region_code: str
+    label: Annotated[str, ArgName("run_label")]
+    note: str | None
+    limit: int = 10
+
+
+class Strict(TaskInput):
+    region: str
+
+
+def typed(everything: Everything) -> str:
+    return repr(everything)
+
+
+def by_position(first: int, client: Client, second: str, third: float) -> list[Any]:
+    by_name = client.get_arg("text", type=str)
+    return [first, second, third, client.has_args(), client.has_arg(3), by_name]
+
+
+def pair(left: int, right: int) -> int:
+    return left - right
+
+
+def by_name(report: Report) -> list[Any]:
+    return [report.region_code, report.label, report.note, report.limit]
+
+
+def strict(arguments: Strict) -> str:
+    return arguments.region
+
+
+def optional(value: int | None) -> bool:
+    return value is None
+
+
+def required(value: int) -> int:
+    return value
+
+
+HANDLERS = {
+    "typed": typed,
+    "by_position": by_position,
+    "too_few": pair,
+    "swapped": pair,
+    "by_name": by_name,
+    "folded_together": strict,
+    "unmatched": strict,
+    "optional": optional,
+    "required": required,
+    "mistyped": required,
+}
+bundle = Bundle(
+    *(TaskHandler("UNIQUE_stubs", name, body) for name, body in HANDLERS.items()),
+    TaskHandler("UNIQUE_beside", "required", required),
+)

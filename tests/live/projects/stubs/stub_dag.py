@@ -1,0 +1,102 @@
+"""A stock Dag whose stubs are handled by handlers.py."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+import pydantic
+from airflow.sdk import DAG, task
+
+stub = task.stub(queue="dagwire-handlers")
+
+
+@dataclass
+class Line:
+    at: datetime
+    price: Decimal
+
+
+class Model(pydantic.BaseModel):
+    since: date
+
+
+@task
+def everything():
+    return {
+        "lines": [Line(datetime(2026, 7, 1, 12, tzinfo=ZoneInfo("Europe/Paris")), Decimal("1.10"))],
+        "day": date(2026, 1, 2),
+        "wait": timedelta(seconds=90),
+        "key": UUID(int=1),
+        "pair": (1, "a"),
+        "tags": {"x"},
+        "model": Model(since=date(2020, 1, 1)),
+    }
+
+
+@task
+def nothing():
+    return None
+
+
+@stub
+def typed(value): ...
+
+
+@stub
+def by_position(number, text, ratio=0.5): ...
+
+
+@stub
+def too_few(left): ...
+
+
+@stub
+def swapped(right, left): ...
+
+
+@stub
+def by_name(RegionCode, run_label): ...
+
+
+@stub
+def folded_together(region, Re_gion): ...
+
+
+@stub
+def unmatched(zone): ...
+
+
+@stub
+def optional(value): ...
+
+
+@stub
+def required(value): ...
+
+
+@stub
+def mistyped(value): ...
+
+
+@stub
+def unhandled(): ...
+
+
+with DAG("UNIQUE_stubs"):
+    typed(everything())
+    by_position(text="{{ ds }}", number=1)
+    too_few(1)
+    swapped(1, 2)
+    by_name("uk", "nightly")
+    folded_together("a", "b")
+    unmatched("a")
+    absent = nothing()
+    optional(absent)
+    required(absent)
+    mistyped("one")
+    unhandled()
+
+with DAG("UNIQUE_beside"):
+    typed.override(queue="dagwire", task_id="required")(7)

@@ -1,0 +1,93 @@
+"""The bundle that the stand-in supervisor starts."""
+
+import os
+import sys
+from datetime import timedelta
+
+from dagwire import Ask, Bundle, Client, DagDef, Defer, Reschedule, TaskDef
+from dagwire._supervisor import channel, process, wire
+
+wire.STALL_SECONDS = float(os.environ.get("STALL_SECONDS", 60))
+channel.PROBE_AFTER_SECONDS = float(os.environ.get("PROBE_AFTER_SECONDS", 60))
+process.GIL_GRACE_SECONDS = 1
+
+
+def nothing() -> None:
+    pass
+
+
+def variable(client: Client) -> int:
+    return len(client.get_variable("v"))
+
+
+def swallows_errors(client: Client) -> None:
+    try:
+        client.get_variable("v")
+    except Exception:
+        print("carrying on")
+
+
+def forks(client: Client) -> int:
+    if child := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    try:
+        client.get_variable("v")
+    except RuntimeError as error:
+        print(error)
+    os._exit(7)
+
+
+def logs() -> None:
+    import logging
+    import time
+
+    for _ in range(3):
+        logging.getLogger("app.db").debug("from db")
+        logging.getLogger("noisy").warning("from noisy")
+        logging.info("from root \udc80", extra={"rows": 3})
+        logging.error("from root")
+        time.sleep(0.01)
+
+
+def exits() -> None:
+    sys.exit(0)
+
+
+def says_goodbye() -> None:
+    import atexit
+    import threading
+
+    atexit.register(print, "goodbye", end="")
+    threading.Thread(target=threading.Event().wait).start()
+
+
+def holds_the_gil() -> None:
+    sum(range(10**14))
+
+
+def pushes_a_lot() -> str:
+    return "x" * 30_000_000
+
+
+def defers() -> None:
+    raise Defer("some.Trigger", {"delta": timedelta(seconds=1)})
+
+
+def asks() -> None:
+    raise Ask("Ship it?")
+
+
+def reschedules() -> None:
+    raise Reschedule(after=timedelta(0))
+
+
+dag = DagDef("native")
+for body in (nothing, variable, swallows_errors, forks, logs, exits, says_goodbye, pushes_a_lot):
+    dag.add_task(TaskDef(body.__name__, body))
+for waiter in (defers, asks, reschedules):
+    dag.add_task(TaskDef(waiter.__name__, waiter))
+for name, slow in (("holds_the_gil", holds_the_gil), ("impatient", variable)):
+    dag.add_task(TaskDef(name, slow).config("execution_timeout", timedelta(seconds=0.3)))
+
+if __name__ == "__main__":
+    Bundle(dag).serve()
