@@ -108,6 +108,7 @@ def test_someone_elses_client_is_data_and_their_builder_is_ignored() -> None:
             "L[\"ab\", 16, b'x', None]",
             "from typing import Literal as L",
         ),
+        ("from m import E\nfrom m import L\n", "L[E.A]", "L[E.A]", "from m import E, L"),
         ("Ids = list[int]\n", "(\n Ids  # why\n | None\n)", "Ids | None", "from sales import Ids"),
         (
             "Ids = list[int]\n",

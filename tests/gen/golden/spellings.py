@@ -3,7 +3,6 @@
 import datetime as dt
 import decimal
 from dataclasses import dataclass
-from enum import Enum
 from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
@@ -16,10 +15,6 @@ from dagwire import Client as Api
 Rows: TypeAlias = list[dict[str, int]]
 patient = B.Task(retries=9)
 DAG_ID = "spellings"
-
-
-class Mode(Enum):
-    FULL = "full"
 
 
 @dataclass
@@ -44,7 +39,7 @@ class Spellings:
         self,
         rows: "Rows",
         /,
-        mode: Literal["fast", "it's \\ slow", -1, Mode.FULL],
+        mode: Literal["fast", "it's \\ slow", -1],
         *,
         rate: Annotated[decimal.Decimal | None, msgspec.Meta(title="Rate")] = None,
         extra: tuple[Any, ...] = (),

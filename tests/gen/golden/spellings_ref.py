@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     import decimal
     from typing import Any, Literal
 
-    from spellings import In, Label, Mode, Rows, Spellings
+    from spellings import In, Label, Rows, Spellings
 
-__dagwire_twin__ = "5450d8975e7a9573-d3a3c2c30c49d6dc"
+__dagwire_twin__ = "b7f308cfc8eea69d-00968177c3a9f523"
 
 
 class TangleExpand(Expander):
@@ -31,7 +31,7 @@ class TangleExpand(Expander):
         self,
         rows: In_[Rows] | Each[Rows],
         /,
-        mode: In_[Literal["fast", "it's \\ slow", -1, Mode.FULL]] | Each[Literal["fast", "it's \\ slow", -1, Mode.FULL]],
+        mode: In_[Literal["fast", "it's \\ slow", -1]] | Each[Literal["fast", "it's \\ slow", -1]],
         *,
         rate: In_[decimal.Decimal | None] | Each[decimal.Decimal | None] = DEFAULT,
         extra: In_[tuple[Any, ...]] | Each[tuple[Any, ...]] = DEFAULT,
@@ -75,7 +75,7 @@ class Tangle(Twin):
         self,
         rows: In_[Rows],
         /,
-        mode: In_[Literal["fast", "it's \\ slow", -1, Mode.FULL]],
+        mode: In_[Literal["fast", "it's \\ slow", -1]],
         *,
         rate: In_[decimal.Decimal | None] = DEFAULT,
         extra: In_[tuple[Any, ...]] = DEFAULT,

@@ -1,0 +1,102 @@
+"""No line here may be flagged. assert_type also proves that an edge is not Any."""
+
+from datetime import timedelta
+from typing import assert_type
+
+from pipeline import Mode, Order, Pipeline, Refund, Settings, Summary
+from pipeline_ref import PipelineRef
+from shared_ref import SharedRef
+
+from dagwire import Asset, Builder, DagDef, Each, Intervals, Ref, TaskRef, each, gather, variable
+
+
+def plain_calls(f: PipelineRef) -> None:
+    assert_type(f.name(), TaskRef[str])
+    assert_type(f.count(), TaskRef[int])
+    assert_type(f.repeat(f.name(), f.count()), TaskRef[str])
+    assert_type(f.repeat(times=2, text="literal"), TaskRef[str])
+    assert_type(f.price(f.refund(), rate=f.count()), TaskRef[float])
+    assert_type(f.summarize([Order(1.0), Refund(2.0, "late")]), TaskRef[Summary])
+    assert_type(f.tabulate({}), TaskRef[None])
+
+
+def modifiers(f: PipelineRef) -> None:
+    first, group = f.name(), f.group("ingest")
+    assert_type(group.group("inner"), PipelineRef)
+    assert_type(f.after(first, group, label="ok").count(), TaskRef[int])
+    assert_type(f.override(id="again", retries=3, retry_delay="PT1M").name(), TaskRef[str])
+    assert_type(f.setup.name(), TaskRef[str])
+    assert_type(f.after(first).teardown.repeat(first, 1), TaskRef[str])
+    assert_type(f.on_failure.notify("failed"), TaskRef[bool])
+
+
+def gathering(f: PipelineRef) -> None:
+    assert_type(gather([f.name(), f.name()]), Ref[list[str]])
+    assert_type(gather({"uk": f.count()}), Ref[dict[str, int]])
+    names = [f.override(id=region).name() for region in ("uk", "us")]
+    assert_type(gather(names), Ref[list[str]])
+    f.join(gather([f.name(), "literal"]))
+    f.tabulate(gather({"uk": f.count(), "us": 0}))
+    f.summarize(gather([f.refund()]))
+
+
+def parts(f: PipelineRef) -> None:
+    summary = f.summarize([])
+    assert_type(summary.get(lambda s: s.rows), Ref[int])
+    assert_type(summary.get(lambda s: s.orders[0].amount), Ref[float])
+    f.repeat("x", summary.get(lambda s: s.rows))
+
+
+def mapping(f: PipelineRef) -> None:
+    assert_type(each(f.refunds()), Each[Refund])
+    assert_type(each(f.params.get(lambda p: p.sizes)), Each[int])
+    assert_type(f.expand.price(each(f.refunds()), rate=0.5), TaskRef[list[float]])
+    crossed = f.override(retries=1).expand.repeat(each(["a", "b"]), each([1, 2]))
+    assert_type(crossed, TaskRef[list[str]])
+    f.join(f.expand.repeat(each(crossed), f.count()))
+    assert_type(f.expand.notify(each(crossed)), TaskRef[list[bool]])
+
+
+def branching(f: PipelineRef) -> None:
+    assert_type(f.when(f.notify("ready?")).name(), TaskRef[str])
+    assert_type(f.mode().equals(Mode.FULL), Ref[bool])
+    f.when(f.params.get(lambda p: p.region).equals("uk")).when(variable("on", bool)).count()
+
+
+def params_and_variables(f: PipelineRef) -> None:
+    assert_type(f.params, Ref[Settings])
+    assert_type(f.params.get(lambda p: p.region), Ref[str])
+    assert_type(variable("bucket"), Ref[str])
+    assert_type(variable("bucket", default=None), Ref[str | None])
+    assert_type(variable("limit", int, default=10), Ref[int])
+    f.join(variable("names", list[str]))
+
+
+def helper(f: SharedRef, text: Ref[str]) -> Ref[bool]:
+    assert_type(f.params, Ref[object])
+    return f.group("alerts").notify(text)
+
+
+def base_twins(f: PipelineRef) -> None:
+    f.when(helper(f, f.name())).count()
+
+
+def operators(f: PipelineRef) -> None:
+    assert_type(f.operator(lambda command: object(), f.name(), returns=str), TaskRef[str])
+    assert_type(f.after(f.name()).operator(lambda: object()), TaskRef[None])
+    assert_type(f.operator(lambda: object(), returns=int | None), TaskRef[int | None])
+    f.join(f.operator(lambda: object(), returns=list[str]))
+
+
+async def methods_stay_ordinary() -> None:
+    assert_type(Pipeline().repeat("a", 2), str)
+    assert_type(await Pipeline().count(), int)
+
+
+assert_type(PipelineRef.DAG_ID, str)
+assert_type(PipelineRef.dag(), DagDef)
+assert_type(PipelineRef.build("acme", id="acme", schedule="@daily"), DagDef)
+Builder.Dag(schedule=Asset("a") & (Asset("b") | Asset("c")), tags=["a"], catchup=False)
+Builder.Dag(schedule=Intervals(timedelta(hours=1)), start_date="2026-01-01T00:00:00Z")
+Builder.Task(trigger_rule="all_done", outlets=[Asset("a")], execution_timeout=timedelta(1))
+Builder.Task(on_failure_callback=lambda ctx: print(ctx.task_id))
