@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from importlib import import_module
 from typing import Any
@@ -60,7 +61,7 @@ class _LazyGroup(click.Group):
         except OSError as error:
             about = f"{error.filename}: " if error.filename else ""
             print_problems([Problem(f"{about}{error.strerror or error}")])
-        ctx.exit(1)
+        raise SystemExit(1)
 
 
 @click.group(
@@ -74,4 +75,5 @@ def main() -> None:
     """Typed Airflow Dags, checked before they run."""
     for stream in (sys.stdout, sys.stderr):
         # A terminal that cannot show a character must not end the command.
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+
+import click
+import msgspec
 
 STDOUT, STDERR = 1, 2
 
@@ -29,6 +33,12 @@ def stdout_to_stderr() -> Iterator[None]:
     """For Python's prints, and for subprocesses and C libraries, which write to the descriptor."""
     with diverted(STDOUT, STDERR), redirect_stdout(sys.stderr):
         yield
+
+
+def print_json(value: object) -> None:
+    """The command's last word on stdout: what users' code prints at exit goes to stderr."""
+    click.echo(msgspec.json.format(msgspec.json.encode(value)))
+    atexit.register(os.dup2, STDERR, STDOUT)
 
 
 def _flush() -> None:

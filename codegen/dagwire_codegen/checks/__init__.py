@@ -1,0 +1,1 @@
+"""The checks that need source text or a library which a bundle does not carry."""

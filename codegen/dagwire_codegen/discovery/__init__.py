@@ -1,0 +1,1 @@
+"""Finding the modules that hold a project's Dags, and importing them."""

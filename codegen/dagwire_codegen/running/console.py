@@ -1,0 +1,104 @@
+"""The terminal during a run: tasks' own output with secrets masked, and a live status line."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from itertools import cycle
+from typing import Any, TextIO, cast
+
+from dagwire_codegen.terminal.streams import STDERR
+from dagwire_codegen.terminal.text import is_rich_terminal
+
+_FRAME_SECONDS = 0.1
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_ERASE_LINE = b"\r\x1b[K"
+
+
+class StatusLine:
+    """What is running and for how long, redrawn in place. It takes no lock: a task may fork."""
+
+    def __init__(self) -> None:
+        self._status: tuple[str, float] | None = None
+        self._drawn = False
+        self._mid_line = False
+        self._stopped = threading.Event()
+
+    def show(self, text: str | None) -> None:
+        self._status = None if text is None else (text, time.monotonic())
+        if text is None:
+            self._erase()
+
+    def make_way(self, output: str) -> None:
+        if output:
+            self._mid_line = not output.endswith("\n")
+            self._erase()
+
+    @contextmanager
+    def animated(self) -> Iterator[None]:
+        thread = threading.Thread(target=self._animate, name="dagwire status line", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._stopped.set()
+            thread.join()
+            self._erase()
+
+    def _animate(self) -> None:
+        spinner = cycle(_SPINNER)
+        while not self._stopped.wait(_FRAME_SECONDS):
+            if (status := self._status) and not self._mid_line and not _is_debugging():
+                text, since = status
+                line = f"{next(spinner)} {text}  {time.monotonic() - since:.1f} s"
+                # A line that wrapped could not be erased.
+                columns = os.get_terminal_size(STDERR).columns or 80
+                self._drawn = True
+                os.write(STDERR, _ERASE_LINE + line[: columns - 1].encode() + b"\r")
+
+    def _erase(self) -> None:
+        if self._drawn:
+            self._drawn = False
+            os.write(STDERR, _ERASE_LINE)
+
+
+def _is_debugging() -> bool:
+    """Whether a task has stopped at a `breakpoint()`, whose prompt must not be drawn over."""
+    frame = sys._current_frames().get(threading.main_thread().ident or 0)
+    while frame and frame.f_globals.get("__name__") != "pdb":
+        frame = frame.f_back
+    return frame is not None
+
+
+class _Masking:
+    def __init__(self, stream: TextIO, mask: Callable[[str], str], status: StatusLine) -> None:
+        self._stream, self._mask, self._status = stream, mask, status
+
+    def write(self, text: str) -> int:
+        self._status.make_way(text)
+        self._stream.write(self._mask(text))
+        if "\n" in text:  # In order with the other stream, and with subprocesses.
+            self._stream.flush()
+        return len(text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.write(line)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+@contextmanager
+def console(mask: Callable[[str], str]) -> Iterator[StatusLine]:
+    status = StatusLine()
+    with ExitStack() as stack:
+        if is_rich_terminal(sys.stderr):
+            stack.enter_context(status.animated())
+        stack.enter_context(redirect_stdout(cast(TextIO, _Masking(sys.stdout, mask, status))))
+        stack.enter_context(redirect_stderr(cast(TextIO, _Masking(sys.stderr, mask, status))))
+        yield status

@@ -1,0 +1,65 @@
+"""One `dagwire run`, from loading the project to the last line printed."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import click
+
+from dagwire._memory.run import run_plan
+from dagwire._problems import shown_path
+from dagwire_codegen.loading import load_project
+from dagwire_codegen.running.arguments import Arguments, request_from, world_from
+from dagwire_codegen.running.console import console
+from dagwire_codegen.running.reporter import Reporter, masked
+from dagwire_codegen.terminal.streams import print_json, stdout_to_stderr
+from dagwire_codegen.terminal.text import echo, paint
+
+
+def run_dag(
+    path: Path, dag_id: str | None, arguments: Arguments, *, debug: bool, as_json: bool
+) -> bool:
+    """Whether the run succeeded."""
+    world = world_from(arguments)
+    # Masking starts before the import, because a module may hand sys.stderr to its own logger.
+    with stdout_to_stderr() if as_json else nullcontext(), console(world.masked) as status:
+        project = load_project(path, refresh=True)
+        for twin in project.refreshed:
+            echo(paint(f"refreshed {shown_path(str(twin))}", dim=True), err=True)
+        plan, *others = project.dags(dag_id)
+        if others:
+            ids = ", ".join(each.id for each in (plan, *others))
+            raise click.UsageError(f"there is more than one Dag; choose with --dag: {ids}")
+        project.enter(plan.id)
+        world.dags.update(project.bundle.plans)
+        request = request_from(arguments, plan)
+        reporter = Reporter(plan, world, status, debug)
+        began = time.perf_counter()
+        with _logging_to_stderr():
+            result = run_plan(plan, world, request, reporter)
+        reporter.summarize(result, time.perf_counter() - began)
+    if as_json:
+        tasks = {
+            id: {"state": task.state, "value": masked(task.encoded, world)}
+            for id, task in result.tasks.items()
+        }
+        print_json({"state": result.state, "tasks": tasks})
+    return result.state == "success"
+
+
+@contextmanager
+def _logging_to_stderr() -> Iterator[None]:
+    """At INFO, as on Airflow, unless the project has set up logging itself."""
+    handler = logging.StreamHandler(sys.stderr)
+    logging.basicConfig(
+        level=logging.INFO, format="%(levelname)s %(name)s: %(message)s", handlers=[handler]
+    )
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(handler)
