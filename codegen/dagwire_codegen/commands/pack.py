@@ -1,0 +1,118 @@
+"""`dagwire pack`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from dagwire_codegen.commands import path_argument
+
+if TYPE_CHECKING:
+    from dagwire_codegen.packing.packer import Packed
+
+T = TypeVar("T")
+
+_EXAMPLES = """\b
+Examples:
+  dagwire pack
+  dagwire pack dags/ -o ~/airflow/dags/sales
+  dagwire pack --python-version 3.12 --platform aarch64-manylinux_2_28
+"""
+_COORDINATOR = "airflow.sdk.coordinators.executable.ExecutableCoordinator"
+
+
+@click.command("pack", epilog=_EXAMPLES)
+@path_argument
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The bundle's file, with no suffix.  [default: dist/bundle]",
+)
+@click.option(
+    "--outdir", type=click.Path(file_okay=False, path_type=Path), help="Write DIRECTORY/bundle."
+)
+@click.option("--source", metavar="NAME", help="The main file's name in Airflow's Code view.")
+@click.option(
+    "--queue",
+    metavar="NAME",
+    default="dagwire",
+    show_default=True,
+    help="The queue of tasks that name none.",
+)
+@click.option("--dynamic", is_flag=True, help="Build the Dags where the bundle runs, not now.")
+@click.option("--python-version", metavar="X.Y", help="The worker's Python.  [default: this one]")
+@click.option(
+    "--platform",
+    metavar="TRIPLE",
+    help="The worker's platform, as uv names it.  [default: this machine's]",
+)
+def command(
+    path: Path,
+    output: Path | None,
+    outdir: Path | None,
+    source: str | None,
+    queue: str,
+    dynamic: bool,
+    python_version: str | None,
+    platform: str | None,
+) -> None:
+    """Build one executable file that Airflow parses and runs.
+
+    It holds the Dags under PATH, the project's files and dependencies, and dagwire's runtime. The
+    worker needs only a matching Python.
+    """
+    if output and outdir:
+        raise click.UsageError("give -o or --outdir, not both")
+    if output and output.suffix:
+        message = f"Airflow ignores a bundle whose name has a suffix: leave out {output.suffix}"
+        raise click.BadParameter(message, param_hint="-o")
+    for option, name in (("--queue", queue), ("--source", source)):
+        if name is not None and not (name.strip() and name.isprintable()):
+            raise click.BadParameter(f"{name!a} is not a name", param_hint=option)
+
+    from dagwire_codegen.packing.packer import Options, pack
+    from dagwire_codegen.packing.target import Target, parse_platform, parse_python
+    from dagwire_codegen.terminal import echo, paint
+
+    target = Target(
+        _parsed(parse_python, python_version, "--python-version") or Target().python,
+        _parsed(parse_platform, platform, "--platform"),
+    )
+    output = output or (outdir or Path("dist")) / "bundle"
+    options = Options(queue, dynamic, source, target)
+    packed = pack(path, output, options, lambda step: echo(paint(step, dim=True), err=True))
+    _describe(packed, output, dynamic)
+
+
+def _parsed(parse: Callable[[str], T], text: str | None, option: str) -> T | None:
+    try:
+        return None if text is None else parse(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint=option) from None
+
+
+def _describe(packed: Packed, output: Path, dynamic: bool) -> None:
+    import json
+
+    from dagwire._problems import shown_path
+    from dagwire_codegen.terminal import counted, echo, paint, printable
+
+    for place, variable in packed.readings:
+        what = f"the environment variable {variable}" if variable else "the environment"
+        line = f"{shown_path(place.path)}:{place.line}:{place.column}: note: this reads {what}"
+        echo(printable(line, one_line=True))
+    counts = {"Dag": packed.dags, "stub handler": packed.handlers}
+    contents = ", ".join(counted(number, noun) for noun, number in counts.items() if number)
+    size = f"{packed.size / 1e6:.1f} MB"
+    echo(f"{paint('packed:', 'green', bold=True)} {printable(str(output))} ({size}): {contents}")
+    if dynamic or packed.readings:
+        echo("It builds its Dags where it runs, so every parse imports the project.")
+    echo("\nCopy it into Airflow's Dags folder, and add to airflow.cfg:\n")
+    coordinators = json.dumps({"dagwire": {"classpath": _COORDINATOR}})
+    routes = json.dumps(dict.fromkeys(packed.queues, "dagwire"))
+    settings = f"[sdk]\ncoordinators = {coordinators}\nqueue_to_coordinator = {routes}"
+    echo(settings.replace("%", "%%"))  # As airflow.cfg spells a percent sign.

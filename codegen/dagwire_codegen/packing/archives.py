@@ -1,0 +1,123 @@
+"""A bundle's three zip archives. The two large ones are kept, under a digest of their contents."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from dagwire._packed import unpacking
+from dagwire._packed.cache import Cache
+from dagwire._problems import DagError, Problem
+from dagwire_codegen.packing.dependencies import forget_this_machine, install_dependencies
+from dagwire_codegen.packing.project import ProjectFolder
+from dagwire_codegen.packing.target import Target
+
+_RUNTIME_PACKAGES = ("dagwire", "dagwire_generated")
+
+
+class Archive(NamedTuple):
+    folder: Path
+
+    @property
+    def tree(self) -> Path:
+        """The files as a worker will have them."""
+        return self.folder / "tree"
+
+    @property
+    def zip(self) -> Path:
+        return self.folder / "archive.zip"
+
+    def seal(self, target: Target) -> None:
+        """Compile and zip what is in `tree`."""
+        if target.bytecode:
+            unpacking.compile_folder(str(self.tree))
+        with zipfile.ZipFile(self.zip, "w") as archive:
+            for file in _files(self.tree):
+                member = zipfile.ZipInfo(self._name(file))  # Dated 1980, whenever it was written.
+                member.compress_type = zipfile.ZIP_DEFLATED
+                status = file.stat()
+                member.file_size = status.st_size
+                member.external_attr = (0o100755 if status.st_mode & 0o100 else 0o100644) << 16
+                with file.open("rb") as source, archive.open(member, "w") as destination:
+                    shutil.copyfileobj(source, destination)
+        with self.zip.open("rb") as sealed:
+            (self.folder / "digest").write_text(hashlib.file_digest(sealed, "sha256").hexdigest())
+
+    def read(self) -> tuple[bytes, str]:
+        """The zip and its SHA-256."""
+        data = self.zip.read_bytes()
+        digest = hashlib.sha256(data).hexdigest()
+        if digest != (self.folder / "digest").read_text():
+            message = "an archive in dagwire's cache is damaged"
+            raise DagError([Problem(message, fix=f"delete {self.folder.parent}")])
+        return data, digest
+
+    def _name(self, file: Path) -> str:
+        name = file.relative_to(self.tree).as_posix()
+        if name != name.encode(errors="replace").decode():
+            raise DagError([Problem(f"the file name {name!a} is not UTF-8", fix="rename the file")])
+        return name
+
+
+def runtime_archive(cache: Cache, target: Target) -> Archive:
+    """The dagwire that is running now."""
+    contents = {}
+    for package in _RUNTIME_PACKAGES:
+        spec = find_spec(package)
+        assert spec and spec.origin
+        folder = Path(spec.origin).parent
+        for file in sorted(folder.rglob("*.py")):
+            contents[file.relative_to(folder.parent)] = file.read_bytes()
+
+    def write(tree: Path) -> None:
+        for name, content in contents.items():
+            (tree / name).parent.mkdir(parents=True, exist_ok=True)
+            (tree / name).write_bytes(content)
+
+    listing = b"\n".join(
+        bytes(name) + hashlib.sha256(content).digest() for name, content in contents.items()
+    )
+    return _cached(cache, "runtime", listing, sum(map(len, contents.values())), target, write)
+
+
+def libraries_archive(cache: Cache, project: ProjectFolder, target: Target, work: Path) -> Archive:
+    """uv installs every time, which is quick; it is compiling and zipping that is saved."""
+    install_dependencies(project, target, work)
+    listing = forget_this_machine(work)
+    size = sum(int(line.rpartition(b",")[2] or 0) for line in listing.splitlines())
+    return _cached(
+        cache, "libraries", listing, size, target, lambda tree: shutil.copytree(work, tree)
+    )
+
+
+def _cached(
+    cache: Cache,
+    kind: str,
+    listing: bytes,
+    size: int,
+    target: Target,
+    write: Callable[[Path], object],
+) -> Archive:
+    def fill(folder: str) -> None:
+        archive = Archive(Path(folder))
+        write(archive.tree)
+        archive.seal(target)
+
+    tools = f"{sys.version} {zlib.ZLIB_RUNTIME_VERSION} {target.bytecode}".encode()
+    recipe = Path(__file__).read_bytes() + Path(unpacking.__file__).read_bytes()
+    key = hashlib.sha256(tools + recipe + listing).hexdigest()[:32]
+    return Archive(Path(cache.provide(f"{kind}-{key}", 2 * size, fill)))
+
+
+def _files(tree: Path) -> Iterator[Path]:
+    for parent, folders, files in os.walk(tree):
+        folders.sort()
+        yield from (Path(parent, name) for name in sorted(files))

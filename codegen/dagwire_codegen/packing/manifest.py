@@ -1,0 +1,44 @@
+"""What Airflow reads without running a bundle: its metadata, and the sources for the Code view."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from importlib import metadata
+
+from dagwire_generated.messages import API_VERSION
+
+# JSON allows these as they are, but YAML refuses them or reads them as line breaks.
+_NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+def airflow_regions(
+    sources: Mapping[str, str], dag_sources: Mapping[str, str], handlers: Iterable[tuple[str, str]]
+) -> tuple[bytes, bytes]:
+    """`sources` is text by display name, the main file first. The metadata is JSON, and so YAML."""
+    region = b""
+    listed = []
+    for name, text in sources.items():
+        data = text.encode()
+        digest = hashlib.sha256(data).hexdigest()
+        listed.append({"path": name, "offset": len(region), "length": len(data), "sha256": digest})
+        region += data
+    dags: dict[str, dict[str, list[str]]] = {}
+    for dag_id, task_id in sorted(handlers):
+        dags.setdefault(dag_id, {"tasks": []})["tasks"].append(task_id)
+    manifest = {
+        "airflow_bundle_metadata_version": "1.0",
+        "sdk": {
+            "language": "python",
+            "version": metadata.version("dagwire"),
+            "supervisor_schema_version": API_VERSION,
+        },
+        "dags": dags,
+        "sources": listed,
+        "entrypoint_path": next(iter(sources)),
+        "dag_source_paths": dict(dag_sources),
+    }
+    text = json.dumps(manifest, ensure_ascii=False)
+    return region, (_NOT_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", text) + "\n").encode()

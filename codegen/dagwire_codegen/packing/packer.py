@@ -1,0 +1,164 @@
+"""The steps of `dagwire pack`, in order."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from importlib.util import decode_source
+from pathlib import Path
+from typing import NamedTuple
+
+from dagwire._packed.cache import Cache, CacheError
+from dagwire._packed.index import write_index
+from dagwire._problems import DagError, Problem, shown_path
+from dagwire_codegen.discovery.candidates import dag_sources
+from dagwire_codegen.files import write_atomically
+from dagwire_codegen.loading import load_project, top_folder
+from dagwire_codegen.packing.archives import Archive, libraries_archive, runtime_archive
+from dagwire_codegen.packing.build import Build, Request
+from dagwire_codegen.packing.environment import Reading
+from dagwire_codegen.packing.layout import BundleWriter, is_bundle
+from dagwire_codegen.packing.manifest import airflow_regions
+from dagwire_codegen.packing.project import ProjectFolder, copy_files, find_project
+from dagwire_codegen.packing.target import Target
+from dagwire_codegen.packing.two_builds import build_twice
+from dagwire_codegen.sources import Source, find_sources
+from dagwire_codegen.terminal import counted
+
+
+class Options(NamedTuple):
+    queue: str = "dagwire"
+    dynamic: bool = False
+    source: str | None = None
+    """The main file's name in Airflow's Code view."""
+    target: Target = Target()
+
+
+class Packed(NamedTuple):
+    size: int
+    dags: int
+    handlers: int
+    queues: list[str]
+    readings: list[Reading]
+    """With any, the bundle builds its Dags where it runs."""
+
+
+def pack(
+    path: Path, output: Path, options: Options, progress: Callable[[str], None] = lambda step: None
+) -> Packed:
+    """Raises DagError, and then `output` is as it was."""
+    _check_replaceable(output)
+    path = Path(os.path.abspath(path))
+    sources = dag_sources(find_sources(path), path) if path.is_dir() else find_sources(path)
+    if not sources:
+        load_project(path, refresh=False)  # It says why there is no Dag.
+    _check_names(sources)
+    project = find_project(top_folder(path), sources)
+    try:
+        with Cache("packing") as cache, tempfile.TemporaryDirectory(prefix="dagwire-") as scratch:
+            work = Path(scratch).resolve()
+            target = options.target
+            progress(f"Installing dependencies for Python {target.version} on {target.platform}")
+            archives = _carried(cache, project, target, work / "worker")
+            # The Dags are built by this Python, which needs libraries that it can load.
+            ours = (
+                archives if target == Target() else _carried(cache, project, Target(), work / "us")
+            )
+
+            copy = archives["project"] = Archive(work / "project")
+            progress(f"Archiving {counted(copy_files(project.path, copy.tree), 'project file')}")
+            copy.seal(target)
+
+            progress("Building the Dags twice")
+            request = Request(
+                path=str(path),
+                project=str(project.path),
+                roots=project.roots,
+                modules=[source.module for source in sources],
+                queue=options.queue,
+                runtime=str(ours["runtime"].tree),
+                libraries=str(ours["libraries"].tree),
+                result=str(work / "build"),
+            )
+            build = build_twice(request, copy.tree, work)
+            data = _assemble(project, sources, archives, build, options)
+    except CacheError as error:
+        raise DagError([Problem(str(error))]) from None
+    output.parent.mkdir(parents=True, exist_ok=True)
+    _check_replaceable(output)
+    write_atomically(output, data, mode=0o777)
+    return Packed(len(data), len(build.dags), len(build.handlers), build.queues, build.readings)
+
+
+def _carried(
+    cache: Cache, project: ProjectFolder, target: Target, work: Path
+) -> dict[str, Archive]:
+    libraries = libraries_archive(cache, project, target, work)
+    return {"runtime": runtime_archive(cache, target), "libraries": libraries}
+
+
+def _assemble(
+    project: ProjectFolder,
+    sources: Sequence[Source],
+    archives: dict[str, Archive],
+    build: Build,
+    options: Options,
+) -> bytes:
+    dynamic = options.dynamic or bool(build.readings)
+    writer = BundleWriter(options.target.python, options.target.bytecode)
+    for kind, archive in archives.items():
+        writer.add_archive(kind, *archive.read())
+    roots = {source.module: project.relative(source.root) for source in sources}
+    entries = {
+        key: (roots.get(module, project.roots[0]), module, None if dynamic else build.frozen[key])
+        for key, module in build.holders.items()
+    }
+    writer.header |= {
+        "platform": options.target.platform,
+        "queue": options.queue,
+        "roots": project.roots,
+        "has_pth": any(archives["libraries"].tree.glob("*.pth")),
+        "dag_modules": writer.store(list(roots)),
+        "dags": None if dynamic else writer.store(list(build.dags.values())),
+        "index": write_index(entries, writer.append),
+    }
+    return writer.finish(*_airflow_regions(project, sources, build, options.source))
+
+
+def _airflow_regions(
+    project: ProjectFolder, sources: Sequence[Source], build: Build, main_name: str | None
+) -> tuple[bytes, bytes]:
+    """Each Dag shows the file that declares it. The main file is the first of them."""
+    declared = {dag_id: Path(site.path) for dag_id, site in build.sites.items()}
+    files = {
+        dag_id: file
+        for dag_id, file in declared.items()
+        if file.is_relative_to(project.path) and file.is_file()
+    }
+    shown = list(dict.fromkeys(files.values())) or [sources[0].path]
+    names = {file: project.relative(file) for file in shown}
+    if main_name:
+        if main_name in list(names.values())[1:]:
+            raise DagError([Problem(f"--source {main_name} is already another file's name")])
+        names[shown[0]] = main_name
+    texts = {name: decode_source(file.read_bytes()) for file, name in names.items()}
+    return airflow_regions(texts, {id: names[file] for id, file in files.items()}, build.handlers)
+
+
+def _check_replaceable(output: Path) -> None:
+    if os.path.lexists(output) and not (output.is_file() and is_bundle(output)):
+        message = f"{shown_path(str(output))} exists and is not a dagwire bundle"
+        raise DagError([Problem(message, fix="remove it, or name another file with -o")])
+
+
+def _check_names(sources: Sequence[Source]) -> None:
+    """One process builds all of a bundle's Dags, and it has one module of each name."""
+    first: dict[str, Source] = {}
+    for source in sources:
+        top = source.module.partition(".")[0]
+        other = first.setdefault(top, source)
+        if other.root != source.root:
+            both = " and ".join(shown_path(str(each.path)) for each in (other, source))
+            fix = "rename one, or pack each folder by itself"
+            raise DagError([Problem(f"{both} are both imported as {top!r}", fix=fix)])

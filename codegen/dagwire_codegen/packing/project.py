@@ -1,0 +1,140 @@
+"""Which folder is the project, and which of its files go into a bundle."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import tomllib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from dagwire._problems import DagError, Problem, shown_path
+from dagwire._sites import Span
+from dagwire_codegen.packing.layout import is_bundle
+from dagwire_codegen.sources import Source
+
+_NEVER = GitIgnoreSpec.from_lines([".*", "*.env", "*.pyc", "__pycache__/", "node_modules/"])
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+
+_Rules = list[tuple[Path, GitIgnoreSpec]]
+"""Outermost first, each with the folder that its patterns are relative to."""
+
+
+class ProjectFolder(NamedTuple):
+    path: Path
+    settings: dict[str, Any]
+    """pyproject.toml's [project] table; empty if there is none."""
+    roots: list[str]
+    """The folders to put on sys.path, relative to `path`."""
+
+    def relative(self, path: Path) -> str:
+        return path.relative_to(self.path).as_posix()
+
+
+def find_project(folder: Path, sources: Sequence[Source]) -> ProjectFolder:
+    """The nearest folder with a pyproject.toml, or else the one that holds the import roots."""
+    roots = [*(source.root for source in sources), folder]
+    top = Path(os.path.commonpath(roots))
+    settings: dict[str, Any] = {}
+    for candidate in _up_to_repository(top):
+        if (candidate / "pyproject.toml").is_file():
+            found = read_toml(candidate / "pyproject.toml").get("project", {})
+            # dagwire's own examples are projects of their own, not parts of dagwire.
+            if isinstance(found, dict) and found and found.get("name") != "dagwire":
+                top, settings = candidate, found
+            break
+    # Where an editable install of the project would look.
+    roots.append(top / "src" if (top / "src").is_dir() else top)
+    relative = (root.relative_to(top).as_posix() for root in roots)
+    return ProjectFolder(top, settings, list(dict.fromkeys(relative)))
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise DagError([Problem("this file must be saved as UTF-8", Span(str(path), 1))]) from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise DagError([Problem(f"{shown_path(str(path))} is not valid TOML: {error}")]) from None
+
+
+def copy_files(project: Path, destination: Path) -> int:
+    """Gives the number of files copied. Links are followed: the worker has no use for them."""
+    files = list(_files(project, _rules_above(project), ()))
+    for file in files:
+        copy = destination / file.relative_to(project)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, copy)
+    return len(files)
+
+
+def _files(folder: Path, rules: _Rules, parents: tuple[Path, ...]) -> Iterator[Path]:
+    real = folder.resolve()
+    if real in parents or any((folder / marker).exists() for marker in _ENVIRONMENT_MARKERS):
+        return
+    rules = [*rules, *_rules_in(folder / ".gitignore", folder)]
+    for path in sorted(folder.iterdir()):
+        if _NEVER.match_file(path.name + "/" * path.is_dir()) or _is_ignored(path, rules):
+            continue
+        if path.is_dir():
+            yield from _files(path, rules, (*parents, real))
+        elif path.is_file() and (path.suffix or not is_bundle(path)):
+            yield path
+
+
+def _is_ignored(path: Path, rules: _Rules) -> bool:
+    for base, spec in reversed(rules):
+        verdict = spec.check_file(path.relative_to(base).as_posix() + "/" * path.is_dir()).include
+        if verdict is not None:
+            return verdict
+    return False
+
+
+def _rules_above(project: Path) -> _Rules:
+    folders = list(_up_to_repository(project))
+    if not (folders[-1] / ".git").exists():
+        folders = [project]
+    repository = folders[-1]
+    personal = _rules_in(_personal_ignore_file(project), repository)
+    rules = [*personal, *_rules_in(repository / ".git/info/exclude", repository)]
+    for folder in reversed(folders[1:]):
+        rules += _rules_in(folder / ".gitignore", folder)
+    # A project inside an ignored folder is no part of that repository.
+    if project != repository and _is_ignored(project, rules):
+        return [(project, spec) for _, spec in personal]
+    return rules
+
+
+def _personal_ignore_file(project: Path) -> Path:
+    configured = ""
+    if git := shutil.which("git"):
+        command = [git, "config", "--path", "core.excludesFile"]
+        configured = os.fsdecode(subprocess.run(command, cwd=project, capture_output=True).stdout)
+    default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
+    return project / configured.strip() if configured.strip() else default
+
+
+def _rules_in(file: Path, base: Path) -> _Rules:
+    if not file.is_file():
+        return []
+    lines = file.read_text(encoding="utf-8-sig", errors="surrogateescape").splitlines()
+    try:
+        return [(base, GitIgnoreSpec.from_lines(lines))]
+    except ValueError as error:
+        raise DagError([Problem(f"{shown_path(str(file))}: {error}")]) from None
+
+
+def _up_to_repository(folder: Path) -> Iterator[Path]:
+    for each in (folder, *folder.parents):
+        yield each
+        if (each / ".git").exists():
+            return

@@ -1,0 +1,152 @@
+"""Building a project's Dags twice, under different conditions, and refusing any that differ."""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+import dagwire_codegen
+from dagwire._problems import DagError, Note, Problem
+from dagwire._sites import Site
+from dagwire._supervisor.parse import location
+from dagwire_codegen.packing.build import Build, Request
+
+# dagwire_codegen is made importable by itself: its folder may be all of site-packages.
+_START = """\
+import json, sys, types
+step, codegen, paths, request = json.loads(open(sys.argv.pop(), "rb").read())
+sys.path[:0] = paths
+package = sys.modules["dagwire_codegen"] = types.ModuleType("dagwire_codegen")
+package.__path__ = codegen
+from dagwire_codegen.packing import build
+getattr(build, step)(build.Request(*request))
+"""
+# 26 hours apart, so that even today's date differs.
+_FIRST = {"PYTHONHASHSEED": "1", "TZ": "WEST+12"}
+_SECOND = {"PYTHONHASHSEED": "2", "TZ": "EAST-14"}
+_STDERR = 2
+_CAUSES = (
+    "keep the clock, randomness, paths and the order of sets out of the wiring: sort a set, and "
+    "work out the rest inside a task"
+)
+
+
+def build_twice(request: Request, copy: Path, work: Path) -> Build:
+    """`copy` is the project as the bundle holds it. Raises DagError."""
+    elsewhere = work / "elsewhere"
+    elsewhere.mkdir()
+    rehearsal = request._replace(project=str(copy), result=f"{request.result}-rehearsal")
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    log = work / "rehearsal.log"
+    with log.open("wb") as output:
+        second = _start(
+            "rehearse",
+            rehearsal,
+            ["-S", "-B"],
+            [request.runtime, request.libraries],
+            env=plain | _SECOND,
+            cwd=elsewhere,
+            stdout=output,
+            stderr=output,
+        )
+    try:
+        first = _start(
+            "check", request, [], [request.libraries], env=os.environ | _FIRST, stdout=_STDERR
+        )
+        checked = _result(first, request, None)
+        if checked.problems:
+            raise DagError(checked.problems)
+        rehearsed = _result(second, rehearsal, log)
+    finally:
+        second.kill()
+        second.wait()
+    problems = [_as_on_worker(problem, copy, request.project) for problem in rehearsed.problems]
+    if problems := problems or list(_differences(checked, rehearsed)):
+        raise DagError(problems)
+    return rehearsed._replace(readings=checked.readings, sites=checked.sites)
+
+
+def _start(
+    step: str, request: Request, flags: list[str], paths: list[str], **options: Any
+) -> subprocess.Popen[bytes]:
+    instructions = Path(f"{request.result}.json")
+    instructions.write_text(json.dumps([step, list(dagwire_codegen.__path__), paths, request]))
+    command = [sys.executable, "-P", *flags, "-c", _START, str(instructions)]
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, **options)
+
+
+def _result(process: subprocess.Popen[bytes], request: Request, log: Path | None) -> Build:
+    if process.wait() or not os.path.exists(request.result):
+        said = log.read_text(errors="replace").splitlines()[-10:] if log else []
+        message = f"the process that builds the Dags ended early, with status {process.returncode}"
+        raise DagError([Problem(message, notes=tuple(map(Note, said)))])
+    build: Build = pickle.loads(Path(request.result).read_bytes())
+    return build
+
+
+def _as_on_worker(problem: Problem, copy: Path, project: str) -> Problem:
+    """A problem that only the rehearsal has, at the project's own files."""
+
+    def moved(site: Site | None) -> Site | None:
+        span = site and site.locate()
+        return span and span._replace(path=span.path.replace(str(copy), project))
+
+    if "No module named" in problem.message:
+        fix = "add its package to pyproject.toml's dependencies; if it is yours, git ignores it"
+    else:
+        fix = "find files from __file__, not the working folder, and keep them out of .gitignore"
+    return Problem(
+        f"inside the bundle, {problem.message.replace(str(copy), project)}",
+        moved(problem.site),
+        tuple(Note(note.text, moved(note.site)) for note in problem.notes),
+        problem.fix or fix,
+    )
+
+
+def _differences(first: Build, second: Build) -> Iterator[Problem]:
+    if (first.dags.keys(), set(first.handlers)) != (second.dags.keys(), set(second.handlers)):
+        ids = [{*build.dags, *map(".".join, build.handlers)} for build in (first, second)]
+        odd = min(ids[0] ^ ids[1])
+        yield Problem(f"two builds give different Dags: only one has {odd!r}", fix=_CAUSES)
+        return
+    rewired = {
+        dag_id: task_id
+        for (dag_id, task_id), arguments in reversed(first.arguments.items())
+        if second.arguments.get((dag_id, task_id)) != arguments
+    }
+    for dag_id, encoded in first.dags.items():
+        if encoded != second.dags[dag_id]:
+            where = _first_difference(_decoded(encoded), _decoded(second.dags[dag_id]), "dag")
+        elif dag_id in rewired:
+            where = f"the arguments of task {rewired[dag_id]!r}"
+        else:
+            continue
+        message = f"Dag {dag_id!r} comes out differently each time it is built, in {where}"
+        yield Problem(message, first.sites[dag_id], fix=_CAUSES)
+
+
+def _decoded(dag: bytes) -> Any:
+    return msgspec.msgpack.decode(dag + location("", ""))["data"]["dag"]
+
+
+def _first_difference(one: Any, other: Any, path: str) -> str:
+    steps: list[tuple[str, Any, Any]] = []
+    if isinstance(one, dict) and isinstance(other, dict):
+        steps = [
+            ("" if key == "__var" else f".{key}", one.get(key), other.get(key))
+            for key in {**one, **other}
+        ]
+    elif isinstance(one, list) and isinstance(other, list):
+        steps = [(f"[{index}]", *pair) for index, pair in enumerate(zip(one, other, strict=False))]
+    for step, left, right in steps:
+        if left != right:
+            return _first_difference(left, right, path + step)
+    return f"{path}: {one!r:.80}, then {other!r:.80}"

@@ -1,0 +1,37 @@
+"""What only Airflow's own task runner or Dag processor can do, and so a bundle cannot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dagwire._model.operator import OperatorBody
+from dagwire._model.plan import DagPlan, TaskPlan
+from dagwire._problems import Problem
+
+_OPTIONS = {
+    "email_on_failure": "send email",
+    "email_on_retry": "send email",
+    "map_index_template": "render templates",
+    "render_template_as_native_obj": "render templates",
+}
+_TO_DAG = "deploy this Dag with dagwire.airflow.to_dag"
+
+
+def refusals(plan: DagPlan) -> list[Problem]:
+    problems = list(_refused_options(plan))
+    for task in plan.tasks.values():
+        problems += _refused_options(task)
+        if isinstance(task.body, OperatorBody):
+            message = f"a bundle has no Airflow in it, so it cannot run the operator {task.id!r}"
+            problems.append(Problem(message, task.site, fix=_TO_DAG))
+    return problems
+
+
+def _refused_options(plan: DagPlan | TaskPlan) -> Iterator[Problem]:
+    for name in _OPTIONS:
+        if plan.options.get(name):
+            yield Problem(
+                f"a bundle cannot {_OPTIONS[name]}, so it cannot honour {name}",
+                plan.option_sites.get(name, plan.site),
+                fix=f"remove the option, or {_TO_DAG}",
+            )

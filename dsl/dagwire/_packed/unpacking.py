@@ -1,0 +1,67 @@
+"""Filling a cache entry from one of the bundle's archives. Only a cold start imports this."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+import zipfile
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dagwire._packed.bootstrap import BundleFile
+
+_CHUNK = 1 << 20
+
+# Not compileall: on a full disk it leaves truncated files, and it reports that as it does a
+# template that is not meant to compile. Packages' own tests, half of pandas, are never imported.
+_COMPILER = """
+import marshal, os
+from importlib.util import MAGIC_NUMBER, cache_from_source, source_hash
+for parent, folders, files in os.walk("."):
+    folders[:] = sorted(set(folders) - {"tests"})
+    for path in sorted(f"{parent}/{name}" for name in files if name.endswith(".py")):
+        with open(path, "rb") as file:
+            source = file.read()
+        try:
+            code = compile(source, path, "exec", dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError):
+            continue
+        os.makedirs(f"{parent}/__pycache__", exist_ok=True)
+        with open(cache_from_source(path), "wb") as file:
+            unchecked = (1).to_bytes(4, "little")
+            file.write(MAGIC_NUMBER + unchecked + source_hash(source) + marshal.dumps(code))
+"""
+
+
+def unpack(bundle: BundleFile, offset: int, size: int, digest: str, folder: str) -> None:
+    # A copy, because the zip format looks for its index at the end of a file.
+    with tempfile.TemporaryFile(dir=folder) as copy:
+        seen = hashlib.sha256()
+        for start in range(offset, offset + size, _CHUNK):
+            chunk = bundle.read(start, min(_CHUNK, offset + size - start))
+            seen.update(chunk)
+            copy.write(chunk)
+        if seen.hexdigest() != digest:
+            raise bundle.damaged()
+        with zipfile.ZipFile(copy) as archive:
+            for member in archive.infolist():
+                path = archive.extract(member, folder)
+                if member.external_attr >> 16 & 0o100:
+                    os.chmod(path, 0o755)
+    if not bundle.header["bytecode"]:
+        compile_folder(folder)
+
+
+def compile_folder(folder: str) -> None:
+    """Write bytecode that is the same every time and that Python never checks against the source.
+
+    In a new process, since marshal's output depends on which strings a process has interned.
+    """
+    command = [sys.executable, "-I", "-S", "-W", "ignore", "-c", _COMPILER]
+    finished = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+    if finished.returncode:
+        said = finished.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise OSError(f"cannot write bytecode: {said or f'status {finished.returncode}'}")
