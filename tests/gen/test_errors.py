@@ -95,6 +95,12 @@ def test_a_file_name_that_cannot_be_imported_is_refused() -> None:
     assert "rename the file" in text
 
 
+def test_a_nested_base_class_is_refused() -> None:
+    outer = "class Outer:\n class Inner:\n  @Builder.Task\n  def a(self) -> int: ...\n"
+    text, culprit = only_problem(dag_with("pass", outer).replace("Sales", "Sales(Outer.Inner)"))
+    assert "move it to the top level" in text and culprit == "Inner"
+
+
 def test_endless_nesting_is_refused_without_a_crash() -> None:
     for annotation in ("int" + " | int" * 20_000, repr("list[" * 5_000 + "int" + "]" * 5_000)):
         assert generated_from({"sales.py": task(f"load(self) -> {annotation}")}).problems

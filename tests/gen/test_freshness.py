@@ -133,6 +133,13 @@ def test_an_orphan_is_removed_but_a_hand_written_namesake_stays(golden: Project)
     assert [path.name for path in golden.root.glob("*_ref.py")] == ["cross_ref.py"]
 
 
+def test_an_edited_orphan_is_reported_and_kept(golden: Project) -> None:
+    golden.write("mine_ref.py", golden.read("sales_ref.py") + "mine = True\n")
+    result = golden.gen()
+    assert result.exit_code == 1 and "delete it yourself" in result.stderr
+    assert golden.read("mine_ref.py").endswith("mine = True\n")
+
+
 def test_one_file_brings_the_twins_of_its_bases_and_no_others(golden: Project) -> None:
     for twin in golden.root.rglob("*_ref.py"):
         twin.unlink()

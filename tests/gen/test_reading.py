@@ -177,6 +177,22 @@ def test_params_are_typed_when_their_class_shows(preamble: str, value: str, type
     assert f"def params(self) -> Ref[{typed}]:" in twin if typed else "def params" not in twin
 
 
+def test_a_module_named_params_does_not_clash_with_the_property() -> None:
+    source = dag_with("pass", "import params\n", "params=params.Daily")
+    twin = twins_of({"sales.py": source, "params.py": "class Daily: ..."})["sales_ref.py"]
+    assert "from params import Daily" in twin and "def params(self) -> Ref[Daily]:" in twin
+
+
+@pytest.mark.parametrize(
+    "body",
+    [" return 1", " (x); y", "\n # why\n @cache\n def inner(): ...", "\n return 1" + " + 1" * 900],
+    ids=["same-line", "semicolon", "decorated", "deep"],
+)
+def test_a_body_may_begin_in_any_way(body: str) -> None:
+    source = dag_with(f"@Builder.Task\ndef load(self) -> int:{body}")
+    assert twin_of(source) == twin_of(task("load(self) -> int"))
+
+
 def test_a_decorator_kept_in_another_module_declares_as_well() -> None:
     files: dict[str, str | bytes] = {
         "house.py": "from dagwire import Builder\ndaily = Builder.Dag(id='d')\njob = Builder.Task",

@@ -51,9 +51,10 @@ def params_type(resolver: Resolver, value: Definition, module: Outline) -> Meani
         return None
     for spelling in (name if value.module is module else (), (target.node.name,)):
         here = resolver.resolve(module, spelling)
-        if isinstance(here, Definition) and here.node is target.node:
+        # Inside the twin, `params` means the property and not a module of that name.
+        if isinstance(here, Definition) and here.node is target.node and spelling[0] != "params":
             return meaning_of(resolver, module, spelling)
-    # The module imports only the instance, so the twin imports the class under a free name.
+    # The module has no usable name for the class, so the twin imports it from its home.
     alias = f"{target.node.name}_" if target.node.name in module.bindings else None
     origin = Import(_importable(target.route), target.node.name, alias)
     return Meaning("type", origin.bound, origin)

@@ -66,11 +66,16 @@ class Outline:
         return Span(self.path, node.lineno, start, node.lineno, start + len(node.name))
 
     def opening_of(self, function: Function) -> str:
-        """The lines of a function from its `def` to the end of its first statement."""
+        """The lines of a function up to the end of its docstring, or with `...` for its body."""
         first = function.body[0]
-        last_line = first.end_lineno or first.lineno
-        whole_lines = self.lines[function.lineno - 1 : last_line - 1]
-        return "\n".join([*whole_lines, self._before(last_line, first.end_col_offset)])
+        # A decorated `def` or `class` begins before the place that its node gives.
+        if getattr(first, "decorator_list", None) or ast.get_docstring(function, False) is not None:
+            line = first.end_lineno or first.lineno
+            ending = self._before(line, first.end_col_offset)
+        else:
+            line = first.lineno
+            ending = self._before(line, first.col_offset) + "..."
+        return "\n".join([*self.lines[function.lineno - 1 : line - 1], ending])
 
     def _before(self, line: int, byte_offset: int | None) -> str:
         return self.lines[line - 1].encode()[:byte_offset].decode()

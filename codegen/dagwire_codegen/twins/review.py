@@ -99,7 +99,7 @@ class _Reviewer:
         if survey and survey.interface.classes:
             return self._on_twin(path, survey)
         if has_twin:
-            return Verdict(path, [], outdated=_orphaned(path, exists=module is not None))
+            return self._on_orphan(path, source_exists=module is not None)
         return Verdict(path, []) if ours else None
 
     def _on_twin(self, path: str, survey: Survey) -> Verdict:
@@ -130,12 +130,17 @@ class _Reviewer:
         outdated = Problem(_COMPLAINTS[state].format(**names), place, fix=_RUN_GEN)
         return Verdict(path, problems, interface, outdated)
 
-
-def _orphaned(source: str, exists: bool) -> Problem:
-    twin = twin_of_source(source)
-    why = "declares no Dag or task" if exists else "is gone"
-    message = f"{os.path.basename(twin)} is orphaned: {os.path.basename(source)} {why}"
-    return Problem(message, Span(twin, 1), fix=f"{_RUN_GEN} to remove it")
+    def _on_orphan(self, path: str, source_exists: bool) -> Verdict:
+        twin = twin_of_source(path)
+        why = "declares no Dag or task" if source_exists else "is gone"
+        message = f"{os.path.basename(twin)} is orphaned: {os.path.basename(path)} {why}"
+        if (
+            state_of(self._read(twin), "") == "edited"
+        ):  # Perhaps a copy that someone made their own.
+            fix = "it was edited by hand, so delete it yourself, or remove its header to keep it"
+            return Verdict(path, [Problem(message, Span(twin, 1), fix=fix)])
+        outdated = Problem(message, Span(twin, 1), fix=f"{_RUN_GEN} to remove it")
+        return Verdict(path, [], outdated=outdated)
 
 
 def _is_installed(path: str) -> bool:

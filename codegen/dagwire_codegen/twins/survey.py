@@ -81,7 +81,14 @@ class Surveyor:
             self._mark(dag.module, options["task_defaults"], module)
 
         bases = self._bases(module, node)
-        self._survey_of(module).needs.extend(base.module for base, _ in bases)
+        for base, _ in bases:
+            self._survey_of(module).needs.append(base.module)
+            if base.module.bindings.get(base.node.name) is not base.node:
+                message = f"{base.node.name} is inside another class, so it cannot have a twin"
+                fix = "move it to the top level of its module"
+                self._survey_of(module).problems.append(
+                    Problem(message, base.declared.site, fix=fix)
+                )
         inherited = frozenset().union(*(base.task_names for base, _ in bases))
         parents = [base.declared for base, _ in bases]
         names: set[Name] = set()
