@@ -5,6 +5,7 @@ from __future__ import annotations
 import uuid
 from pathlib import Path
 
+from dagwire_codegen.twins import refresh_twins
 from tools.local_airflow import Deployment, LocalAirflow, Run, pack
 
 PROJECTS = Path(__file__).with_name("projects")
@@ -19,8 +20,10 @@ class Project:
         self.folder = folder
         self._deployed: list[Deployment] = []
         for source in (PROJECTS / name).glob("*.py"):
-            text = source.read_text().replace("UNIQUE", self.prefix)
-            (folder / source.name).write_text(text)
+            if not source.stem.endswith("_ref"):
+                text = source.read_text().replace("UNIQUE", self.prefix)
+                (folder / source.name).write_text(text)
+        refresh_twins(folder)
 
     def pack(self, *options: str) -> Path:
         return pack(self.folder, self.folder / "dist" / "bundle", *options)

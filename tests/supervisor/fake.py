@@ -63,7 +63,7 @@ def framed(*parts: object) -> bytes:
 
 
 class FakeSupervisor:
-    """Starts a script or a bundle as Airflow does. After `finish`, the attributes say what it did."""
+    """Starts a script or bundle as Airflow does. After `finish`, attributes say what it did."""
 
     def __init__(self, folder: Path, script: Path = SERVED, **environment: str) -> None:
         self.requests: list[dict[str, Any]] = []

@@ -10,10 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dagwire._supervisor import startup
 from dagwire._supervisor.frames import FrameReader, ProtocolError, frame
 from dagwire._supervisor.parse import parse_result, simple_parse_request
-from dagwire._supervisor.startup import first_message, run_info
-from dagwire_generated.messages import DagFileParsingResult, StartupDetails
+from dagwire._supervisor.startup import StartupDetails, first_message, run_info
+from dagwire_generated import messages
+from dagwire_generated.messages import DagFileParsingResult
 from tests.supervisor.fake import parse_request, startup_details
 
 encode = msgspec.msgpack.encode
@@ -84,6 +86,12 @@ def test_a_parse_result_fits_the_schema(file: str, relative: str, errors: list[s
     assert result.import_errors == ({relative: "\n\n".join(errors)} if errors else {})
 
 
+@pytest.mark.parametrize("name", ["StartupDetails", "TaskInstance", "TIRunContext", "DagRun"])
+def test_the_fields_read_from_the_first_message_are_in_the_schema(name: str) -> None:
+    used, known = (getattr(module, name).__struct_fields__ for module in (startup, messages))
+    assert set(used) <= set(known)
+
+
 def test_a_damaged_first_frame_is_read_or_refused_by_name() -> None:
     generator = random.Random(7)
     bindings = [{"kind": "literal", "name": "a", "value": 1}]
@@ -100,4 +108,4 @@ def test_a_damaged_first_frame_is_read_or_refused_by_name() -> None:
                 if isinstance(message, StartupDetails):
                     run_info(message)
                 understood += 1
-    assert 0 < understood < 2000
+    assert 0 < understood < 4000

@@ -10,7 +10,7 @@ from dagwire._execution.errors import DagNotFoundError
 from dagwire._execution.host import RESULT_KEY, Host, Outcome
 from dagwire._execution.signals import Ask, Defer
 from dagwire._supervisor.channel import Channel, RefusedError
-from dagwire._supervisor.startup import asset_event, run_info
+from dagwire._supervisor.startup import StartupDetails, asset_event, run_info
 from dagwire_generated import messages
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class SupervisorHost(Host):
     def __init__(
         self,
         channel: Channel,
-        details: messages.StartupDetails,
+        details: StartupDetails,
         abandon: Callable[[Outcome], None],
     ) -> None:
         self.run = run_info(details)

@@ -1,10 +1,13 @@
-"""The supervisor's first message, and what it tells the executor."""
+"""The supervisor's first message, and what it tells the executor.
 
-from __future__ import annotations
+Only the fields that we use are read. Airflow sends this message unvalidated and it breaks its own
+schema (`ti.region_id` comes as null), so the generated class would refuse it.
+"""
 
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 
 from dagwire._execution.host import Binding, RunInfo
 from dagwire._model.inputs import Constant, Result
@@ -16,54 +19,88 @@ if TYPE_CHECKING:
     from dagwire._model.assets import AssetEvent
 
 
+class TaskInstance(Struct):
+    id: str
+    dag_id: str
+    task_id: str
+    run_id: str
+    try_number: int
+    map_index: int | None = None
+    queue: str | None = None
+
+
+class DagRun(Struct):
+    logical_date: datetime | None
+    data_interval_start: datetime | None
+    data_interval_end: datetime | None
+    consumed_asset_events: list[Any]
+    conf: dict[str, Any] | None = None
+
+
+class TIRunContext(Struct):
+    dag_run: DagRun
+    should_retry: bool = False
+    arg_bindings: list[Any] | None = None
+    next_method: str | None = None
+    next_kwargs: Any = None
+    first_task_reschedule_start_date: datetime | None = None
+
+
+class StartupDetails(Struct):
+    ti: TaskInstance
+    ti_context: TIRunContext
+    dag_rel_path: str
+
+
 def first_message(
     payload: bytes | bytearray,
-) -> messages.StartupDetails | messages.DagFileParseRequest:
+) -> StartupDetails | messages.DagFileParseRequest:
     _, body, error = split_frame(payload)
     kind = body and body.get("type")
     if kind == "StartupDetails":
-        return as_message(body, messages.StartupDetails)
+        return as_message(body, StartupDetails)
     if kind == "DagFileParseRequest":
         return as_message(body, messages.DagFileParseRequest)
     raise ProtocolError(f"the supervisor began with {kind or error!r}, not a task or a parse")
 
 
-def run_info(details: messages.StartupDetails) -> RunInfo:
+def run_info(details: StartupDetails) -> RunInfo:
     task, context, run = details.ti, details.ti_context, details.ti_context.dag_run
     resume = None
     if context.next_method:
         from dagwire._execution.resuming import resume_from
 
         resume = resume_from(context.next_method, context.next_kwargs)
+    events = [as_message(e, messages.AssetEventDagRunReference) for e in run.consumed_asset_events]
     return RunInfo(
         dag_id=task.dag_id,
         task_id=task.task_id,
         run_id=task.run_id,
         try_number=task.try_number,
-        map_index=-1 if task.map_index is UNSET else task.map_index,
+        map_index=-1 if task.map_index is None else task.map_index,
         logical_date=run.logical_date,
         data_interval_start=run.data_interval_start,
         data_interval_end=run.data_interval_end,
         conf=run.conf or {},
-        can_retry=bool(context.should_retry),
+        can_retry=context.should_retry,
         bindings=[_binding(sent) for sent in context.arg_bindings or ()] or None,
         resume=resume,
-        triggering_events=sorted(
-            map(asset_event, run.consumed_asset_events), key=lambda event: event.timestamp or 0
-        ),
+        triggering_events=[asset_event(e) for e in sorted(events, key=lambda e: e.timestamp)],
     )
 
 
-def _binding(sent: messages.XComArgBinding | messages.LiteralArgBinding) -> Binding:
-    if isinstance(sent, messages.XComArgBinding):
-        return Binding(sent.name, Result(sent.task_id, foreign=True))
-    value: Any = None if sent.value is UNSET else sent.value
-    return Binding(sent.name, Constant(value), bool(sent.from_default))
+def _binding(sent: Any) -> Binding:
+    if isinstance(sent, dict) and sent.get("kind") == "xcom":
+        upstream = as_message(sent, messages.XComArgBinding)
+        return Binding(upstream.name, Result(upstream.task_id, foreign=True))
+    literal = as_message(sent, messages.LiteralArgBinding)
+    value = None if literal.value is UNSET else literal.value
+    return Binding(literal.name, Constant(value), bool(literal.from_default))
 
 
 def asset_event(
     event: messages.AssetEventDagRunReference | messages.AssetEventResponse,
-) -> AssetEvent:
+) -> "AssetEvent":
     from dagwire._model.assets import Asset, AssetEvent
 
     return AssetEvent(

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from dagwire._model.plan import TaskPlan
     from dagwire._supervisor.catalogue import Catalogue
     from dagwire._supervisor.logs import TaskLog
+    from dagwire._supervisor.startup import StartupDetails
     from dagwire._supervisor.wire import Wire
 
 
@@ -36,7 +37,7 @@ class _CannotStartError(RuntimeError):
 
 
 class TaskRun:
-    def __init__(self, wire: Wire, log: TaskLog, details: messages.StartupDetails) -> None:
+    def __init__(self, wire: Wire, log: TaskLog, details: StartupDetails) -> None:
         self._log = log
         self._details = details
         self._channel = Channel(wire)

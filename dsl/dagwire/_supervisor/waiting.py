@@ -6,11 +6,12 @@ import os
 
 from dagwire._execution.resuming import AFTER_ANSWER, AFTER_EVENT
 from dagwire._execution.signals import Ask, Defer
+from dagwire._supervisor.startup import TaskInstance
 from dagwire._values.stock import wrap
 from dagwire_generated import messages
 
 
-def deferral(request: Defer, task: messages.TaskInstance) -> messages.DeferTask:
+def deferral(request: Defer, task: TaskInstance) -> messages.DeferTask:
     try:
         arguments = wrap(request.kwargs, "kwargs")
     except TypeError as error:
@@ -26,7 +27,7 @@ def deferral(request: Defer, task: messages.TaskInstance) -> messages.DeferTask:
     )
 
 
-def question(request: Ask, task: messages.TaskInstance) -> messages.CreateHITLDetailPayload:
+def question(request: Ask, task: TaskInstance) -> messages.CreateHITLDetailPayload:
     return messages.CreateHITLDetailPayload(
         ti_id=task.id,
         subject=request.subject,

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import pydantic
 from airflow.sdk import DAG, task
 
-stub = task.stub(queue="dagwire-handlers")
+QUEUE = "dagwire-handlers"
 
 
 @dataclass
@@ -40,47 +40,47 @@ def nothing():
     return None
 
 
-@stub
+@task.stub(queue=QUEUE)
 def typed(value): ...
 
 
-@stub
+@task.stub(queue=QUEUE)
 def by_position(number, text, ratio=0.5): ...
 
 
-@stub
+@task.stub(queue=QUEUE)
 def too_few(left): ...
 
 
-@stub
+@task.stub(queue=QUEUE)
 def swapped(right, left): ...
 
 
-@stub
+@task.stub(queue=QUEUE)
 def by_name(RegionCode, run_label): ...
 
 
-@stub
+@task.stub(queue=QUEUE)
 def folded_together(region, Re_gion): ...
 
 
-@stub
+@task.stub(queue=QUEUE)
 def unmatched(zone): ...
 
 
-@stub
+@task.stub(queue=QUEUE)
 def optional(value): ...
 
 
-@stub
+@task.stub(queue=QUEUE)
 def required(value): ...
 
 
-@stub
+@task.stub(queue=QUEUE)
 def mistyped(value): ...
 
 
-@stub
+@task.stub(queue=QUEUE)
 def unhandled(): ...
 
 
