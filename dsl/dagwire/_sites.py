@@ -37,6 +37,13 @@ class CallSite(NamedTuple):
     def argument(self, keyword: str | None = None, position: int | None = None) -> CallSite:
         return CallSite(self.code, self.offset, keyword, position)
 
+    def is_discarded(self) -> bool:
+        """Whether nothing is done with this instruction's result."""
+        from opcode import opname
+
+        following = (opname[code] for code in self.code.co_code[self.offset + 2 :: 2])
+        return next(name for name in following if name != "CACHE") == "POP_TOP"
+
     def locate(self) -> Span:
         path = self.code.co_filename
         line, end_line, start, end = _positions(self.code, path)[self.offset // 2]

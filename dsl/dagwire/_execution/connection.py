@@ -25,7 +25,9 @@ class Connection(msgspec.Struct, frozen=True):
         try:
             return msgspec.json.decode(self.extra or "{}", type=dict[str, Any])
         except msgspec.DecodeError:
-            raise ValueError(f"the extra of Connection {self.conn_id!r} is not a JSON object") from None
+            raise ValueError(
+                f"the extra of Connection {self.conn_id!r} is not a JSON object"
+            ) from None
 
     def __repr__(self) -> str:
         return f"Connection({self.conn_id!r}, conn_type={self.conn_type!r}, host={self.host!r})"

@@ -20,7 +20,13 @@ if TYPE_CHECKING:
 RESULT_KEY = "return_value"
 
 OutcomeState: TypeAlias = Literal[
-    "success", "failed", "up_for_retry", "skipped", "up_for_reschedule", "deferred", "awaiting_input"
+    "success",
+    "failed",
+    "up_for_retry",
+    "skipped",
+    "up_for_reschedule",
+    "deferred",
+    "awaiting_input",
 ]
 
 

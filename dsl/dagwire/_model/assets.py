@@ -12,6 +12,16 @@ from dagwire._sites import caller
 
 _MAX_LENGTH = 1500
 
+# These providers respell a table's URI: the scheme, the default port, and the parts of its path.
+_DATABASES = {
+    "postgres": ("postgres", 5432, 3),
+    "postgresql": ("postgres", 5432, 3),
+    "mysql": ("mysql", 3306, 2),
+    "mariadb": ("mysql", 3306, 2),
+    "trino": ("trino", 8080, 3),
+    "redshift": ("redshift", 5439, 3),
+}
+
 
 class AssetCondition:
     """An asset, or assets joined with `&` and `|`."""
@@ -102,7 +112,10 @@ def _normalized(uri: str) -> str:
         return uri
     if parts.scheme == "airflow":
         raise ValueError("Airflow reserves the scheme 'airflow'")
-    if parts.password:
-        raise ValueError("its URI holds a password; keep that in a Connection")
-    query = urlencode(sorted(parse_qsl(parts.query)))
-    return urlunsplit((parts.scheme, parts.netloc, parts.path.rstrip("/") or "/", query, ""))
+    scheme, path = parts.scheme, parts.path.rstrip("/") or "/"
+    host = parts.netloc.rpartition("@")[2] if parts.password else parts.netloc
+    name, port, depth = _DATABASES.get(scheme, ("", 0, 0))
+    if host and path.count("/") == depth:
+        scheme, host = name, host if parts.port else f"{host.rstrip(':')}:{port}"
+        path = path.replace("//", "/default/") if name == "postgres" else path
+    return urlunsplit((scheme, host, path, urlencode(sorted(parse_qsl(parts.query))), ""))

@@ -1,0 +1,191 @@
+"""One attempt at one task: resolve, decode, call, check, encode, and say how it ended."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any
+
+from dagwire._execution.binding import bind
+from dagwire._execution.cancellation import Cancellation
+from dagwire._execution.client import Client
+from dagwire._execution.context import Context
+from dagwire._execution.current import running
+from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
+from dagwire._execution.host import RESULT_KEY, Host, Outcome
+from dagwire._execution.inputs import checked_params
+from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Retry, Signal, Skip
+from dagwire._values.codec import ValueMismatchError, codec_for
+from dagwire._values.types import type_name
+
+if TYPE_CHECKING:
+    from dagwire._model.plan import TaskPlan
+
+_CALLBACKS = {
+    "success": "on_success_callback",
+    "up_for_retry": "on_retry_callback",
+    "failed": "on_failure_callback",
+}
+
+
+def failed_to_load(host: Host, error: BaseException) -> Outcome:
+    return Outcome("up_for_retry" if host.run.can_retry else "failed", error=error)
+
+
+class Attempt:
+    def __init__(self, task: TaskPlan, host: Host) -> None:
+        self._task, self._host = task, host
+        self._cancellation = Cancellation(lambda reason: host.abandon(self._ended_by(reason)))
+        self.client = Client(task, host)
+        self.context = Context(task, host.run, self._cancellation)
+        self._resolver = self.client._resolver
+
+    def run(self) -> Outcome:
+        """Raises nothing but KeyboardInterrupt."""
+        with running(self.client, self.context):
+            try:
+                result = self._cancellation.call(self._call, self._task.timeout)
+                outcome = self._succeeded(result)
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
+                return self._ended_by(error)
+            self.call_back(outcome)
+            return outcome
+
+    def cancel(self, reason: Exception) -> None:
+        """Stop the body, and fail the attempt. Safe from a signal handler or another thread."""
+        self._cancellation.cancel(reason)
+
+    def arguments(self) -> dict[str, Any]:
+        """The data parameters' values. Raises Skip if a `when` did not come true."""
+        task, run = self._task, self._host.run
+        if task.params:
+            try:
+                checked_params(task.params, run.conf)
+            except ValueMismatchError as error:
+                raise Fail(str(error)) from None  # Trying again would meet the same params.
+        if not all(map(self._resolver.is_true, task.guards)):
+            raise Skip("its when() did not come true")
+        return bind(task, run, self._resolver)
+
+    def call_back(self, outcome: Outcome) -> None:
+        """Run the callback for this outcome. If it raises, that is logged and changes nothing."""
+        option = _CALLBACKS.get(outcome.state, "")
+        if callback := self._task.options.get(option):
+            self.context.error = outcome.error
+            with running(self.client, self.context):
+                self._safely(option, lambda: callback(self.context))
+
+    def _call(self) -> Any:
+        resume, body = self._host.run.resume, self._task.body
+        if resume and resume.error:
+            raise resume.error
+        if faults := body.signature.faults:
+            raise TaskLoadError(faults[0].message)
+        values = self.arguments()
+        try:
+            function = body.bound()
+        except Exception as error:
+            owner = body.owner and body.owner.__name__
+            message = f"the constructor {owner}() raised {type(error).__name__}: {error}"
+            raise TaskLoadError(f"{message}, so {body.name}() never started") from error
+        injected = {Client: self.client, Context: self.context}
+        positional = []
+        for parameter in body.signature.parameters:
+            if parameter.name not in body.signature.data:
+                values[parameter.name] = injected[parameter.type]
+            if parameter.positional_only:
+                positional.append(values.pop(parameter.name, parameter.default))
+        return function(*positional, **values)
+
+    def _succeeded(self, result: object) -> Outcome:
+        task, returns = self._task, self._task.body.signature.returns
+        try:
+            plain = codec_for(returns).encode(result)
+            if task.feeds_mapping and not isinstance(plain, list):
+                raise ValueMismatchError("it is mapped over, so it must be a list")
+        except ValueMismatchError as error:
+            subject = f"task {task.id!r} returned a value that does not fit {type_name(returns)}"
+            raise error.about(subject) from None
+        self._resolver.remember(task.id, plain)
+        skipped = {
+            id: None
+            for branch in task.branches
+            if not self._resolver.is_true(branch.condition)
+            for id in branch.task_ids
+        }
+        # A mapped instance pushes None too, which keeps its place in the list.
+        keeps_place = self._host.run.map_index >= 0
+        if task.options.get("do_xcom_push", True) and (plain is not None or keeps_place):
+            self._host.set_xcom(RESULT_KEY, plain, len(plain) if task.feeds_mapping else None)
+        return Outcome(
+            "success", plain, events=self.context._outlet_events(), skipped=list(skipped)
+        )
+
+    def _ended_by(self, raised: BaseException) -> Outcome:
+        error = self._host.translate(_alone(raised))
+        try:
+            outcome = self._outcome_of(error, error)
+        except Exception as refusal:
+            outcome = self._outcome_of(refusal.with_traceback(error.__traceback__), refusal)
+        self.call_back(outcome)
+        return outcome
+
+    def _outcome_of(self, error: BaseException, cause: BaseException) -> Outcome:
+        match error:
+            case Skip():
+                return Outcome("skipped", error=error)
+            case Fail():
+                return Outcome("failed", error=cause)
+            case Retry() if self._host.run.can_retry:
+                return Outcome("up_for_retry", error=cause, delay=error.after)
+            case Reschedule():
+                if error.timeout is not None and self._host.time_waited() >= error.timeout:
+                    message = f"the task timed out: still not ready after {error.timeout}"
+                    return Outcome("failed", error=TaskTimeoutError(message))
+                return Outcome("up_for_reschedule", delay=error.after)
+            case Defer() | Ask():
+                self._host.check_wait(error)
+                return Outcome(
+                    "deferred" if isinstance(error, Defer) else "awaiting_input", request=error
+                )
+            case Exception() if (decision := self._policy_decision(error)) is not None:
+                return self._outcome_of(decision, cause)
+        return failed_to_load(self._host, cause)
+
+    def _policy_decision(self, error: Exception) -> Signal | None:
+        policy = self._task.options.get("retry_policy")
+
+        def decide() -> Signal | None:
+            try:
+                decision = policy(error) if policy else None
+            except Signal as raised:
+                decision = raised
+            if not isinstance(decision, Retry | Fail | Skip | Reschedule | None):
+                raise TypeError(f"expected Retry, Fail, Skip, Reschedule or None, got {decision!r}")
+            return decision
+
+        return self._safely("retry_policy", decide)  # type: ignore[no-any-return]
+
+    def _safely(self, option: str, call: Callable[[], Any]) -> Any:
+        try:
+            result = call()
+            return self._cancellation.wait_for(result) if isinstance(result, Awaitable) else result
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            import logging
+
+            from dagwire._execution.tracebacks import format_error
+
+            message = "%s of task %r raised, which does not change the task's state:\n%s"
+            logging.getLogger("dagwire").error(message, option, self._task.id, format_error(error))
+            return None
+
+
+def _alone(error: BaseException) -> BaseException:
+    """A Skip raised inside an asyncio TaskGroup arrives wrapped."""
+    inner = error
+    while isinstance(inner, BaseExceptionGroup) and len(inner.exceptions) == 1:
+        inner = inner.exceptions[0]
+    return inner if isinstance(inner, Signal) else error

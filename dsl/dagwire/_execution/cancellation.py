@@ -1,0 +1,156 @@
+"""Stopping a task's body: first by asking, then by interrupting, then by giving up on it."""
+
+from __future__ import annotations
+
+import _thread
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from dagwire._execution.errors import TaskTimeoutError
+
+if TYPE_CHECKING:
+    from threading import Event
+
+_SECONDS_TO_STOP_BY_ITSELF = 2.0
+_SECONDS_TO_CLEAN_UP = 2.0
+
+
+class Interrupted(BaseException):
+    """Raised inside the body. Not an Exception, so that `except Exception` cannot swallow it."""
+
+
+class Cancellation:
+    def __init__(self, abandon: Callable[[Exception], None]) -> None:
+        self.reason: Exception | None = None
+        self._abandon = abandon
+        self._events: dict[None, Event] = {}
+        self._thread: int | None = None
+        self._in_body = False
+        self._cancel_coroutine: Callable[[], object] | None = None
+        self._wakes_on_signal = False
+
+    @property
+    def event(self) -> Event:
+        import threading
+
+        event = self._events.setdefault(None, threading.Event())
+        if self.reason:
+            event.set()
+        return event
+
+    def cancel(self, reason: Exception) -> None:
+        """Safe from any thread, and from a signal handler: it takes no lock."""
+        if self.reason is None:
+            self.reason = reason
+            _thread.start_new_thread(self._escalate, (reason,))
+
+    def call(self, body: Callable[[], Any], timeout: timedelta | None) -> Any:
+        """Run `body` on this thread. Once cancelled, it raises the reason whatever `body` does."""
+        self._thread = _thread.get_ident()
+        try:
+            with self._wake_up_signal(), self._deadline(timeout):
+                try:
+                    self._in_body = True
+                    result = None if self.reason else body()
+                    if isinstance(result, Awaitable):
+                        result = self.wait_for(result)
+                finally:
+                    self._in_body = False
+        except BaseException as error:
+            if self.reason is None or isinstance(error, KeyboardInterrupt):
+                raise
+            raise self.reason.with_traceback(error.__traceback__) from None
+        if self.reason:
+            raise self.reason
+        return result
+
+    def wait_for(self, awaitable: Awaitable[Any]) -> Any:
+        import asyncio
+
+        async def watched() -> Any:
+            loop, task = asyncio.get_running_loop(), asyncio.ensure_future(awaitable)
+            self._cancel_coroutine = lambda: loop.call_soon_threadsafe(task.cancel)
+            try:
+                return await task
+            finally:
+                self._cancel_coroutine = None
+
+        return asyncio.run(watched())
+
+    @contextmanager
+    def _deadline(self, timeout: timedelta | None) -> Iterator[None]:
+        if timeout is None:
+            yield
+            return
+        import threading
+
+        reason = TaskTimeoutError(
+            f"the task timed out: it ran past its execution_timeout of {timeout}"
+        )
+        seconds = min(timeout.total_seconds(), threading.TIMEOUT_MAX)
+        timer = threading.Timer(seconds, self.cancel, (reason,))
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+    @contextmanager
+    def _wake_up_signal(self) -> Iterator[None]:
+        """Only a signal breaks into a sleep or a read. SIGURG is one that nothing else uses."""
+        import signal
+
+        def interrupt(number: int, frame: object) -> None:
+            if self._in_body and self.reason:
+                raise Interrupted
+
+        try:
+            previous = signal.signal(signal.SIGURG, interrupt)
+        except ValueError:  # Not the main thread.
+            yield
+            return
+        self._wakes_on_signal = True
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGURG, previous)
+
+    def _escalate(self, reason: Exception) -> None:
+        cancel_coroutine = self._cancel_coroutine
+        if self._events:
+            self._events[None].set()
+        if cancel_coroutine:
+            cancel_coroutine()
+        if self._stops_within(
+            _SECONDS_TO_STOP_BY_ITSELF if self._events or cancel_coroutine else 0
+        ):
+            return
+        self._interrupt(insist=False)
+        if self._stops_within(_SECONDS_TO_CLEAN_UP):
+            return
+        self._abandon(reason)
+        while not self._stops_within(0.05):
+            self._interrupt(insist=True)
+
+    def _stops_within(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while self._in_body and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return not self._in_body
+
+    def _interrupt(self, *, insist: bool) -> None:
+        """Insisting uses both ways at once: the second lands outside a catch-all `try`."""
+        import ctypes
+        import signal
+
+        if self._thread is None:
+            return
+        if (insist or not self._wakes_on_signal) and self._in_body:
+            thread, error = ctypes.c_ulong(self._thread), ctypes.py_object(Interrupted)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
+        if self._wakes_on_signal and self._in_body:
+            signal.pthread_kill(self._thread, signal.SIGURG)

@@ -1,0 +1,261 @@
+"""A task's way to the rest of Airflow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+import msgspec
+from msgspec import UNSET
+
+from dagwire._execution import errors, secrets
+from dagwire._execution.binding import Argument, call_site, folded
+from dagwire._execution.host import RESULT_KEY, Host
+from dagwire._execution.inputs import Absent, Resolver, from_stock
+from dagwire._execution.state import StateStore, TaskStateStore, checked_key, decoded, encoded
+from dagwire._values.types import admits_none
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+    from upath import UPath
+
+    from dagwire._execution.connection import Connection
+    from dagwire._model.assets import Asset, AssetEvent
+    from dagwire._model.plan import TaskPlan
+
+T = TypeVar("T")
+D = TypeVar("D")
+
+_MAX_VARIABLE_KEY_LENGTH = 250
+
+
+class Client:
+    """Injected into any parameter of this type. Threads may share it."""
+
+    def __init__(self, task: TaskPlan, host: Host) -> None:
+        self._task, self._host = task, host
+        self._resolver = Resolver(task, host, self)
+        self._masked: set[str] = set()
+        self.task_state = TaskStateStore(host, None)
+
+    @overload
+    def get_variable(self, key: str) -> str: ...
+    @overload
+    def get_variable(self, key: str, default: D) -> str | D: ...
+    def get_variable(self, key: str, default: object = UNSET) -> object:
+        """Raises VariableNotFoundError unless `default` is given."""
+        text = self._host.get_variable(_variable_key(key))
+        if text is None:
+            return _or_raise(default, errors.VariableNotFoundError(f"no Variable named {key!r}"))
+        self._mask_variable(key, text)
+        return text
+
+    def set_variable(self, key: str, value: object, description: str | None = None) -> None:
+        """Text is stored as it is, and anything else as JSON."""
+        text = variable_text(key, value)
+        self._mask_variable(key, text)
+        self._host.set_variable(key, text, description)
+
+    def delete_variable(self, key: str) -> None:
+        self._host.delete_variable(_variable_key(key))
+
+    @overload
+    def get_connection(self, id: str) -> Connection: ...
+    @overload
+    def get_connection(self, id: str, default: D) -> Connection | D: ...
+    def get_connection(self, id: str, default: object = UNSET) -> object:
+        """Its secrets are masked in the log. Raises ConnectionNotFoundError without `default`."""
+        from dagwire._execution.connection import secrets_of
+
+        connection = self._host.get_connection(checked_key(id, "a Connection's"))
+        if connection is None:
+            return _or_raise(default, errors.ConnectionNotFoundError(f"no Connection named {id!r}"))
+        self._mask(secrets_of(connection))
+        return connection
+
+    def mask_secret(self, secret: object) -> None:
+        """Keep this text, or every text inside this list or dict, out of the task's log."""
+        self._mask(secrets.secrets_within(encoded(secret, "the secret"), sensitive=True))
+
+    @overload
+    def get_xcom(
+        self,
+        key: str = ...,
+        *,
+        task_id: str | None = ...,
+        dag_id: str | None = ...,
+        run_id: str | None = ...,
+        map_index: int | None = ...,
+        type: TypeForm[T],
+    ) -> T: ...
+    @overload
+    def get_xcom(
+        self,
+        key: str = ...,
+        *,
+        task_id: str | None = ...,
+        dag_id: str | None = ...,
+        run_id: str | None = ...,
+        map_index: int | None = ...,
+        type: TypeForm[T],
+        default: D,
+    ) -> T | D: ...
+    @overload
+    def get_xcom(
+        self,
+        key: str = ...,
+        *,
+        task_id: str | None = ...,
+        dag_id: str | None = ...,
+        run_id: str | None = ...,
+        map_index: int | None = ...,
+        default: object = ...,
+    ) -> Any: ...
+    def get_xcom(
+        self,
+        key: str = RESULT_KEY,
+        *,
+        task_id: str | None = None,
+        dag_id: str | None = None,
+        run_id: str | None = None,
+        map_index: int | None = None,
+        type: Any = Any,
+        default: object = UNSET,
+    ) -> Any:
+        """Locators default to this task; another task's `map_index` defaults to -1, unmapped.
+
+        Raises XComNotFoundError unless `default` is given.
+        """
+        run = self._host.run
+        task_id, dag_id, run_id = task_id or run.task_id, dag_id or run.dag_id, run_id or run.run_id
+        if map_index is None:
+            map_index = run.map_index if (dag_id, task_id) == (run.dag_id, run.task_id) else -1
+        plain = self._host.get_xcom(checked_key(key, "an XCom"), task_id, dag_id, run_id, map_index)
+        subject = f"XCom {key!r} of task {task_id!r}"
+        if plain is None:
+            missing = errors.XComNotFoundError(f"no {subject} in run {run_id!r} of Dag {dag_id!r}")
+            return _or_raise(default, missing)
+        return decoded(from_stock(plain), type, subject)
+
+    def set_xcom(self, key: str, value: object) -> None:
+        if key == RESULT_KEY:
+            raise ValueError(f"the XCom {key!r} is the task's result: return the value instead")
+        self._host.set_xcom(checked_key(key, "an XCom"), encoded(value, f"XCom {key!r}"))
+
+    def has_args(self) -> bool:
+        """Whether the task's call site passed anything."""
+        return bool(call_site(self._task, self._host.run))
+
+    def has_arg(self, position_or_name: int | str) -> bool:
+        return self._argument(position_or_name) is not None
+
+    @overload
+    def get_arg(self, position_or_name: int | str, type: TypeForm[T]) -> T: ...
+    @overload
+    def get_arg(self, position_or_name: int | str) -> Any: ...
+    def get_arg(self, position_or_name: int | str, type: Any = Any) -> Any:
+        """One argument of the call site. Raises ArgNotFoundError."""
+        argument = self._argument(position_or_name)
+        if argument is None:
+            names = [argument.name for argument in call_site(self._task, self._host.run)]
+            raise errors.ArgNotFoundError(f"no argument {position_or_name!r} among {names}")
+        plain, subject = self._resolver.resolve(argument.source), f"the argument {argument.name!r}"
+        if not isinstance(plain, Absent):
+            return decoded(plain, type, subject)
+        if admits_none(type):
+            return None
+        raise errors.MissingXComError(f"upstream {plain.task_id!r} pushed no result for {subject}")
+
+    def trigger_dag(
+        self,
+        dag_id: str,
+        conf: Mapping[str, object] | None = None,
+        *,
+        run_id: str | None = None,
+        logical_date: datetime | None = None,
+    ) -> str:
+        """Start a run of another Dag, and give its id. Raises DagNotFoundError.
+
+        If a run with this `run_id` exists it is left alone, so that a retry starts no second one.
+        """
+        if logical_date and logical_date.utcoffset() is None:
+            raise ValueError("trigger_dag(logical_date=) needs a datetime with a time zone")
+        run_id = run_id or f"manual__{datetime.now(UTC).isoformat()}"
+        started = self._host.trigger_dag(dag_id, run_id, encoded(conf or {}, "conf"), logical_date)
+        if not started and self._host.get_dag_run_state(dag_id, run_id) is None:
+            raise ValueError(f"Dag {dag_id!r} already has another run for {logical_date}")
+        return run_id
+
+    def get_dag_run_state(self, dag_id: str, run_id: str) -> str:
+        """One of queued, running, success and failed. Raises DagNotFoundError."""
+        state = self._host.get_dag_run_state(dag_id, run_id)
+        if state is None:
+            raise errors.DagNotFoundError(f"there is no run {run_id!r} of a Dag {dag_id!r}")
+        return state
+
+    def asset_events(
+        self,
+        asset: Asset,
+        *,
+        after: datetime | None = None,
+        before: datetime | None = None,
+        limit: int | None = None,
+    ) -> list[AssetEvent]:
+        """The asset's past events, oldest first. With `limit`, the newest that many."""
+        if any(moment and moment.utcoffset() is None for moment in (after, before)):
+            raise ValueError("asset_events() needs datetimes with a time zone")
+        if limit is not None and limit < 1:
+            raise ValueError(f"asset_events(limit=) must be 1 or more, not {limit}")
+        return self._host.asset_events(asset, after, before, limit)
+
+    def asset_state(self, asset: Asset) -> StateStore:
+        """State that belongs to the asset and lasts from run to run, such as a watermark."""
+        return StateStore(self._host, asset)
+
+    def storage(self, url: str, conn_id: str | None = None) -> UPath:
+        """A path on local disk or in an object store, with the Connection's credentials."""
+        from dagwire._execution.storage import open_storage
+
+        return open_storage(url, None if conn_id is None else self.get_connection(conn_id))
+
+    def _argument(self, wanted: int | str) -> Argument | None:
+        arguments = call_site(self._task, self._host.run)
+        if isinstance(wanted, int):
+            return arguments[wanted] if 0 <= wanted < len(arguments) else None
+        exact = [argument for argument in arguments if argument.name == wanted]
+        matches = exact or [a for a in arguments if folded(a.name) == folded(wanted)]
+        if len(matches) > 1:
+            raise errors.BindingError(f"{wanted!r} matches each of {[a.name for a in matches]}")
+        return matches[0] if matches else None
+
+    def _mask_variable(self, key: str, text: str) -> None:
+        sensitive = secrets.is_sensitive(key)
+        found = [text] if sensitive else []
+        if text.lstrip().startswith(("{", "[")):
+            with suppress(msgspec.DecodeError, RecursionError):
+                found.extend(secrets.secrets_within(msgspec.json.decode(text), sensitive))
+        self._mask(found)
+
+    def _mask(self, found: Iterable[str]) -> None:
+        long_enough = [secret for secret in found if len(secret) >= secrets.MIN_SECRET_LENGTH]
+        forms = {form: None for secret in long_enough for form in secrets.spellings(secret)}
+        if new := [form for form in forms if form not in self._masked]:
+            self._host.mask_secrets(new)
+            self._masked.update(new)
+
+
+def variable_text(key: str, value: object) -> str:
+    plain = encoded(value, f"Variable {_variable_key(key)!r}")
+    return plain if isinstance(plain, str) else msgspec.json.encode(plain).decode()
+
+
+def _variable_key(key: str) -> str:
+    return checked_key(key, "a Variable's", _MAX_VARIABLE_KEY_LENGTH)
+
+
+def _or_raise(default: object, error: errors.NotFoundError) -> object:
+    if default is UNSET:
+        raise error
+    return default

@@ -1,0 +1,88 @@
+"""What a task can know about its own run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from dagwire._values.codec import codec_for
+
+if TYPE_CHECKING:
+    from threading import Event
+
+    from dagwire._execution.cancellation import Cancellation
+    from dagwire._execution.host import RunInfo
+    from dagwire._model.assets import Asset, AssetEvent
+    from dagwire._model.defs import TaskDef
+    from dagwire._model.plan import TaskPlan
+
+
+class Context:
+    """Injected into any parameter of this type."""
+
+    def __init__(self, task: TaskPlan, run: RunInfo, cancellation: Cancellation) -> None:
+        self.dag_id: str = run.dag_id
+        self.task_id: str = run.task_id
+        self.run_id: str = run.run_id
+        self.try_number: int = run.try_number
+        self.map_index: int = run.map_index
+        """-1 unless the task is mapped."""
+        self.logical_date: datetime | None = run.logical_date
+        """None in a manual or asset-triggered run, like the two ends of the interval."""
+        self.data_interval_start: datetime | None = run.data_interval_start
+        self.data_interval_end: datetime | None = run.data_interval_end
+        self.triggering_events: list[AssetEvent] = list(run.triggering_events)
+        self.event: Any = run.resume.event if run.resume else None
+        """After a Defer, the trigger's payload as plain JSON. None on the first call."""
+        self.answer: str | None = run.resume.answer if run.resume else None
+        """After an Ask, the chosen option. None on the first call."""
+        self.error: BaseException | None = None
+        """In a failure or retry callback, what went wrong."""
+        if run.resume and self.event is None and self.answer is None:
+            self.event = {}  # A null payload must not look like the first call.
+        self._task = task
+        self._cancellation = cancellation
+        self._emitted: list[tuple[Asset, dict[str, Any]]] = []
+
+    @property
+    def cancelled(self) -> Event:
+        """Set on SIGTERM or timeout. A task that asks for it gets a moment to stop by itself."""
+        return self._cancellation.event
+
+    @property
+    def task_def(self) -> TaskDef:
+        """The running task's definition, with the options in force for it."""
+        from dagwire._model.defs import TaskDef
+
+        task = self._task
+        if task.definition and task.definition.options == task.options:
+            return task.definition
+        definition = TaskDef(task.id, task.body)
+        definition.role = task.role
+        definition._options.values.update(task.options)
+        return definition
+
+    def emit(self, asset: Asset, extra: Mapping[str, object] | None = None) -> None:
+        """Attach `extra` to this outlet's event, which is sent if the task succeeds."""
+        outlets = self._task.options.get("outlets", ())
+        if asset not in outlets:
+            raise ValueError(
+                f"{asset!r} is not an outlet of task {self.task_id!r}, which declares "
+                f"{list(outlets)}; add it with Builder.Task(outlets=[...])"
+            )
+        self._emitted.append((asset, codec_for(dict[str, Any]).encode(extra or {})))
+
+    def _outlet_events(self) -> list[AssetEvent]:
+        """One for each outlet, as in Airflow; several `emit`s merge their extras."""
+        extras: dict[Asset, dict[str, Any]] = {a: {} for a in self._task.options.get("outlets", ())}
+        if not extras:
+            return []
+        from dagwire._model.assets import AssetEvent
+
+        for asset, extra in self._emitted:
+            extras[asset].update(extra)
+        return [AssetEvent(asset, extra) for asset, extra in extras.items()]
+
+
+Callback: TypeAlias = Callable[[Context], object]

@@ -1,0 +1,155 @@
+"""Resolving a task's inputs to plain JSON."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from msgspec import UNSET
+
+from dagwire._execution.host import RESULT_KEY, Host
+from dagwire._model.inputs import (
+    Collection,
+    Constant,
+    Equals,
+    Input,
+    Item,
+    Params,
+    Part,
+    Result,
+    Variable,
+)
+from dagwire._values.codec import ValueMismatchError, codec_for
+from dagwire._values.types import admits_none
+
+if TYPE_CHECKING:
+    from dagwire._execution.client import Client
+    from dagwire._model.plan import ParamsPlan, TaskPlan
+
+
+class Absent(NamedTuple):
+    """An upstream pushed nothing. Airflow cannot tell that from a result of None."""
+
+    task_id: str
+
+
+def checked_params(params: ParamsPlan, conf: Any) -> dict[str, Any]:
+    """The run's conf over the defaults, as plain JSON that is known to fit."""
+    plain = params.defaults | dict(conf)
+    try:
+        codec_for(params.type).decode(plain)
+    except ValueMismatchError as error:
+        raise error.about(f"the run's params do not fit {params.type.__name__}") from None
+    return plain
+
+
+def from_stock(plain: Any) -> Any:
+    """A stock task's XCom, with Airflow's own envelopes (a datetime, say) opened."""
+    if not isinstance(plain, list | dict):
+        return plain
+    from dagwire._values.stock import unwrap
+
+    return unwrap(plain)
+
+
+class Resolver:
+    def __init__(self, task: TaskPlan, host: Host, client: Client) -> None:
+        self._task, self._host, self._client = task, host, client
+        self._results: dict[str, Any] = {}
+        self._positions: dict[int, int] = {}
+
+    def remember(self, task_id: str, plain: Any) -> None:
+        self._results[task_id] = plain
+
+    def resolve(self, source: Input) -> Any:
+        """Plain JSON, or Absent."""
+        match source:
+            case Constant():
+                return source.value
+            case Result():
+                if source.task_id not in self._results:
+                    self._results[source.task_id] = self._fetch(source)
+                plain = self._results[source.task_id]
+                return Absent(source.task_id) if plain is None else plain
+            case Item():
+                return self._item(source)
+            case Part():
+                return self._part(source)
+            case Collection():
+                return self._collection(source)
+            case Variable():
+                return self._variable(source)
+            case Params():
+                assert self._task.params
+                return self._task.params.defaults | dict(self._host.run.conf)
+            case Equals():
+                left, codec = self.resolve(source.source), codec_for(source.type)
+                if isinstance(left, Absent):
+                    return source.other is None if admits_none(source.type) else left
+                return bool(codec.decode(left) == codec.decode(source.other))
+
+    def is_true(self, condition: Input) -> bool:
+        plain = self.resolve(condition)
+        try:
+            return not isinstance(plain, Absent) and bool(codec_for(bool).decode(plain))
+        except ValueMismatchError as error:
+            raise error.about(f"the condition of a when() at task {self._task.id!r}") from None
+
+    def count(self, item: Item) -> int:
+        source = item.source
+        if isinstance(source, Result) and source.mapped:
+            return self._host.count_mapped_results(source.task_id)
+        plain = self.resolve(source)
+        return 0 if isinstance(plain, Absent) else len(plain)
+
+    def _fetch(self, source: Result) -> Any:
+        run = self._host.run
+        if source.mapped:
+            plain = self._host.mapped_results(source.task_id) or None
+        else:
+            plain = self._host.get_xcom(RESULT_KEY, source.task_id, run.dag_id, run.run_id, -1)
+        return from_stock(plain) if source.foreign else plain
+
+    def _item(self, item: Item) -> Any:
+        if not self._positions:
+            first, *others = self._task.items.values()
+            index = self._host.run.map_index
+            for other in reversed(others):
+                index, self._positions[id(other)] = divmod(index, self.count(other) or 1)
+            self._positions[id(first)] = index
+        position, source = self._positions[id(item)], item.source
+        if isinstance(source, Result) and source.mapped:
+            return self._host.mapped_result(source.task_id, position)
+        plain = self.resolve(source)
+        return plain if isinstance(plain, Absent) else plain[position]
+
+    def _part(self, part: Part) -> Any:
+        plain = self.resolve(part.source)
+        if isinstance(plain, Absent):
+            return plain
+        value = codec_for(part.source_type).decode(plain)
+        try:
+            for step in part.steps:
+                value = getattr(value, step.key) if step.is_attribute else value[step.key]
+        except (LookupError, AttributeError, TypeError) as error:
+            path = "".join(map(str, part.steps))
+            raise ValueMismatchError(f"the value has no `${path}`: {error!r}") from None
+        return codec_for(part.type).encode(value)
+
+    def _collection(self, collection: Collection) -> Any:
+        items = []
+        for source in collection.items:
+            plain = self.resolve(source)
+            if isinstance(plain, Absent) and not collection.sparse:
+                return plain
+            items.append(None if isinstance(plain, Absent) else plain)
+        return items if collection.keys is None else dict(zip(collection.keys, items, strict=True))
+
+    def _variable(self, variable: Variable) -> Any:
+        text = self._client.get_variable(variable.key, UNSET if variable.default is UNSET else None)
+        if not isinstance(text, str):
+            return variable.default
+        codec = codec_for(variable.type)
+        try:
+            return codec.encode(codec.from_text(text))
+        except ValueMismatchError as error:
+            raise error.about(f"Variable {variable.key!r}") from None

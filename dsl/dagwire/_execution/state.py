@@ -1,0 +1,105 @@
+"""The task's state store, and each asset's."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any, Final, TypeVar, overload
+
+from msgspec import UNSET
+
+from dagwire._execution.errors import StateNotFoundError
+from dagwire._values.codec import ValueMismatchError, codec_for
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+    from dagwire._execution.host import Host
+    from dagwire._model.assets import Asset
+
+T = TypeVar("T")
+D = TypeVar("D")
+
+NEVER_EXPIRE: Final = timedelta.max
+_MAX_KEY_LENGTH = 512
+
+
+def checked_key(key: str, what: str, limit: int = _MAX_KEY_LENGTH) -> str:
+    if not isinstance(key, str) or not 0 < len(key) <= limit:
+        raise ValueError(f"{what} key must be text of 1 to {limit} characters, not {key!r:.60}")
+    return key
+
+
+def encoded(value: object, subject: str) -> Any:
+    try:
+        return codec_for(Any).encode(value)
+    except ValueMismatchError as error:
+        raise error.about(f"{subject} cannot be stored") from None
+
+
+def decoded(plain: Any, type: Any, subject: str) -> Any:
+    try:
+        return codec_for(type).decode(plain)
+    except ValueMismatchError as error:
+        raise error.about(f"{subject} is not of the type asked for") from None
+
+
+class StateStore:
+    """Small values, kept by key. An asset's store lasts from run to run."""
+
+    def __init__(self, host: Host, asset: Asset | None) -> None:
+        self._host, self._asset = host, asset
+
+    @overload
+    def get(self, key: str, type: TypeForm[T]) -> T: ...
+    @overload
+    def get(self, key: str, type: TypeForm[T], *, default: D) -> T | D: ...
+    @overload
+    def get(self, key: str, *, default: object = ...) -> Any: ...
+    def get(self, key: str, type: Any = Any, *, default: object = UNSET) -> Any:
+        """Raises StateNotFoundError unless `default` is given."""
+        from dagwire._execution.inputs import from_stock
+
+        plain = self._host.get_state(self._asset, checked_key(key, "a state"))
+        if plain is not None:
+            return decoded(from_stock(plain), type, f"the state {key!r}")
+        if default is UNSET:
+            raise StateNotFoundError(f"{self._asset or 'this task'} has no state {key!r}")
+        return default
+
+    def set(self, key: str, value: object) -> None:
+        self._set(key, value, None)
+
+    def delete(self, key: str) -> None:
+        self._host.delete_state(self._asset, checked_key(key, "a state"))
+
+    def clear(self) -> None:
+        self._host.clear_state(self._asset)
+
+    def _set(self, key: str, value: object, expires_at: datetime | None) -> None:
+        plain = encoded(value, f"the state {checked_key(key, 'a state')!r}")
+        if plain is None:
+            raise ValueError(f"the state store cannot hold None; call delete({key!r}) instead")
+        self._host.set_state(self._asset, key, plain, expires_at)
+
+
+class TaskStateStore(StateStore):
+    """One task instance's own state. It survives retries, reschedules and deferrals."""
+
+    def set(self, key: str, value: object, retention: timedelta | None = None) -> None:
+        """`retention` defaults to Airflow's `[state_store] default_retention_days`."""
+        if retention is None:
+            retention = self._default_retention()
+        if not isinstance(retention, timedelta) or retention <= timedelta(0):
+            raise ValueError(f"retention must be above zero or NEVER_EXPIRE, not {retention}")
+        now = datetime.now(UTC)
+        forever = retention >= datetime.max.replace(tzinfo=UTC) - now
+        self._set(key, value, None if forever else now + retention)
+
+    def _default_retention(self) -> timedelta:
+        days = self._host.default_retention_days().strip()
+        if not days.isdecimal():
+            raise ValueError(
+                "[state_store] default_retention_days (AIRFLOW__STATE_STORE__DEFAULT_RETENTION_DAYS)"
+                f" must be a whole number of days, or 0 to keep state for ever, not {days!r}"
+            )
+        return timedelta(days=min(int(days), timedelta.max.days)) or NEVER_EXPIRE

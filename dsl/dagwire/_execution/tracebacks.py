@@ -1,0 +1,28 @@
+"""A task's failure, shown in the user's frames only."""
+
+from __future__ import annotations
+
+from traceback import StackSummary, TracebackException
+from types import TracebackType
+
+from dagwire._problems import user_frames
+
+
+def format_error(error: BaseException) -> str:
+    summary = TracebackException.from_exception(error)
+    pending = [(summary, error)]
+    while pending:
+        shown, original = pending.pop()
+        shown.stack = _user_stack(shown.stack, original.__traceback__)
+        linked = [
+            (shown.__cause__, original.__cause__),
+            (shown.__context__, original.__context__),
+            *zip(shown.exceptions or (), getattr(original, "exceptions", ()), strict=False),
+        ]
+        pending.extend((inner, cause) for inner, cause in linked if inner and cause)
+    return "".join(summary.format()).rstrip().replace("dagwire._execution.errors.", "")
+
+
+def _user_stack(stack: StackSummary, traceback: TracebackType | None) -> StackSummary:
+    own = {entry.tb_frame.f_code.co_filename for entry in user_frames(traceback)}
+    return StackSummary.from_list([frame for frame in stack if frame.filename in own])

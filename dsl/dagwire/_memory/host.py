@@ -1,0 +1,117 @@
+"""The Host of a task that runs in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from dagwire._execution.errors import DagNotFoundError
+from dagwire._execution.host import Host, RunInfo
+from dagwire._execution.signals import Ask, Defer
+from dagwire._problems import did_you_mean
+
+if TYPE_CHECKING:
+    from dagwire._execution.connection import Connection
+    from dagwire._memory.world import TaskKey, World
+    from dagwire._model.assets import Asset, AssetEvent
+    from dagwire._model.plan import DagPlan
+
+StartRun = Callable[["DagPlan", str, dict[str, Any], datetime | None], object]
+
+
+class MemoryHost(Host):
+    def __init__(self, world: World, run: RunInfo, waited: timedelta, start_run: StartRun) -> None:
+        self.run = run
+        self._world, self._waited, self._start_run = world, waited, start_run
+        self._instance = (self._key(run.task_id), run.map_index)
+        if run.resume is None:  # Airflow clears a task's XComs before each try.
+            world.xcoms.pop(self._instance, None)
+
+    def _key(self, task_id: str) -> TaskKey:
+        return self.run.dag_id, self.run.run_id, task_id
+
+    def get_xcom(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
+        return self._world.xcoms.get(((dag_id, run_id, task_id), map_index), {}).get(key)
+
+    def set_xcom(self, key: str, value: Any, mapped_length: int | None = None) -> None:
+        self._world.xcoms.setdefault(self._instance, {})[key] = value
+
+    def mapped_results(self, task_id: str) -> list[Any]:
+        return self._world.mapped_results.get(self._key(task_id), [])
+
+    def count_mapped_results(self, task_id: str) -> int:
+        return len(self.mapped_results(task_id))
+
+    def mapped_result(self, task_id: str, position: int) -> Any:
+        return self.mapped_results(task_id)[position]
+
+    def get_variable(self, key: str) -> str | None:
+        return self._world.variables.get(key)
+
+    def set_variable(self, key: str, value: str, description: str | None) -> None:
+        self._world.variables[key] = value
+
+    def delete_variable(self, key: str) -> None:
+        self._world.variables.pop(key, None)
+
+    def get_connection(self, conn_id: str) -> Connection | None:
+        return self._world.connections.get(conn_id)
+
+    def mask_secrets(self, secrets: Sequence[str]) -> None:
+        self._world.secrets.update(secrets)
+
+    def _store(self, asset: Asset | None) -> dict[str, tuple[Any, datetime | None]]:
+        return self._world.state.setdefault(asset or self._instance, {})
+
+    def get_state(self, asset: Asset | None, key: str) -> Any:
+        value, expires_at = self._store(asset).get(key, (None, None))
+        return None if expires_at and expires_at <= datetime.now(UTC) else value
+
+    def set_state(
+        self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None
+    ) -> None:
+        self._store(asset)[key] = (value, expires_at)
+
+    def delete_state(self, asset: Asset | None, key: str) -> None:
+        self._store(asset).pop(key, None)
+
+    def clear_state(self, asset: Asset | None) -> None:
+        self._store(asset).clear()
+
+    def asset_events(
+        self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
+    ) -> list[AssetEvent]:
+        events = [
+            event
+            for event in self._world.asset_events
+            if event.asset == asset
+            and (at := event.timestamp)
+            and (after or at) <= at <= (before or at)
+        ]
+        return deepcopy(events[-limit:] if limit else events)
+
+    def trigger_dag(
+        self, dag_id: str, run_id: str, conf: dict[str, Any], logical_date: datetime | None
+    ) -> bool:
+        if dag_id not in self._world.dags:
+            hint = did_you_mean(dag_id, self._world.dags) or "in a test, pass it in dags=[...]"
+            raise DagNotFoundError(f"there is no Dag {dag_id!r}; {hint}")
+        if (dag_id, run_id) in self._world.runs:
+            return False
+        self._start_run(self._world.dags[dag_id], run_id, conf, logical_date)
+        return True
+
+    def get_dag_run_state(self, dag_id: str, run_id: str) -> str | None:
+        run = self._world.runs.get((dag_id, run_id))
+        return None if run is None else run.state
+
+    def time_waited(self) -> timedelta:
+        return self._waited
+
+    def check_wait(self, request: Defer | Ask) -> None:
+        if isinstance(request, Defer):
+            from dagwire._values.stock import wrap
+
+            wrap(request.kwargs)

@@ -1,0 +1,95 @@
+"""One task instance in memory, through its retries, reschedules and waits."""
+
+from __future__ import annotations
+
+import time
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from dagwire._execution.attempt import Attempt
+from dagwire._execution.errors import TaskTimeoutError
+from dagwire._execution.host import Outcome, Resume, RunInfo
+from dagwire._execution.signals import Ask, Defer
+from dagwire._memory.host import MemoryHost
+from dagwire._memory.results import TaskResult
+from dagwire._values.codec import ValueMismatchError, codec_for
+
+if TYPE_CHECKING:
+    from dagwire._memory.run import Run
+    from dagwire._model.plan import TaskPlan
+
+MAX_WAITS = 1000
+"""A test does not sleep, so a task that never becomes ready would spin for ever."""
+_SHORTEST_WAIT = timedelta(milliseconds=100)
+
+
+def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, Outcome]:
+    result = TaskResult(task, "running")
+    result.tries = 1
+    began, waited, waits = time.perf_counter(), timedelta(0), 0
+    resume: Resume | None = None
+    while result.state == "running":
+        info = replace(
+            run.info,
+            task_id=task.id,
+            map_index=map_index,
+            try_number=result.tries,
+            can_retry=result.tries <= task.options.get("retries", 0),
+            resume=resume,
+        )
+        outcome = _attempt(run, task, info, waited)
+        resume, others_ran = None, run.start_triggered_runs()
+        if outcome.state == "up_for_retry":
+            result.tries += 1
+        elif outcome.state in ("success", "failed", "skipped"):
+            result.state, result.error = outcome.state, outcome.error
+        elif outcome.request:
+            waits += 1
+            resume = _resume(run, task, outcome.request)
+        else:
+            waits += not run.request.real_time
+            delay = max(outcome.delay or _SHORTEST_WAIT, _SHORTEST_WAIT)
+            waited += delay
+            if run.request.real_time and not others_ran:
+                time.sleep(delay.total_seconds())
+        if waits > MAX_WAITS:
+            message = f"the task waited {MAX_WAITS} times and is still not ready"
+            resume = Resume(error=TaskTimeoutError(message))
+    result.encoded, result.seconds = outcome.value, time.perf_counter() - began
+    return result, outcome
+
+
+def _attempt(run: Run, task: TaskPlan, info: RunInfo, waited: timedelta) -> Outcome:
+    run.observer.started(task, info.map_index, info.try_number)
+    outcome = Attempt(task, MemoryHost(run.world, info, waited, run.queue_run)).run()
+    run.observer.attempted(task, info.map_index, outcome)
+    return outcome
+
+
+def _resume(run: Run, task: TaskPlan, request: Defer | Ask) -> Resume:
+    if isinstance(request, Defer):
+        if task.id not in run.request.events:
+            how = f"events={{{task.id!r}: ...}}, or --event {task.id}=JSON"
+            return _unanswered(
+                f"deferred to {request.trigger_classpath}", "triggerer", how, request
+            )
+        try:
+            return Resume(event=codec_for(Any).encode(run.request.events[task.id]))
+        except ValueMismatchError as error:
+            return Resume(error=error.about("the supplied event"))
+    answer = run.request.answers.get(task.id) or run.observer.answer(task, request)
+    if answer is None:
+        how = f"answers={{{task.id!r}: ...}}, or --answer {task.id}=OPTION"
+        return _unanswered(f"asked {request.subject!r}", "terminal", how, request)
+    if answer not in request.options:
+        return Resume(error=ValueError(f"the answer {answer!r} is not one of {request.options}"))
+    return Resume(answer=answer)
+
+
+def _unanswered(did: str, lacking: str, how: str, request: Defer | Ask) -> Resume:
+    message = f"the task {did}, and this run has no {lacking}; supply it with {how}"
+    if request.timeout is None:
+        return Resume(error=RuntimeError(message))
+    return Resume(error=TaskTimeoutError(f"timed out after {request.timeout}: {message}"))

@@ -1,0 +1,26 @@
+"""Watching a run in memory. Subclass this and override what you need."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dagwire._execution.host import Outcome
+    from dagwire._execution.signals import Ask
+    from dagwire._memory.results import TaskResult
+    from dagwire._model.plan import TaskPlan
+
+
+class Observer:
+    def started(self, task: TaskPlan, map_index: int, try_number: int) -> None:
+        """An attempt is about to run."""
+
+    def attempted(self, task: TaskPlan, map_index: int, outcome: Outcome) -> None:
+        """An attempt has ended. There may be another."""
+
+    def finished(self, task: TaskPlan, result: TaskResult) -> None:
+        """The task has its final state, whether or not it ran."""
+
+    def answer(self, task: TaskPlan, ask: Ask) -> str | None:
+        """The option that a person chose, or None if there is nobody to ask."""
+        return None

@@ -1,0 +1,84 @@
+"""What a run in memory is asked to do, and checking that against the Dag."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from dagwire._model.body import Body
+from dagwire._model.operator import OperatorBody
+from dagwire._problems import Problem, did_you_mean
+
+if TYPE_CHECKING:
+    from dagwire._model.assets import AssetEvent
+    from dagwire._model.plan import DagPlan, TaskPlan
+
+
+class RunRequest(Struct, kw_only=True):
+    params: object = {}
+    mocks: Mapping[str, object] = {}
+    events: Mapping[str, object] = {}
+    """By task id: the payload that its Defer comes back with."""
+    answers: Mapping[str, str] = {}
+    logical_date: datetime | None = None
+    data_interval: tuple[datetime, datetime] | None = None
+    only: str | None = None
+    """Run this task and its upstreams, and nothing else."""
+    triggering_events: Sequence[AssetEvent] = ()
+    run_id: str | None = None
+    real_time: bool = False
+    """Really wait out a Reschedule, as a person at a terminal expects and a test does not."""
+
+
+def request_problems(
+    plan: DagPlan, request: RunRequest, selected: Sequence[str]
+) -> Iterator[Problem]:
+    named = [*request.mocks, *request.events, *request.answers, *filter(None, [request.only])]
+    for id in named:
+        if id not in plan.tasks:
+            fix = did_you_mean(id, plan.tasks)
+            yield Problem(f"Dag {plan.id!r} has no task {id!r}", plan.site, fix=fix)
+    for moment in (request.logical_date, *(request.data_interval or ())):
+        if moment is not None and moment.utcoffset() is None:
+            yield Problem(f"the date {moment} needs a time zone, such as UTC", plan.site)
+    for task in map(plan.tasks.__getitem__, selected):
+        if isinstance(task.body, OperatorBody) and task.id not in request.mocks:
+            yield Problem(
+                f"{task.id!r} needs a mock: only Airflow can run a {task.body.name}",
+                task.site,
+                fix=f"give its result: mocks={{{task.id!r}: ...}}, or --mock {task.id}=JSON",
+            )
+
+
+class MockBody(Body):
+    """Stands in for a task's body, and is held to the same signature."""
+
+    def __init__(self, task: TaskPlan, mock: object) -> None:
+        super().__init__(task.body.function, None, task.body.name)
+        self.signature = task.body.signature
+        self._mock = mock
+
+    def bound(self) -> Callable[..., Any]:
+        return self._call
+
+    def _call(self, /, *positional: object, **named: object) -> object:
+        mock, parameters = self._mock, self.signature.parameters
+        if isinstance(mock, BaseException):
+            raise mock
+        if not callable(mock):
+            return mock
+        values = {p.name: p.default for p in parameters if p.has_default} | named
+        values.update(zip((p.name for p in parameters), positional, strict=False))
+        takes = inspect.signature(mock).parameters.values()
+        if any(p.kind is p.VAR_KEYWORD for p in takes):
+            return mock(**{name: values[name] for name in self.signature.data})
+        if all(p.name in values and p.kind is not p.POSITIONAL_ONLY for p in takes):
+            return mock(**{p.name: values[p.name] for p in takes})
+        everything = len(takes) == len(parameters)
+        return mock(
+            *(values[p.name] for p in (parameters if everything else self.signature.data.values()))
+        )

@@ -1,0 +1,64 @@
+"""How a run in memory ended."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from dagwire._problems import did_you_mean
+from dagwire._values.codec import codec_for
+
+if TYPE_CHECKING:
+    from dagwire._model.assets import AssetEvent
+    from dagwire._model.plan import TaskPlan
+
+
+class TaskResult:
+    """One task, or one instance of a mapped task. `state` has Airflow's names."""
+
+    def __init__(self, task: TaskPlan, state: str) -> None:
+        self._task = task
+        self.state = state
+        self.encoded: Any = None
+        """The result as plain JSON. For a mapped task, the list that a reducer gets."""
+        self.error: BaseException | None = None
+        self.tries = 0
+        self.seconds = 0.0
+        self.instances: list[TaskResult] = []
+        """A mapped task's, in index order."""
+
+    @property
+    def value(self) -> Any:
+        """The result as a downstream task would get it; None if there is none."""
+        if self.encoded is None:
+            return None
+        decode = codec_for(self._task.body.signature.returns).decode
+        return list(map(decode, self.encoded)) if self.instances else decode(self.encoded)
+
+    def __repr__(self) -> str:
+        return f"<{self._task.id} {self.state}{f': {self.error!r}' if self.error else ''}>"
+
+
+class RunResult:
+    """`result["task_id"]` is that task's TaskResult."""
+
+    def __init__(self, dag_id: str, run_id: str) -> None:
+        self.dag_id, self.run_id = dag_id, run_id
+        self.state = "queued"
+        self.tasks: dict[str, TaskResult] = {}
+        self.asset_events: list[AssetEvent] = []
+        """What this run's tasks emitted."""
+        self.triggered: list[RunResult] = []
+        """The runs that its tasks started with `trigger_dag`."""
+
+    def __getitem__(self, task_id: str) -> TaskResult:
+        if task_id not in self.tasks:
+            hint = did_you_mean(task_id, self.tasks) or f"it has {', '.join(self.tasks)}"
+            raise KeyError(f"this run has no task {task_id!r}; {hint}")
+        return self.tasks[task_id]
+
+    def __contains__(self, task_id: object) -> bool:
+        return task_id in self.tasks
+
+    def __repr__(self) -> str:
+        failed = [task for task in self.tasks.values() if task.state == "failed"]
+        return f"<run of {self.dag_id} {self.state}{f': {failed}' if failed else ''}>"

@@ -1,0 +1,109 @@
+"""What becomes of a task once everything that it waits for has ended."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dagwire._model.plan import DagPlan
+
+States = Counter[str]
+
+
+def _broken(states: States) -> int:
+    return states["failed"] + states["upstream_failed"]
+
+
+def _all_success(states: States) -> str | None:
+    return "upstream_failed" if _broken(states) else "skipped" if states["skipped"] else None
+
+
+def _one_success(states: States) -> str | None:
+    return None if states["success"] else _all_success(states)
+
+
+def _none_failed(states: States) -> str | None:
+    return "upstream_failed" if _broken(states) else None
+
+
+def _skipped_if(condition: object) -> str | None:
+    return "skipped" if condition else None
+
+
+# Each gives the state that the task gets in place of running, or None if it runs.
+RULES: dict[str, Callable[[States], str | None]] = {
+    "all_success": _all_success,
+    "all_failed": lambda s: _skipped_if(s["success"] or s["skipped"]),
+    "all_done": lambda s: None,
+    "all_done_min_one_success": lambda s: _skipped_if(s["skipped"]) or _one_success(s),
+    "all_skipped": lambda s: _skipped_if(s["success"] or _broken(s)),
+    "one_success": _one_success,
+    "one_failed": lambda s: _skipped_if(not _broken(s)),
+    "one_done": lambda s: _skipped_if(not (s["success"] or s["failed"])),
+    "none_failed": _none_failed,
+    "none_failed_min_one_success": lambda s: _none_failed(s) or _one_success(s),
+    "none_skipped": lambda s: _skipped_if(s["skipped"]),
+    "always": lambda s: None,
+    "all_done_setup_success": _one_success,  # Counting only the setups.
+}
+
+
+class Gates:
+    def __init__(self, plan: DagPlan) -> None:
+        self._plan = plan
+        self._setups_over: dict[str, list[str]] = {}
+        upstream = {id: task.upstream for id, task in plan.tasks.items()}
+        for setup in (id for id, task in plan.tasks.items() if task.role == "setup"):
+            scope = reachable(plan.downstream[setup], plan.downstream)
+            if teardowns := [id for id in plan.downstream[setup] if plan.tasks[id].is_teardown]:
+                scope = reachable(teardowns, upstream, within=scope)
+            for id in scope:
+                self._setups_over.setdefault(id, []).append(setup)
+
+    def verdict(self, task_id: str, states: Mapping[str, States]) -> str | None:
+        """`states` counts each ended task's instances."""
+        tasks = self._plan.tasks
+        task = tasks[task_id]
+        rule, counted = task.trigger_rule, task.upstream
+        if rule == "always" or not counted:
+            return None
+        if not task.is_teardown:  # Work needs the setups above it, whatever its own rule.
+            if blocked := _all_success(_total(self._setups_over.get(task_id, ()), states)):
+                return blocked
+        if rule == "all_done_setup_success":
+            counted = tuple(id for id in counted if tasks[id].role == "setup")
+        return RULES[rule](_total(counted, states)) if counted else None
+
+
+def _total(ids: Iterable[str], states: Mapping[str, States]) -> States:
+    total = States()
+    for id in ids:
+        total.update(states.get(id, ()))
+    return total
+
+
+def reachable(
+    start: Iterable[str], edges: Mapping[str, Sequence[str]], within: set[str] | None = None
+) -> set[str]:
+    found = set(start)
+    pending = list(found)
+    while pending:
+        for id in edges[pending.pop()]:
+            if id not in found and (within is None or id in within):
+                found.add(id)
+                pending.append(id)
+    return found
+
+
+def run_state(plan: DagPlan, states: Mapping[str, States]) -> str:
+    """As in Airflow, the last tasks decide, and teardowns do not count as tasks."""
+    followers = {id: [f for f in plan.downstream[id] if f in states] for id in states}
+    last = [
+        id
+        for id in states
+        if not plan.tasks[id].is_teardown and all(plan.tasks[f].is_teardown for f in followers[id])
+    ]
+    last = last or [id for id in states if not followers[id]]
+    return "failed" if _broken(_total(last, states)) else "success"

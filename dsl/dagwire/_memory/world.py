@@ -1,0 +1,49 @@
+"""What Airflow's database would hold."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from dagwire._execution.client import variable_text
+from dagwire._memory.settings import connection_from
+
+if TYPE_CHECKING:
+    from dagwire._execution.connection import Connection
+    from dagwire._memory.results import RunResult
+    from dagwire._model.assets import Asset, AssetEvent
+    from dagwire._model.plan import DagPlan
+
+TaskKey = tuple[str, str, str]
+"""Dag id, run id, task id."""
+
+
+class World:
+    """Runs that share one see each other's Variables, XComs, asset events and asset state."""
+
+    def __init__(
+        self,
+        variables: Mapping[str, object] | None = None,
+        connections: Mapping[str, object] | None = None,
+        dags: Mapping[str, DagPlan] | None = None,
+    ) -> None:
+        self.variables: dict[str, str] = {}
+        self.connections: dict[str, Connection] = {}
+        self.dags = dict(dags or {})
+        self.xcoms: dict[tuple[TaskKey, int], dict[str, Any]] = {}
+        self.mapped_results: dict[TaskKey, list[Any]] = {}
+        self.state: dict[Asset | tuple[TaskKey, int], dict[str, tuple[Any, datetime | None]]] = {}
+        self.asset_events: list[AssetEvent] = []
+        self.runs: dict[tuple[str, str], RunResult] = {}
+        self.secrets: set[str] = set()
+        self.add(variables or {}, connections or {})
+
+    def add(self, variables: Mapping[str, object], connections: Mapping[str, object]) -> None:
+        self.variables.update({key: variable_text(key, value) for key, value in variables.items()})
+        self.connections.update({id: connection_from(id, v) for id, v in connections.items()})
+
+    def masked(self, text: str) -> str:
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return text

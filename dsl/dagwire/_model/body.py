@@ -1,0 +1,75 @@
+"""The code that a task runs."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+from dagwire._model.signature import Signature, read_signature, underlying
+from dagwire._problems import Problem
+from dagwire._sites import FunctionSite
+
+
+class Body:
+    """A plain function, or the method `name` of a fresh instance of `owner`."""
+
+    def __init__(self, function: Callable[..., Any], owner: type | None, name: str) -> None:
+        self.function = function
+        self.owner = owner
+        self.name = name
+
+    def __reduce__(self) -> tuple[Callable[..., Body], tuple[Any, ...]]:
+        if self.owner is None:
+            return body_of, (self.function,)
+        return method_body, (self.owner, self.name)
+
+    @cached_property
+    def signature(self) -> Signature:
+        scope: Mapping[str, Any] = {}
+        skip_self = False
+        if self.owner is not None:
+            scope = next(vars(base) for base in self.owner.__mro__ if self.name in vars(base))
+            skip_self = not isinstance(scope[self.name], staticmethod | classmethod)
+        return read_signature(self.function, self.name, scope, skip_self=skip_self)
+
+    @property
+    def doc(self) -> str | None:
+        text = underlying(self.function).__doc__
+        return inspect.cleandoc(text) if text else None
+
+    @property
+    def site(self) -> FunctionSite | None:
+        return self.site_of(None)
+
+    def site_of(self, parameter: str | None) -> FunctionSite | None:
+        code = getattr(underlying(self.function), "__code__", None)
+        return FunctionSite(code, parameter) if code else None
+
+    def problems(self) -> list[Problem]:
+        return [
+            Problem(fault.message, self.site_of(fault.parameter), fix=fault.fix)
+            for fault in self.signature.faults
+        ]
+
+    def bound(self) -> Callable[..., Any]:
+        """Ready to call. This is where the owner's constructor runs."""
+        return self.function if self.owner is None else getattr(self.owner(), self.name)
+
+
+def method_body(owner: type, name: str) -> Body:
+    return Body(getattr(owner, name), owner, name)
+
+
+def body_of(function: Callable[..., Any]) -> Body:
+    """`Sales.total`, taken from its class, still runs on a fresh instance."""
+    *path, name = getattr(function, "__qualname__", type(function).__name__).split(".")
+    if path and inspect.isfunction(function):
+        owner: Any = sys.modules.get(function.__module__)
+        for step in path:
+            owner = getattr(owner, step, None)
+        if isinstance(owner, type) and vars(owner).get(name) is function:
+            return method_body(owner, name)
+    return Body(function, None, getattr(underlying(function), "__name__", name))

@@ -1,0 +1,303 @@
+"""The object surface: Dags and tasks as they are being written. Twins build these too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
+
+from dagwire._model.body import Body, body_of
+from dagwire._model.options import OptionError, checked_value, unknown_option
+from dagwire._model.refs import Each, ParamsRef, Ref, TaskRef, Uncopied, snapshot
+from dagwire._problems import DagError, Problem, problem_from_exception, report
+from dagwire._sites import CallSite, caller
+from dagwire_generated.builder import Declaration
+from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS, Field
+
+if TYPE_CHECKING:
+    from dagwire._model.plan import DagPlan, Role
+
+MAX_TASKS = 100_000
+
+Upstream: TypeAlias = "TaskDef | GroupDef | Ref[object]"
+
+
+class After(NamedTuple):
+    upstream: TaskDef | GroupDef | Ref[object]
+    label: str | None
+    site: CallSite
+    members: int | None = None
+    """For a group: how many of its tasks, when only those added so far count."""
+
+
+class Condition(NamedTuple):
+    ref: object
+    site: CallSite
+
+
+class Options:
+    """Checked options, and where each was written."""
+
+    def __init__(self, fields: Mapping[str, Field]) -> None:
+        self._fields = fields
+        self.values: dict[str, Any] = {}
+        self.sites: dict[str, CallSite] = {}
+
+    def set(self, key: str, value: object, site: CallSite) -> list[Problem]:
+        if not isinstance(key, str) or key not in self._fields:
+            message, fix = unknown_option(key, self._fields)
+            return [Problem(message, site, fix=fix)]
+        try:
+            self.values[key] = checked_value(self._fields[key], value)
+        except OptionError as error:
+            return [Problem(str(error), site)]
+        self.sites[key] = site
+        return []
+
+    def set_keywords(self, written: Mapping[str, object], call: CallSite) -> list[Problem]:
+        return [p for key in written for p in self.set(key, written[key], call.argument(key))]
+
+    def update(self, other: Options) -> None:
+        self.values.update(other.values)
+        self.sites.update(other.sites)
+
+
+def site_of(declaration: Declaration) -> CallSite:
+    return CallSite(declaration.code, declaration.offset)
+
+
+class _Definition(Uncopied):
+    def __init__(self) -> None:
+        self.site = caller()
+        self._problems: list[Problem] = []
+        self._dags: list[DagDef] = []
+
+    def _refuse(self, problems: Iterable[Problem]) -> None:
+        """Raise; or, when problems are being collected, spoil every Dag that holds this."""
+        problems = list(problems)
+        report(*problems)
+        self._problems.extend(problems)
+
+    def _changed(self) -> Self:
+        for dag in self._dags:
+            dag._plan = None
+        return self
+
+
+class _Configurable(_Definition):
+    _FIELDS: ClassVar[Mapping[str, Field]]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._options = Options(self._FIELDS)
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        """The options written so far."""
+        return self._options.values
+
+    def config(self, key: str, value: object) -> Self:
+        """Set one option, by the name that `Builder` gives it."""
+        position = 1 if isinstance(key, str) and key in self._FIELDS else 0
+        self._refuse(self._options.set(key, value, caller().argument(position=position)))
+        return self._changed()
+
+
+class _Node(_Definition):
+    """A task or a group: something with a place in the graph."""
+
+    name: str
+    parent: GroupDef | None = None
+    _after: tuple[After, ...] = ()
+    _conditions: tuple[Condition, ...] = ()
+
+    @property
+    def id(self) -> str:
+        """The name, after those of the groups around it."""
+        return self.name if self.parent is None else f"{self.parent.id}.{self.name}"
+
+    @property
+    def group_id(self) -> str | None:
+        return None if self.parent is None else self.parent.id
+
+    def depends_on(self, *upstreams: Upstream, label: str | None = None) -> Self:
+        """Run after these tasks or groups, without taking their results."""
+        self._after += tuple(afters(upstreams, label, self._refuse))
+        return self._changed()
+
+    def when(self, condition: Ref[bool] | TaskDef) -> Self:
+        """Run only if `condition` turns out true, and be skipped otherwise."""
+        self._conditions += (Condition(condition, caller().argument("condition", 0)),)
+        return self._changed()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.id!r})"
+
+
+def afters(
+    upstreams: Iterable[object], label: object, refuse: Callable[[list[Problem]], None]
+) -> list[After]:
+    site = caller()
+    if not isinstance(label, str | None):
+        refuse([Problem("a label must be text", site.argument("label"))])
+        return []
+    found = []
+    for position, upstream in enumerate(upstreams):
+        place = site.argument(position=position)
+        if isinstance(upstream, TaskDef | GroupDef | Ref):
+            found.append(After(upstream, label, place))
+        else:
+            message = f"only a task or a group can be waited for, not {type(upstream).__name__}"
+            fix = "unpack it with *" if isinstance(upstream, list | tuple) else None
+            refuse([Problem(message, place, fix=fix)])
+    return found
+
+
+class TaskDef(_Node, _Configurable):
+    """A task: an id, and a function whose parameters and result are annotated."""
+
+    _FIELDS = TASK_FIELDS
+    role: Role = "work"
+    _positional: tuple[object, ...] = ()
+
+    def __init__(self, id: str, function: Callable[..., Any] | Body) -> None:
+        super().__init__()
+        self.name = id
+        self._keywords: dict[str, object] = {}
+        self._inputs_site = self.site
+        if not isinstance(function, Body) and not callable(function):
+            message = f"task {id!r} needs a function, not {type(function).__name__}"
+            raise DagError([Problem(message, self.site.argument("function", 1))])
+        self.body = function if isinstance(function, Body) else body_of(function)
+        if declaration := getattr(function, "__dagwire_task__", None):
+            self._refuse(self._options.set_keywords(declaration.options, site_of(declaration)))
+
+    @classmethod
+    def operator(
+        cls, factory: Callable[..., object], *inputs: object, returns: Any = None
+    ) -> TaskDef:
+        """A provider operator, made by `factory` from `inputs`. Only `to_dag` can run it."""
+        from dagwire._model.operator import OperatorBody
+
+        try:
+            body = OperatorBody(factory, type(None) if returns is None else returns)
+        except DagError:
+            raise
+        except Exception as error:
+            problem = problem_from_exception(error, "making the operator", caller())
+            raise DagError([problem]) from None
+        task = cls(body.task_id, body).inputs(*inputs)
+        task._refuse(task._options.set_keywords(body.options, task.site))
+        return task
+
+    @property
+    def result(self) -> TaskRef[Any]:
+        """For `get`, `equals`, `gather` and `each`. As a whole input, the task itself will do."""
+        return TaskRef(self)
+
+    @property
+    def is_mapped(self) -> bool:
+        return any(isinstance(v, Each) for v in (*self._positional, *self._keywords.values()))
+
+    def inputs(self, *positional: object, **keywords: object) -> Self:
+        """Wire the data parameters. A task among them is also an edge, and `each(...)` maps."""
+        if positional:
+            self._positional, self._keywords = tuple(map(snapshot, positional)), {}
+        self._keywords.update({name: snapshot(value) for name, value in keywords.items()})
+        self._inputs_site = caller()
+        return self._changed()
+
+    def setup(self) -> Self:
+        """Make this a setup: what follows it runs only if it succeeds."""
+        return self._become("setup")
+
+    def teardown(self) -> Self:
+        """Make this a teardown: it runs whatever became of the work, if its setup succeeded."""
+        return self._become("teardown")
+
+    def on_failure(self) -> Self:
+        """Make this an alert: it runs if any other task fails."""
+        return self._become("alert")
+
+    def _become(self, role: Role) -> Self:
+        self._refuse(role_problems(self.role, role))
+        self.role = role
+        return self._changed()
+
+
+def role_problems(old: Role, new: Role) -> list[Problem]:
+    if old in ("work", new):
+        return []
+    return [Problem("a task can be only one of setup, teardown and on_failure", caller())]
+
+
+class GroupDef(_Node):
+    """A task group, from `dag.group(...)`. Its name prefixes its tasks' ids."""
+
+    def __init__(self, dag: DagDef, name: str, parent: GroupDef | None) -> None:
+        super().__init__()
+        self.name, self.parent, self._dags = name, parent, [dag]
+        self._members: list[TaskDef] = []
+        dag._groups.append(self)
+        self._changed()
+
+    def add_task(self, task: TaskDef, upstreams: Iterable[Upstream] = ()) -> Self:
+        if isinstance(task, TaskDef) and task._dags:
+            message = f"task {task.id!r} is already in a Dag, so it cannot join a group"
+            self._refuse([Problem(message, caller(), fix="add it to the group only")])
+            return self
+        self._dags[0].add_task(task, upstreams)
+        group = task.parent = self
+        while True:
+            group._members.append(task)
+            if group.parent is None:
+                return self
+            group = group.parent  # type: ignore[assignment]
+
+    def group(self, name: str) -> GroupDef:
+        return GroupDef(self._dags[0], name, self)
+
+
+class DagDef(_Configurable):
+    """A Dag. Nothing about its graph is checked until a Bundle or a target takes it."""
+
+    _FIELDS = DAG_FIELDS
+    source: type | None = None
+    """The class that it was built from."""
+
+    def __init__(self, id: str) -> None:
+        super().__init__()
+        self.id = id
+        self._dags = [self]
+        self._tasks: list[TaskDef] = []
+        self._groups: list[GroupDef] = []
+        self._plan: DagPlan | None = None
+
+    @property
+    def tasks(self) -> dict[str, TaskDef]:
+        return {task.id: task for task in self._tasks}
+
+    @property
+    def params(self) -> Ref[Any]:
+        """The run's params, as the dataclass given to `config("params", ...)`."""
+        return ParamsRef(self)
+
+    def add_task(self, task: TaskDef, upstreams: Iterable[Upstream] = ()) -> Self:
+        if not isinstance(task, TaskDef):
+            message = f"add_task() takes a TaskDef, not {type(task).__name__}"
+            raise DagError([Problem(message, caller().argument("task", 0))])
+        if len(self._tasks) >= MAX_TASKS:
+            message = f"a Dag can hold at most {MAX_TASKS:,} tasks"
+            raise DagError([Problem(message, caller(), fix="map one task with each(...)")])
+        if isinstance(upstreams, TaskDef | GroupDef | Ref):
+            task.depends_on(upstreams)
+        elif upstreams:
+            task.depends_on(*upstreams)
+        task._dags.append(self)
+        self._tasks.append(task)
+        return self._changed()
+
+    def group(self, name: str) -> GroupDef:
+        return GroupDef(self, name, None)
+
+    def __repr__(self) -> str:
+        return f"DagDef({self.id!r})"

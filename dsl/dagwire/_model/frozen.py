@@ -1,0 +1,54 @@
+"""One task's plan as bytes, so that a bundle can start it without running any wiring.
+
+This is code, stored in the bundle beside the rest of it: pickle is used because it names functions
+and types by where they import from. Values never travel this way.
+"""
+
+from __future__ import annotations
+
+import io
+import pickle
+from importlib import import_module
+from typing import Any
+
+from msgspec.structs import replace
+
+from dagwire._execution.errors import TaskLoadError
+from dagwire._model.plan import TaskPlan
+from dagwire._values.custom import REGISTERED
+
+
+def freeze(task: TaskPlan) -> bytes | None:
+    """None if the task holds something that has no importable name, such as a lambda."""
+    codec_modules = sorted({codec.module for codec in REGISTERED.values() if codec.module})
+    detached = replace(task, site=None, option_sites={}, definition=None, upstream=())
+    buffer = io.BytesIO()
+    pickler = _ByNameOnly(buffer, protocol=5)
+    pickler.fast = True  # No memo, so the bytes do not depend on which objects are shared.
+    try:
+        pickler.dump((codec_modules, detached))
+    except Exception:
+        return None
+    return buffer.getvalue()
+
+
+class _ByNameOnly(pickle.Pickler):
+    def reducer_override(self, value: object) -> Any:
+        # A bound method or a callable object would bring its state from the build machine.
+        if callable(value) and not isinstance(value, type):
+            named = hasattr(value, "__qualname__") or hasattr(value, "__origin__")
+            if not named or isinstance(value, type(self.reducer_override)):
+                raise pickle.PicklingError(value)
+        return NotImplemented
+
+
+def thaw(frozen: bytes) -> TaskPlan:
+    """Imports the task's module."""
+    try:
+        codec_modules, task = pickle.loads(frozen)
+        for module in codec_modules:
+            import_module(module)
+    except (Exception, SystemExit) as error:
+        message = f"importing the task's module raised {type(error).__name__}: {error}"
+        raise TaskLoadError(message) from error
+    return task  # type: ignore[no-any-return]

@@ -1,0 +1,201 @@
+"""Checking an option against the field table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from datetime import datetime, timedelta
+from math import isfinite
+from typing import Any
+
+import msgspec
+
+from dagwire._model.assets import Asset, AssetCondition
+from dagwire._model.schedule import Intervals, cron_text
+from dagwire._problems import did_you_mean
+from dagwire_generated.builder import Declaration
+from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS, Field
+
+_MAX_COUNT = 2**31 - 1  # Airflow's columns are 32-bit.
+_MINIMUMS = {"pool_slots": 1, "priority_weight": -_MAX_COUNT}
+_MAX_TAG_LENGTH = 100
+
+
+class OptionError(ValueError):
+    """Names the option, and a spelling that it accepts."""
+
+
+def checked_value(field: Field, value: object) -> Any:
+    """The value in its one form: text becomes a timedelta or a datetime, tags a sorted list."""
+    if field.kind == "virtual":
+        return _VIRTUAL.get(field.name, _function)(field, value)
+    return _KINDS[field.kind](field, value)
+
+
+def unknown_option(name: object, fields: Mapping[str, Field]) -> tuple[str, str]:
+    """A message and its fix."""
+    for_task = fields is TASK_FIELDS
+    message = f"{name!r} is not a {'task' if for_task else 'Dag'} option"
+    if name in (DAG_FIELDS if for_task else TASK_FIELDS):
+        place = "Builder.Dag(...)" if for_task else "task_defaults=Builder.Task(...)"
+        return message, f"write it in {place}"
+    if name == "default_args" and not for_task:
+        return message, f"write task_defaults=Builder.Task(...) in place of {name}"
+    return message, did_you_mean(name, fields) or f"the options are {', '.join(sorted(fields))}"
+
+
+def _refuse(field: Field, value: object, wanted: str) -> OptionError:
+    shown = str(value) if isinstance(value, datetime | timedelta) else repr(value)
+    return OptionError(f"{field.name} must be {wanted}, not {shown[:80]}")
+
+
+def _text(field: Field, value: object) -> str:
+    if not isinstance(value, str):
+        raise _refuse(field, value, "text")
+    return str.__str__(value)
+
+
+def _flag(field: Field, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise _refuse(field, value, "True or False")
+    return value
+
+
+def _count(field: Field, value: object) -> int:
+    least = _MINIMUMS.get(field.name, 0)
+    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= _MAX_COUNT:
+        raise _refuse(field, value, f"a whole number from {least} to {_MAX_COUNT}")
+    return int(value)
+
+
+def _number(field: Field, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 1e300:
+        raise _refuse(field, value, "a number of 0 or more, such as 2.0")
+    return float(value)
+
+
+def _duration(field: Field, value: object) -> timedelta:
+    duration = value
+    if isinstance(value, str):
+        weeks = re.fullmatch(r"P([0-9]{1,6})W", value)  # ISO 8601, but unknown to msgspec.
+        try:
+            duration = msgspec.convert(f"P{int(weeks[1]) * 7}D" if weeks else value, timedelta)
+        except ValueError:
+            duration = None
+    if not isinstance(duration, timedelta):
+        raise _refuse(field, value, 'timedelta(minutes=5) or ISO-8601 text such as "PT5M"')
+    # Airflow reads a timeout of zero as no timeout.
+    if duration < timedelta(0) or (not duration and field.name.endswith("timeout")):
+        raise _refuse(field, value, 'a positive duration, such as timedelta(minutes=5) or "PT5M"')
+    return timedelta.__add__(timedelta(0), duration)
+
+
+def _moment(field: Field, value: object) -> datetime:
+    try:
+        moment = datetime.fromisoformat(value) if isinstance(value, str) else value
+        if isinstance(moment, datetime) and moment.utcoffset() is not None:
+            if isfinite(moment.timestamp()):
+                return moment
+    except (ValueError, OverflowError):
+        pass
+    raise _refuse(
+        field,
+        value,
+        "an aware datetime such as datetime(2026, 1, 1, tzinfo=UTC), or ISO-8601 text with an "
+        'offset such as "2026-01-01T00:00:00Z"',
+    )
+
+
+def _choice(field: Field, value: object) -> str:
+    if not isinstance(value, str) or value not in field.choices:
+        hint = did_you_mean(value, field.choices)
+        error = _refuse(field, value, f"one of {', '.join(field.choices)}")
+        raise OptionError(f"{error}; {hint}") if hint else error
+    return str.__str__(value)
+
+
+def _strings(field: Field, value: object) -> list[str]:
+    if not isinstance(value, list | tuple | set | frozenset) or not all(
+        isinstance(item, str) and len(item) <= _MAX_TAG_LENGTH for item in value
+    ):
+        raise _refuse(
+            field, value, f'a list like ["sales"], each up to {_MAX_TAG_LENGTH} characters'
+        )
+    return sorted(set(map(str.__str__, value)))
+
+
+def _schedule(field: Field, value: object) -> object:
+    if value is None or isinstance(value, AssetCondition):
+        return value
+    every = value.every if isinstance(value, Intervals) else value
+    if isinstance(every, timedelta) and every > timedelta(0):
+        return value
+    if isinstance(every, str) and every.strip() and (every is value or cron_text(every)):
+        return value
+    raise _refuse(
+        field,
+        value,
+        'None, a preset such as "@daily", cron text such as "30 2 * * *", a positive timedelta, '
+        "Intervals(cron or timedelta), or assets joined with & and |",
+    )
+
+
+def _timezone(field: Field, value: object) -> str:
+    import zoneinfo
+
+    name = _text(field, value)
+    try:
+        zoneinfo.ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        hint = did_you_mean(name, zoneinfo.available_timezones())
+        error = _refuse(field, value, 'an IANA name such as "America/Chicago"')
+        raise (OptionError(f"{error}; {hint}") if hint else error) from None
+    return name
+
+
+def _params(field: Field, value: object) -> object:
+    if not hasattr(value, "__dataclass_fields__"):
+        raise _refuse(field, value, "a dataclass, or an instance of one that gives the defaults")
+    return value
+
+
+def _task_defaults(field: Field, value: object) -> Declaration:
+    if not isinstance(value, Declaration):
+        raise _refuse(field, value, "options such as Builder.Task(retries=1)")
+    if value.id is not None:
+        raise OptionError("task_defaults cannot hold id=: every task needs an id of its own")
+    return value
+
+
+def _assets(field: Field, value: object) -> tuple[Asset, ...]:
+    if not isinstance(value, Collection) or not all(isinstance(item, Asset) for item in value):
+        raise _refuse(field, value, 'a list of assets such as [Asset("orders")]')
+    unordered = isinstance(value, set | frozenset)
+    return tuple(sorted(value, key=repr) if unordered else dict.fromkeys(value))
+
+
+def _function(field: Field, value: object) -> object:
+    if not callable(value):
+        raise _refuse(field, value, "a function")
+    return value
+
+
+_Check = Callable[[Field, object], Any]
+_KINDS: dict[str, _Check] = {
+    "str": _text,
+    "bool": _flag,
+    "int": _count,
+    "float": _number,
+    "duration": _duration,
+    "datetime": _moment,
+    "choice": _choice,
+    "strings": _strings,
+}
+_VIRTUAL: dict[str, _Check] = {
+    "schedule": _schedule,
+    "timezone": _timezone,
+    "params": _params,
+    "task_defaults": _task_defaults,
+    "inlets": _assets,
+    "outlets": _assets,
+}

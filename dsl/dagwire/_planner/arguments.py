@@ -1,0 +1,290 @@
+"""Checking what was wired to each parameter, and lowering it to an Input."""
+
+from __future__ import annotations
+
+from collections import abc
+from typing import Any, NamedTuple, Union, get_args
+
+from msgspec import UNSET
+
+from dagwire._model import refs
+from dagwire._model.defs import TaskDef
+from dagwire._model.inputs import (
+    Collection,
+    Constant,
+    Equals,
+    Input,
+    Item,
+    Params,
+    Part,
+    Result,
+    Variable,
+)
+from dagwire._model.operator import OperatorBody
+from dagwire._model.relays import ITEMS
+from dagwire._planner.draft import Draft
+from dagwire._problems import Note, Problem, report
+from dagwire._sites import Site
+from dagwire._values.assignable import assignable, element_types, needs_conversion
+from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for
+from dagwire._values.containers import MAX_DEPTH
+from dagwire._values.parts import NoSuchPartError, part_type
+from dagwire._values.types import admits_none, class_of, is_anything, members, type_name
+
+NOTHING = Constant(None)
+"""In place of an input whose mistake has been reported."""
+
+
+class Typed(NamedTuple):
+    source: Input
+    type: Any
+
+
+_SPOILED = Typed(NOTHING, Any)
+
+
+def list_of(element: Any) -> Any:
+    return list.__class_getitem__(element)
+
+
+class Argument:
+    """One place that takes a value: a parameter, or a `when`."""
+
+    def __init__(self, draft: Draft, owner: str, needer: str, name: str, site: Site) -> None:
+        self._draft, self._owner, self._needer, self._site = draft, owner, needer, site
+        self._name = name
+
+    def lower(self, value: object, wanted: Any, place: str = "", depth: int = 0) -> Input:
+        """`place` says where inside the argument this is, for messages."""
+        if isinstance(value, refs.GatherRef):
+            return self._gathered(value, wanted, place, depth)
+        if isinstance(value, refs.Each):
+            fix = "pass each(...) as a whole argument of f.expand.task(...)"
+            return self._refuse("each() cannot be used inside another value", fix)
+        if not isinstance(value, refs.Ref | TaskDef):
+            return self._literal(value, wanted, place)
+        source, have = self._typed(value, depth)
+        if not assignable(have, wanted):
+            return self._mismatch(value, have, wanted, place)
+        return Part(source, have, (), wanted) if needs_conversion(have, wanted) else source
+
+    def lower_each(self, each: refs.Each[object], wanted: Any, task: TaskDef) -> Input:
+        value, whole = each._source, list_of(wanted)
+        if isinstance(value, refs.GatherRef) or not isinstance(value, refs.Ref | TaskDef):
+            if not isinstance(value, refs.GatherRef | list | tuple):
+                return self._refuse(f"each() takes a list, not {type(value).__name__}")
+            source = self.lower(value, whole, " with each()")
+        else:
+            source, have = self._typed(value, 0)
+            kinds = members(list_of(Any) if have is Any else have)
+            if not all(class_of(kind) in (list, tuple, abc.Sequence) for kind in kinds):
+                return self._refuse(f"each() takes a list, but {_gives(value, have)}", ref=value)
+            for element in (element for kind in kinds for element in element_types(kind)):
+                if not assignable(element, wanted):
+                    return self._mismatch(value, have, wanted, " in each item")
+            if needs_conversion(have, whole):
+                source = Part(source, have, (), whole)
+        if isinstance(source, Constant):
+            return Item(Constant([]) if source is NOTHING else source)
+        if not isinstance(source, Result) or source.foreign:
+            relay = self._draft.add_relay(task, f"each_{self._name}", ITEMS, source, self._site)
+            source = Result(relay.id)
+        if not source.mapped:
+            self._draft.tasks[source.task_id].feeds_mapping = True
+        return Item(source)
+
+    def _typed(self, ref: refs.Ref[object] | TaskDef, depth: int) -> Typed:
+        if ref is refs.UNKNOWN or self._too_deep(depth):
+            return _SPOILED
+        if isinstance(ref, TaskDef | refs.TaskRef):
+            return self._result(ref if isinstance(ref, TaskDef) else ref._task)
+        if isinstance(ref, refs.PartRef):
+            return self._part(ref, self._typed(ref._source, depth + 1))
+        if isinstance(ref, refs.EqualsRef):
+            return self._equals(ref, self._typed(ref._source, depth + 1))
+        if isinstance(ref, refs.VariableRef):
+            return self._variable(ref)
+        if isinstance(ref, refs.GatherRef):
+            kinds = [
+                self._typed(item, depth + 1).type if isinstance(item, refs.Ref | TaskDef) else None
+                for item in ref._items
+            ]
+            element = next((kind for kind in kinds if kind is not None), Any)
+            whole = (
+                list_of(element) if ref._keys is None else dict.__class_getitem__((str, element))
+            )
+            return Typed(self._gathered(ref, whole, "", depth), whole)
+        if isinstance(ref, refs.ParamsRef) and ref._dag is self._draft.dag:
+            if self._draft.params:
+                return Typed(Params(), self._draft.params.type)
+            if "params" not in ref._dag.options:
+                self._refuse("this Dag has no params", "declare them: params=<a dataclass>")
+            return _SPOILED
+        self._refuse(f"{ref!r} cannot be used in Dag {self._draft.dag.id!r}")
+        return _SPOILED
+
+    def _result(self, task: TaskDef) -> Typed:
+        plan = self._draft.plan_of(task, self._owner, self._site)
+        if plan is None:
+            return _SPOILED
+        if plan.options.get("do_xcom_push") is False:
+            note = Note("do_xcom_push=False is written", plan.option_sites.get("do_xcom_push"))
+            message = f"{plan.id!r} has do_xcom_push=False, so it has no result for {self._needer}"
+            report(Problem(message, self._site, (note,), "drop the option, or order with after()"))
+        returns, mapped = task.body.signature.returns, task.is_mapped
+        source = Result(plan.id, mapped, isinstance(task.body, OperatorBody))
+        return Typed(source, list_of(returns) if mapped else returns)
+
+    def _part(self, ref: refs.PartRef, whole: Typed) -> Typed:
+        if whole is _SPOILED:
+            return whole
+        kind = whole.type
+        try:
+            if is_anything(kind) and any(step.is_attribute for step in ref._steps):
+                fix = "index it with [...], or declare a type for it"
+                raise NoSuchPartError("a value declared Any is plain JSON, with no fields", fix)
+            for step in ref._steps:
+                kind = part_type(kind, step.key, is_attribute=step.is_attribute)
+            codec_for(kind)
+        except NoSuchPartError as error:
+            report(Problem(str(error), ref._site.argument(position=0), fix=error.fix))
+            return _SPOILED
+        except (UnsupportedTypeError, NameError) as error:
+            report(Problem(f"{ref!r} cannot cross an edge: {error}", ref._site))
+            return _SPOILED
+        return Typed(Part(whole.source, whole.type, ref._steps, kind), kind)
+
+    def _equals(self, ref: refs.EqualsRef, left: Typed) -> Typed:
+        site = ref._site.argument(position=0)
+        if left is _SPOILED:
+            return left
+        if isinstance(ref._other, refs.Ref):
+            report(Problem("equals() takes a literal", site, fix="compare two results in a task"))
+            return _SPOILED
+        try:
+            return Typed(
+                Equals(left.source, left.type, codec_for(left.type).encode(ref._other)), bool
+            )
+        except ValueMismatchError as error:
+            report(Problem(f"{ref._source!r} can never equal this: {error}", site))
+            return _SPOILED
+
+    def _variable(self, ref: refs.VariableRef) -> Typed:
+        kind = Union[ref._type, None] if ref._default is None else ref._type  # noqa: UP007
+        try:
+            codec = codec_for(kind)
+            default = UNSET if ref._default is UNSET else codec.encode(ref._default)
+        except UnsupportedTypeError as error:
+            report(Problem(f"{ref!r} cannot be read as {type_name(kind)}: {error}", ref._site))
+            return _SPOILED
+        except ValueMismatchError as error:
+            message = f"the default of {ref!r} does not fit: {error}"
+            fix = "give the Variable's type as the second argument"
+            report(Problem(message, ref._site.argument("default"), fix=fix))
+            return _SPOILED
+        return Typed(Variable(ref._key, kind, default), kind)
+
+    def _gathered(self, ref: refs.GatherRef, wanted: Any, place: str, depth: int) -> Input:
+        if self._too_deep(depth):
+            return NOTHING
+        element = _element_wanted(wanted, keyed=ref._keys is not None)
+        if element is None:
+            made = "a list" if ref._keys is None else "a dict with text keys"
+            return self._refuse(f"{self._needs(wanted, place)}, but gather() gives {made}")
+        items = tuple(
+            self.lower(item, element, f" in item {key!r}", depth + 1)
+            for key, item in zip(ref._keys or range(len(ref._items)), ref._items, strict=True)
+        )
+        return Collection(items, ref._keys, sparse=admits_none(element))
+
+    def _literal(self, value: object, wanted: Any, place: str) -> Input:
+        try:
+            return Constant(codec_for(wanted).encode(value))
+        except ValueMismatchError as error:
+            if _holds_ref(value):
+                what = type(value).__name__
+                fix = "wrap it: gather([...]) or gather({...}); build anything else in a task"
+                return self._refuse(f"a reference inside a plain {what} needs gather()", fix)
+            given = (
+                f"got {type_name(type(value))}" if error.wrong_type and not error.steps else None
+            )
+            fix = "pass plain data, and make anything else inside the task"
+            problem = given or f"this literal does not fit: {error}"
+            return self._refuse(
+                f"{self._needs(wanted, place)}, but {problem}", None if given else fix
+            )
+
+    def _too_deep(self, depth: int) -> bool:
+        if depth > MAX_DEPTH:
+            self._refuse(f"references are nested over {MAX_DEPTH} levels deep")
+        return depth > MAX_DEPTH
+
+    def _needs(self, wanted: Any, place: str) -> str:
+        parameter = f" for {self._name!r}" if self._name else ""
+        return f"{self._needer} needs {type_name(wanted)}{place if self._name else ''}{parameter}"
+
+    def _mismatch(
+        self, ref: refs.Ref[object] | TaskDef, have: Any, wanted: Any, place: str
+    ) -> Input:
+        fix = None
+        if class_of(have) is list and class_of(wanted) is list:
+            covariant = abc.Sequence.__class_getitem__(element_types(wanted))  # type: ignore[attr-defined]
+            if assignable(have, covariant):
+                fix = f"list is invariant: declare the parameter as {type_name(covariant)}"
+        return self._refuse(f"{self._needs(wanted, place)}, but {_gives(ref, have)}", fix, ref)
+
+    def _refuse(self, message: str, fix: str | None = None, ref: object = None) -> Input:
+        task = ref._task if isinstance(ref, refs.TaskRef) else ref
+        notes = []
+        if isinstance(task, TaskDef) and task.body.site:
+            notes.append(Note(f"{task.body.name}() is declared", task.body.site))
+        report(Problem(message, self._site, tuple(notes), fix))
+        return NOTHING
+
+
+def _gives(ref: refs.Ref[object] | TaskDef, have: Any) -> str:
+    task = ref._task if isinstance(ref, refs.TaskRef) else ref
+    if isinstance(task, TaskDef):
+        return f"{'mapped ' if task.is_mapped else ''}{called(task)} returns {type_name(have)}"
+    return f"{ref!r} is {type_name(have)}"
+
+
+def called(task: TaskDef) -> str:
+    name = f"{task.body.name}()"
+    return name if task.name == task.body.name else f"{name} (task {task.id!r})"
+
+
+def _element_wanted(wanted: Any, *, keyed: bool) -> Any:
+    """The type that gathered items must have to make a `wanted`; None if they never can."""
+    for member in members(wanted):
+        if is_anything(member):
+            return Any
+        if keyed and class_of(member) in (dict, abc.Mapping, abc.MutableMapping):
+            key, value = get_args(member) or (Any, Any)
+            if assignable(str, key):
+                return value
+        if not keyed and class_of(member) in (
+            list,
+            abc.Sequence,
+            abc.MutableSequence,
+            abc.Collection,
+        ):
+            return element_types(member)[0]
+    return None
+
+
+def _holds_ref(literal: object) -> bool:
+    pending, seen = [literal], set()
+    while pending:
+        value = pending.pop()
+        if isinstance(value, refs.Ref | refs.Each | TaskDef):
+            return True
+        if id(value) not in seen:
+            seen.add(id(value))
+            if isinstance(value, dict):
+                pending.extend(value.values())
+            elif isinstance(value, list | tuple | set | frozenset):
+                pending.extend(value)
+            elif names := getattr(type(value), "__match_args__", ()):
+                pending.extend(getattr(value, name, None) for name in names)
+    return False

@@ -1,0 +1,124 @@
+"""A DagDef becomes a DagPlan, or every reason why it cannot."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+from datetime import datetime
+from typing import Any
+
+from dagwire._model.defs import DagDef
+from dagwire._model.plan import DagPlan, GroupPlan, ParamsPlan
+from dagwire._planner import rules
+from dagwire._planner.calls import plan_inputs
+from dagwire._planner.draft import Draft
+from dagwire._planner.edges import Edges
+from dagwire._planner.order import a_cycle, downstream_of, upstreams_first
+from dagwire._problems import Problem, collecting, report
+from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for
+from dagwire._values.types import field_types
+
+_LONGEST_CYCLE_SHOWN = 40
+
+
+def plan_dag(dag: DagDef) -> DagPlan | None:
+    """Raises DagError; inside `collecting()`, records the problems and gives None."""
+    if dag._plan is None:
+        with collecting() as problems:
+            plan = _plan(dag)
+        if problems:
+            report(*problems)
+        else:
+            dag._plan = plan
+    return dag._plan
+
+
+def _plan(dag: DagDef) -> DagPlan:
+    draft = Draft(dag, _params(dag))
+    for definition in (dag, *dag._groups, *dag._tasks):
+        report(*definition._problems)
+    report(*rules.dag_problems(dag, draft.params))
+    for task in dag._tasks:
+        report(*task.body.problems())
+        draft.add(task)
+    for task in draft.plans:
+        plan_inputs(draft, task)
+    edges = Edges(draft)
+    edges.add_all()
+    report(*rules.group_problems(draft))
+    for plan in draft.tasks.values():
+        plan.upstream = tuple(draft.upstream[plan.id])
+        report(*rules.task_problems(draft, plan))
+    downstream = downstream_of(draft.upstream)
+    structural = ("params", "task_defaults")
+    doc = dag.source and vars(dag.source).get("__doc__")
+    return DagPlan(
+        id=dag.id,
+        options={name: value for name, value in dag.options.items() if name not in structural},
+        timezone=dag.options.get("timezone") or _zone_of(dag.options.get("start_date")),
+        params=draft.params,
+        tasks={id: draft.tasks[id] for id in _order(draft, downstream)},
+        downstream=downstream,
+        groups={g.id: GroupPlan(g.id, g.name, g.group_id) for g in dag._groups},
+        links=list(edges.links),
+        doc=inspect.cleandoc(doc) if doc else None,
+        site=dag.site,
+        option_sites={**dag._options.sites},
+        definition=dag,
+    )
+
+
+def _order(draft: Draft, downstream: dict[str, list[str]]) -> list[str]:
+    written = {
+        plan.id: None
+        for task in draft.plans.values()
+        for plan in (*draft.added.get(task.id, ()), task)
+    }
+    order = upstreams_first(list(written), draft.upstream, downstream)
+    if len(order) < len(written):
+        cycle = a_cycle(draft.upstream, order)
+        if len(cycle) > _LONGEST_CYCLE_SHOWN:
+            cycle = [*cycle[:10], f"({len(cycle) - 20} more)", *cycle[-10:]]
+        message = f"Dag {draft.dag.id!r} has a cycle: {' -> '.join(cycle)}"
+        report(Problem(message, draft.tasks[cycle[0]].site, fix="remove one of these edges"))
+    return order
+
+
+def _params(dag: DagDef) -> ParamsPlan | None:
+    written = dag.options.get("params")
+    if written is None:
+        return None
+    cls, site = (
+        written if isinstance(written, type) else type(written),
+        dag._options.sites["params"],
+    )
+    try:
+        codec_for(cls)
+    except UnsupportedTypeError as error:
+        report(Problem(f"{cls.__name__} cannot be the Dag's params: {error}", site))
+        return None
+    types, defaults = field_types(cls), {}
+    for field in dataclasses.fields(cls):
+        default = _default_of(field) if written is cls else getattr(written, field.name)
+        if default is not dataclasses.MISSING:
+            try:
+                defaults[field.name] = codec_for(types[field.name]).encode(default)
+            except ValueMismatchError as error:
+                report(
+                    Problem(f"the default of the param {field.name!r} does not fit: {error}", site)
+                )
+    return ParamsPlan(cls, defaults)
+
+
+def _default_of(field: dataclasses.Field[Any]) -> Any:
+    factory = field.default_factory
+    return field.default if factory is dataclasses.MISSING else factory()
+
+
+def _zone_of(moment: datetime | None) -> str | int:
+    if moment is None:
+        return "UTC"
+    offset = moment.utcoffset()
+    # `key` is zoneinfo's and pendulum's, and `zone` is pytz's.
+    name = getattr(moment.tzinfo, "key", None) or getattr(moment.tzinfo, "zone", None)
+    return name or (int(offset.total_seconds()) if offset else "UTC")

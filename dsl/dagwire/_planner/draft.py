@@ -1,0 +1,95 @@
+"""A plan while it is being made."""
+
+from __future__ import annotations
+
+from dagwire._model.body import Body
+from dagwire._model.defs import DagDef, GroupDef, Options, TaskDef, site_of
+from dagwire._model.inputs import Input, upstream_ids
+from dagwire._model.plan import ParamsPlan, TaskPlan
+from dagwire._problems import Note, Problem, report
+from dagwire._sites import Site
+from dagwire_generated.fields import TASK_FIELDS
+
+# What an added task takes from the task that it serves: where and when it may run.
+_INHERITED = ("queue", "executor", "owner", "retries", "retry_delay", "start_date", "end_date")
+
+
+class Draft:
+    def __init__(self, dag: DagDef, params: ParamsPlan | None) -> None:
+        self.dag = dag
+        self.params = params
+        self.defaults = Options(TASK_FIELDS)
+        if declaration := dag.options.get("task_defaults"):
+            report(*self.defaults.set_keywords(declaration.options, site_of(declaration)))
+        self.plans: dict[TaskDef, TaskPlan] = {}
+        self.tasks: dict[str, TaskPlan] = {}
+        self.upstream: dict[str, dict[str, None]] = {}
+        """Dicts as sets that keep their order."""
+        self.added: dict[str, list[TaskPlan]] = {}
+        """By the id of the task that they come before."""
+        self.argument_sites: dict[tuple[str, str], Site] = {}
+
+    def add(self, task: TaskDef) -> None:
+        self.plans[task] = plan = TaskPlan(
+            dag_id=self.dag.id,
+            id=task.id,
+            body=task.body,
+            options=self.defaults.values | task._options.values,
+            role=task.role,
+            group=task.group_id,
+            params=self.params,
+            site=task.site,
+            option_sites={**self.defaults.sites, **task._options.sites},
+            definition=task,
+        )
+        if task.role != "work" and "trigger_rule" not in task.options:
+            plan.options.pop("trigger_rule", None)  # The role is more specific than a default.
+        self._register(plan)
+
+    def add_relay(
+        self, node: TaskDef | GroupDef, suffix: str, body: Body, source: Input, site: Site
+    ) -> TaskPlan:
+        """A task that returns `source`, since Airflow decides and counts only on results."""
+        served = self.plans[node if isinstance(node, TaskDef) else node._members[0]]
+        plan = TaskPlan(
+            dag_id=self.dag.id,
+            id=f"{node.id}__{suffix}",
+            body=body,
+            options={name: served.options[name] for name in _INHERITED if name in served.options},
+            inputs={next(iter(body.signature.data)): source},
+            group=node.group_id,
+            params=self.params,
+            added=True,
+            site=site,
+        )
+        self._register(plan)
+        self.link(upstream_ids(source), plan.id)
+        self.added.setdefault(served.id, []).append(plan)
+        return plan
+
+    def _register(self, plan: TaskPlan) -> None:
+        first = self.tasks.setdefault(plan.id, plan)
+        if first is plan:
+            self.upstream[plan.id] = {}
+            return
+        called = self.dag.source is not None and not plan.added
+        fix = 'give this call its own id: f.override(id="...")' if called else "give one another id"
+        note = Note("the first is", first.site)
+        report(Problem(f"duplicate task id {plan.id!r}", plan.site, (note,), fix))
+
+    def plan_of(self, task: TaskDef, wanted_by: str, site: Site) -> TaskPlan | None:
+        if task not in self.plans:
+            other = f"belongs to Dag {task._dags[0].id!r}" if task._dags else "was never added"
+            report(
+                Problem(
+                    f"{wanted_by!r} has the upstream {task.id!r}, which is not in Dag "
+                    f"{self.dag.id!r}: it {other}",
+                    site,
+                    (Note(f"{task.id!r} is made", task.site),),
+                    "add it to this Dag with add_task(); to wait for another Dag, use an Asset",
+                )
+            )
+        return self.plans.get(task)
+
+    def link(self, upstream: list[str], downstream: str) -> None:
+        self.upstream[downstream].update(dict.fromkeys(upstream))

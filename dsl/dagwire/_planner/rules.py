@@ -1,0 +1,154 @@
+"""What Airflow would refuse, or run in a way that nobody meant."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from dagwire._model.defs import DagDef
+from dagwire._model.inputs import Collection, Equals, Input, Item, Part, Result
+from dagwire._model.plan import ParamsPlan, TaskPlan
+from dagwire._planner.draft import Draft
+from dagwire._problems import Note, Problem
+from dagwire._sites import Site
+from dagwire._values.types import admits_none, type_name
+
+_ID = re.compile(r"[\w.-]+")
+_GROUP_NAME = re.compile(r"[\w-]+")
+_MAX_ID, _MAX_GROUP_NAME = 250, 200
+
+# With a single upstream, these run the task only if that upstream succeeded.
+_NEED_ONE_SUCCESS = ("one_success", "none_failed_min_one_success", "all_done_min_one_success")
+
+
+def id_problems(kind: str, id: object, site: Site | None) -> Iterator[Problem]:
+    pattern, limit = (_GROUP_NAME, _MAX_GROUP_NAME) if kind == "group" else (_ID, _MAX_ID)
+    if not isinstance(id, str):
+        yield Problem(f"a {kind} id must be text, not {type(id).__name__}", site)
+    elif len(id) > limit:
+        message = f"{kind} id {id[:40]!r}... is {len(id)} characters long, with any group's prefix"
+        yield Problem(f"{message}; Airflow allows {limit}", site)
+    elif not pattern.fullmatch(id) or ".." in id:
+        allowed = "letters, digits, '_' and '-'" + ("" if kind == "group" else ", and single dots")
+        yield Problem(f"{kind} id {id!r} may hold only {allowed}", site)
+
+
+def group_problems(draft: Draft) -> Iterator[Problem]:
+    seen: dict[str, Site | None] = {}
+    for group in draft.dag._groups:
+        yield from id_problems("group", group.name, group.site)
+        if group.id in seen or group.id in draft.tasks:
+            first = seen.get(group.id) or draft.tasks[group.id].site
+            fix = "keep the group in a variable to add to it, or choose another name"
+            yield Problem(
+                f"duplicate id {group.id!r}", group.site, (Note("also used", first),), fix
+            )
+        seen.setdefault(group.id, group.site)
+
+
+def dag_problems(dag: DagDef, params: ParamsPlan | None) -> Iterator[Problem]:
+    options, sites = dag.options, dag._options.sites
+    yield from id_problems("Dag", dag.id, dag.site.argument("id", 0))
+    yield from _date_problems(options, sites)
+    schedule = options.get("schedule")
+    if options.get("catchup") and "start_date" not in options:
+        fix = 'add start_date="2026-01-01T00:00:00Z", or drop catchup'
+        yield Problem("catchup=True needs a start_date to catch up from", sites["catchup"], fix=fix)
+    if schedule == "@continuous" and options.get("max_active_runs", 2) > 1:
+        yield Problem('schedule="@continuous" needs max_active_runs=1', sites["schedule"])
+    if params and schedule is not None:
+        import dataclasses
+
+        for field in dataclasses.fields(params.type):
+            if field.name not in params.defaults:
+                message = (
+                    f"the param {field.name!r} needs a default: a scheduled run gives no values"
+                )
+                yield Problem(message, sites["params"], fix="give it one, or set schedule=None")
+
+
+def _date_problems(options: Mapping[str, Any], sites: Mapping[str, Site]) -> Iterator[Problem]:
+    if "end_date" in options and options["end_date"] < options.get("start_date", _EARLIEST):
+        yield Problem("end_date is before start_date, so nothing would ever run", sites["end_date"])
+
+
+_EARLIEST = datetime.min.replace(tzinfo=UTC)
+
+
+def task_problems(draft: Draft, task: TaskPlan) -> Iterator[Problem]:
+    name = task.id if task.definition is None else task.definition.name
+    yield from id_problems("task", task.id if name and isinstance(name, str) else name, task.site)
+    yield from _date_problems(task.options, task.option_sites)
+    rule, rule_site = task.trigger_rule, task.option_sites.get("trigger_rule", task.site)
+    if task.role != "work" and "trigger_rule" in task.options:
+        if task.is_teardown or rule != "all_success":
+            message = f"{task.id!r} is a{'n' * (task.role == 'alert')} {task.role}"
+            yield Problem(
+                f"{message}, which has its own trigger rule", rule_site, fix="drop trigger_rule"
+            )
+    if draft.dag.options.get("fail_fast") and rule not in ("all_success", "all_done_setup_success"):
+        what = "on_failure" if task.role == "alert" else f"trigger_rule={rule!r}"
+        yield Problem(
+            f"Airflow cannot run {what} ({task.id!r}) in a Dag with fail_fast=True",
+            task.site,
+            (Note("fail_fast is set", draft.dag._options.sites["fail_fast"]),),
+            "drop fail_fast" + (", or use on_failure_callback" if task.role == "alert" else ""),
+        )
+    if task.role == "alert" and task.is_mapped:
+        yield Problem("an alert cannot be mapped", task.site, fix="loop inside the task")
+    upstream = [draft.tasks[id] for id in draft.upstream[task.id]]
+    for other in upstream:
+        if other.role == "alert":
+            message = f"{task.id!r} cannot follow the alert {other.id!r}, which takes no downstream"
+            yield Problem(message, task.site, fix="do that work inside the alert, or add another")
+        elif other.role == "setup" and not task.is_teardown and rule != "all_success":
+            message = f"{task.id!r} follows the setup {other.id!r}, so Airflow needs it to have"
+            fix = "put a task between them, or drop the rule"
+            yield Problem(f"{message} trigger_rule='all_success'", task.site, fix=fix)
+    if rule != "all_success":
+        yield from _absence_problems(draft, task, _certain(task, upstream))
+
+
+def _certain(task: TaskPlan, upstream: list[TaskPlan]) -> list[str]:
+    """The upstreams that must have succeeded, under a rule other than all_success."""
+    if task.trigger_rule == "all_done_setup_success":
+        upstream = [other for other in upstream if other.role == "setup"]
+    elif task.trigger_rule not in _NEED_ONE_SUCCESS:
+        return []
+    return [other.id for other in upstream] if len(upstream) == 1 else []
+
+
+def _absence_problems(draft: Draft, task: TaskPlan, certain: list[str]) -> Iterator[Problem]:
+    reason = f"trigger_rule={task.trigger_rule!r}"
+    if task.is_teardown:
+        reason = "on_failure" if task.role == "alert" else "teardown"
+    for name, source in task.inputs.items():
+        parameter = task.body.signature.data[name]
+        absent = next(_may_be_absent(source, certain), None)
+        if absent is None:
+            continue
+        site = draft.argument_sites.get((task.id, name), task.site)
+        message = f"{reason} lets {task.id!r} run without a result from {absent!r}"
+        if isinstance(source, Item):
+            fix = "put the rule on a task before it that returns the list, and map over that"
+            yield Problem(f"{message}, and then Airflow has nothing to map over", site, fix=fix)
+        elif not (parameter.has_default or admits_none(parameter.type)):
+            fix = f"declare it as `{type_name(parameter.type)} | None`, or give it a default"
+            if isinstance(source, Collection):
+                fix += "; or let its items be None"
+            note = Note(f"{name!r} is declared", task.body.site_of(name))
+            yield Problem(f"{message}, but {name!r} needs one", site, (note,), fix)
+
+
+def _may_be_absent(source: Input, certain: list[str]) -> Iterator[str]:
+    if isinstance(source, Result) and source.task_id not in certain:
+        yield source.task_id
+    elif isinstance(source, Part | Item) or (
+        isinstance(source, Equals) and not admits_none(source.type)
+    ):
+        yield from _may_be_absent(source.source, certain)
+    elif isinstance(source, Collection) and not source.sparse:
+        for item in source.items:
+            yield from _may_be_absent(item, certain)

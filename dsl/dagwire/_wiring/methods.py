@@ -1,0 +1,55 @@
+"""The tasks and the wiring that a class declares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from dagwire._model.body import Body, method_body
+from dagwire._model.defs import Options, site_of
+from dagwire._problems import report
+from dagwire._wiring.twin import wiring
+from dagwire_generated.builder import Declaration
+from dagwire_generated.fields import TASK_FIELDS
+
+
+class TaskMethod(NamedTuple):
+    id: str
+    body: Body
+    options: Options
+    declaration: Declaration
+    declared: Body
+    """The marked method. It differs from `body` when a subclass overrides it unmarked."""
+
+
+def task_methods(cls: type) -> dict[str, TaskMethod]:
+    marked = {
+        name: (base, declaration)
+        for base in reversed(cls.__mro__)
+        for name, member in vars(base).items()
+        if (declaration := _declaration_of(member))
+    }
+    methods = {}
+    for name, (base, declaration) in marked.items():
+        options = Options(TASK_FIELDS)
+        report(*options.set_keywords(declaration.options, site_of(declaration)))
+        body = method_body(cls, name)
+        declared = body if base is cls else method_body(base, name)
+        task_id = name if declaration.id is None else declaration.id
+        methods[name] = TaskMethod(task_id, body, options, declaration, declared)
+    return methods
+
+
+def _declaration_of(member: object) -> Declaration | None:
+    for holder in (member, getattr(member, "__func__", None)):
+        if isinstance(declaration := getattr(holder, "__dagwire_task__", None), Declaration):
+            return declaration
+    return None
+
+
+def wirings(cls: type) -> list[Callable[..., Any]]:
+    """The class's own `@wiring` methods or, if it has none, those that it inherits."""
+    for base in cls.__mro__:
+        if found := [m.__func__ for m in vars(base).values() if isinstance(m, wiring)]:
+            return found
+    return []

@@ -1,0 +1,138 @@
+"""Finding a class's twin and a twin's class, and telling whether they still match."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any, get_args
+
+from dagwire._model.defs import site_of
+from dagwire._model.signature import resolved, underlying
+from dagwire._problems import DagError, Problem
+from dagwire._sites import Site, caller
+from dagwire._values.types import bare, class_of
+from dagwire._wiring.calls import task_calls
+from dagwire._wiring.methods import TaskMethod, wirings
+from dagwire._wiring.twin import Twin
+from dagwire_generated.builder import DECLARED_DAGS
+
+_SUFFIX = "_ref"
+
+
+def _stale(what: str, site: Site | None) -> DagError:
+    return DagError([Problem(f"{what}: run `dagwire gen`", site)])
+
+
+def class_of_twin(twin: type[Twin]) -> type:
+    file, name = twin._source
+    module = twin.__module__.removesuffix(_SUFFIX)
+    folder = os.path.dirname(sys.modules[twin.__module__].__file__ or "")
+    path = os.path.realpath(os.path.join(folder, file))
+    if module not in sys.modules:
+        # Run as a script, or loaded by Airflow under another name: importing would run it twice.
+        for (declared_in, declared_name), cls in reversed(DECLARED_DAGS.items()):
+            if declared_name == name and cls.__module__ != module:
+                if os.path.realpath(declared_in) == path:
+                    return cls
+    found = getattr(import_module(module), name, None)
+    if not hasattr(found, "__dagwire_dag__"):
+        raise _stale(
+            f"{twin.__name__} is the twin of {name}, which is not a Dag in {file}", caller()
+        )
+    return found  # type: ignore[return-value]
+
+
+def twin_of_class(cls: type) -> type[Twin]:
+    declaration = vars(cls)["__dagwire_dag__"]
+    name = declaration.to or f"{cls.__name__}Ref"
+    module = sys.modules.get(cls.__module__)
+    scope = vars(module) if module else wirings(cls)[0].__globals__
+    twin = scope.get(name)
+    if not _is_twin_of(twin, cls):  # Imported under another name, or only for type checkers.
+        stem = os.path.splitext(os.path.basename(scope.get("__file__", "")))[0]
+        twin_module = ".".join(filter(None, [scope.get("__package__"), stem + _SUFFIX]))
+        twin = next((value for value in scope.values() if _is_twin_of(value, cls)), None)
+        try:
+            twin = twin or getattr(import_module(twin_module), name, None)
+        except ModuleNotFoundError as error:
+            if error.name != twin_module:
+                raise
+    if not _is_twin_of(twin, cls) and "." in cls.__qualname__:
+        message = (
+            f"{cls.__name__} has no twin: `dagwire gen` sees only a module's top-level classes"
+        )
+        raise DagError([Problem(message, site_of(declaration), fix="move it to the top level")])
+    if not _is_twin_of(twin, cls):
+        raise _stale(f"{cls.__name__} has no twin named {name}", site_of(declaration))
+    return twin  # type: ignore[return-value]
+
+
+def _is_twin_of(twin: object, cls: type) -> bool:
+    is_twin = isinstance(twin, type) and issubclass(twin, Twin)
+    return is_twin and vars(twin).get("_source", ("", ""))[1] == cls.__name__
+
+
+def require_match(
+    twin: type[Twin], cls: type, dag_id: str, methods: Mapping[str, TaskMethod]
+) -> None:
+    """A twin that has fallen behind would have let a type checker pass the wrong wiring."""
+    stale = f"{twin.__name__} no longer matches {cls.__name__}"
+    site = site_of(vars(cls)["__dagwire_dag__"])
+    written_id = vars(twin)["DAG_ID"]
+    if isinstance(written_id, str) and written_id != dag_id:
+        raise _stale(f"{stale}'s id", site)
+    calls = task_calls(twin)
+    for name in calls:
+        if name not in methods:
+            raise _stale(f"{stale}, which has no task {name}()", site)
+    evaluated: dict[tuple[int, str], Any] = {}
+    for name, method in methods.items():
+        if name not in calls or not _same_signature(calls[name], method, evaluated):
+            raise _stale(f"{stale}.{name}()", method.declared.site)
+
+
+def _same_signature(
+    call: Callable[..., Any], method: TaskMethod, evaluated: dict[tuple[int, str], Any]
+) -> bool:
+    signature = method.declared.signature
+    if signature.faults:  # Reported in their own right, and generating again would not help.
+        return True
+    call = getattr(call, "__wrapped__", call)
+    code = call.__code__
+    names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
+    defaults = len(call.__defaults__ or ()) + len(call.__kwdefaults__ or ())
+    if names != tuple(signature.data) or defaults != sum(
+        parameter.has_default for parameter in signature.data.values()
+    ):
+        return False
+    scope = underlying(method.declared.function).__globals__
+    types = {name: parameter.type for name, parameter in signature.data.items()}
+    for name, wanted in (types | {"return": signature.returns}).items():
+        text = call.__annotations__.get(name, "")
+        key = (id(method.declared.owner), text)
+        if key not in evaluated:
+            inner = text[text.find("[") + 1 : text.rfind("]")].strip().removesuffix(",")
+            try:
+                evaluated[key] = resolved(f"({inner})", scope, vars(method.declared.owner))
+            except Exception:
+                return False
+        if not _same_type(evaluated[key], wanted):
+            return False
+    return True
+
+
+def _same_type(written: Any, wanted: Any) -> bool:
+    if written == wanted:
+        return True
+    # Evaluating Annotated[...] twice makes two pieces of metadata, which need not be equal.
+    written, wanted = bare(written), bare(wanted)
+    if wanted is type(None):
+        return written is wanted or getattr(written, "_name", None) in ("NoReturn", "Never")
+    ours, theirs = get_args(written), get_args(wanted)
+    return (
+        class_of(written) == class_of(wanted)
+        and len(ours) == len(theirs)
+        and all(map(_same_type, ours, theirs))
+    )

@@ -1,0 +1,156 @@
+"""Recording a wiring's calls as TaskDefs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dagwire._model.defs import (
+    After,
+    Condition,
+    DagDef,
+    GroupDef,
+    Options,
+    TaskDef,
+    afters,
+    role_problems,
+)
+from dagwire._model.plan import Role
+from dagwire._model.refs import UNKNOWN, TaskRef
+from dagwire._problems import Problem, did_you_mean, report
+from dagwire._sites import CallSite, caller
+from dagwire._wiring.methods import TaskMethod
+from dagwire._wiring.twin import DEFAULT, Calls, Twin
+from dagwire_generated.fields import TASK_FIELDS
+
+
+class Recording:
+    def __init__(self, dag: DagDef, methods: Mapping[str, TaskMethod]) -> None:
+        self.dag = dag
+        self.methods = methods
+        self.called: set[str] = set()
+        self.unused_modifiers: dict[CallSite, str] = {}
+
+
+class Scope(Struct, frozen=True):
+    """What the modifiers so far have said about the next call."""
+
+    recording: Recording
+    group: GroupDef | None = None
+    upstreams: tuple[After, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    role: Role = "work"
+    id: str | None = None
+    options: Options | None = None
+    modifiers: tuple[CallSite, ...] = ()
+
+    def after(self, upstreams: Iterable[object], label: str | None) -> Scope:
+        given = [_waited_for(value, position) for position, value in enumerate(upstreams)]
+        added = [
+            after._replace(members=len(after.upstream._members))
+            if isinstance(after.upstream, GroupDef)
+            else after
+            for after in afters(given, label, lambda problems: report(*problems))
+        ]
+        return self._modified("after", caller(), upstreams=(*self.upstreams, *added))
+
+    def when(self, condition: object) -> Scope:
+        site = caller()
+        added = Condition(_value(condition, site, "condition", 0), site.argument("condition", 0))
+        return self._modified("when", site, conditions=(*self.conditions, added))
+
+    def override(self, id: str | None, written: Mapping[str, object]) -> Scope:
+        site, options = caller(), self.options
+        if written:
+            options = Options(TASK_FIELDS)
+            if self.options:
+                options.update(self.options)
+            report(*options.set_keywords(written, site))
+        return self._modified("override", site, id=self.id if id is None else id, options=options)
+
+    def as_role(self, role: Role) -> Scope:
+        report(*role_problems(self.role, role))
+        return replace(self, role=role)
+
+    def _modified(self, name: str, site: CallSite, **changes: Any) -> Scope:
+        self.recording.unused_modifiers.setdefault(site, name)
+        return replace(self, modifiers=(*self.modifiers, site), **changes)
+
+    def _use_modifiers(self) -> None:
+        for site in self.modifiers:
+            self.recording.unused_modifiers[site] = ""
+
+    def open_group(self, name: str) -> Scope:
+        if self.id is not None:
+            report(
+                Problem("override(id=) names one task, so it cannot come before group()", caller())
+            )
+        group = (self.group or self.recording.dag).group(name)
+        group._after, group._conditions = self.upstreams, self.conditions
+        self._use_modifiers()
+        return Scope(self.recording, group, role=self.role, options=self.options)
+
+    def call(self, name: str, arguments: dict[str, object], *, expand: bool) -> TaskRef[Any]:
+        method = self.recording.methods[name]
+        self.recording.called.add(name)
+        task = TaskDef(method.id, method.body)
+        task._options.update(method.options)
+        task.inputs(
+            **{
+                parameter: _value(value, task.site, parameter, position)
+                for position, (parameter, value) in enumerate(arguments.items())
+                if value is not DEFAULT
+            }
+        )
+        if expand and not task.is_mapped:
+            fix = "wrap the list to map over in each(...), or drop .expand"
+            report(Problem(f"expand.{name}() has nothing to map over", task.site, fix=fix))
+        elif task.is_mapped and not expand:
+            fix = f"write f.expand.{name}(...)"
+            report(Problem(f"each() maps {name}(), which needs .expand", task.site, fix=fix))
+        return self._add(task)
+
+    def operator(
+        self, factory: Callable[..., object], inputs: Iterable[object], returns: object
+    ) -> TaskRef[Any]:
+        site = caller()
+        values = [_value(value, site, None, place) for place, value in enumerate(inputs, 1)]
+        return self._add(TaskDef.operator(factory, *values, returns=returns))
+
+    def _add(self, task: TaskDef) -> TaskRef[Any]:
+        if self.id is not None:
+            task.name = self.id
+        if self.options:
+            task._options.update(self.options)
+        task._after, task._conditions, task.role = self.upstreams, self.conditions, self.role
+        (self.group or self.recording.dag).add_task(task)
+        self._use_modifiers()
+        return task.result
+
+    def no_such_task(self, name: str) -> TaskRef[Any]:
+        known = [*self.recording.methods, *(n for n in vars(Twin) if not n.startswith("_"))]
+        fix = did_you_mean(name, known) or "a task is a method marked @Builder.Task"
+        return self.mistake(Problem(f"there is no task named {name!r}", caller(), fix=fix))
+
+    def mistake(self, problem: Problem) -> TaskRef[Any]:
+        report(problem)
+        self._use_modifiers()
+        return UNKNOWN
+
+
+def _value(value: object, call: CallSite, keyword: str | None, position: int) -> object:
+    if not isinstance(getattr(value, "__self__", None), Calls):
+        return value
+    name = value.__name__  # type: ignore[attr-defined]
+    message = f"the task {name} was not called, so it has no result"
+    report(Problem(message, call.argument(keyword, position), fix=f"write f.{name}(...)"))
+    return UNKNOWN
+
+
+def _waited_for(value: object, position: int) -> object:
+    if isinstance(value, Twin) and value._scope.group:
+        return value._scope.group
+    return value if isinstance(value, TaskRef) else _value(value, caller(), None, position)

@@ -1,0 +1,60 @@
+"""Run a Dag in memory, in a test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+
+from dagwire._bundle import plan_of
+from dagwire._memory.request import RunRequest
+from dagwire._memory.results import RunResult, TaskResult
+from dagwire._memory.run import run_plan
+from dagwire._memory.world import World
+from dagwire._model.assets import AssetEvent
+from dagwire._model.defs import DagDef
+
+__all__ = ["RunResult", "TaskResult", "World", "run"]
+
+
+def run(
+    dag: type | DagDef,
+    *,
+    params: object = None,
+    variables: Mapping[str, object] | None = None,
+    connections: Mapping[str, object] | None = None,
+    mocks: Mapping[str, object] | None = None,
+    events: Mapping[str, object] | None = None,
+    answers: Mapping[str, str] | None = None,
+    logical_date: datetime | None = None,
+    data_interval: tuple[datetime, datetime] | None = None,
+    triggering_events: Sequence[AssetEvent] = (),
+    dags: Iterable[type | DagDef] = (),
+    world: World | None = None,
+) -> RunResult:
+    """Values cross each edge encoded, as on Airflow. Retries and reschedules do not sleep.
+
+    Args:
+        params: A dict, or an instance of the Dag's params class.
+        connections: By id: a Connection, a dict of its fields, or a URI.
+        mocks: By task id: its result, an exception to raise, or a function of its parameters.
+        events: By task id: the payload that its Defer comes back with.
+        answers: By task id: the option that its Ask comes back with.
+        dags: Other Dags that its tasks may start with `trigger_dag`.
+        world: Pass the same World to several runs to keep Variables and asset state between them.
+
+    Raises:
+        DagError: The Dag has a mistake, or one of these arguments does not fit it.
+    """
+    world = world or World()
+    world.add(variables or {}, connections or {})
+    world.dags.update({plan.id: plan for plan in map(plan_of, dags)})
+    request = RunRequest(
+        params=params or {},
+        mocks=mocks or {},
+        events=events or {},
+        answers=answers or {},
+        logical_date=logical_date,
+        data_interval=data_interval,
+        triggering_events=triggering_events,
+    )
+    return run_plan(plan_of(dag), world, request)
