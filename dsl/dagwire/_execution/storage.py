@@ -62,7 +62,8 @@ def open_storage(url: str, connection: Connection | None) -> UPath:
         raise ImportError(f"no driver for {protocol}:// is installed: {error}") from None
     except ValueError:
         raise ValueError(f"client.storage() knows no store called {protocol}://") from None
-    return UPath(url, **(storage_options(protocol, connection) if connection else {}))
+    path: UPath = UPath(url, **(storage_options(protocol, connection) if connection else {}))
+    return path
 
 
 def storage_options(protocol: str, connection: Connection) -> dict[str, Any]:

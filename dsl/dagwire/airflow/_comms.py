@@ -1,0 +1,40 @@
+"""Requests to Airflow's supervisor, over the task runner's own channel."""
+
+from __future__ import annotations
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from airflow.sdk.execution_time import task_runner
+
+_lock = threading.RLock()
+
+
+@contextmanager
+def turn() -> Iterator[None]:
+    """Around anything that may send: Airflow takes the next reply for its own, whosever it is.
+
+    So threads take turns, and the executor's interrupt waits until the reply has been read.
+    """
+    with _lock:
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGURG})
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
+def send(message: Any) -> Any:
+    with turn():
+        return task_runner.SUPERVISOR_COMMS.send(message)
+
+
+def status_of(error: Exception) -> int | None:
+    """The API server's HTTP status, if that is what the error carries."""
+    if (response := getattr(error, "response", None)) is not None:  # Under `airflow dags test`.
+        return int(response.status_code)
+    detail = getattr(getattr(error, "error", None), "detail", None)
+    return detail.get("status_code") if isinstance(detail, dict) else None

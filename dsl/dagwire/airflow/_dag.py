@@ -1,0 +1,143 @@
+"""A plan as an `airflow.sdk.DAG`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import pendulum
+from airflow import sdk
+
+from dagwire._bundle import plan_of
+from dagwire._problems import DagError, Problem
+from dagwire._serialization.groups import edge_labels
+from dagwire._sites import CallSite, caller
+from dagwire.airflow._nodes import Nodes
+from dagwire.airflow._schedule import airflow_schedule
+from dagwire.airflow._task import attach_plan
+from dagwire.airflow._versions import missing_features
+from dagwire_generated.fields import DAG_FIELDS
+
+if TYPE_CHECKING:
+    from dagwire._model.defs import DagDef
+    from dagwire._model.plan import DagPlan, ParamsPlan
+
+# The wiring was checked without these, and each can take a value away from an edge.
+_UNCHECKED_DEFAULTS = {
+    "trigger_rule": "write it in task_defaults=Builder.Task(...)",
+    "do_xcom_push": "write it in task_defaults=Builder.Task(...)",
+    "multiple_outputs": "return a dataclass, and read its fields with ref.get(...)",
+}
+
+
+def to_dag(dag: type | DagDef, /, **dag_kwargs: Any) -> sdk.DAG:
+    """The Dag of a `@Builder.Dag` class or a `DagDef`, for a file in Airflow's Dags folder.
+
+    Keyword arguments go to Airflow's `DAG`, and replace a Dag option of the same name.
+    Raises DagError with every mistake at its own file and line.
+    """
+    site = caller()
+    try:
+        return _converted(plan_of(dag), dag_kwargs, site)
+    except DagError as error:
+        problems = error.problems
+    # Airflow shows the last frames of an import error: make them the user's line and this one.
+    raise DagError(problems)
+
+
+def _converted(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> sdk.DAG:
+    if problems := [*missing_features(plan), *_refused_keywords(plan, dag_kwargs, site)]:
+        raise DagError(problems)
+    try:
+        dag = _empty_dag(plan, dag_kwargs)
+    except Exception as error:
+        raise DagError([Problem(f"Airflow refuses Dag {plan.id!r}: {error}", site)]) from None
+    dag.fileloc = site.code.co_filename
+    attach_plan(dag, plan)
+
+    groups: dict[str | None, sdk.TaskGroup] = {None: dag.task_group}
+    for group in plan.groups.values():
+        groups[group.id] = sdk.TaskGroup(group.name, dag=dag, parent_group=groups[group.parent])
+    nodes = Nodes(dag)
+    for task in plan.tasks.values():
+        try:
+            nodes.add(task, groups[task.group])
+        except DagError as error:
+            problems += error.problems
+        except Exception as error:
+            problems.append(Problem(f"Airflow refuses task {task.id!r}: {error}", task.site))
+            break
+    if problems:
+        raise DagError(problems)
+    _connect(dag, plan, groups)
+
+    with dag:  # This is how Airflow finds a Dag that no module-level name holds.
+        return dag
+
+
+def _refused_keywords(
+    plan: DagPlan, dag_kwargs: Mapping[str, Any], site: CallSite
+) -> Iterator[Problem]:
+    if "dag_id" in dag_kwargs:
+        fix = "pass a DagDef with that id, such as SalesRef.build(id=...)"
+        yield Problem("to_dag() cannot rename a Dag", site.argument("dag_id"), fix=fix)
+    if "params" in dag_kwargs and plan.params is not None:
+        fix = f"add them to {plan.params.type.__name__}"
+        yield Problem("this Dag already declares its params", site.argument("params"), fix=fix)
+    defaults = dag_kwargs.get("default_args")
+    for name, fix in _UNCHECKED_DEFAULTS.items():
+        if isinstance(defaults, Mapping) and name in defaults:
+            message = f"{name} in default_args would change the wiring after it was checked"
+            yield Problem(message, site.argument("default_args"), fix=fix)
+
+
+def _empty_dag(plan: DagPlan, dag_kwargs: dict[str, Any]) -> sdk.DAG:
+    settings: dict[str, Any] = {"doc_md": plan.doc} if plan.doc else {}
+    settings |= {k: v for k, v in plan.options.items() if DAG_FIELDS[k].kind != "virtual"}
+    settings |= dag_kwargs
+    if plan.params is not None:
+        settings["params"] = _params(plan.params)
+    zone = _timezone(plan, dag_kwargs)
+    schedule = settings.pop("schedule", plan.options.get("schedule"))
+    dag = sdk.DAG(plan.id, schedule=airflow_schedule(schedule, zone), **settings)
+    dag.timezone = zone
+    return dag
+
+
+def _timezone(
+    plan: DagPlan, dag_kwargs: Mapping[str, Any]
+) -> pendulum.Timezone | pendulum.FixedTimezone:
+    start = dag_kwargs.get("start_date")
+    if "start_date" not in plan.options:
+        start = start or dag_kwargs.get("default_args", {}).get("start_date")
+    if "timezone" not in plan.options and isinstance(start, datetime):
+        return pendulum.instance(start).timezone or pendulum.UTC
+    return pendulum.timezone(plan.timezone or "UTC")
+
+
+def _params(params: ParamsPlan) -> dict[str, sdk.Param]:
+    from dagwire._serialization.params import param_schemas
+
+    return {
+        name: sdk.Param(params.defaults[name], **schema)
+        if name in params.defaults
+        else sdk.Param(**schema)
+        for name, schema in param_schemas(params).items()
+    }
+
+
+def _connect(dag: sdk.DAG, plan: DagPlan, groups: Mapping[str | None, sdk.TaskGroup]) -> None:
+    # The plan's edges are already checked, and `>>` would check each of them again.
+    for task in plan.tasks.values():
+        node = dag.task_dict[task.id]
+        node.upstream_task_ids.update(task.upstream)
+        node.downstream_task_ids.update(plan.downstream.get(task.id, ()))
+    for link in plan.links:
+        upstream, downstream = (
+            groups[end] if end in groups else dag.task_dict[end]
+            for end in (link.upstream, link.downstream)
+        )
+        upstream.update_relative(downstream, upstream=False)
+        downstream.update_relative(upstream, upstream=True)
+    dag.edge_info.update(edge_labels(plan))

@@ -1,0 +1,214 @@
+"""The executor's Host, on `airflow.sdk` inside Airflow's own task runner."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from airflow import sdk
+from airflow.sdk.exceptions import AirflowRuntimeError, ErrorType
+from airflow.sdk.execution_time import comms
+from airflow.sdk.execution_time import context as accessors
+from airflow.sdk.log import mask_secret
+
+from dagwire._execution.connection import Connection
+from dagwire._execution.errors import DagNotFoundError
+from dagwire._execution.host import Host, Outcome, Resume, RunInfo
+from dagwire._execution.signals import Ask, Defer
+from dagwire._model.assets import Asset, AssetEvent
+from dagwire._values.stock import wrap
+from dagwire.airflow import _outcomes, _xcoms
+from dagwire.airflow._comms import send, status_of, turn
+from dagwire.airflow._versions import FILTERED_EVENTS, STATE_STORES, exceptions
+
+if TYPE_CHECKING:
+    from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
+
+
+class AirflowHost(Host):
+    def __init__(self, context: Any, resume: Resume | None = None) -> None:
+        self._context = context
+        self._ti: RuntimeTaskInstance = context["ti"]
+        self.run = _run_info(self._ti, resume)
+
+    def get_xcom(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
+        return _xcoms.pull(key, task_id, dag_id, run_id, map_index)
+
+    def set_xcom(self, key: str, value: Any, mapped_length: int | None = None) -> None:
+        _xcoms.push(self._ti, key, value, mapped_length)
+
+    def mapped_results(self, task_id: str) -> list[Any]:
+        return _xcoms.mapped_results(self._ti, task_id)
+
+    def count_mapped_results(self, task_id: str) -> int:
+        return _xcoms.count_mapped_results(self._ti, task_id)
+
+    def mapped_result(self, task_id: str, position: int) -> Any:
+        return _xcoms.mapped_result(self._ti, task_id, position)
+
+    def get_variable(self, key: str) -> str | None:
+        try:
+            with turn():
+                return str(sdk.Variable.get(key))
+        except AirflowRuntimeError as error:
+            if error.error.error == ErrorType.VARIABLE_NOT_FOUND:
+                return None
+            raise
+
+    def set_variable(self, key: str, value: str, description: str | None) -> None:
+        # `Variable.set` and `Variable.delete` only log a refusal on Airflow 3.1.
+        with turn():
+            accessors._set_variable(key, value, description)
+
+    def delete_variable(self, key: str) -> None:
+        with turn():
+            accessors._delete_variable(key)
+
+    def get_connection(self, conn_id: str) -> Connection | None:
+        try:
+            with turn():
+                found = sdk.Connection.get(conn_id)
+        except exceptions.AirflowNotFoundException:
+            return None
+        return Connection(**{name: getattr(found, name) for name in Connection.__struct_fields__})
+
+    def mask_secrets(self, secrets: Sequence[str]) -> None:
+        with turn():
+            mask_secret(list(secrets))
+
+    def _store(self, asset: Asset | None) -> Any:
+        STATE_STORES.require()
+        if asset is None:
+            return self._context["task_state_store"]
+        return accessors.AssetStateStoreAccessor(name=asset.name)
+
+    def get_state(self, asset: Asset | None, key: str) -> Any:
+        with turn():
+            return self._store(asset).get(key)
+
+    def set_state(
+        self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None
+    ) -> None:
+        with turn():
+            store = self._store(asset)
+            if asset is not None:
+                store.set(key, value)
+            elif expires_at is None:
+                store.set(key, value, retention=sdk.NEVER_EXPIRE)
+            else:
+                store.set(key, value, retention=expires_at - datetime.now(UTC))
+
+    def delete_state(self, asset: Asset | None, key: str) -> None:
+        with turn():
+            self._store(asset).delete(key)
+
+    def clear_state(self, asset: Asset | None) -> None:
+        with turn():
+            self._store(asset).clear()
+
+    def default_retention_days(self) -> str:
+        STATE_STORES.require()
+        return str(sdk.conf.get("state_store", "default_retention_days"))
+
+    def asset_events(
+        self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
+    ) -> list[AssetEvent]:
+        query: dict[str, Any] = {"name": asset.name, "uri": asset.uri}
+        if FILTERED_EVENTS.available:
+            query.update(after=after, before=before, limit=limit, ascending=False)
+        found = sorted(send(comms.GetAssetEventByAsset(**query)).asset_events, key=_age)
+        events = [
+            _asset_event(event)
+            for event in found
+            if (after or event.timestamp) <= event.timestamp <= (before or event.timestamp)
+        ]
+        return events if limit is None else events[max(len(events) - limit, 0) :]
+
+    def trigger_dag(
+        self, dag_id: str, run_id: str, conf: dict[str, Any], logical_date: datetime | None
+    ) -> bool:
+        request = comms.TriggerDagRun(
+            dag_id=dag_id, run_id=run_id, conf=conf, logical_date=logical_date
+        )
+        try:
+            reply = send(request)
+        except Exception as error:
+            if status_of(error) == 404:
+                raise DagNotFoundError(f"Airflow has no active Dag {dag_id!r}") from None
+            raise
+        if not isinstance(reply, comms.ErrorResponse):
+            return True
+        if reply.error == ErrorType.DAGRUN_ALREADY_EXISTS:
+            return False
+        raise AirflowRuntimeError(reply)
+
+    def get_dag_run_state(self, dag_id: str, run_id: str) -> str | None:
+        try:
+            return str(send(comms.GetDagRunState(dag_id=dag_id, run_id=run_id)).state.value)
+        except Exception as error:
+            if status_of(error) == 404:
+                return None
+            raise
+
+    def time_waited(self) -> timedelta:
+        with turn():
+            first = self._ti.get_first_reschedule_date(self._context)
+        return datetime.now(UTC) - first if first else timedelta(0)
+
+    def check_wait(self, request: Defer | Ask) -> None:
+        """A worker has the triggerer's packages, so a bad trigger can fail here and now."""
+        if isinstance(request, Defer):
+            from pkgutil import resolve_name
+
+            try:
+                wrap(request.kwargs, "kwargs")
+                inspect.signature(resolve_name(request.trigger_classpath)).bind(**request.kwargs)
+            except (ImportError, AttributeError, TypeError) as error:
+                raise TypeError(f"cannot defer to {request.trigger_classpath}: {error}") from None
+
+    def translate(self, error: BaseException) -> BaseException:
+        return _outcomes.signal_for(error)
+
+    def abandon(self, outcome: Outcome) -> None:
+        _outcomes.abandon(outcome, self._context)
+
+
+def _run_info(ti: RuntimeTaskInstance, resume: Resume | None) -> RunInfo:
+    server = ti._ti_context_from_server
+    assert server is not None
+    run = server.dag_run
+    return RunInfo(
+        dag_id=ti.dag_id,
+        task_id=ti.task_id,
+        run_id=ti.run_id,
+        try_number=ti.try_number,
+        map_index=-1 if ti.map_index is None else ti.map_index,
+        logical_date=_in_utc(run.logical_date),
+        data_interval_start=_in_utc(run.data_interval_start),
+        data_interval_end=_in_utc(run.data_interval_end),
+        conf=run.conf or {},
+        can_retry=bool(server.should_retry),
+        resume=resume,
+        triggering_events=[_asset_event(event) for event in run.consumed_asset_events],
+    )
+
+
+def _in_utc(moment: datetime | None) -> datetime | None:
+    return moment and moment.astimezone(UTC)
+
+
+def _age(event: Any) -> tuple[datetime, int]:
+    return event.timestamp, event.id
+
+
+def _asset_event(event: Any) -> AssetEvent:
+    return AssetEvent(
+        Asset(event.asset.name, event.asset.uri),
+        event.extra or {},
+        _in_utc(event.timestamp),
+        event.source_dag_id or None,
+        event.source_task_id or None,
+        event.source_run_id or None,
+    )

@@ -1,0 +1,96 @@
+"""The one operator behind every dagwire task."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from airflow import sdk
+
+from dagwire._execution.errors import TaskCancelledError
+from dagwire._execution.signals import Signal
+from dagwire._model.refs import Uncopied
+
+if TYPE_CHECKING:
+    from dagwire._execution.attempt import Attempt
+    from dagwire._execution.host import Resume
+    from dagwire._model.plan import DagPlan, TaskPlan
+
+
+class _Plans(Uncopied, dict[str, "TaskPlan"]):
+    """Kept on the Dag: Airflow would serialize a mapped operator's own arguments."""
+
+
+def attach_plan(dag: sdk.DAG, plan: DagPlan) -> None:
+    vars(dag)["_dagwire_tasks"] = _Plans(plan.tasks)
+
+
+def attempt_at(task: TaskPlan, context: Any, resume: Resume | None = None) -> Attempt:
+    # Parsing a Dag file needs none of this.
+    from dagwire._execution.attempt import Attempt
+    from dagwire.airflow._host import AirflowHost
+
+    return Attempt(task, AirflowHost(context, resume))
+
+
+class DagwireTask(sdk.BaseOperator):
+    """What `to_dag` makes of a task. It has no template fields, so no literal is ever rendered."""
+
+    _attempt: Attempt | None = None
+
+    @property
+    def _plan(self) -> TaskPlan:
+        plans: _Plans = vars(self.dag)["_dagwire_tasks"]
+        return plans[self.task_id]
+
+    @property
+    def inherits_from_skipmixin(self) -> bool:
+        return bool(self._plan.branches)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The running task's arguments, for `map_index_template="{{ task.arguments.name }}"`."""
+        try:
+            context = sdk.get_current_context()
+            return attempt_at(self._plan, context).arguments()
+        except (Exception, Signal):  # The task reports this itself, if it is running at all.
+            return {}
+
+    def execute(self, context: Any) -> None:
+        self._run(context, None)
+
+    def resume_execution(
+        self, next_method: str, next_kwargs: dict[str, Any] | None, context: Any
+    ) -> None:
+        from dagwire._execution.host import Resume
+        from dagwire._execution.resuming import resume_from
+        from dagwire._values.codec import ValueMismatchError, codec_for
+
+        try:
+            resume = resume_from(next_method, codec_for(Any).encode(next_kwargs))
+        except ValueMismatchError as error:
+            resume = Resume(error=error.about("the trigger's event cannot be read"))
+        self._run(context, resume)
+
+    def on_kill(self) -> None:
+        if self._attempt is not None:
+            self._attempt.cancel(TaskCancelledError("the task got SIGTERM"))
+
+    def iter_mapped_dependants(self) -> Iterator[Any]:
+        """None once it has run, or Airflow would ask for the list that the executor has pushed."""
+        return super().iter_mapped_dependants() if self._attempt is None else iter(())
+
+    def _run(self, context: Any, resume: Resume | None) -> None:
+        from dagwire.airflow._outcomes import report
+
+        plan = self._plan
+        if self.execution_timeout:
+            # The executor keeps the time, as on every target, in place of Airflow's alarm.
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        if self.execution_timeout != plan.timeout:  # From default_args, a policy or a setting.
+            options = plan.options | {"execution_timeout": self.execution_timeout or None}
+            plan = msgspec.structs.replace(plan, options=options)
+        self._attempt = attempt_at(plan, context, resume)
+        report(self._attempt.run(), context)

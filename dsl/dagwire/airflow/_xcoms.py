@@ -1,0 +1,90 @@
+"""XComs as plain JSON.
+
+Airflow's serializer has nothing to add to plain JSON and refuses some of its keys, so values go
+around it. A custom XCom backend is still given every value to store.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from airflow.sdk.bases.xcom import BaseXCom
+from airflow.sdk.execution_time import comms, task_runner
+from airflow.sdk.execution_time.xcom import XCom
+
+from dagwire._execution.host import RESULT_KEY
+from dagwire._values.codec import codec_for
+from dagwire.airflow._comms import send, turn
+
+if TYPE_CHECKING:
+    from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
+
+_RESERVED_KEYS = (b'"__classname__":', b'"__id__":', b'"__type":', b'"__dagwire_json__":')
+_AS_TEXT = "__dagwire_json__"
+
+
+def pull(key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
+    request = comms.GetXCom(
+        key=key, task_id=task_id, dag_id=dag_id, run_id=run_id, map_index=map_index
+    )
+    return _loaded(send(request).value)
+
+
+def push(ti: RuntimeTaskInstance, key: str, value: Any, mapped_length: int | None) -> None:
+    if XCom is BaseXCom:
+        push_to_database(ti, key, value, mapped_length)
+        return
+    # Backends use Airflow's serializer, so a value with one of its keys travels as text.
+    text = msgspec.json.encode(value)
+    if any(reserved in text for reserved in _RESERVED_KEYS):
+        value = {_AS_TEXT: text.decode()}
+    with turn():
+        task_runner._xcom_push(ti, key, value, mapped_length=mapped_length)
+
+
+def push_to_database(
+    ti: RuntimeTaskInstance, key: str, value: Any, mapped_length: int | None = None
+) -> None:
+    # The value is known to be JSON, and validating a large one again is slow.
+    send(
+        comms.SetXCom.model_construct(
+            key=key,
+            value=value,
+            dag_id=ti.dag_id,
+            task_id=ti.task_id,
+            run_id=ti.run_id,
+            map_index=ti.map_index,
+            mapped_length=mapped_length,
+        )
+    )
+
+
+def mapped_results(ti: RuntimeTaskInstance, task_id: str) -> list[Any]:
+    request = comms.GetXComSequenceSlice(**_results(ti, task_id), start=None, stop=None, step=None)
+    return [_loaded(stored) for stored in send(request).root]
+
+
+def count_mapped_results(ti: RuntimeTaskInstance, task_id: str) -> int:
+    return int(send(comms.GetXComCount(**_results(ti, task_id))).len)
+
+
+def mapped_result(ti: RuntimeTaskInstance, task_id: str, position: int) -> Any:
+    reply = send(comms.GetXComSequenceItem(**_results(ti, task_id), offset=position))
+    return None if isinstance(reply, comms.ErrorResponse) else _loaded(reply.root)
+
+
+def _results(ti: RuntimeTaskInstance, task_id: str) -> dict[str, Any]:
+    return {"key": RESULT_KEY, "dag_id": ti.dag_id, "run_id": ti.run_id, "task_id": task_id}
+
+
+def _loaded(stored: Any) -> Any:
+    if XCom is BaseXCom or stored is None:
+        return stored
+    # From 3.4 on, a backend has two hooks for loading, and `_load` picks between them.
+    load = getattr(XCom, "_load", XCom.deserialize_value)
+    with turn():
+        value = load(comms.XComResult(key=RESULT_KEY, value=stored))
+    if isinstance(value, dict) and value.keys() == {_AS_TEXT}:
+        return msgspec.json.decode(value[_AS_TEXT])
+    return codec_for(Any).encode(value)
