@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
@@ -18,7 +20,7 @@ from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
 from dagwire._problems import DagError, Note, Problem
-from dagwire_codegen.packing.project import ProjectFolder, read_toml
+from dagwire_codegen.packing.project import ProjectFolder, read_text, read_toml
 from dagwire_codegen.packing.target import Target
 
 # Whatever a registry has under that name is not ours, so no requirement may reach one.
@@ -92,10 +94,11 @@ def _project_arguments(project: ProjectFolder, declared: list[Requirement], uv: 
     if not others and "dependencies" not in project.settings.get("dynamic", []):
         return []
     # These locks only choose versions, so that their development tools stay out.
-    if pins := _pins(project.path):
+    pins = _pins(project.path) or [
+        line for name in text_locks for line in _as_constraints(project.path / name)
+    ]
+    if pins:
         arguments += ["--constraints", uv.file("pins.txt", pins)]
-    elif text_locks:
-        arguments += ["--constraints", *text_locks]
     return [*arguments, "--requirements", "pyproject.toml"]
 
 
@@ -105,6 +108,7 @@ def _uv_lock(project: ProjectFolder, uv: _Uv) -> str | None:
     if not (workspace / "uv.lock").is_file():
         return None
     options = ["--frozen", "--no-default-groups", "--no-emit-project", "--prune", "dagwire"]
+    options += ["--directory", str(workspace), "--package", str(project.settings.get("name"))]
     exported = uv.run("export", "--format", "pylock.toml", *options)
     # Local paths in it are relative to the workspace, and uv reads them relative to the file.
     prefix = json.dumps(f"{workspace}/", ensure_ascii=False)[:-1]
@@ -139,6 +143,16 @@ def _pins(project: Path) -> list[str]:
                 and ((marker := _marker(each, count[each["name"]])) is not None)
             ]
     return []
+
+
+def _as_constraints(lock: Path) -> Iterator[str]:
+    """A constraint needs a name, which `-e .` lacks."""
+    for line in read_text(lock).splitlines():
+        included = re.match(r"(?:-[rc]|--requirement|--constraint)[ =]+(\S+)", line)
+        if included and "://" not in line:
+            yield f"-c {(lock.parent / included[1]).as_uri()}"
+        elif not line.startswith(("-e", "--editable", ".", "/", "file:")):
+            yield line
 
 
 def _marker(package: dict[str, object], versions: int) -> str | None:

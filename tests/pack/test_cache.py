@@ -1,0 +1,115 @@
+"""The cache of unpacked archives: private, bounded, and never in a half-written state."""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+from dagwire._packed import cache
+from dagwire._packed.cache import Cache, CacheError
+
+SIZE = 300_000
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("DAGWIRE_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("DAGWIRE_CACHE_MB", "1")
+
+
+def fill(folder: str) -> None:
+    Path(folder, "data").write_bytes(os.urandom(SIZE))
+
+
+def use(name: str, age: float = 0) -> None:
+    with Cache("unpacked") as opened:
+        entry = Path(opened.provide(f"project-{name}", SIZE, fill)).parent
+    os.utime(entry / "in-use", (time.time() - age,) * 2)
+
+
+def kept(base: Path) -> str:
+    return "".join(sorted(path.name[-1] for path in base.glob("unpacked/project-*")))
+
+
+def test_the_least_recently_used_entries_make_room(tmp_path: Path) -> None:
+    for age, name in zip(range(9, 0, -1), "abcadea", strict=False):
+        use(name, age)
+    assert kept(tmp_path) == "ade"
+
+
+def test_an_entry_in_use_is_never_evicted(tmp_path: Path) -> None:
+    with Cache("unpacked") as running:
+        folder = running.provide("project-a", SIZE, fill)
+        os.utime(Path(folder).with_name("in-use"), (0, 0))
+        for age, name in zip(range(9, 0, -1), "bcdef", strict=False):
+            use(name, age)
+        assert kept(tmp_path) == "aef"
+    use("g")
+    assert kept(tmp_path) == "efg"
+
+
+def test_entries_unused_for_a_week_go_and_other_files_stay(tmp_path: Path) -> None:
+    use("a", age=cache.IDLE_SECONDS + 60)
+    (tmp_path / "unpacked/notes").mkdir()
+    use("b")
+    assert (kept(tmp_path), (tmp_path / "unpacked/notes").exists()) == ("b", True)
+
+
+def test_a_failed_fill_leaves_nothing(tmp_path: Path) -> None:
+    def run_out(folder: str) -> None:
+        fill(folder)
+        raise OSError(28, "No space left on device")
+
+    with pytest.raises(CacheError, match=r"No space left on device.*DAGWIRE_CACHE_DIR"):
+        Cache("unpacked").provide("project-a", SIZE, run_out)
+    assert os.listdir(tmp_path / "unpacked") == [".writer"]
+
+
+def test_what_a_killed_process_left_is_not_used(tmp_path: Path) -> None:
+    Cache("unpacked")
+    for leftover in (".draft", "project-a"):
+        (tmp_path / "unpacked" / leftover / "files/half").mkdir(parents=True)
+    use("a")
+    assert os.listdir(tmp_path / "unpacked/project-a/files") == ["data"]
+
+
+def test_a_stuck_writer_does_not_hang_the_others(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(cache, "PATIENCE_SECONDS", 0)
+    with pytest.raises(CacheError, match="another process has been writing"):
+        Cache("unpacked").provide("project-a", SIZE, lambda folder: use("b"))
+
+
+@pytest.mark.parametrize("mode", [0o770, 0o707, 0o1777])
+def test_a_folder_open_to_others_is_refused(tmp_path: Path, mode: int) -> None:
+    (tmp_path / "unpacked").mkdir()
+    (tmp_path / "unpacked").chmod(mode)
+    with pytest.raises(CacheError, match="open to other users"):
+        Cache("unpacked")
+
+
+def test_another_users_folder_is_refused(monkeypatch: pytest.MonkeyPatch) -> None:
+    Cache("unpacked")
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    with pytest.raises(CacheError, match="open to other users"):
+        Cache("unpacked")
+
+
+def test_a_home_that_others_can_change_is_passed_over(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.delenv("DAGWIRE_CACHE_DIR")
+    for variable, mode in (("XDG_CACHE_HOME", 0o755), ("TMPDIR", 0o1777)):
+        (tmp_path / variable).mkdir()
+        (tmp_path / variable).chmod(mode)
+        monkeypatch.setenv(variable, str(tmp_path / variable))
+    assert Cache("unpacked").folder == f"{tmp_path}/XDG_CACHE_HOME/dagwire/unpacked"
+
+    (tmp_path / "XDG_CACHE_HOME").chmod(0o777)
+    assert Cache("unpacked").folder == f"{tmp_path}/TMPDIR/dagwire-{os.geteuid()}/unpacked"
+
+    (tmp_path / "TMPDIR").chmod(0o777)
+    with pytest.raises(CacheError, match=r"can change .*XDG_CACHE_HOME.*can change .*TMPDIR"):
+        Cache("unpacked")
