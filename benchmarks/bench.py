@@ -1,0 +1,125 @@
+"""What the rows share: scratch folders, timed commands and a real Airflow."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from benchmarks.results import Sample
+from tools import airflow_server
+from tools.local_airflow import LocalAirflow
+
+T = TypeVar("T")
+PROGRAMS = Path(__file__).parent / "programs"
+_COMPILED = ("airflow", "dagwire", "dagwire_codegen", "dagwire_generated")
+
+
+class Command(NamedTuple):
+    name: str
+    folder: Path
+    lines: Sequence[Sequence[str]]
+    """Run one after the other, and timed together."""
+    before: Callable[[], object] = lambda: None
+    """Not timed."""
+    environment: Mapping[str, str] = {}
+
+
+class Cost(NamedTuple):
+    time: Sample
+    memory: Sample
+
+
+class Bench:
+    def __init__(self, folder: Path, quick: bool, airflow_home: Path | None) -> None:
+        self.quick = quick
+        self._folder = folder
+        self._airflow_home = airflow_home
+        self._started: LocalAirflow | None = None
+        # Also drops PYTHONDONTWRITEBYTECODE: without bytecode, Airflow imports far more slowly.
+        self.environment = airflow_server.environment(folder / "idle-airflow")
+        self.environment["AIRFLOW__CORE__LOAD_EXAMPLES"] = "False"
+        self.environment["XDG_CACHE_HOME"] = str(folder / "cache")
+        self.environment.setdefault("UV_CACHE_DIR", _uv_cache())
+        specs = [find_spec(name) for name in _COMPILED]
+        folders = [path for spec in specs if spec for path in spec.submodule_search_locations or ()]
+        subprocess.run([sys.executable, "-m", "compileall", "-qq", *folders], check=False)
+
+    def close(self) -> None:
+        if self._started:
+            self._started.stop()
+
+    def pick(self, full: T, quick: T) -> T:
+        return quick if self.quick else full
+
+    def repeats(self, full: int) -> int:
+        return 1 if self.quick else full
+
+    def folder(self, files: Mapping[str, str] = {}) -> Path:
+        folder = self._folder / unique("case")
+        folder.mkdir()
+        for name, text in files.items():
+            (folder / name).write_text(text)
+        return folder
+
+    def project(self, files: Mapping[str, str]) -> Path:
+        """A folder whose twins are fresh."""
+        folder = self.folder(files)
+        self.run(folder, "dagwire", "gen")
+        return folder
+
+    def packed(self, files: Mapping[str, str]) -> Path:
+        folder = self.project(files)
+        self.run(folder, "dagwire", "pack")
+        return folder / "dist/bundle"
+
+    def run(self, folder: Path, *line: str, environment: Mapping[str, str] = {}) -> str:
+        finished = subprocess.run(
+            line, cwd=folder, env=self.environment | dict(environment), capture_output=True
+        )
+        if finished.returncode:
+            said = finished.stderr.decode(errors="replace")[-3000:]
+            raise RuntimeError(f"`{' '.join(line)}` gave {finished.returncode}:\n{said}")
+        return finished.stdout.decode()
+
+    def time(self, repeats: int, *commands: Command, warm_up: bool = True) -> list[Cost]:
+        """The commands take turns, so that a slow spell of the machine falls on all of them."""
+        costs = [Cost(Sample(each.name, []), Sample(each.name, [])) for each in commands]
+        for turn in range(-warm_up, self.repeats(repeats)):
+            for command, cost in zip(commands, costs, strict=True):
+                command.before()
+                timer = (sys.executable, "-I", "-S", str(PROGRAMS / "timer.py"))
+                lines = json.dumps(command.lines)
+                output = self.run(command.folder, *timer, lines, environment=command.environment)
+                milliseconds, megabytes = json.loads(output)
+                if turn >= 0:
+                    cost.time.values.append(milliseconds)
+                    cost.memory.values.append(megabytes)
+        return costs
+
+    @cached_property
+    def airflow(self) -> LocalAirflow:
+        """Started on first use. Those rows come last, since even an idle Airflow takes CPU."""
+        if self._airflow_home:
+            return LocalAirflow(self._airflow_home)
+        self._started = LocalAirflow.start(self._folder / "airflow")
+        return self._started
+
+
+def dagwire(folder: Path, *arguments: str) -> Command:
+    return Command(f"dagwire {' '.join(arguments)}", folder, [["dagwire", *arguments]])
+
+
+def unique(prefix: str) -> str:
+    return f"{prefix}_{uuid.uuid4().hex[:8]}"
+
+
+def _uv_cache() -> str:
+    """The user's own, so that no timing includes a download."""
+    return subprocess.check_output([sys.executable, "-m", "uv", "cache", "dir"], text=True).strip()
