@@ -99,7 +99,7 @@ def test_hostile_names_stay_text(tmp_path: Path, worker: Worker) -> None:
 
 def test_metadata_means_the_same_as_yaml_and_as_json() -> None:
     name = "".join(map(chr, range(1, 0x100))) + "\u2028\u2029\ufeff\uffff😀" + HOSTILE
-    _, metadata = airflow_regions({name: "x"}, {"null": name}, [("on", "1.0")])
+    _, metadata = airflow_regions({"main": "", name: "x"}, {"null": name}, [("on", "1.0")])
     assert yaml.safe_load(metadata.decode()) == json.loads(metadata)
     assert json.loads(metadata)["dag_source_paths"] == {"null": name}
 

@@ -14,8 +14,8 @@ from types import ModuleType
 from typing import NamedTuple
 
 import msgspec
-from dagwire._bundle import Bundle
 
+from dagwire._bundle import Bundle
 from dagwire._model.frozen import freeze
 from dagwire._model.plan import TaskPlan
 from dagwire._packed import building

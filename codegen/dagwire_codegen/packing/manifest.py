@@ -28,6 +28,7 @@ def airflow_regions(
     dags: dict[str, dict[str, list[str]]] = {}
     for dag_id, task_id in sorted(handlers):
         dags.setdefault(dag_id, {"tasks": []})["tasks"].append(task_id)
+    main = next(iter(sources))
     manifest = {
         "airflow_bundle_metadata_version": "1.0",
         "sdk": {
@@ -37,8 +38,9 @@ def airflow_regions(
         },
         "dags": dags,
         "sources": listed,
-        "entrypoint_path": next(iter(sources)),
-        "dag_source_paths": dict(dag_sources),
+        "entrypoint_path": main,
+        # Airflow parses this slowly before every task, and shows the main file by default.
+        "dag_source_paths": {id: name for id, name in dag_sources.items() if name != main},
     }
     text = json.dumps(manifest, ensure_ascii=False)
     return region, (_NOT_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", text) + "\n").encode()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Sequence
 from importlib.util import decode_source
 from pathlib import Path
@@ -129,14 +130,14 @@ def _assemble(
 def _airflow_regions(
     project: ProjectFolder, sources: Sequence[Source], build: Build, main_name: str | None
 ) -> tuple[bytes, bytes]:
-    """Each Dag shows the file that declares it. The main file is the first of them."""
+    """Each Dag shows the file that declares it. The main file is the one with most Dags."""
     declared = {dag_id: Path(site.path) for dag_id, site in build.sites.items()}
     files = {
         dag_id: file
         for dag_id, file in declared.items()
         if file.is_relative_to(project.path) and file.is_file()
     }
-    shown = list(dict.fromkeys(files.values())) or [sources[0].path]
+    shown = [file for file, _ in Counter(files.values()).most_common()] or [sources[0].path]
     names = {file: project.relative(file) for file in shown}
     if main_name:
         if main_name in list(names.values())[1:]:
