@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import click
 
-from dagwire._bundle import Bundle, _absorb, discover
+from dagwire._bundle import Bundle, absorb, discover
 from dagwire._model.plan import DagPlan
 from dagwire._problems import (
     DagError,
@@ -122,12 +122,11 @@ def _build(project: Project) -> bool:
                 # A broken helper fails in the same place for each module that imports it.
                 failures.setdefault(problem.span, problem)
         bundle = discover(modules)
-        definitions = [plan.definition for plan in bundle.plans.values()]
-        report(*(problem for dag in definitions for problem in cron_problems(dag)))
-        report(*clock_problems(definitions, project.importer.modules()))
+        report(*(problem for dag in bundle.definitions for problem in cron_problems(dag)))
+        report(*clock_problems(bundle.definitions, project.importer.modules()))
         for dag_id in bundle.plans:
             project.roots.setdefault(dag_id, root)
-        _absorb(project.bundle, bundle)
+        absorb(project.bundle, bundle)
     report(*failures.values())
     return not failures
 
@@ -161,7 +160,7 @@ def _beyond(generator: list[Problem], build: list[Problem]) -> list[Problem]:
     spans = [span for problem in generator if (span := problem.span)]
     places = {span[:3] for span in spans}
     lines = {span[:2] for span in spans}
-    lacking = {f"{Path(span.path).stem}_ref" for span in spans}
+    lacking = {f"{Path(span.path).stem.removesuffix('_ref')}_ref" for span in spans}
 
     def is_new(problem: Problem) -> bool:
         span, message = problem.span, problem.message

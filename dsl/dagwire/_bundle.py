@@ -43,6 +43,8 @@ class Bundle:
         self.handlers: dict[tuple[str, str], TaskPlan] = {}
         self.failures: dict[str, list[Problem]] = {}
         """The Dags that were refused, by id."""
+        self.definitions: list[DagDef] = []
+        """Refused ones too, so that later checks can report their mistakes in the same go."""
         self.register(*items)
 
     def register(self, *items: Registrable) -> Self:
@@ -92,6 +94,7 @@ class Bundle:
             report(*problems)
 
     def _add_dag(self, dag: DagDef) -> None:
+        self.definitions.append(dag)
         plan = plan_dag(dag)
         if dag.id in self._sites:
             note = Note("the first is", self._sites[dag.id])
@@ -177,7 +180,7 @@ def discover(modules: Iterable[ModuleType]) -> Bundle:
     merged = Bundle()
     with collecting() as problems:
         for bundle in bundles:
-            _absorb(merged, bundle)
+            absorb(merged, bundle)
         held = {item for bundle in bundles for item in bundle._items}
         built = {(item.source, item.id) for item in held if isinstance(item, DagDef)}
         sources = {source for source, _ in built}
@@ -190,11 +193,12 @@ def discover(modules: Iterable[ModuleType]) -> Bundle:
     return merged
 
 
-def _absorb(merged: Bundle, bundle: Bundle) -> None:
+def absorb(merged: Bundle, bundle: Bundle) -> None:
     """Without building anything again. What two Bundles both hold counts once."""
     for dag_id, problems in bundle.failures.items():
         merged.failures.setdefault(dag_id, []).extend(problems)
         report(*problems)
+    merged.definitions += [dag for dag in bundle.definitions if dag._plan is None]
     for dag in bundle._dags.values():
         first = merged._dags.get(dag.id)
         if not first or first.source is not dag.source or first.site != dag.site:
