@@ -9,8 +9,13 @@ import click
 from dagwire_codegen.commands import dag_option, path_argument
 
 _FORMATS = {
-    ".svg": "svg", ".dot": "dot", ".gv": "dot", ".txt": "text",
-    ".mmd": "mermaid", ".mermaid": "mermaid", ".md": "markdown",
+    ".svg": "svg",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".txt": "text",
+    ".mmd": "mermaid",
+    ".mermaid": "mermaid",
+    ".md": "markdown",
 }
 _EXAMPLES = """\b
 Examples:

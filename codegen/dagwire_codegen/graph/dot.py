@@ -11,17 +11,17 @@ from dagwire_codegen.graph.picture import COLOURS, MARK, Node, Picture
 from dagwire_codegen.terminal.streams import STDERR, diverted
 
 MAX_SVG_SIZE = 5_000
-"""Tasks plus edges. Layout time grows faster than the graph, and nobody can read more."""
+"""See `_layout_size`. Layout time grows much faster than this, and nobody can read more."""
 
-_FONT = 'fontname="Helvetica"'
-_SHAPES = {"mapped": "box3d", "branch": "hexagon", "operator": "component"}
+_FONT = 'fontname="Helvetica,Arial,sans-serif"'
+_SHAPES = {"mapped": "box3d", "branch": "octagon, margin=0", "operator": "component"}
 _EDGES = {"data": "", "branch": ', color="#d97706", fontcolor="#b45309"', "order": ", style=dashed"}
 
 
 def draw(pictures: Sequence[Picture]) -> str:
     lines = [
         f"// {MARK}",
-        f"graph [{_FONT}, rankdir=LR, labelloc=t, nodesep=0.2, ranksep=0.3, pad=0.2];",
+        f"graph [{_FONT}, rankdir=LR, labelloc=t, nodesep=0.2, ranksep=0.45, pad=0.2];",
         f'node [{_FONT}, fontsize=12, style="rounded,filled", margin="0.15,0.06", height=0.4];',
         f'edge [{_FONT}, fontsize=10, color="#64748b", fontcolor="#334155", arrowsize=0.7];',
     ]
@@ -35,9 +35,11 @@ def draw(pictures: Sequence[Picture]) -> str:
 
 
 def draw_svg(pictures: Sequence[Picture]) -> str:
-    size = sum(1 + len(node.edges) for picture in pictures for node in picture.nodes)
-    if size > MAX_SVG_SIZE:
-        message = f"an SVG holds at most {MAX_SVG_SIZE:,} tasks and edges, and this has {size:,}"
+    if (size := sum(map(_layout_size, pictures))) > MAX_SVG_SIZE:
+        message = (
+            f"this is too large for an SVG: its tasks and the lengths of its edges add up to"
+            f" {size:,}, and the limit is {MAX_SVG_SIZE:,}"
+        )
         raise DagError([Problem(message, fix="choose one Dag with --dag, or write a .dot file")])
 
     import pygraphviz  # type: ignore[import-untyped]
@@ -49,6 +51,20 @@ def draw_svg(pictures: Sequence[Picture]) -> str:
     lines = svg.decode().partition("<svg")[2].splitlines()
     body = "\n".join(line for line in lines if not line.startswith("<!--"))
     return f"<svg{body}".replace(">", f">\n<!-- {MARK} -->", 1)
+
+
+def _layout_size(picture: Picture) -> int:
+    """Graphviz places each task, and a hidden node for each column that an edge enters."""
+    columns: dict[str, int] = {}
+    for node in picture.nodes:
+        columns[node.id] = max((columns[edge.upstream] + 1 for edge in node.edges), default=0)
+    nearest: dict[str, int] = {}
+    edges = [(edge.upstream, node.id) for node in picture.nodes for edge in node.edges]
+    for start, end in edges:
+        nearest[start] = min(nearest.get(start, columns[end]), columns[end])
+    # A task with no upstream sits just before its first downstream.
+    columns |= {id: first - 1 for id, first in nearest.items() if columns[id] == 0}
+    return len(columns) + sum(columns[end] - columns[start] for start, end in edges)
 
 
 def _lines(picture: Picture) -> Iterator[str]:

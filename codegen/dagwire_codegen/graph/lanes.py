@@ -22,8 +22,18 @@ _SYMBOLS: dict[NodeKind, tuple[str, str | None]] = {
     "added": ("○", None),
 }
 _JUNCTIONS = {  # By the sides that a line leaves through: up, down, left, right.
-    "": " ", "ud": "│", "lr": "─", "udlr": "┼", "udl": "┤", "udr": "├",
-    "ul": "╯", "ur": "╰", "dl": "╮", "dr": "╭", "ulr": "┴", "dlr": "┬",
+    "": " ",
+    "ud": "│",
+    "lr": "─",
+    "udlr": "┼",
+    "udl": "┤",
+    "udr": "├",
+    "ul": "╯",
+    "ur": "╰",
+    "dl": "╮",
+    "dr": "╭",
+    "ulr": "┴",
+    "dlr": "┬",
 }
 _NODE = "*"
 

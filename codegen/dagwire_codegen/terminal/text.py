@@ -9,8 +9,10 @@ from typing import TextIO
 
 import click
 
-# Control characters (tab and newline apart), line separators, and what reorders a line.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# Control characters (tab and newline apart), what breaks or reorders a line, and what XML bans.
+_UNSAFE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def printable(text: str, *, one_line: bool = False) -> str:
