@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import _thread
+import sys
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.errors import TaskTimeoutError
@@ -31,6 +33,7 @@ class Cancellation:
         self._in_body = False
         self._cancel_coroutine: Callable[[], object] | None = None
         self._wakes_on_signal = False
+        self._insisting = False
 
     @property
     def event(self) -> Event:
@@ -104,8 +107,10 @@ class Cancellation:
         """Only a signal breaks into a sleep or a read. SIGURG is one that nothing else uses."""
         import signal
 
-        def interrupt(number: int, frame: object) -> None:
+        def interrupt(number: int, frame: FrameType | None) -> None:
             if self._in_body and self.reason:
+                if self._insisting:
+                    _interrupt_again_at_next_line(frame)
                 raise Interrupted
 
         try:
@@ -113,10 +118,12 @@ class Cancellation:
         except ValueError:  # Not the main thread.
             yield
             return
-        self._wakes_on_signal = True
+        self._wakes_on_signal, tracer = True, sys.gettrace()
         try:
             yield
         finally:
+            if self._insisting:
+                sys.settrace(tracer)
             signal.signal(signal.SIGURG, previous)
 
     def _escalate(self, reason: Exception) -> None:
@@ -129,12 +136,13 @@ class Cancellation:
             _SECONDS_TO_STOP_BY_ITSELF if self._events or cancel_coroutine else 0
         ):
             return
-        self._interrupt(insist=False)
+        self._interrupt()
         if self._stops_within(_SECONDS_TO_CLEAN_UP):
             return
         self._abandon(reason)
+        self._insisting = True
         while not self._stops_within(0.05):
-            self._interrupt(insist=True)
+            self._interrupt()
 
     def _stops_within(self, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
@@ -142,15 +150,28 @@ class Cancellation:
             time.sleep(0.01)
         return not self._in_body
 
-    def _interrupt(self, *, insist: bool) -> None:
-        """Insisting uses both ways at once: the second lands outside a catch-all `try`."""
-        import ctypes
-        import signal
-
-        if self._thread is None:
+    def _interrupt(self) -> None:
+        if self._thread is None or not self._in_body:
             return
-        if (insist or not self._wakes_on_signal) and self._in_body:
+        if self._wakes_on_signal:
+            import signal
+
+            signal.pthread_kill(self._thread, signal.SIGURG)
+        else:
+            import ctypes
+
             thread, error = ctypes.c_ulong(self._thread), ctypes.py_object(Interrupted)
             ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
-        if self._wakes_on_signal and self._in_body:
-            signal.pthread_kill(self._thread, signal.SIGURG)
+
+
+def _interrupt_again_at_next_line(frame: FrameType | None) -> None:
+    """That line is inside the body's catch-all `except`, which cannot catch it."""
+
+    def trace(frame: FrameType, event: str, argument: object) -> Any:
+        if event == "line":
+            raise Interrupted
+        return trace
+
+    while frame and frame.f_code is not Cancellation.call.__code__:
+        frame.f_trace, frame = trace, frame.f_back
+    sys.settrace(lambda *call: None)

@@ -99,7 +99,7 @@ class TaskStateStore(StateStore):
         days = self._host.default_retention_days().strip()
         if not days.isdecimal():
             raise ValueError(
-                "[state_store] default_retention_days (AIRFLOW__STATE_STORE__DEFAULT_RETENTION_DAYS)"
-                f" must be a whole number of days, or 0 to keep state for ever, not {days!r}"
+                f"Airflow's [state_store] default_retention_days is {days!r}; set "
+                "AIRFLOW__STATE_STORE__DEFAULT_RETENTION_DAYS to a whole number, or 0 for no expiry"
             )
         return timedelta(days=min(int(days), timedelta.max.days)) or NEVER_EXPIRE

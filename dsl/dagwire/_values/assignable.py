@@ -140,8 +140,10 @@ class _Comparison:
         if not is_typed_dict(have):
             return False
         if not is_typed_dict(want):
+            if want is not abc.Mapping:
+                return False
             key, value = get_args(target) or (Any, Any)
-            return want is abc.Mapping and self._same(str, key) and is_anything(value)
+            return self._same(str, key) and is_anything(value)
         given = field_types(source)
         return all(
             name in given
