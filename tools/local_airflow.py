@@ -48,7 +48,8 @@ def deploy_example(airflow: LocalAirflow, folder: Path) -> list[Deployment]:
     """Pack it, unless it uses `to_dag`; copy its Dag files; and wait until Airflow has its Dags."""
     sources = {path: path.read_text() for path in sorted(folder.glob("*.py"))}
     dag_files = {path: text for path, text in sources.items() if _IMPORTS_AIRFLOW.search(text)}
-    helpers, parsed = [], []
+    helpers: list[Deployment] = []
+    parsed: list[Deployment] = []
     if any("to_dag(" in text for text in dag_files.values()):
         helpers = [airflow.deploy(path.name, path) for path in sources if path not in dag_files]
     else:

@@ -25,6 +25,13 @@ def redeploy(project: Project) -> Deployment:
     return project.deploy(project.folder / "dist" / "bundle").wait(check=False)
 
 
+def listed_error(project: Project) -> str:
+    """As the UI gets it, after a fresh parse."""
+    redeploy(project)
+    errors = project.airflow.api("GET", "/importErrors?limit=100")["import_errors"]
+    return "".join(error["stack_trace"] for error in errors if project.prefix in error["filename"])
+
+
 @contextmanager
 def flagged(project: Project, name: str) -> Iterator[None]:
     flag = project.airflow.home / f"{project.prefix}.{name}"
@@ -38,7 +45,7 @@ def flagged(project: Project, name: str) -> Iterator[None]:
 def test_one_broken_dag_is_an_import_error_and_the_other_four_run(project: Project) -> None:
     with flagged(project, "broken"):
         # Each refresh of the folder, here every second, drops the error until the next parse.
-        error = wait_for(lambda: redeploy(project).import_error(), "the import error")
+        error = wait_for(lambda: listed_error(project), "the import error", timeout=60)
         assert f"Dag '{project.prefix}_3' is broken" in error
         assert "stranger" in error
         active = project.airflow.query(

@@ -144,6 +144,8 @@ def test_a_skip_logs_its_reason(runs: Runs) -> None:
     ("task_id", "cause"),
     [
         ("waits_too_long", "the trigger did not fire before the Defer's timeout"),
+        ("unanswered", "nobody answered before the Ask's timeout"),
+        ("never_ready", "still not ready"),
         ("unknown_trigger", "the trigger failed: ModuleNotFoundError: No module named 'no'"),
         ("wrong_arguments", "unexpected keyword argument 'when'"),
         ("unsendable_arguments", "kwargs.moment is of type object"),

@@ -43,7 +43,7 @@ def test_arguments_bind_by_position_whatever_their_names(run: Run) -> None:
 
 def test_a_task_input_binds_by_name_and_logs_what_nothing_matched(run: Run) -> None:
     assert result(run, "by_name") == ["uk", "nightly", None, 10]
-    [warning] = {r["event"] for r in run.records("by_name") if "limit" in r["event"]}
+    [warning] = [r["event"] for r in run.records("by_name") if "field 'limit'" in r["event"]]
     assert "RegionCode" in warning
 
 

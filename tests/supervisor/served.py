@@ -4,7 +4,7 @@ import os
 import sys
 from datetime import timedelta
 
-from dagwire import Ask, Bundle, Client, DagDef, Defer, Reschedule, TaskDef
+from dagwire import Ask, Asset, Bundle, Client, DagDef, Defer, Reschedule, TaskDef
 from dagwire._supervisor import channel, process, wire
 
 wire.STALL_SECONDS = float(os.environ.get("STALL_SECONDS", 60))
@@ -88,6 +88,7 @@ for waiter in (defers, asks, reschedules):
     dag.add_task(TaskDef(waiter.__name__, waiter))
 for name, slow in (("holds_the_gil", holds_the_gil), ("impatient", variable)):
     dag.add_task(TaskDef(name, slow).config("execution_timeout", timedelta(seconds=0.3)))
+dag.add_task(TaskDef("produces", nothing).config("outlets", [Asset("table")]))
 
 if __name__ == "__main__":
     Bundle(dag).serve()

@@ -164,6 +164,14 @@ def test_a_wait_that_airflow_refuses_fails_the_task(launch: Launch, task_id: str
     assert "no good" in supervisor.log
 
 
+def test_an_inactive_outlet_fails_the_task_rather_than_lose_its_event(launch: Launch) -> None:
+    supervisor = start(launch, "produces")
+    inactive = [{"type": "Asset", "name": "table", "uri": "table"}]
+    supervisor.reply(supervisor.next_request(), {"inactive_assets": inactive})
+    assert supervisor.finish().state == "failed"
+    assert "Asset('table', uri='table') as inactive" in supervisor.log
+
+
 @pytest.mark.parametrize("chosen", [[], ["Maybe"], ["Approve", "Reject"]])
 def test_a_bad_answer_fails_the_task(launch: Launch, chosen: list[str]) -> None:
     stored = {"options": ["Approve", "Reject"], "event": {"chosen_options": chosen}}

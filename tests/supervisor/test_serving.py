@@ -142,4 +142,4 @@ def test_a_plain_task_imports_little(launch: Launch, stored: Path) -> None:
     assert supervisor.state == "success"
     slow = {"asyncio", "json", "logging", "pathlib", "socket", "threading", "traceback", "zoneinfo"}
     assert not modules & {*slow, "dagwire._planner", "dagwire._serialization", "dagwire._bundle"}
-    assert len([name for name in modules if name.startswith("dagwire")]) <= 50
+    assert len([name for name in modules if name.startswith("dagwire")]) <= 60

@@ -24,6 +24,16 @@ if TYPE_CHECKING:
     from dagwire._bundle import Bundle
     from dagwire._supervisor.catalogue import Catalogue
 
+_NEEDED_BY_TASKS = (
+    "dagwire._supervisor.task",
+    "dagwire._model.frozen",
+    "dagwire._model.body",
+    # What the task's own module and its twin will import.
+    "dagwire._model.defs",
+    "dagwire._wiring.twin",
+    "dagwire_generated.builder",
+)
+
 
 def serve(comm: socket, logs: socket, catalogue: Catalogue) -> NoReturn:
     log = TaskLog(logs)
@@ -64,7 +74,8 @@ def _warm_up(catalogue: Catalogue) -> None:
     gc.disable()  # Imports make many objects and no garbage.
     try:
         catalogue.prepare()
-        import dagwire._supervisor.task  # noqa: F401
+        for name in _NEEDED_BY_TASKS:
+            __import__(name)
     except Exception:
         pass  # It recurs after the first message, when Airflow is reading our log.
     gc.freeze()

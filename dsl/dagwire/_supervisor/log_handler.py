@@ -22,7 +22,7 @@ class _Handler(logging.Handler):
                 for name, value in vars(record).items()
                 if name not in _STANDARD_FIELDS
             }
-        except (TypeError, ValueError, LookupError):  # Not Exception: a timeout must get through.
+        except Exception:
             self.handleError(record)
             return
         self._log.send(

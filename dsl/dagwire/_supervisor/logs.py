@@ -99,7 +99,7 @@ class TaskLog:
                 try:
                     self._socket.sendall(line)
                     return
-                except ConnectionError:
+                except OSError:
                     self._socket = None
             try:  # noqa: SIM105 - contextlib is too slow an import for a parse
                 print(f"[{name}] {logger}: {event}", file=sys.stderr)

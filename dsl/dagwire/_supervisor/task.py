@@ -55,6 +55,7 @@ class TaskRun:
             self._report(failed_to_load(self._host, error))
             return
         self._report(attempt.run())
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # An exit hook may hang.
 
     def _report_missing(self) -> None:
         task = f"task {self._host.run.task_id!r} of Dag {self._host.run.dag_id!r}"

@@ -44,6 +44,14 @@ class Waiting:
         raise Defer(f"{TRIGGERS}.TimeDeltaTrigger", {"delta": timedelta(days=1)}, timeout=SECOND)
 
     @Builder.Task
+    def unanswered(self) -> None:
+        raise Ask("Anyone there?", timeout=SECOND)
+
+    @Builder.Task
+    def never_ready(self) -> None:
+        raise Reschedule(after=timedelta(0), timeout=SECOND)
+
+    @Builder.Task
     def unknown_trigger(self) -> None:
         raise Defer("no.such.Trigger")
 
@@ -76,6 +84,8 @@ class Waiting:
         f.asks()
         f.defers()
         f.waits_too_long()
+        f.unanswered()
+        f.never_ready()
         f.unknown_trigger()
         f.wrong_arguments()
         f.unsendable_arguments()

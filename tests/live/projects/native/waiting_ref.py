@@ -13,7 +13,7 @@ from dagwire import DagDef, DagOptions, Each, Expander, In, TaskRef, Twin
 if TYPE_CHECKING:
     from typing import Any
 
-__dagwire_twin__ = "c2f31400af795b19-27174fdc27f5c0a5"
+__dagwire_twin__ = "2cc70eb18d6fb81e-ef5b8b756a1ffe32"
 
 
 class WaitingRefExpand(Expander):
@@ -27,6 +27,12 @@ class WaitingRefExpand(Expander):
 
     def waits_too_long(self) -> TaskRef[list[None]]:
         return self._call("waits_too_long")
+
+    def unanswered(self) -> TaskRef[list[None]]:
+        return self._call("unanswered")
+
+    def never_ready(self) -> TaskRef[list[None]]:
+        return self._call("never_ready")
 
     def unknown_trigger(self) -> TaskRef[list[None]]:
         return self._call("unknown_trigger")
@@ -75,6 +81,12 @@ class WaitingRef(Twin):
 
     def waits_too_long(self) -> TaskRef[None]:
         return self._call("waits_too_long")
+
+    def unanswered(self) -> TaskRef[None]:
+        return self._call("unanswered")
+
+    def never_ready(self) -> TaskRef[None]:
+        return self._call("never_ready")
 
     def unknown_trigger(self) -> TaskRef[None]:
         return self._call("unknown_trigger")
