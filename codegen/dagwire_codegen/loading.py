@@ -23,7 +23,7 @@ from dagwire._problems import (
     report,
     shown_path,
 )
-from dagwire._sites import Span
+from dagwire._sites import FunctionSite, Span
 from dagwire_codegen.checks.clock import clock_problems
 from dagwire_codegen.checks.cron import cron_problems
 from dagwire_codegen.discovery.candidates import dag_sources
@@ -160,11 +160,16 @@ def _beyond(generator: list[Problem], build: list[Problem]) -> list[Problem]:
     spans = [span for problem in generator if (span := problem.span)]
     places = {span[:3] for span in spans}
     lines = {span[:2] for span in spans}
+    said = {(span[:2], problem.message) for problem in generator if (span := problem.span)}
     lacking = {f"{Path(span.path).stem.removesuffix('_ref')}_ref" for span in spans}
 
     def is_new(problem: Problem) -> bool:
         span, message = problem.span, problem.message
-        if span and (span[:3] in places or (span[:2] in lines and "syntax error" in message)):
+        # The two point at different parts of a bad signature, or of bad syntax.
+        by_line = isinstance(problem.site, FunctionSite) or "syntax error" in message
+        if span and (span[:2] in lines if by_line else span[:3] in places):
+            return False
+        if span and (span[:2], message) in said:
             return False
         about_twin = "`dagwire gen`" in message or any(name in message for name in lacking)
         return not (generator and about_twin)

@@ -112,6 +112,13 @@ def test_check_reports_an_outdated_twin_and_the_mistakes_behind_it(cli: Workspac
     assert cli.files() == before
 
 
+def test_what_the_generator_and_the_build_both_find_is_shown_once(cli: Workspace) -> None:
+    cli.dag(GOOD)
+    spoilt = GOOD.replace("(self) -> int", "(self, *rest)").replace('id="demo"', "tags=3, tgs=[]")
+    cli.dag(spoilt, twin=False)
+    assert [error.split(":")[1] for error in cli("check").errors] == ["8", "8", "11", "11"]
+
+
 def test_run_refreshes_twins(cli: Workspace) -> None:
     cli.dag(GOOD)
     cli.dag(GOOD.replace("one(", "uno("), twin=False)
@@ -247,7 +254,7 @@ def test_handlers_alone_pass_check_and_define_no_dag(cli: Workspace) -> None:
 @pytest.mark.parametrize("command", [["serialize"], ["run", "--json"]])
 def test_json_is_alone_on_stdout_whatever_user_code_prints(cli: Workspace, command) -> None:
     noisy = """
-    import atexit, ctypes
+    import atexit, ctypes, threading
     def shout():
         print("noise")
         os.write(1, b"noise\\n")
@@ -257,8 +264,9 @@ def test_json_is_alone_on_stdout_whatever_user_code_prints(cli: Workspace, comma
         return 1
     shout()
     atexit.register(shout)
+    threading.Thread(target=lambda: (threading.main_thread().join(), shout())).start()
     """
     cli.dag(noisy.replace("\n    ", "\n") + GOOD.replace("return 1", "return shout()"))
     output = cli.spawn(*command)
     assert output.json
-    assert output.err.count("noise") == (15 if "run" in command else 10)
+    assert output.err.count("noise") == (20 if "run" in command else 15)

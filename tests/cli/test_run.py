@@ -188,6 +188,20 @@ def test_secrets_are_masked(cli: Workspace, form: list[str], end: str) -> None:
     assert "tok3n" not in text
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "print('open', end=''); sys.stdout.close(); sys.exit(3)",
+        "raise type('Odd', (Exception,), {'__str__': lambda self: 1 / 0})()",
+    ],
+)
+def test_an_unruly_task_is_reported_like_any_other(cli: Workspace, body: str) -> None:
+    one_task(cli, body)
+    output = cli("run")
+    assert output.status == 1
+    assert re.search("^✗ work +failed", output.out, re.M)
+
+
 def test_values_and_errors_cannot_drive_the_terminal(cli: Workspace) -> None:
     one_task(cli, r"raise ValueError('\x1b[2J[red]a\rb\nc')")
     output = cli("run")

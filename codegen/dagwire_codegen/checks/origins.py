@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import linecache
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -42,7 +43,8 @@ class _Module:
 
     @cached_property
     def tree(self) -> ast.Module:
-        return ast.parse(self.text)
+        with warnings.catch_warnings(action="ignore"):  # The import has given them.
+            return ast.parse(self.text)
 
     @cached_property
     def scopes(self) -> dict[ast.AST, ast.AST]:

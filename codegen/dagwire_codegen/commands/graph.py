@@ -50,9 +50,10 @@ def command(path: Path, dag_id: str | None, output: Path | None, form: str | Non
     from dagwire_codegen.loading import load_project
     from dagwire_codegen.terminal import echo, paint
 
+    target = output and output.absolute()  # Now: a module may change folder as it is imported.
     drawing = draw(load_project(path, refresh=False).dags(dag_id), form)
-    if output:
-        save(drawing, output)
+    if target:
+        save(drawing, target)
         echo(f"{paint('wrote', 'green')} {paint(str(output))}")
     else:
         echo(drawing)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -61,7 +62,8 @@ def _is_test(source: Source, text: bytes, folder: Path) -> bool:
 
 def _parsed(text: bytes) -> ast.Module | None:
     try:
-        return ast.parse(text)
+        with warnings.catch_warnings(action="ignore"):  # The import gives them, with the path.
+            return ast.parse(text)
     except (SyntaxError, ValueError, RecursionError):
         return None
 

@@ -38,6 +38,11 @@ class StatusLine:
             self._mid_line = not output.endswith("\n")
             self._erase()
 
+    def end_line(self) -> None:
+        """Finish a line that a task left open."""
+        if self._mid_line:
+            print()
+
     @contextmanager
     def animated(self) -> Iterator[None]:
         thread = threading.Thread(target=self._animate, name="dagwire status line", daemon=True)
@@ -88,6 +93,10 @@ class _Masking:
     def writelines(self, lines: Iterable[str]) -> None:
         for line in lines:
             self.write(line)
+
+    def close(self) -> None:
+        """A task may close "its" output; the run still has to report."""
+        self._stream.flush()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)

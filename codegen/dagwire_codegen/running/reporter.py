@@ -6,6 +6,7 @@ import shutil
 import sys
 import textwrap
 from collections import Counter
+from traceback import TracebackException
 from types import TracebackType
 from typing import Any
 
@@ -121,6 +122,7 @@ class Reporter(Observer):
             paint(f"{time:>8}", dim=True) if time else " " * 8,
             detail,
         ]
+        self._status.end_line()
         echo("  ".join(cells).rstrip())
 
     def _traceback(self, name: str, error: BaseException) -> None:
@@ -166,7 +168,8 @@ def _name(task: TaskPlan, map_index: int) -> str:
 def _summary(error: BaseException | None) -> str:
     if error is None:
         return ""
-    return str(error) if isinstance(error, Signal) else f"{type(error).__name__}: {error}"
+    text = str(TracebackException(type(error), error, None))  # Safe from a broken __str__.
+    return text if isinstance(error, Signal) else f"{type(error).__name__}: {text}"
 
 
 def _state(state: str) -> str:

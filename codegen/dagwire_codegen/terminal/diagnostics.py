@@ -43,7 +43,7 @@ def _hanging(text: str) -> str:
 
 def _excerpt(span: Span) -> list[str]:
     line = source_line(span.path, span.line).rstrip()
-    if not line:
+    if not line or span == Span(span.path, 1):  # That stands for the file as a whole.
         return []
     start = min(max(span.column - 1, len(line) - len(line.lstrip())), len(line))
     end = span.end_column - 1 if span.end_line == span.line and span.end_column else len(line)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import os
 import sys
 from collections.abc import Iterator
@@ -36,9 +35,10 @@ def stdout_to_stderr() -> Iterator[None]:
 
 
 def print_json(value: object) -> None:
-    """The command's last word on stdout: what users' code prints at exit goes to stderr."""
+    """The command's last word on stdout: what users' code prints later goes to stderr."""
     click.echo(msgspec.json.format(msgspec.json.encode(value)))
-    atexit.register(os.dup2, STDERR, STDOUT)
+    if sys.stdout is sys.__stdout__:
+        os.dup2(STDERR, STDOUT)
 
 
 def _flush() -> None:
