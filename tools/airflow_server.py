@@ -6,8 +6,10 @@ import configparser
 import contextlib
 import json
 import os
+import re
 import secrets
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
@@ -93,6 +95,7 @@ def start(home: Path, port: int = 0, config: Mapping[str, Mapping[str, object]] 
     _write_settings(home, port, config)
     if _launch(home, "db", "migrate").wait():
         raise AirflowError(f"`airflow db migrate` failed:\n{_log_tail(home, 'db')}")
+    _never_reuse_trigger_ids(home)
     children = {name: _launch(home, name, *flags) for name, flags in _COMPONENTS.items()}
     started = {child.pid: psutil.Process(child.pid).create_time() for child in children.values()}
     (home / "processes.json").write_text(json.dumps(started))
@@ -174,6 +177,17 @@ def _write_settings(home: Path, port: int, extra: Mapping[str, Mapping[str, obje
 
 def _text(value: object) -> str:
     return (json.dumps(value) if isinstance(value, dict | list) else str(value)).replace("%", "%%")
+
+
+def _never_reuse_trigger_ids(home: Path) -> None:
+    """As on Postgres. The triggerer ignores for ever the id of a trigger that it could not load."""
+    with contextlib.closing(sqlite3.connect(home / "airflow.db")) as database:
+        listing = "SELECT sql FROM sqlite_master WHERE tbl_name = 'trigger' ORDER BY type DESC"
+        table, *indexes = (sql for (sql,) in database.execute(listing))
+        if "AUTOINCREMENT" not in table:  # A new database, so the table is empty.
+            table = re.sub(r"CONSTRAINT trigger_pkey PRIMARY KEY \(id\),", "", table)
+            table = table.replace("id INTEGER NOT NULL", "id INTEGER PRIMARY KEY AUTOINCREMENT", 1)
+            database.executescript(";".join(['DROP TABLE "trigger"', table, *indexes]))
 
 
 def _free_port(wanted: int) -> int:

@@ -103,6 +103,7 @@ def _run(home: Path, port: int, examples: bool, detach: bool) -> None:
 
 
 def _deploy_examples(airflow: LocalAirflow) -> None:
+    airflow.set_connection("shop_db", "sqlite", host=str(airflow.home / "shop.db"))
     for folder in sorted({source.parent for source in EXAMPLES.glob("*/*.py")}):
         try:
             deployed = deploy_example(airflow, folder)
