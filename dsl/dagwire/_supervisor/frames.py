@@ -13,7 +13,7 @@ class ProtocolError(Exception):
 def frame(payload: bytes) -> bytes:
     if len(payload) >= 1 << 8 * _HEADER:
         raise ValueError(f"Airflow takes messages of under 4 GiB, and this is {len(payload)} bytes")
-    return len(payload).to_bytes(_HEADER) + payload
+    return len(payload).to_bytes(_HEADER, "big") + payload
 
 
 class FrameReader:
@@ -34,7 +34,7 @@ class FrameReader:
         buffer = self._buffer
         if len(buffer) < _HEADER:
             return None
-        end = _HEADER + int.from_bytes(buffer[:_HEADER])
+        end = _HEADER + int.from_bytes(buffer[:_HEADER], "big")
         # Checked early: stray bytes read as a length would have us wait for gigabytes.
         if end == _HEADER or (len(buffer) > _HEADER and buffer[_HEADER] not in _ARRAY_MARKERS):
             start = buffer[: min(end, _HEADER + 1)].hex(" ")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 DEBUG, INFO, WARNING, ERROR, CRITICAL = 10, 20, 30, 40, 50
 _NAMES = {CRITICAL: "critical", ERROR: "error", WARNING: "warning", INFO: "info", DEBUG: "debug"}
 _LEVELS = {name: level for level, name in _NAMES.items()}
-_LEVELS |= {"notset": 0, "warn": WARNING, "exception": ERROR, "fatal": CRITICAL}
+_LEVELS.update(notset=0, warn=WARNING, exception=ERROR, fatal=CRITICAL)
 
 
 def configured_levels() -> dict[str, int]:

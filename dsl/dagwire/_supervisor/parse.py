@@ -1,7 +1,8 @@
 """Answers the Dag processor.
 
 Importing msgspec takes longer than all the rest of a parse, so the few bytes of msgpack around the
-stored Dags are read and written here.
+stored Dags are read and written here. This path also runs on a Python too old for the rest, so that
+the import error can say so.
 """
 
 from __future__ import annotations
@@ -36,11 +37,11 @@ def simple_parse_request(payload: bytes | bytearray) -> tuple[str, str] | None:
                 length = marker - 0xA0
             else:
                 size = _TEXT_LENGTH_SIZES[marker]
-                length = int.from_bytes(payload[position : position + size])
+                length = int.from_bytes(payload[position : position + size], "big")
                 position += size
             texts.append(payload[position : position + length].decode())
             position += length
-        fields = dict(zip(texts[::2], texts[1::2], strict=True))
+        fields = dict(zip(texts[::2], texts[1::2]))  # noqa: B905
         request = fields["file"], fields["bundle_path"]
         whole = position <= len(payload) and all(request)
         return request if whole and fields["type"] == "DagFileParseRequest" else None
@@ -84,13 +85,13 @@ def location(file: str, relative_file: str) -> bytes:
 def _text(text: str) -> bytes:
     data = text.encode(errors="backslashreplace")
     size = len(data)
-    return (bytes([0xA0 + size]) if size < 32 else b"\xdb" + size.to_bytes(4)) + data
+    return (bytes([0xA0 + size]) if size < 32 else b"\xdb" + size.to_bytes(4, "big")) + data
 
 
 def _array(items: list[bytes]) -> bytes:
-    return b"".join([b"\xdd", len(items).to_bytes(4), *items])
+    return b"".join([b"\xdd", len(items).to_bytes(4, "big"), *items])
 
 
 def _map(entries: dict[str, bytes]) -> bytes:
     pairs = (_text(key) + value for key, value in entries.items())
-    return b"".join([b"\xdf", len(entries).to_bytes(4), *pairs])
+    return b"".join([b"\xdf", len(entries).to_bytes(4, "big"), *pairs])
