@@ -46,6 +46,7 @@ class Bench:
         self.environment = airflow_server.environment(folder / "idle-airflow")
         self.environment["AIRFLOW__CORE__LOAD_EXAMPLES"] = "False"
         self.environment["XDG_CACHE_HOME"] = str(folder / "cache")
+        self.environment.pop("DAGWIRE_CACHE_DIR", None)
         self.environment.setdefault("UV_CACHE_DIR", _uv_cache())
         specs = [find_spec(name) for name in _COMPILED]
         folders = [path for spec in specs if spec for path in spec.submodule_search_locations or ()]

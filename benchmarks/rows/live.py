@@ -16,6 +16,12 @@ from benchmarks.results import Result, Sample
 from tools.local_airflow import QUEUE, LocalAirflow, wait_for
 
 _NEAR_FLOOR = 1.15
+# With no room, adding an entry evicts all others but those that a running task uses.
+_EMPTY_CACHE = """
+import uuid
+from dagwire._packed.cache import Cache
+Cache("unpacked").provide(f"project-{uuid.uuid4().hex}", 1, lambda folder: None)
+"""
 
 
 class Side(NamedTuple):
@@ -66,7 +72,7 @@ def task(bench: Bench) -> Iterator[Result]:
 
 def cold(bench: Bench) -> Iterator[Result]:
     """A bundle's first task on a worker with an empty cache, beside its next."""
-    cache = bench.airflow.home / "cache/dagwire/unpacked"
+    no_room = {"XDG_CACHE_HOME": str(bench.airflow.home / "cache"), "DAGWIRE_CACHE_MB": "0"}
     for pandas in bench.pick((False, True), (False,)):
         dags = Dags(unique("cold"), "chain", 2, imports_pandas=pandas)
         side = Side("bundle", dags, f"benchmarks/{dags.id}", bench.packed(dags.dagwire()))
@@ -74,8 +80,7 @@ def cold(bench: Bench) -> Iterator[Result]:
         with _removed_after(bench.airflow, [side]):
             _parse(bench.airflow, side)
             for _ in range(bench.repeats(3)):
-                if cache.exists():  # Moved, not deleted: another Dag's task may be using it.
-                    cache.rename(cache.with_name(unique("retired")))
+                bench.run(bench.folder(), "python", "-c", _EMPTY_CACHE, environment=no_room)
                 durations, _peak = _first_tasks(bench.airflow, side, 2)
                 first.values.append(durations[0])
                 second.values.append(durations[1])

@@ -76,6 +76,14 @@ def test_what_a_killed_process_left_is_not_used(tmp_path: Path) -> None:
     assert os.listdir(tmp_path / "unpacked/project-a/files") == ["data"]
 
 
+def test_an_entry_that_a_power_cut_emptied_is_filled_again(tmp_path: Path) -> None:
+    use("a")
+    for name in ("in-use", "files/data"):
+        (tmp_path / "unpacked/project-a" / name).write_bytes(b"")
+    use("a")
+    assert (tmp_path / "unpacked/project-a/files/data").stat().st_size == SIZE
+
+
 def test_a_stuck_writer_does_not_hang_the_others(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(cache, "PATIENCE_SECONDS", 0)
     with pytest.raises(CacheError, match="another process has been writing"):

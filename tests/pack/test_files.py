@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from dagwire_codegen.packing.project import copy_files
+from dagwire._problems import DagError
+from dagwire_codegen.packing.project import MAX_BYTES, copy_files
 from tests.pack.conftest import Worker
 from tests.pack.projects import dag, pack, pyproject, write
 
@@ -58,6 +60,14 @@ def test_secrets_and_environments_stay_out_without_git(tmp_path: Path) -> None:
 def test_a_project_inside_an_ignored_folder_is_packed(tmp_path: Path) -> None:
     create(tmp_path, {".git/HEAD": "", ".gitignore": "*\n", "scratch/project/a.py": ""})
     assert copied(tmp_path / "scratch/project", tmp_path / "copy") == {"a.py"}
+
+
+def test_a_folder_too_large_to_be_a_project_is_refused_before_copying(tmp_path: Path) -> None:
+    create(tmp_path, {"home/a.py": "", "home/films/long": ""})
+    os.truncate(tmp_path / "home/films/long", MAX_BYTES + 1)
+    with pytest.raises(DagError, match="passes that at films/long"):
+        copy_files(tmp_path / "home", tmp_path / "copy")
+    assert not (tmp_path / "copy").exists()
 
 
 def test_links_are_followed_but_not_in_circles(tmp_path: Path) -> None:

@@ -93,9 +93,14 @@ def libraries_archive(cache: Cache, project: ProjectFolder, target: Target, work
     install_dependencies(project, target, work)
     listing = forget_this_machine(work)
     size = sum(int(line.rpartition(b",")[2] or 0) for line in listing.splitlines())
-    return _cached(
-        cache, "libraries", listing, size, target, lambda tree: shutil.copytree(work, tree)
-    )
+
+    def write(tree: Path) -> None:
+        try:
+            shutil.move(work, tree)
+        except shutil.Error as error:  # It lists every file that failed.
+            raise OSError(error.args[0][0][-1]) from None
+
+    return _cached(cache, "libraries", listing, size, target, write)
 
 
 def _cached(

@@ -42,10 +42,12 @@ _SIGNATURE = "#!/bin/sh\n# A dagwire bundle"
 # folder and Airflow's site-packages out of sight.
 _LAUNCHER = """\
 {signature}, format {format}. Made by `dagwire pack`; do not edit.
-for python in "$DAGWIRE_PYTHON" python{version} python3 python; do
+for python in "$DAGWIRE_PYTHON" python{version} python3; do
     if command -v "$python" >/dev/null 2>&1; then
         exec "$python" -I -S -c '
 import marshal, sys, zlib
+if sys.version_info < (3, 7):
+    sys.exit("dagwire: this bundle needs Python {version}, but " + sys.executable + " is far older")
 file = open(sys.argv[1], "rb")
 file.seek({size})
 line = file.readline(64).split()

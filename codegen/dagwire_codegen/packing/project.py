@@ -15,10 +15,11 @@ from pathspec import GitIgnoreSpec
 from dagwire._problems import DagError, Problem, shown_path
 from dagwire._sites import Span
 from dagwire_codegen.packing.layout import is_bundle
-from dagwire_codegen.sources import Source
+from dagwire_codegen.sources import Source, holds_sources
 
-_NEVER = GitIgnoreSpec.from_lines([".*", "*.env", "*.pyc", "__pycache__/", "node_modules/"])
-_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+MAX_FILES = 100_000
+MAX_BYTES = 10**9
+_NEVER = GitIgnoreSpec.from_lines([".*", "*.env", "*.pyc", "*.egg-info/"])
 
 _Rules = list[tuple[Path, GitIgnoreSpec]]
 """Outermost first, each with the folder that its patterns are relative to."""
@@ -69,7 +70,17 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def copy_files(project: Path, destination: Path) -> int:
     """Gives the number of files copied. Links are followed: the worker has no use for them."""
-    files = list(_files(project, _rules_above(project), ()))
+    files, size = [], 0
+    for file in _files(project, _rules_above(project), ()):
+        files.append(file)
+        size += file.stat().st_size
+        if len(files) > MAX_FILES or size > MAX_BYTES:
+            message = (
+                f"{project} holds more than {MAX_FILES:,} files or {MAX_BYTES // 10**6:,} MB to "
+                f"pack; it passes that at {file.relative_to(project)}"
+            )
+            fix = "list what tasks do not need in .gitignore, or give the Dags their own folder"
+            raise DagError([Problem(message, fix=fix)])
     for file in files:
         copy = destination / file.relative_to(project)
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -79,7 +90,7 @@ def copy_files(project: Path, destination: Path) -> int:
 
 def _files(folder: Path, rules: _Rules, parents: tuple[Path, ...]) -> Iterator[Path]:
     real = folder.resolve()
-    if real in parents or any((folder / marker).exists() for marker in _ENVIRONMENT_MARKERS):
+    if real in parents or (parents and not holds_sources(folder)):
         return
     rules = [*rules, *_rules_in(folder / ".gitignore", folder)]
     for path in sorted(folder.iterdir()):

@@ -47,8 +47,8 @@ class Cache:
             return None
         try:
             fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            # Otherwise it was evicted between the two steps above.
-            if os.path.samestat(os.fstat(descriptor), os.stat(marker)):
+            # It may have been evicted between the two steps above.
+            if _is_whole(marker) and os.path.samestat(os.fstat(descriptor), os.stat(marker)):
                 os.utime(descriptor)
                 self._held.append(descriptor)
                 return f"{self.folder}/{name}/files"
@@ -64,7 +64,7 @@ class Cache:
         try:
             with open(f"{self.folder}/{_WRITER}", "ab") as writer:
                 self._wait_for(writer.fileno())
-                if not os.path.exists(f"{self.folder}/{name}/{_MARKER}"):
+                if not _is_whole(f"{self.folder}/{name}/{_MARKER}"):
                     self._add(name, size, fill)
                 folder = self.hold(name)
         except OSError as error:
@@ -187,6 +187,11 @@ def _limit() -> int:
     if not text.isdecimal():
         raise CacheError(f"{LIMIT_VARIABLE} must be a whole number of megabytes, not {text!r}")
     return int(text) << 20
+
+
+def _is_whole(marker: str) -> bool:
+    """After a power cut, files that were not yet on disk are empty. The marker is written last."""
+    return os.path.isfile(marker) and os.path.getsize(marker) > 0
 
 
 def _try_lock(descriptor: int) -> bool:
