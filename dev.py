@@ -26,7 +26,7 @@ JOBS = {
         "dagwire run examples/sales",
     ],
     "test": ["pytest"],
-    "lint": ["ruff check", "ruff format --check", "mypy --strict", "dagwire gen --check examples"],
+    "lint": ["ruff check", "ruff format --check", "mypy --strict", "lint-imports", "dagwire gen --check examples"],
     "lock": [
         "uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11"
         " --no-header --no-annotate --quiet -o requirements.lock"

@@ -133,5 +133,5 @@ def problem_from_exception(
     return Problem(
         f"{doing} raised {type(error).__name__}: {error}",
         own[-1] if own else fallback,
-        tuple(Note("reached from", site) for site in own[-2:-5:-1]),
+        tuple(Note("reached from the line", site) for site in own[-2:-5:-1]),
     )

@@ -78,8 +78,9 @@ def _wire(cls: type, dag: DagDef, arguments: Mapping[str, object], problems: lis
     earlier = len(problems)
     if not _ran(flow, twin(Scope(recording)), arguments, problems):
         return
-    # After a mistake, the wiring may have taken a wrong turn past a task that it does call.
-    excused = flow.__code__.co_names if len(problems) > earlier else ()
+    # A wiring may call a task only for some arguments, or have missed it because of a mistake.
+    takes_arguments = len(inspect.signature(flow).parameters) > 1
+    excused = flow.__code__.co_names if takes_arguments or len(problems) > earlier else ()
     for name, method in methods.items():
         if name not in recording.called and name not in excused and method.declared.owner is cls:
             message = f"the task {name}() is never called by {flow.__name__}()"
