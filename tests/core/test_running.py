@@ -240,6 +240,16 @@ def test_a_run_off_the_main_thread_times_out_too():
     assert isinstance(result.error, dagwire.TaskTimeoutError)
 
 
+def test_an_async_task_runs_from_inside_an_event_loop():
+    async def body() -> str:
+        return dagwire.get_context().task_id
+
+    async def notebook():
+        return alone(body)
+
+    assert asyncio.run(notebook()).value == "body"
+
+
 def test_client_and_context_are_reachable_from_the_bodys_threads():
     def body(client: Client, ctx: Context) -> list[bool]:
         def same(_):

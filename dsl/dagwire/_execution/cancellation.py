@@ -81,7 +81,14 @@ class Cancellation:
             finally:
                 self._cancel_coroutine = None
 
-        return asyncio.run(watched())
+        if asyncio._get_running_loop() is None:
+            return asyncio.run(watched())
+        # A notebook or an async test already runs a loop on this thread.
+        from concurrent.futures import ThreadPoolExecutor
+        from contextvars import copy_context
+
+        with ThreadPoolExecutor(1) as other_thread:
+            return other_thread.submit(copy_context().run, asyncio.run, watched()).result()
 
     @contextmanager
     def _deadline(self, timeout: timedelta | None) -> Iterator[None]:
