@@ -41,10 +41,10 @@ def ours(wire: Wire = lambda f: f.number(), **options: Any) -> DagDef:
     return AnyShapeRef.build(wire, **options)
 
 
-def load(dag: DagDef, **settings: Any) -> SerializedDAG:
+def load(dag: DagDef, terse: bool = False, **settings: Any) -> SerializedDAG:
     """As the Dag processor loads a bundle's answer."""
-    serialized = serialize_dag(plan_of(dag), **settings)
-    assert validate(serialized) == []
+    serialized = serialize_dag(plan_of(dag), terse=terse, **settings)
+    assert terse or validate(serialized) == []
     sent = json.loads(json.dumps(serialized, allow_nan=False))
     DagSerialization.fill_config_defaults(sent)
     return DagSerialization.validate_serialized_dag(sent)
@@ -56,11 +56,13 @@ def load_stock(dag: DAG) -> SerializedDAG:
 
 
 def assert_same(dag: DagDef, stock: DAG, **settings: Any) -> None:
-    found, wanted = load(dag, **settings), load_stock(stock)
-    assert sorted(found.task_dict) == sorted(wanted.task_dict)
-    for task_id, task in found.task_dict.items():
-        assert describe_task(task) == describe_task(wanted.task_dict[task_id])
-    assert describe_dag(found) == describe_dag(wanted)
+    wanted = load_stock(stock)
+    for terse in (False, True):
+        found = load(dag, terse, **settings)
+        assert sorted(found.task_dict) == sorted(wanted.task_dict)
+        for task_id, task in found.task_dict.items():
+            assert describe_task(task) == describe_task(wanted.task_dict[task_id])
+        assert describe_dag(found) == describe_dag(wanted)
 
 
 def describe_dag(dag: SerializedDAG) -> dict[str, Any]:

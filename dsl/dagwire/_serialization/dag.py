@@ -24,10 +24,13 @@ def serialize_dag(
     fileloc: str | None = None,
     relative_fileloc: str | None = None,
     queue: str | None = None,
+    terse: bool = False,
 ) -> Json:
     """Plain JSON, the same on every build. `queue` is for the tasks that name none.
 
     Both locations default to the source's file name, which does not depend on the folder.
+    `terse` leaves out of each task the keys that the schema requires but Airflow fills in by
+    itself, so that Airflow loads a large Dag sooner.
     """
     if fileloc is None:
         fileloc = os.path.basename(plan.site.locate().path)
@@ -44,7 +47,7 @@ def serialize_dag(
         "dag_dependencies": dag_dependencies(plan),
         "edge_info": edge_labels(plan),
         "task_group": root_group(plan),
-        "tasks": [serialize_task(task, plan, queue) for task in plan.tasks.values()],
+        "tasks": [serialize_task(task, plan, queue, terse) for task in plan.tasks.values()],
     }
     if plan.params is not None:
         from dagwire._serialization.params import serialize_params

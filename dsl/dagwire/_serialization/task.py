@@ -20,15 +20,14 @@ if TYPE_CHECKING:
 TASK_TYPE = "DagwireTask"
 
 
-def serialize_task(task: TaskPlan, dag: DagPlan, queue: str | None) -> Json:
+def serialize_task(task: TaskPlan, dag: DagPlan, queue: str | None, terse: bool) -> Json:
     node: Json = {
         "task_id": task.id,
         "task_type": getattr(task.body, "operator_name", TASK_TYPE),
         "_task_module": "dagwire",
-        "ui_color": "#fff",
-        "ui_fgcolor": "#000",
-        "template_fields": [],
     }
+    if not terse:
+        node.update(ui_color="#fff", ui_fgcolor="#000", template_fields=[])
     if downstream := dag.downstream.get(task.id):
         node["downstream_task_ids"] = sorted(downstream)
     if task.branches:
