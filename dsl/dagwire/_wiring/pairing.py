@@ -12,7 +12,7 @@ from dagwire._model.defs import site_of
 from dagwire._model.signature import resolved, underlying
 from dagwire._problems import DagError, Problem
 from dagwire._sites import Site, caller
-from dagwire._values.types import bare, class_of
+from dagwire._values.types import bare, class_of, members
 from dagwire._wiring.calls import task_calls
 from dagwire._wiring.methods import TaskMethod, wirings
 from dagwire._wiring.twin import Twin
@@ -130,6 +130,9 @@ def _same_type(written: Any, wanted: Any) -> bool:
     written, wanted = bare(written), bare(wanted)
     if wanted is type(None):
         return written is wanted or getattr(written, "_name", None) in ("NoReturn", "Never")
+    if len(members(written)) > 1 or len(members(wanted)) > 1:  # A union has two spellings.
+        matches = [[_same_type(a, b) for b in members(wanted)] for a in members(written)]
+        return all(map(any, matches)) and all(map(any, zip(*matches, strict=True)))
     ours, theirs = get_args(written), get_args(wanted)
     return (
         class_of(written) == class_of(wanted)

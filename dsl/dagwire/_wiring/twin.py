@@ -37,7 +37,7 @@ class _DagId:
     """The id of a Dag whose source does not spell it out."""
 
     def __get__(self, instance: object, twin: type[Twin]) -> str:
-        if "build" not in vars(twin):
+        if "dag" not in vars(twin):
             raise AttributeError(f"{twin.__name__} is not the twin of a Dag, so it has no DAG_ID")
         from dagwire._wiring.classes import dag_id_of
         from dagwire._wiring.pairing import class_of_twin
