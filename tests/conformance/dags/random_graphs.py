@@ -1,0 +1,164 @@
+"""Seeded graphs that mix trigger rules, skips, failures, mapping, branching and teardowns."""
+
+from random import Random
+from typing import Any
+
+from dagwire import Builder, Bundle, Context, DagDef, Ref, Skip, each, gather, wiring
+
+from . import named
+from .random_graphs_ref import RandomGraphRef
+from .seeds import SEEDS
+
+WAITING_RULES = [
+    "all_done",
+    "all_done_min_one_success",
+    "all_done_setup_success",
+    "all_failed",
+    "all_skipped",
+    "none_failed",
+    "none_failed_min_one_success",
+    "none_skipped",
+]
+# These may start a task while an upstream still runs, so what it would read depends on timing.
+EAGER_RULES = ["always", "one_done", "one_failed", "one_success"]
+
+
+def meet(fate: str) -> None:
+    if fate == "skip":
+        raise Skip("by chance")
+    if fate == "fail":
+        raise RuntimeError("by chance")
+
+
+class Chances:
+    @Builder.Task
+    def number(self, fate: str, base: int, inputs: list[int | None]) -> int:
+        meet(fate)
+        return base + sum(-1 if value is None else 3 * value for value in inputs)
+
+    @Builder.Task
+    def numbers(self, fate: str, count: int) -> list[int]:
+        meet(fate)
+        return list(range(5, 5 + count))
+
+    @Builder.Task
+    def flag(self, fate: str, value: bool) -> bool:
+        meet(fate)
+        return value
+
+    @Builder.Task
+    def item(self, ctx: Context, fates: list[str], value: int, factor: int = 1) -> int:
+        meet(fates[ctx.map_index % len(fates)])
+        return value * factor
+
+    @Builder.Task
+    def reduce(self, fate: str, values: list[int] | None) -> int:
+        meet(fate)
+        return -7 if values is None else sum(n * value for n, value in enumerate(values, 1))
+
+
+@Builder.Dag
+class RandomGraph(Chances):
+    @wiring
+    def flow(f: RandomGraphRef, seed: int) -> None:
+        Grower(f, seed).grow()
+
+
+class Grower:
+    """Adds tasks one by one, in every combination that dagwire accepts."""
+
+    def __init__(self, f: RandomGraphRef, seed: int) -> None:
+        self.f, self.random, self.count = f, Random(seed), 0
+        self.everything: list[Ref[Any]] = []
+        self.numbers: list[Ref[int]] = []
+        self.flags: list[Ref[bool]] = []
+        self.lists: list[Ref[list[int]]] = []
+
+    def grow(self) -> None:
+        moves = [self.number] * 4 + [self.branch] * 2 + [self.mapped] * 2 + [self.resource]
+        size = self.random.randint(6, 11)
+        while self.count < size:
+            self.random.choice(moves)()
+        if self.chance(0.3):
+            self.named(self.f.on_failure, "alert").number("ok", 0, [])
+
+    def number(self, f: RandomGraphRef | None = None, rules: list[str] = WAITING_RULES) -> None:
+        rule = self.rule(rules if f else rules + EAGER_RULES)
+        inputs = [] if rule in EAGER_RULES else self.some(self.numbers, 2)
+        task = self.ordered(f or self.f, "number", rule)
+        self.keep(task.number(self.fate(), self.count, gather([*inputs])), self.numbers)
+
+    def branch(self) -> None:
+        self.number(self.f.when(self.condition()))
+
+    def condition(self) -> Ref[bool]:
+        if not self.flags or self.chance(0.6):
+            task = self.ordered(self.f, "flag", self.rule(WAITING_RULES))
+            self.keep(task.flag(self.fate(), self.chance(0.5)), self.flags)
+        return self.random.choice(self.flags).equals(self.chance(0.5))
+
+    def mapped(self) -> None:
+        if not self.lists or self.chance(0.4):
+            task = self.ordered(self.f, "list", self.rule(WAITING_RULES))
+            self.keep(task.numbers(self.fate(), self.random.choice([0, 1, 2, 2])), self.lists)
+        f = self.f.when(self.condition()) if self.chance(0.15) else self.f
+        fates = [self.fate(), self.fate()]
+        if self.chance(0.3):
+            task = self.ordered(f, "map", self.rule(WAITING_RULES))
+            results = task.expand.item(fates, each([1, 2]))
+        else:
+            factor = each([1, 2]) if self.chance(0.15) else 2
+            over = each(self.random.choice(self.lists))
+            results = self.ordered(f, "map").expand.item(fates, over, factor)
+        self.keep(results, self.lists)
+        if self.chance(0.7):
+            task = self.ordered(self.f, "reduce", self.rule(WAITING_RULES))
+            self.keep(task.reduce(self.fate(), results), self.numbers)
+
+    def resource(self) -> None:
+        """A setup, the work under it, perhaps a second setup, and usually a teardown."""
+        setups = [
+            self.ordered(self.f.setup, "setup").number(self.fate(), 1, [])
+            for _ in range(self.random.choice([1, 1, 2]))
+        ]
+        work = self.ordered(self.f.after(*setups), "work").number(self.fate(), 2, [])
+        self.keep(work, self.numbers)
+        if self.chance(0.6):
+            self.number(self.f.after(work))
+        if self.chance(0.8):
+            task = self.named(self.f.after(self.numbers[-1], *setups).teardown, "teardown")
+            ended = task.number(self.fate(), 3, gather([setups[0]]))
+            if self.chance(0.3):
+                self.keep(ended, self.numbers)
+
+    def ordered(self, f: RandomGraphRef, kind: str, rule: Any = None) -> RandomGraphRef:
+        if earlier := self.some(self.everything, 2 if rule else 1, least=1 if rule else 0):
+            f = f.after(*earlier)
+        return self.named(f.override(trigger_rule=rule) if rule else f, kind)
+
+    def named(self, f: RandomGraphRef, kind: str) -> RandomGraphRef:
+        self.count += 1
+        return f.override(id=f"t{self.count:02}_{kind}")
+
+    def keep(self, result: Ref[Any], kind: list[Any]) -> None:
+        kind.append(result)
+        self.everything.append(result)
+
+    def rule(self, rules: list[str]) -> str | None:
+        return self.random.choice(rules) if self.chance(0.55) else None
+
+    def fate(self) -> str:
+        return self.random.choices(["ok", "skip", "fail"], [8, 1, 1])[0]
+
+    def some(self, results: list[Any], most: int, least: int = 0) -> list[Any]:
+        return self.random.sample(results, min(len(results), self.random.randint(least, most)))
+
+    def chance(self, probability: float) -> bool:
+        return self.random.random() < probability
+
+
+def random_graph(seed: int) -> DagDef:
+    return RandomGraphRef.build(seed, id=named(f"random_{seed}"))
+
+
+bundle = Bundle(*map(random_graph, SEEDS))
