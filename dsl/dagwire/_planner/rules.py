@@ -9,6 +9,7 @@ from typing import Any
 
 from dagwire._model.defs import DagDef
 from dagwire._model.inputs import Collection, Equals, Input, Item, Part, Result
+from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import ParamsPlan, TaskPlan
 from dagwire._planner.draft import Draft
 from dagwire._problems import Note, Problem
@@ -96,6 +97,9 @@ def task_problems(draft: Draft, task: TaskPlan) -> Iterator[Problem]:
             (Note("fail_fast is set", draft.dag._options.sites["fail_fast"]),),
             "drop fail_fast" + (", or use on_failure_callback" if task.role == "alert" else ""),
         )
+    if isinstance(task.body, OperatorBody) and task.is_mapped:
+        fix = "map a task that calls the operator's hook"
+        yield Problem("a provider operator cannot be mapped", task.site, fix=fix)
     if task.role == "alert" and task.is_mapped:
         yield Problem("an alert cannot be mapped", task.site, fix="loop inside the task")
     upstream = [draft.tasks[id] for id in draft.upstream[task.id]]

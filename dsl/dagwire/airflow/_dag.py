@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -37,11 +38,16 @@ def to_dag(dag: type | DagDef, /, **dag_kwargs: Any) -> sdk.DAG:
     Keyword arguments go to Airflow's `DAG`, and replace a Dag option of the same name.
     Raises DagError with every mistake at its own file and line.
     """
-    site = caller()
+    site, collecting = caller(), gc.isenabled()
+    # Nothing made here is garbage, and one sweep of Airflow's heap takes as long as 1,000 tasks.
+    gc.disable()
     try:
         return _converted(plan_of(dag), dag_kwargs, site)
     except DagError as error:
         problems = error.problems
+    finally:
+        if collecting:
+            gc.enable()
     # Airflow shows the last frames of an import error: make them the user's line and this one.
     raise DagError(problems)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from copy import copy
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from airflow import sdk
 from airflow.sdk.definitions._internal.expandinput import DictOfListsExpandInput
@@ -20,6 +20,8 @@ from dagwire_generated.fields import TASK_FIELDS
 
 if TYPE_CHECKING:
     from dagwire._model.plan import TaskPlan
+
+T = TypeVar("T")
 
 
 class _CountedOnly(DictOfListsExpandInput):
@@ -43,10 +45,17 @@ class _Mould:
     def cast(self, doc_md: str | None) -> DagwireTask:
         state = self._state | {name: copy(self._state[name]) for name in self._mutable}
         params = state["params"]
-        state["params"] = sdk.ParamsDict({name: copy(params.get_param(name)) for name in params})
-        node = DagwireTask.__new__(DagwireTask)
-        vars(node).update(state, doc_md=doc_md or state["doc_md"])
-        return node
+        state["params"] = sdk.ParamsDict(
+            {name: _holding(sdk.Param, vars(params.get_param(name))) for name in params}
+        )
+        state["doc_md"] = doc_md or state["doc_md"]
+        return _holding(DagwireTask, state)
+
+
+def _holding(cls: type[T], state: dict[str, Any]) -> T:
+    instance = object.__new__(cls)
+    vars(instance).update(state)
+    return instance
 
 
 class Nodes:
@@ -74,7 +83,7 @@ class Nodes:
     def _documentation(self, task: TaskPlan) -> str | None:
         function = id(task.body.function)
         if function not in self._docs:
-            self._docs[function] = None if task.added else documentation(task.body)
+            self._docs[function] = task.body.doc if task.added else documentation(task.body)
         return self._docs[function]
 
     def _plain(self, task: TaskPlan, settings: dict[str, Any]) -> DagwireTask:

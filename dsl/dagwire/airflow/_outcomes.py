@@ -149,6 +149,7 @@ def abandon(outcome: Outcome, context: Any) -> None:
         else:
             ti.state = sdk.TaskInstanceState.FAILED
             send(comms.TaskState(state=sdk.TaskInstanceState.FAILED, end_date=ti.end_date))
+        context["exception"] = outcome.error
         task_runner.finalize(ti, ti.state, context, ti.task.log, outcome.error)
         sys.stdout.flush()
     finally:

@@ -1,0 +1,14 @@
+"""Has Airflow's long-lived processes import dagwire once, before they fork.
+
+Each parse and each task runs in a fresh child, where importing dagwire would take longer than
+building a small Dag. The plugin adds nothing to Airflow.
+"""
+
+from airflow.plugins_manager import AirflowPlugin
+
+import dagwire._execution.attempt
+import dagwire._serialization.params  # noqa: F401
+
+
+class Preload(AirflowPlugin):
+    name = "dagwire"

@@ -1,0 +1,1 @@
+"""A package in a sub-folder of the Dags folder."""

@@ -1,0 +1,165 @@
+"""`to_dag` on a real Airflow. What all targets share is in tests/conformance."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from dagwire_codegen.twins import refresh_twins
+from tools.local_airflow import EXAMPLES, deploy_example, wait_for
+
+pytestmark = pytest.mark.live
+
+TEAM = Path(__file__).parent / "dags" / "team"
+
+
+@pytest.fixture(scope="module")
+def runs(airflow, tmp_path_factory):
+    database = tmp_path_factory.mktemp("shop") / "shop.db"
+    airflow.set_connection("shop_db", "sqlite", host=str(database))
+    for helper in (TEAM / "__init__.py", *TEAM.glob("*_ref.py")):
+        airflow.deploy(f"team/{helper.name}", helper)
+    dag_files = [airflow.deploy(f"team/{n}", TEAM / n) for n in ("inside.py", "providers.py")]
+    example = deploy_example(airflow, EXAMPLES / "operators")
+    dag_ids = ["shop", *(dag_id for file in dag_files for dag_id in file.wait().dag_ids())]
+    yield {dag_id.removeprefix("to_dag_"): airflow.trigger(dag_id) for dag_id in dag_ids}
+    shutil.rmtree(airflow.dags_folder / "team")
+    for file in example:
+        file.remove()
+
+
+@pytest.fixture
+def inside(runs):
+    return runs["inside"].wait()
+
+
+@pytest.fixture
+def providers(runs):
+    return runs["providers"].wait()
+
+
+def assert_ended(run, task_id, state, *logged):
+    assert run.states()[task_id] == state, run.log(task_id)
+    # Callbacks write to the log after the state has been stored.
+    wait_for(lambda: all(text in run.log(task_id) for text in logged), logged, timeout=30)
+
+
+def test_dags_in_a_sub_folder_load_even_with_no_name_in_their_module(runs):
+    assert sorted(runs) == ["inside", "providers", "shop", "slow"]
+
+
+def test_a_body_can_use_hooks_and_airflows_context(inside):
+    assert inside.value("hook") == [42, "hook"]
+
+
+def test_airflows_own_exceptions_keep_their_meaning(inside):
+    assert_ended(inside, "stock_skip", "skipped", "nothing to do")
+    assert_ended(inside, "stock_fail", "failed", "hopeless")
+    assert inside.instance("stock_fail")["try_number"] == 1
+    assert inside.value("stock_reschedule") == 1
+
+
+def test_a_callback_from_default_args_sees_the_bodys_own_exception(inside):
+    assert_ended(inside, "broken", "failed", "Airflow's own callback saw KeyError('lost')")
+    assert "attempt.py" not in inside.log("broken")
+
+
+def test_eight_threads_share_one_client(inside):
+    assert inside.value("threads") == list(range(8))
+
+
+def test_sigterm_sets_cancelled_and_fails_the_task(inside):
+    assert_ended(inside, "terminated", "failed", "cancelled: True", "SIGTERM")
+
+
+def test_a_body_that_swallows_its_timeout_is_ended_and_still_notifies(inside):
+    assert_ended(inside, "deaf", "failed", "did not stop", "callback saw TaskTimeoutError")
+
+
+def test_a_timeout_from_default_args_is_the_executors_too(runs):
+    assert_ended(runs["slow"].wait(), "sleep", "failed", "ours saw TaskTimeoutError")
+
+
+def test_mapping_over_dicts_with_keys_that_airflow_reserves(inside):
+    found = [inside.value("keys", index) for index in (0, 1)]
+    assert found == [["__classname__", "__version__"], ["__id__"]]
+
+
+def test_a_map_index_template_can_read_the_arguments(inside):
+    assert inside.instance("resize", 0)["rendered_map_index"] == "cat"
+
+
+def test_an_operator_takes_every_kind_of_reference_as_plain_json_never_rendered(providers):
+    report = {"rows": 2, "files": ["{{ ds }}", "b.sh"], "at": "2020-01-01T00:00:00Z"}
+    wanted = [report, "{{ ds }}", {"rows": 2, "fixed": 1}, "uk", 7, "{{ literal }}", [2, 4]]
+    assert providers.value("echo") == wanted
+
+
+def test_a_deferring_sensor_takes_a_reference(providers):
+    assert_ended(providers, "deferring", "success", "DEFERRED")
+
+
+def test_an_operators_result_arrives_as_the_declared_type(providers):
+    assert providers.value("describe") == "(datetime.date(2026, 1, 2), Decimal('1.50'))"
+
+
+def test_an_operators_result_is_checked_when_it_is_read(providers):
+    assert providers.states()["text"] == "success"
+    assert_ended(providers, "misfit", "failed", "'number'", "`int`")
+
+
+def test_operators_decide_and_follow_branches(providers):
+    states = providers.states()
+    assert (states["not_chosen"], states["whatever"]) == ("skipped", "skipped")
+    assert providers.value("chosen") == ["uk"]  # The lambda's own text is Airflow's template.
+
+
+def test_a_failed_operator_runs_our_callback_and_the_alert(providers):
+    assert_ended(providers, "exits", "failed")
+    assert wait_for(lambda: providers.xcoms("exits").get("noted"), "the callback") == (
+        "exits: AirflowException"
+    )
+    assert (providers.value("alert"), providers.state) == (["paged"], "failed")
+
+
+def test_the_example_runs_a_sensor_bash_and_sql(runs):
+    run = runs["shop"].wait()
+    assert set(run.states().values()) == {"success"}
+    assert run.value("summarize") == {"text": "3 orders", "is_record": True}
+    assert run.value("announce") == "A record: 3 orders"
+
+
+MISTAKEN = """\
+from dagwire import Builder, wiring
+from dagwire.airflow import to_dag
+from {name}_ref import MistakenRef
+
+@Builder.Dag
+class Mistaken:
+    @Builder.Task
+    def name(self) -> str: ...
+    @Builder.Task
+    def load(self, total: float) -> None: ...
+    @wiring
+    def flow(f: MistakenRef) -> None:
+        f.load(f.name())
+
+dag = to_dag(Mistaken)
+"""
+
+
+def test_a_wiring_mistake_and_a_stale_twin_are_import_errors_at_the_users_line(airflow, tmp_path):
+    files = []
+    for name, edit in (("to_dag_wrong", "total: float"), ("to_dag_stale", "total: str")):
+        source = MISTAKEN.format(name=name)
+        (tmp_path / f"{name}.py").write_text(source)
+        refresh_twins(tmp_path)
+        files.append(airflow.deploy(f"{name}_ref.py", tmp_path / f"{name}_ref.py"))
+        files.append(airflow.deploy(f"{name}.py", source.replace("total: float", edit)))
+    wrong, stale = (file.wait(check=False).import_error() for file in files[1::2])
+    for file in files:
+        file.remove()
+    assert "to_dag_wrong.py:13:16: error: load() needs float" in wrong
+    assert 'to_dag_wrong.py", line 15' in wrong
+    assert "to_dag_stale.py:10:5: error: MistakenRef no longer matches" in stale
+    assert "run `dagwire gen`" in stale

@@ -1,0 +1,116 @@
+"""Run `to_dag`'s tests on another Airflow: `python -m tools.older_airflow [--version 3.1]`.
+
+It installs that Airflow in an environment of its own, adds dagwire, checks that no package moved,
+and runs the tests there against a real server on loopback. In that run this module is a pytest
+plugin, which adapts the test helpers to the older database.
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tools.airflow_client import Run, _parsed
+from tools.local_airflow import ROOT
+
+if TYPE_CHECKING:
+    import pytest
+
+TESTS = [
+    *("tests/conformance", "tests/to_dag", "-k", "to_dag"),
+    # These two describe the Airflow in the lock file.
+    *("--ignore", "tests/to_dag/test_serialized.py", "--ignore", "tests/to_dag/test_installing.py"),
+]
+
+NEED_3_3 = (
+    "test_retry_sets_its_own_delay",
+    "test_a_retry_policy_decides_from_the_exception",
+    "test_reschedule_calls_the_task_again_within_one_try",
+    "test_task_state_survives_a_retry_until_it_is_deleted",
+    "test_asset_state_belongs_to_the_asset_and_outlives_the_task",
+)
+"""Their tasks use a state store or `Retry(after=)`, so before Airflow 3.3 they must fail."""
+
+# One such task would be a build error for its whole file. This lets the other tasks run.
+_WITHOUT_BUILD_CHECK = "import dagwire.airflow._dag as d\nd.missing_features = lambda plan: ()\n"
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.option("--version", default="3.1", show_default=True, help="3.1 means the latest 3.1.x.")
+@click.argument("pytest_arguments", nargs=-1)
+def main(version: str, pytest_arguments: tuple[str, ...]) -> None:
+    """Install Apache Airflow VERSION in a temporary folder, and test to_dag on it."""
+    wanted = f"apache-airflow=={version}{'.*' if version.count('.') < 2 else ''}"
+    with tempfile.TemporaryDirectory(prefix="older-airflow-") as folder:
+        python = str(Path(folder, "venv", "bin", "python"))
+        _uv("venv", "--python", sys.executable, str(Path(folder, "venv")))
+
+        def install(*requirements: str) -> set[str]:
+            _uv("pip", "install", "--python", python, "--compile-bytecode", *requirements)
+            return set(_uv("pip", "freeze", "--python", python).splitlines())
+
+        click.echo(f"Installing {wanted} ...")
+        before = install(wanted, "apache-airflow-providers-sqlite")
+        after = install("--reinstall-package", "dagwire", str(ROOT))
+        if moved := before - after:
+            raise click.ClickException(f"installing dagwire changed {', '.join(sorted(moved))}")
+        airflow = next(line for line in before if line.startswith("apache-airflow=="))
+        click.echo(f"{airflow}: installing dagwire changed none of its {len(before)} packages")
+
+        install("pytest", "pytest-timeout")
+        environment = {k: v for k, v in os.environ.items() if k != "DAGWIRE_TEST_AIRFLOW"}
+        environment["AIRFLOW_HOME"] = str(Path(folder, "home"))
+        command = [python, "-m", "pytest", "-p", "tools.older_airflow", *TESTS, *pytest_arguments]
+        sys.exit(subprocess.call(command, cwd=ROOT, env=environment))
+
+
+def _uv(*arguments: str) -> str:
+    done = subprocess.run([sys.executable, "-m", "uv", *arguments], capture_output=True, text=True)
+    if done.returncode:
+        raise click.ClickException(done.stderr)
+    return done.stdout
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    import pytest
+
+    from dagwire.airflow._versions import INSTALLED
+
+    if INSTALLED < (3, 4):
+        for method in (instances, xcoms):
+            setattr(Run, method.__name__, method)
+    if INSTALLED < (3, 3):
+        setattr(Run, answer.__name__, answer)
+        targets: Any = sys.modules["tests.conformance.targets"]
+        targets.DAG_FILE = _WITHOUT_BUILD_CHECK + targets.DAG_FILE
+        for item in items:
+            if item.name.partition("[")[0] in NEED_3_3:
+                item.add_marker(pytest.mark.xfail(reason="needs Airflow 3.3", strict=True))
+
+
+def instances(run: Run) -> list[dict[str, Any]]:
+    sql = "SELECT * FROM task_instance WHERE dag_id = ? AND run_id = ? ORDER BY task_id, map_index"
+    return run.airflow.query(sql, run.dag_id, run.run_id)
+
+
+def xcoms(run: Run, task_id: str, map_index: int = -1) -> dict[str, Any]:
+    sql = "SELECT * FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?"
+    rows = run.airflow.query(sql, run.dag_id, run.run_id, task_id, map_index)
+    return {row["key"]: _parsed(row["value"]) for row in rows}
+
+
+def answer(run: Run, task_id: str, option: str, map_index: int = -1) -> None:
+    """Here a question waits in the triggerer."""
+    run.wait_for_task(task_id, "deferred", map_index=map_index)
+    path = f"{run._path}/taskInstances/{task_id}/{map_index}/hitlDetails"
+    run.airflow.api("PATCH", path, {"chosen_options": [option]})
+
+
+if __name__ == "__main__":
+    main()
