@@ -185,7 +185,7 @@ def _never_reuse_trigger_ids(home: Path) -> None:
         listing = "SELECT sql FROM sqlite_master WHERE tbl_name = 'trigger' ORDER BY type DESC"
         table, *indexes = (sql for (sql,) in database.execute(listing))
         if "AUTOINCREMENT" not in table:  # A new database, so the table is empty.
-            table = re.sub(r"CONSTRAINT trigger_pkey PRIMARY KEY \(id\),", "", table)
+            table = re.sub(r",\s*CONSTRAINT trigger_pkey PRIMARY KEY \(id\)", "", table)
             table = table.replace("id INTEGER NOT NULL", "id INTEGER PRIMARY KEY AUTOINCREMENT", 1)
             database.executescript(";".join(['DROP TABLE "trigger"', table, *indexes]))
 
