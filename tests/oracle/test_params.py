@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, make_dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from enum import Enum
+from enum import Enum, IntFlag
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -20,6 +20,11 @@ from tests.oracle.compare import Step, assert_same, load, ours
 class Mode(Enum):
     QUICK = "quick"
     FULL = "full"
+
+
+class Access(IntFlag):
+    READ = 1
+    WRITE = 2
 
 
 @dataclass
@@ -55,6 +60,12 @@ FIELDS = [
     (int | str, "a", Param("a", type=["integer", "string"])),
     (Mode, Mode.FULL, Param("full", **MODES)),
     (Mode | None, None, Param(None, type=["string", "null"], enum=["quick", "full", None])),
+    (Access, Access.READ | Access.WRITE, Param(3, type="integer")),
+    (
+        Annotated[Decimal, Meta(examples=[Decimal(1)])],
+        Decimal(2),
+        Param("2", type="string", examples=["1"]),
+    ),
     (Literal[1, 2], 2, Param(2, type="integer", enum=[1, 2])),
     (date, date(2026, 1, 2), Param("2026-01-02", type="string", format="date")),
     (

@@ -8,10 +8,12 @@ declared type, since every task decodes the params before its body runs.
 from __future__ import annotations
 
 from datetime import datetime
+from enum import Flag
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from msgspec import inspect as types
+from msgspec import to_builtins
 
 from dagwire._serialization.encoding import Json, tag, tagged
 
@@ -98,8 +100,10 @@ def _schema(info: types.Type, enclosing: tuple[type, ...]) -> Json:
 
 def _shape(info: types.Type, enclosing: tuple[type, ...]) -> Json:
     if isinstance(info, types.Metadata):
-        return {**_schema(info.type, enclosing), **(info.extra_json_schema or {})}
+        return {**_schema(info.type, enclosing), **to_builtins(info.extra_json_schema or {})}
     if isinstance(info, types.EnumType):
+        if issubclass(info.cls, Flag):  # Any combination of its members is a value too.
+            return {"type": "integer"}
         return _choice([member.value for member in info.cls])
     if isinstance(info, types.LiteralType):
         return _choice(list(info.values))
