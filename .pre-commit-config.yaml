@@ -14,3 +14,9 @@ repos:
         language: system
         always_run: true
         pass_filenames: false
+      - id: capabilities
+        name: capability matrix
+        entry: python3 dev.py python -m tools.capabilities
+        language: system
+        files: ^(capabilities\.yaml|docs/capabilities\.md|tools/capabilities\.py)$
+        pass_filenames: false

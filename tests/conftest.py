@@ -1,1 +1,10 @@
+import atexit
+import os
+import shutil
+import tempfile
+
 pytest_plugins = ["tests.live.fixture"]
+
+# Importing Airflow writes to its home, which must not be the developer's own.
+os.environ["AIRFLOW_HOME"] = tempfile.mkdtemp(prefix="dagwire-tests-")
+atexit.register(shutil.rmtree, os.environ["AIRFLOW_HOME"], ignore_errors=True)

@@ -28,7 +28,7 @@ from dagwire_codegen.checks.clock import clock_problems
 from dagwire_codegen.checks.cron import cron_problems
 from dagwire_codegen.discovery.candidates import dag_sources
 from dagwire_codegen.discovery.importer import Importer
-from dagwire_codegen.sources import Source, find_sources, source_at
+from dagwire_codegen.sources import Source, import_roots, source_at
 from dagwire_codegen.terminal.streams import stdout_to_stderr
 from dagwire_codegen.twins import twins_under, write_twins
 
@@ -76,13 +76,10 @@ def load_project(path: Path, refresh: bool) -> Project:
     """Raises DagError with every problem. Without `refresh`, an outdated twin is one of them."""
     path = Path(os.path.abspath(path))
     folder = top_folder(path)
-    sources = find_sources(path)
-    if path.is_dir():  # A file that is asked for by name is imported whatever it looks like.
-        sources = dag_sources(sources, path)
-
     # The Dags are built against twins as they should be, so that one run shows all the mistakes.
     twins = twins_under(path, check_all_options=False)
-    project = Project(Bundle(), sources, [], {}, Importer(folder, twins.files))
+    importer = Importer(import_roots(folder), twins.files)
+    project = Project(Bundle(), dag_sources(path, twins.with_dags), [], {}, importer)
     with stdout_to_stderr(), collecting() as problems:
         imported = _build(project)
 

@@ -87,6 +87,14 @@ def source_at(path: Path, read: Read = read_file) -> Source:
     return Source(path, path.parents[depth], ".".join(parts))
 
 
+def import_roots(root: Path, read: Read = read_file) -> list[Path]:
+    """`root`, then where an editable install of the project around it would look."""
+    for folder in (root, *root.parents):
+        if read(str(folder / "pyproject.toml")) is not None:
+            return list(dict.fromkeys([root, folder / "src", folder]))
+    return [root]
+
+
 def twin_of_source(path: str) -> str:
     return path.removesuffix(".py") + TWIN_SUFFIX
 

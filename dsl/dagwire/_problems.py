@@ -49,6 +49,8 @@ class Problem(NamedTuple):
 class DagError(Exception):
     """One or more mistakes in a Dag, each with the user's file and line."""
 
+    __module__ = "dagwire"
+
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = in_source_order(problems)
         super().__init__("\n".join(map(str, self.problems)))

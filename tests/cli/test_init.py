@@ -52,9 +52,10 @@ def test_a_file_where_the_folder_would_go_is_refused(cli: Workspace) -> None:
     ],
 )
 def test_dagwire_comes_from_where_this_one_did(cli: Workspace, monkeypatch, record, url) -> None:
-    read = metadata.PathDistribution.read_text
+    kind = type(metadata.distribution("dagwire"))  # Importing Airflow changes it to a backport's.
+    read = kind.read_text
     monkeypatch.setattr(
-        metadata.PathDistribution,
+        kind,
         "read_text",
         lambda self, name: record and json.dumps(record) if "url" in name else read(self, name),
     )

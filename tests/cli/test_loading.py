@@ -169,6 +169,32 @@ def test_a_module_level_bundle_is_found(cli: Workspace, holder: str) -> None:
     assert cli("run", "--json").values == {"work": 1}
 
 
+def test_a_dag_with_a_shared_decorator_and_a_base_from_the_project_is_found(cli: Workspace) -> None:
+    cli.write("pyproject.toml", "")
+    cli.write(
+        "src/house.py",
+        """
+        from dagwire import Builder
+        nightly = Builder.Dag(schedule="@daily")
+        class Base:
+            @Builder.Task
+            def work(self) -> int: return 1
+        """,
+    )
+    cli.write(
+        "dags/demo.py",
+        """
+        from dagwire import wiring
+        from house import Base, nightly
+        @nightly
+        class Demo(Base):
+            @wiring
+            def flow(f) -> None: f.work()
+        """,
+    )
+    assert cli("run", "dags", "--json").values == {"work": 1}
+
+
 def test_a_class_that_a_bundle_also_holds_counts_once(cli: Workspace) -> None:
     cli.dag(GOOD)
     cli.write("main.py", "from dagwire import Bundle\nfrom demo import Demo\nb = Bundle(Demo)")

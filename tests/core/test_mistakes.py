@@ -69,6 +69,9 @@ def test_using_a_reference_as_its_value_is_reported_and_the_wiring_goes_on(proje
             f.merge()  # error: missing a required argument: 'counts'
             f.keep(anythin=1)  # error: did you mean 'anything'?
             f.after(n)  # error: does nothing on its own
+            f.override(id="a").keep(f"{[n]}")  # error: cannot be put into text
+            f.override(task_id="b").keep(1)  # error: write id=
+            f.expand.override(id="c").keep(each([1]))  # error: expand must come last
         """)
     )
 
@@ -114,6 +117,7 @@ def test_the_wiring_table_is_checked_without_a_type_checker(project):
             o("g").load(summary.get(lambda s: s.row))  # error: did you mean 'rows'?
             o("h").load(summary.get(lambda s: s.tags[0]))  # error: is str
             o("i").load(summary.get(lambda s: s.rows + 1))  # error: computed with
+            summary.get(lambda s: 0 if s.rows is None else s.rows)  # error: only reads fields
             o("j").when(n).name()  # error: when() needs bool
             o("k").when(True).name()  # error: plain `if`
             o("l").when(n.equals("1")).name()  # error: can never equal

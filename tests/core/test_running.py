@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import json
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -32,6 +33,7 @@ from dagwire import (
     variable,
 )
 from dagwire._execution import cancellation
+from dagwire._execution.secrets import spellings
 from dagwire.testing import World, run
 
 
@@ -160,7 +162,7 @@ def test_retries_keep_state_clear_xcoms_and_do_not_sleep():
     [
         (ValueError(), "failed", 3),
         (SystemExit(0), "failed", 3),
-        (Retry(after=timedelta(0)), "failed", 3),
+        (Retry(after="PT0S"), "failed", 3),
         (Fail("no use"), "failed", 1),
         (Skip(), "skipped", 1),
     ],
@@ -284,6 +286,7 @@ def test_variables_connections_and_misses():
     result = alone(body, given={"world": world})
     assert result.value == ['{"a":1}', "postgres", "p@ss!", 5432, {"token": "abcdef"}]
     assert world.masked("p@ss! p%40ss%21 abcdef host") == "*** *** *** host"
+    assert json.dumps('sé"cret')[1:-1] in spellings('sé"cret')
 
 
 @pytest.mark.parametrize(
@@ -424,6 +427,7 @@ def test_mocks_stand_in_for_bodies_and_are_checked():
     for mock in (lambda n: n * 2, lambda value: value * 2, lambda client, n: n * 2, 6):
         assert run(dag, mocks={"failed": 3, "double": mock})["double"].value == 6
     assert "does not fit int" in str(run(dag, mocks={"failed": "3"})["failed"].error)
+    assert isinstance(run(dag, mocks={"failed": OSError})["failed"].error, OSError)
     with pytest.raises(DagError, match="did you mean 'double'"):
         run(dag, mocks={"duble": 1})
 

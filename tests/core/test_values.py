@@ -79,6 +79,23 @@ class Outer(pydantic.BaseModel):
     tags: set[str] = set()
 
 
+class Written(pydantic.BaseModel):
+    row_count: int = pydantic.Field(default=0, serialization_alias="rowCount")
+
+
+class Read(pydantic.BaseModel):
+    page_size: int = pydantic.Field(default=0, validation_alias="pageSize")
+    pages: dict[str, list[Written]] = {}
+
+
+@dataclass
+class Scaled:
+    cents: int
+
+    def __post_init__(self):
+        self.cents *= 100
+
+
 class Login(pydantic.BaseModel):
     password: pydantic.SecretStr
 
@@ -115,6 +132,8 @@ def across(kind, value):
         (list[Cat | Dog | None], [Cat(9), Dog("Rex"), None]),
         (Row, Row((1, 2))),
         (Outer, OUTER),
+        (Read, Read(pageSize=5, pages={"rowCount": [Written(row_count=3)]})),
+        (Inner, Inner(when=NOON, anything=np.int64(3))),
         (Box[list[Outer]], Box([OUTER])),
         (Summary, {"rows": 1, "day": date(2026, 1, 2)}),
         (Point, Point(1, date(2026, 1, 2))),
@@ -221,6 +240,9 @@ def test_other_libraries_scalars_are_converted_on_the_way_out(kind, value, back)
         (Literal[1], True, "expected one of 1"),
         (Annotated[int, msgspec.Meta(gt=0)], 0, ">= 1"),
         (datetime, pd.NaT, "expected datetime"),
+        (date | None, pd.NaT, "expected date"),
+        (Any, np.datetime64("NaT", "s"), "NaT"),
+        (Scaled, Scaled(1), "would arrive changed"),
         (Any, Opaque(), "Opaque has no JSON form"),
         (Any, {1: "a", "1": "b"}, "two keys"),
         (str, "\ud800", "surrogate"),
@@ -290,6 +312,11 @@ def test_a_registered_codec_works_at_any_depth():
 )
 def test_text_is_read_by_the_declared_type(kind, text, value):
     assert codec_for(kind).from_text(text) == value
+
+
+def test_a_number_in_text_is_never_taken_for_a_moment():
+    with pytest.raises(ValueMismatchError):
+        codec_for(datetime).from_text("20200101")
 
 
 plain_json = st.recursive(

@@ -125,6 +125,7 @@ def test_frames_may_arrive_a_byte_at_a_time(launch: Launch) -> None:
 def test_a_timeout_in_the_middle_of_a_reply_is_still_reported(launch: Launch) -> None:
     supervisor = start(launch, "impatient")
     supervisor.reply(supervisor.next_request())
+    assert b"Running" in supervisor.logs.recv(4096)
     reply = framed(supervisor.next_request(), VARIABLE, None)
     supervisor.comm.sendall(reply[:9])
     supervisor.logs.recv(1, socket.MSG_PEEK)  # The task has logged its failure.

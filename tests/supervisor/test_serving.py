@@ -32,12 +32,12 @@ def test_logging_follows_airflows_levels(launch: Launch) -> None:
         AIRFLOW__LOGGING__NAMESPACE_LEVELS="app=debug, noisy=ERROR broken x=loud",
     )
     supervisor.begin(startup_details("native", "logs")).finish()
-    assert [(r["logger"], r["level"], r["event"]) for r in supervisor.records] == 3 * [
+    assert [(r["logger"], r["level"], r["event"]) for r in supervisor.records[1:-1]] == 3 * [
         ("app.db", "debug", "from db"),
         ("root", "info", r"from root \udc80"),
         ("root", "error", "from root"),
     ]
-    assert supervisor.records[1]["extra"] == {"rows": 3}
+    assert supervisor.records[2]["extra"] == {"rows": 3}
     assert supervisor.output == ""
 
 
@@ -123,17 +123,19 @@ def test_a_parse_from_stored_bytes_imports_next_to_nothing(launch: Launch, store
         fileloc="/dags/team/bundle",
         relative_fileloc="team/bundle",
         queue="q",
+        terse=True,
     )
     assert supervisor.requests[0]["serialized_dags"] == [{"data": expected}]
     others = {name for name in imported(supervisor) if not name.startswith("dagwire._supervisor")}
-    assert others <= {"dagwire", "__future__", "gc", "warnings", "time"}
+    assert others <= {"dagwire", "__future__", "_json", "gc", "warnings", "time"}
 
 
 def test_a_plain_task_makes_only_the_requests_it_needs(launch: Launch, stored: Path) -> None:
     supervisor = launch(stored).begin(startup_details("trivial", "increment"))
     supervisor.reply(supervisor.next_request(), {"type": "XComResult", "key": "k", "value": 1})
     assert supervisor.finish().kinds == ["GetXCom", "SetXCom", "SucceedTask"]
-    assert (supervisor.result, supervisor.records) == (2, [])
+    assert supervisor.result == 2
+    assert [r["event"] for r in supervisor.records] == ["Running increment(), try 1", "Succeeded"]
 
 
 def test_a_plain_task_imports_little(launch: Launch, stored: Path) -> None:
@@ -141,5 +143,6 @@ def test_a_plain_task_imports_little(launch: Launch, stored: Path) -> None:
     modules = imported(supervisor)
     assert supervisor.state == "success"
     slow = {"asyncio", "json", "logging", "pathlib", "socket", "threading", "traceback", "zoneinfo"}
-    assert not modules & {*slow, "dagwire._planner", "dagwire._serialization", "dagwire._bundle"}
+    building = {"dagwire._planner", "dagwire._serialization", "dagwire._bundle"}
+    assert sorted(modules & (slow | building)) == []
     assert len([name for name in modules if name.startswith("dagwire")]) <= 60

@@ -5,38 +5,41 @@ from __future__ import annotations
 import ast
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-from dagwire_codegen.sources import Source
+from dagwire_codegen.sources import Source, find_sources
 
-_MENTION = re.compile(rb"\.\s*Dag\b|\bBundle\b")
+_MENTION = re.compile(rb"\bBundle\b")
 _TEST_CODE = re.compile(rb"^((async )?def test|class Test|(import|from) (pytest|unittest))", re.M)
 
 
-def dag_sources(sources: Sequence[Source], folder: Path) -> list[Source]:
-    """Those with a `@Builder.Dag` class or a module-level `Bundle`; tests do not count."""
+def dag_sources(path: Path, with_dag_classes: set[str]) -> list[Source]:
+    """Those with a Dag class, which the generator has found, or a module-level `Bundle`.
+
+    Tests do not count. A file that is asked for by name does, whatever it looks like.
+    """
+    sources = find_sources(path)
+    if not path.is_dir():
+        return sources
     texts = {source: source.path.read_bytes() for source in sources}
-    texts = {source: text for source, text in texts.items() if not _is_test(source, text, folder)}
+    texts = {source: text for source, text in texts.items() if not _is_test(source, text, path)}
     ours = {"dagwire", *(source.module.partition(".")[0] for source in sources)}
 
-    found = set()
+    found = {source for source in texts if str(source.path) in with_dag_classes}
     factories = set()
     for source, text in texts.items():
         if not _MENTION.search(text):
             continue
         tree = _parsed(text)
         if tree is None:  # Importing it reports the syntax error.
-            if re.search(rb"dagwire|Builder\.Dag", text):
+            if re.search(rb"dagwire", text):
                 found.add(source)
             continue
         imported = _imported_from(tree, ours)
         bundles = {name for name, original in imported.items() if original.endswith("Bundle")}
         for statement in _module_level(tree):
-            if isinstance(statement, ast.ClassDef):
-                if any(_is_dag_decorator(each, imported) for each in statement.decorator_list):
-                    found.add(source)
-            elif _names_bundle(statement, bundles, imported):
+            if _names_bundle(statement, bundles, imported):
                 if isinstance(statement, ast.FunctionDef):
                     factories.add(statement.name)
                 elif isinstance(statement, ast.Assign | ast.AnnAssign):
@@ -92,15 +95,10 @@ def _imported_from(tree: ast.Module, packages: set[str]) -> dict[str, str]:
         ):
             for alias in node.names:
                 if alias.name == "*":
-                    names |= {"Builder": "Builder", "Bundle": "Bundle"}
+                    names["Bundle"] = "Bundle"
                 else:
                     names[alias.asname or alias.name] = alias.name
     return names
-
-
-def _is_dag_decorator(decorator: ast.expr, imported: dict[str, str]) -> bool:
-    first, *rest = _dotted(decorator).split(".")
-    return first in imported and rest[-1:] == ["Dag"]
 
 
 def _names_bundle(statement: ast.stmt, bundles: set[str], imported: dict[str, str]) -> bool:

@@ -26,14 +26,14 @@ class _FromSource(SourceFileLoader):
 
 
 class Importer:
-    """Puts one of the project's import roots on `sys.path` at a time, then its top folder.
+    """Puts one of the project's import roots on `sys.path` at a time, then the shared ones.
 
     `unwritten` gives, by path, the content of twins that are missing or stale on disk.
     """
 
-    def __init__(self, folder: Path, unwritten: Mapping[str, bytes | None]) -> None:
+    def __init__(self, shared: Sequence[Path], unwritten: Mapping[str, bytes | None]) -> None:
         close_importers()
-        self._folder = str(folder)
+        self._shared = list(map(str, shared))
         self._unwritten = unwritten
         self._paths: list[str] = []
         self._homes: dict[str, str] = {}
@@ -46,7 +46,7 @@ class Importer:
     def enter(self, root: Path) -> None:
         """From now on, an import finds what it would find for a module under `root`."""
         self.leave()
-        self._paths = list(dict.fromkeys([str(root), self._folder]))
+        self._paths = list(dict.fromkeys([str(root), *self._shared]))
         sys.path[:0] = self._paths
         for index, home in enumerate(self._paths):
             earlier = self._paths[:index]

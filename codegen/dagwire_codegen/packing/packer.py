@@ -24,8 +24,9 @@ from dagwire_codegen.packing.manifest import airflow_regions
 from dagwire_codegen.packing.project import ProjectFolder, copy_files, find_project
 from dagwire_codegen.packing.target import Target
 from dagwire_codegen.packing.two_builds import build_twice
-from dagwire_codegen.sources import Source, find_sources
+from dagwire_codegen.sources import Source
 from dagwire_codegen.terminal import counted
+from dagwire_codegen.twins import twins_under
 
 
 class Options(NamedTuple):
@@ -51,7 +52,7 @@ def pack(
     """Raises DagError, and then `output` is as it was."""
     _check_replaceable(output)
     path = Path(os.path.abspath(path))
-    sources = dag_sources(find_sources(path), path) if path.is_dir() else find_sources(path)
+    sources = dag_sources(path, twins_under(path, with_files=False).with_dags)
     if not sources:
         load_project(path, refresh=False)  # It says why there is no Dag.
     _check_names(sources)

@@ -49,7 +49,7 @@ def find_project(folder: Path, sources: Sequence[Source]) -> ProjectFolder:
                 top, settings = candidate, found
             break
     # Where an editable install of the project would look.
-    roots.append(top / "src" if (top / "src").is_dir() else top)
+    roots += filter(Path.is_dir, [top / "src", top])
     relative = (root.relative_to(top).as_posix() for root in roots)
     return ProjectFolder(top, settings, list(dict.fromkeys(relative)))
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from itertools import cycle
-from typing import Any, TextIO, cast
+from typing import Any, BinaryIO, TextIO, cast
 
 from dagwire_codegen.terminal.streams import STDERR
 from dagwire_codegen.terminal.text import is_rich_terminal
@@ -79,6 +79,19 @@ def _is_debugging() -> bool:
     return frame is not None
 
 
+class _MaskingBytes:
+    def __init__(self, stream: BinaryIO, mask: Callable[[str], str]) -> None:
+        self._stream, self._mask = stream, mask
+
+    def write(self, data: bytes) -> int:
+        text = self._mask(str(data, errors="surrogateescape"))
+        self._stream.write(text.encode(errors="surrogateescape"))
+        return len(data)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 class _Masking:
     def __init__(self, stream: TextIO, mask: Callable[[str], str], status: StatusLine) -> None:
         self._stream, self._mask, self._status = stream, mask, status
@@ -97,6 +110,10 @@ class _Masking:
     def close(self) -> None:
         """A task may close "its" output; the run still has to report."""
         self._stream.flush()
+
+    @property
+    def buffer(self) -> _MaskingBytes:
+        return _MaskingBytes(self._stream.buffer, self._mask)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)

@@ -22,6 +22,8 @@ class Generated(NamedTuple):
     files: dict[str, bytes | None]
     """Each outdated twin's new content, or None to remove it."""
     problems: list[Problem]
+    with_dags: set[str]
+    """The sources that have a `@Builder.Dag` class."""
 
 
 def generate(
@@ -33,7 +35,7 @@ def generate(
     with_files: bool = True,
 ) -> Generated:
     """The twins of the files at these absolute paths, and of their base classes."""
-    result = Generated([], [], [], {}, [])
+    result = Generated([], [], [], {}, [], set())
     for verdict in review(paths, read, list(library_folders), check_all_options):
         source, problems, interface, outdated = verdict
         twin, content = twin_of_source(source), None
@@ -44,6 +46,8 @@ def generate(
                 problems = [*problems, *error.problems]
         result.sources.append(source)
         result.problems.extend(problems)
+        if interface and any(declared.is_dag for declared in interface.classes):
+            result.with_dags.add(source)
         if outdated and not problems:
             result.outdated.append(outdated)
             if with_files:

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from dagwire_codegen.sources import Read, source_at
+from dagwire_codegen.sources import Read, import_roots, source_at
 from dagwire_codegen.twins.outline import (
     Binding,
     Import,
@@ -139,12 +139,7 @@ class Resolver:
         """The module's own import root, then those of the nearest pyproject.toml."""
         root = module.source.root
         if root not in self._roots:
-            roots = [root]
-            for folder in (root, *root.parents):
-                if self._read(str(folder / "pyproject.toml")) is not None:
-                    roots += [folder / "src", folder]
-                    break
-            self._roots[root] = [str(each) for each in dict.fromkeys(roots)]
+            self._roots[root] = list(map(str, import_roots(root, self._read)))
         return self._roots[root]
 
 

@@ -184,8 +184,8 @@ class Attempt:
 
 
 def _alone(error: BaseException) -> BaseException:
-    """A Skip raised inside an asyncio TaskGroup arrives wrapped."""
+    """A Skip raised inside an asyncio TaskGroup arrives wrapped, perhaps with more of its kind."""
     inner = error
-    while isinstance(inner, BaseExceptionGroup) and len(inner.exceptions) == 1:
+    while isinstance(inner, BaseExceptionGroup) and len(set(map(type, inner.exceptions))) == 1:
         inner = inner.exceptions[0]
     return inner if isinstance(inner, Signal) else error

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 MIN_SECRET_LENGTH = 5
 """Airflow masks nothing shorter: it would blank out ordinary words."""
@@ -34,8 +34,18 @@ def secrets_within(value: object, sensitive: bool = False) -> Iterator[str]:
 
 
 def spellings(secret: str) -> list[str]:
-    """The forms in which a secret reaches a log: as it is, inside a URL, and inside a repr."""
+    """The forms in which a secret reaches a log: as it is, and inside a URL, a repr or JSON."""
+    if secret.isascii() and secret.isalnum():
+        return [secret]
+    from json import dumps
     from urllib.parse import quote, quote_plus
 
-    forms = (secret, quote(secret), quote(secret, safe=""), quote_plus(secret), repr(secret)[1:-1])
-    return list(dict.fromkeys(forms))
+    quoted = (quote(secret), quote(secret, safe=""), quote_plus(secret))
+    escaped = (repr(secret), dumps(secret), dumps(secret, ensure_ascii=False))
+    return list(dict.fromkeys([secret, *quoted, *(text[1:-1] for text in escaped)]))
+
+
+def masked(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "***")
+    return text

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from typing import TypeAlias
 
+from dagwire._values.scalars import as_duration
+
 
 class Signal(BaseException):
     """Not an Exception, so that a task's own `except Exception` cannot swallow it."""
@@ -28,7 +30,7 @@ class Fail(Signal):
 class Retry(Signal):
     """Use one of the task's retries, after `after` rather than its `retry_delay`."""
 
-    def __init__(self, why: str = "", *, after: timedelta | None = None) -> None:
+    def __init__(self, why: str = "", *, after: timedelta | str | None = None) -> None:
         super().__init__(why or "the task asked for a retry")
         self.after = _optional_duration("Retry(after=)", after)
 
@@ -39,7 +41,7 @@ class Reschedule(Signal):
     The task fails once `timeout` has passed since it first ran.
     """
 
-    def __init__(self, after: timedelta, *, timeout: timedelta | None = None) -> None:
+    def __init__(self, after: timedelta | str, *, timeout: timedelta | str | None = None) -> None:
         super().__init__(after)
         self.after = _duration("Reschedule(after=)", after)
         self.timeout = _optional_duration("Reschedule(timeout=)", timeout)
@@ -53,7 +55,7 @@ class Defer(Signal):
         trigger_classpath: str,
         kwargs: Mapping[str, object] | None = None,
         *,
-        timeout: timedelta | None = None,
+        timeout: timedelta | str | None = None,
     ) -> None:
         super().__init__(trigger_classpath)
         parts = trigger_classpath.split(".") if isinstance(trigger_classpath, str) else []
@@ -76,7 +78,7 @@ class Ask(Signal):
         *,
         options: Sequence[str] = ("Approve", "Reject"),
         body: str | None = None,
-        timeout: timedelta | None = None,
+        timeout: timedelta | str | None = None,
     ) -> None:
         super().__init__(subject)
         if not isinstance(subject, str) or not subject.strip():
@@ -92,11 +94,12 @@ class Ask(Signal):
 RetryPolicy: TypeAlias = Callable[[Exception], Retry | Fail | Skip | Reschedule | None]
 
 
-def _duration(name: str, value: timedelta) -> timedelta:
-    if not isinstance(value, timedelta) or value < timedelta(0):
-        raise ValueError(f"{name} needs a timedelta of zero or more, not {value!r}")
-    return value
+def _duration(name: str, value: timedelta | str) -> timedelta:
+    duration = as_duration(value)
+    if duration is None or duration < timedelta(0):
+        raise ValueError(f'{name} needs a timedelta of zero or more, or "PT5M", not {value!r}')
+    return duration
 
 
-def _optional_duration(name: str, value: timedelta | None) -> timedelta | None:
+def _optional_duration(name: str, value: timedelta | str | None) -> timedelta | None:
     return None if value is None else _duration(name, value)

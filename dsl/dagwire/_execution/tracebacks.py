@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from traceback import StackSummary, TracebackException
 from types import TracebackType
 
 from dagwire._problems import user_frames
+
+_PRIVATE_MODULE = re.compile(r"^dagwire\._[a-z_.]+\.(?=[A-Z])", re.MULTILINE)
 
 
 def format_error(error: BaseException) -> str:
@@ -20,7 +23,7 @@ def format_error(error: BaseException) -> str:
             *zip(shown.exceptions or (), getattr(original, "exceptions", ()), strict=False),
         ]
         pending.extend((inner, cause) for inner, cause in linked if inner and cause)
-    return "".join(summary.format()).rstrip().replace("dagwire._execution.errors.", "")
+    return _PRIVATE_MODULE.sub("", "".join(summary.format()).rstrip())
 
 
 def _user_stack(stack: StackSummary, traceback: TracebackType | None) -> StackSummary:

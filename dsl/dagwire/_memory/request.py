@@ -67,6 +67,8 @@ class MockBody(Body):
 
     def _call(self, /, *positional: object, **named: object) -> object:
         mock, parameters = self._mock, self.signature.parameters
+        if isinstance(mock, type) and issubclass(mock, BaseException):
+            raise mock
         if isinstance(mock, BaseException):
             raise mock
         if not callable(mock):

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.client import variable_text
+from dagwire._execution.secrets import masked
 from dagwire._memory.settings import connection_from
 
 if TYPE_CHECKING:
@@ -44,6 +45,4 @@ class World:
         self.connections.update({id: connection_from(id, v) for id, v in connections.items()})
 
     def masked(self, text: str) -> str:
-        for secret in sorted(self.secrets, key=len, reverse=True):
-            text = text.replace(secret, "***")
-        return text
+        return masked(text, self.secrets)

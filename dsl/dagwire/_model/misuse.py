@@ -40,9 +40,10 @@ def refuse_misuse(cls: type, unknown: Any, *, allowed: tuple[str, ...] = ()) -> 
     """Give `cls` special methods that report the mistake. Type checkers never see them."""
 
     def refusal(attempt: str, fix: str, stand_in: Callable[[Any], object]) -> Callable[..., object]:
-        def refuse(self: object, *args: object, **kwargs: object) -> object:
+        def refuse(self: Any, *args: object, **kwargs: object) -> object:
             if self is not unknown:
-                message = f"{self!r} exists only at run time, so it cannot be {attempt} here"
+                label = type(self)._label(self)
+                message = f"{label} exists only at run time, so it cannot be {attempt} here"
                 report(Problem(message, caller(), fix=fix))
             return stand_in(unknown)
 

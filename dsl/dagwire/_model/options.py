@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime, timedelta
 from math import isfinite
 from typing import Any
 
-import msgspec
-
 from dagwire._model.assets import Asset, AssetCondition
 from dagwire._model.schedule import Intervals, cron_text
 from dagwire._problems import did_you_mean
+from dagwire._values.scalars import as_duration
 from dagwire_generated.builder import Declaration
 from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS, Field
 
 _MAX_COUNT = 2**31 - 1  # Airflow's columns are 32-bit.
 _MINIMUMS = {"pool_slots": 1, "priority_weight": -_MAX_COUNT}
 _MAX_TAG_LENGTH = 100
+_OUR_SPELLINGS: dict[object, str] = {
+    "dag_id": "id=",
+    "task_id": "id=",
+    "default_args": "task_defaults=Builder.Task(...)",
+    "schedule_interval": "schedule=",
+}
 
 
 class OptionError(ValueError):
@@ -39,8 +43,8 @@ def unknown_option(name: object, fields: Mapping[str, Field]) -> tuple[str, str]
     if name in (DAG_FIELDS if for_task else TASK_FIELDS):
         place = "Builder.Dag(...)" if for_task else "task_defaults=Builder.Task(...)"
         return message, f"write it in {place}"
-    if name == "default_args" and not for_task:
-        return message, f"write task_defaults=Builder.Task(...) in place of {name}"
+    if name in _OUR_SPELLINGS:
+        return message, f"write {_OUR_SPELLINGS[name]}"
     return message, did_you_mean(name, fields) or f"the options are {', '.join(sorted(fields))}"
 
 
@@ -75,19 +79,13 @@ def _number(field: Field, value: object) -> float:
 
 
 def _duration(field: Field, value: object) -> timedelta:
-    duration = value
-    if isinstance(value, str):
-        weeks = re.fullmatch(r"P([0-9]{1,6})W", value)  # ISO 8601, but unknown to msgspec.
-        try:
-            duration = msgspec.convert(f"P{int(weeks[1]) * 7}D" if weeks else value, timedelta)
-        except ValueError:
-            duration = None
-    if not isinstance(duration, timedelta):
+    duration = as_duration(value)
+    if duration is None:
         raise _refuse(field, value, 'timedelta(minutes=5) or ISO-8601 text such as "PT5M"')
     # Airflow reads a timeout of zero as no timeout.
     if duration < timedelta(0) or (not duration and field.name.endswith("timeout")):
         raise _refuse(field, value, 'a positive duration, such as timedelta(minutes=5) or "PT5M"')
-    return timedelta.__add__(timedelta(0), duration)
+    return duration
 
 
 def _moment(field: Field, value: object) -> datetime:

@@ -21,6 +21,9 @@ T = TypeVar("T")
 U = TypeVar("U")
 T_co = TypeVar("T_co", covariant=True)
 
+REPR_MARK = "<dagwire reference to "
+"""repr() stays usable for debugging, and a literal that holds this was made with it."""
+
 
 class Uncopied:
     """Keeps its identity when the literal around it is copied."""
@@ -31,19 +34,33 @@ class Uncopied:
         return self
 
 
-class Ref(Uncopied, Generic[T_co]):
+class Placeholder(Uncopied):
+    __slots__ = ()
+
+    def _label(self) -> str:
+        """What it stands for, in a message."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"{REPR_MARK}{self._label()}>"
+
+
+class Ref(Placeholder, Generic[T_co]):
     """A value that will exist when the Dag runs."""
 
     __slots__ = ()
 
     def get(self, part: Callable[[T_co], U], /) -> Ref[U]:
         """One part of the value: `summary.get(lambda s: s.rows)`."""
-        picked = part(_PathRecorder(()))  # type: ignore[arg-type]
-        if isinstance(picked, _PathRecorder):
-            return PartRef(self, object.__getattribute__(picked, "steps"), caller())
+        site = caller()
+        reads: list[Step] = []
+        picked = part(_PathRecorder((), reads)) if callable(part) else None  # type: ignore[arg-type]
+        # A read that is not on the path decided something, as in `a if s.b is None else c`.
+        if isinstance(picked, _PathRecorder) and _recorded(picked)[0] == tuple(reads):
+            return PartRef(self, tuple(reads), site)
         if picked is not UNKNOWN:
             message = "get() takes a lambda that only reads fields and items, like `s.rows[0]`"
-            report(Problem(message, caller().argument(position=0), fix="do the rest in a task"))
+            report(Problem(message, site.argument(position=0), fix="do the rest in a task"))
         return UNKNOWN
 
     def equals(self: Ref[T], other: T, /) -> Ref[bool]:
@@ -62,7 +79,7 @@ class TaskRef(Ref[T_co]):
     def __init__(self, task: TaskDef) -> None:
         self._task = task
 
-    def __repr__(self) -> str:
+    def _label(self) -> str:
         return f"the result of {self._task.body.name}()"
 
 
@@ -70,23 +87,23 @@ class PartRef(Ref[Any]):
     def __init__(self, source: Ref[Any], steps: tuple[Step, ...], site: CallSite) -> None:
         self._source, self._steps, self._site = source, steps, site
 
-    def __repr__(self) -> str:
-        return f"{''.join(map(str, self._steps))} of {self._source!r}"
+    def _label(self) -> str:
+        return f"{''.join(map(str, self._steps))} of {self._source._label()}"
 
 
 class EqualsRef(Ref[bool]):
     def __init__(self, source: Ref[Any], other: object, site: CallSite) -> None:
         self._source, self._other, self._site = source, other, site
 
-    def __repr__(self) -> str:
-        return f"the comparison of {self._source!r}"
+    def _label(self) -> str:
+        return f"the comparison of {self._source._label()}"
 
 
 class GatherRef(Ref[Any]):
     def __init__(self, items: Sequence[object], keys: tuple[str, ...] | None) -> None:
         self._items, self._keys = items, keys
 
-    def __repr__(self) -> str:
+    def _label(self) -> str:
         return "the result of gather()"
 
 
@@ -94,7 +111,7 @@ class VariableRef(Ref[Any]):
     def __init__(self, key: str, type: Any, default: object, site: CallSite) -> None:
         self._key, self._type, self._default, self._site = key, type, default, site
 
-    def __repr__(self) -> str:
+    def _label(self) -> str:
         return f"Variable {self._key!r}"
 
 
@@ -102,7 +119,7 @@ class ParamsRef(Ref[Any]):
     def __init__(self, dag: DagDef) -> None:
         self._dag = dag
 
-    def __repr__(self) -> str:
+    def _label(self) -> str:
         return "the Dag's params"
 
 
@@ -110,7 +127,7 @@ class _Unknown(TaskRef[Any]):
     def __init__(self) -> None:
         pass
 
-    def __repr__(self) -> str:
+    def _label(self) -> str:
         return "a value"
 
 
@@ -118,35 +135,46 @@ UNKNOWN: TaskRef[Any] = _Unknown()
 """Stands for whatever a mistake produced. It fits anywhere, so one mistake gives one error."""
 
 
-class Each(Uncopied, Generic[T_co]):
+class Each(Placeholder, Generic[T_co]):
     """One item of a list, in a mapped call."""
 
     def __init__(self, source: object) -> None:
         self._source = source
 
-    def __repr__(self) -> str:
+    def _label(self) -> str:
         return "an item of each()"
 
 
 class _PathRecorder:
     """What the lambda in `get` runs on. Every attribute is a step, so it has no methods."""
 
-    def __init__(self, steps: tuple[Step, ...]) -> None:
-        self.steps = steps
+    def __init__(self, steps: tuple[Step, ...], reads: list[Step]) -> None:
+        self.recorded = (steps, reads)
 
     def __getattribute__(self, name: str) -> Any:
         if name.startswith("__"):
             return object.__getattribute__(self, name)
-        return _PathRecorder((*object.__getattribute__(self, "steps"), Step(name, True)))
+        return _stepped(self, Step(name, True))
 
     def __getitem__(self, key: object) -> Any:
         if isinstance(key, Uncopied | _PathRecorder):
             report(Problem("an index in get() must be known while wiring", caller()))
             return UNKNOWN
-        return _PathRecorder((*object.__getattribute__(self, "steps"), Step(key, False)))
+        return _stepped(self, Step(key, False))
 
-    def __repr__(self) -> str:
+    def _label(self) -> str:
         return "the value inside get()"
+
+
+def _recorded(recorder: _PathRecorder) -> tuple[tuple[Step, ...], list[Step]]:
+    """The path to this recorder, and every read that the lambda has made."""
+    return object.__getattribute__(recorder, "recorded")  # type: ignore[no-any-return]
+
+
+def _stepped(recorder: _PathRecorder, step: Step) -> _PathRecorder:
+    steps, reads = _recorded(recorder)
+    reads.append(step)
+    return _PathRecorder((*steps, step), reads)
 
 
 refuse_misuse(Ref, UNKNOWN)
@@ -180,7 +208,8 @@ def gather(items: Any, /) -> Ref[Any]:
         return GatherRef(list(map(snapshot, items.values())), tuple(items))
     if isinstance(items, Sequence) and not isinstance(items, str | bytes):
         return GatherRef(list(map(snapshot, items)), None)
-    report(Problem("gather() takes a list, or a dict with text keys", caller().argument(None, 0)))
+    message = f"gather() takes a list, or a dict with text keys, not this {type(items).__name__}"
+    report(Problem(message, caller().argument(None, 0), fix="wrap an iterable in list()"))
     return UNKNOWN
 
 
@@ -190,14 +219,14 @@ def each(items: Ref[list[T]] | Ref[tuple[T, ...]] | list[T], /) -> Each[T]:
 
 
 @overload
-def variable(key: str, /, *, default: str = ...) -> Ref[str]: ...
+def variable(key: str, *, default: str = ...) -> Ref[str]: ...
 @overload
-def variable(key: str, /, *, default: None) -> Ref[str | None]: ...
+def variable(key: str, *, default: None) -> Ref[str | None]: ...
 @overload
-def variable(key: str, type: TypeForm[T], /, *, default: None) -> Ref[T | None]: ...
+def variable(key: str, type: TypeForm[T], *, default: None) -> Ref[T | None]: ...
 @overload
-def variable(key: str, type: TypeForm[T], /, *, default: T = ...) -> Ref[T]: ...
-def variable(key: str, /, type: Any = str, *, default: object = UNSET) -> Ref[Any]:
+def variable(key: str, type: TypeForm[T], *, default: T = ...) -> Ref[T]: ...
+def variable(key: str, type: Any = str, *, default: object = UNSET) -> Ref[Any]:
     """An Airflow Variable, read when the task runs. Any type but `str` is parsed from its text."""
     if not isinstance(key, str) or not key:
         report(Problem("variable() needs the Variable's key, as text", caller().argument(None, 0)))

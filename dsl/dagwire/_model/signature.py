@@ -17,6 +17,9 @@ from dagwire._model.task_input import TaskInput
 from dagwire._values.codec import UnsupportedTypeError, codec_for
 from dagwire._values.types import bare, mentioned, type_name, without_none
 
+_GATHER = "take a list or a dict, and wire it with gather()"
+_WRAPS = "a decorator on a task must use @functools.wraps"
+
 
 class Parameter(Struct, frozen=True):
     name: str
@@ -122,7 +125,11 @@ def read_signature(
                 f"{name}() cannot take {p.replace(annotation=p.empty)}: every input needs a name"
             )
             faults.append(
-                Fault(p.name, message, "take a list or a dict, and wire it with gather()")
+                Fault(
+                    p.name,
+                    message,
+                    _WRAPS if name != getattr(function, "__name__", name) else _GATHER,
+                )
             )
             continue
         kind = (p.kind is p.KEYWORD_ONLY, p.kind is p.POSITIONAL_ONLY)
@@ -146,7 +153,7 @@ def _type_fault(key: str, subject: str, annotation: Any) -> Fault | None:
         return Fault(
             key,
             f"{subject} is {type_name(annotation)}, which cannot cross an edge: {error}",
-            "use a dataclass or another supported type, or teach this one with register_codec()",
+            error.fix,
         )
     return None
 

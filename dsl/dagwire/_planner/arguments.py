@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import abc
 from typing import Any, NamedTuple, Union, get_args
 
-from msgspec import UNSET
+from msgspec import UNSET, json
 
 from dagwire._model import refs
 from dagwire._model.defs import TaskDef
@@ -120,7 +120,7 @@ class Argument:
             if "params" not in ref._dag.options:
                 self._refuse("this Dag has no params", "declare them: params=<a dataclass>")
             return _SPOILED
-        self._refuse(f"{ref!r} cannot be used in Dag {self._draft.dag.id!r}")
+        self._refuse(f"{ref._label()} cannot be used in Dag {self._draft.dag.id!r}")
         return _SPOILED
 
     def _result(self, task: TaskDef) -> Typed:
@@ -150,7 +150,7 @@ class Argument:
             report(Problem(str(error), ref._site.argument(position=0), fix=error.fix))
             return _SPOILED
         except (UnsupportedTypeError, NameError) as error:
-            report(Problem(f"{ref!r} cannot cross an edge: {error}", ref._site))
+            report(Problem(f"{ref._label()} cannot cross an edge: {error}", ref._site))
             return _SPOILED
         return Typed(Part(whole.source, whole.type, ref._steps, kind), kind)
 
@@ -166,7 +166,7 @@ class Argument:
                 Equals(left.source, left.type, codec_for(left.type).encode(ref._other)), bool
             )
         except ValueMismatchError as error:
-            report(Problem(f"{ref._source!r} can never equal this: {error}", site))
+            report(Problem(f"{ref._source._label()} can never equal this: {error}", site))
             return _SPOILED
 
     def _variable(self, ref: refs.VariableRef) -> Typed:
@@ -175,10 +175,12 @@ class Argument:
             codec = codec_for(kind)
             default = UNSET if ref._default is UNSET else codec.encode(ref._default)
         except UnsupportedTypeError as error:
-            report(Problem(f"{ref!r} cannot be read as {type_name(kind)}: {error}", ref._site))
+            report(
+                Problem(f"{ref._label()} cannot be read as {type_name(kind)}: {error}", ref._site)
+            )
             return _SPOILED
         except ValueMismatchError as error:
-            message = f"the default of {ref!r} does not fit: {error}"
+            message = f"the default of {ref._label()} does not fit: {error}"
             fix = "give the Variable's type as the second argument"
             report(Problem(message, ref._site.argument("default"), fix=fix))
             return _SPOILED
@@ -199,11 +201,14 @@ class Argument:
 
     def _literal(self, value: object, wanted: Any, place: str) -> Input:
         try:
-            return Constant(codec_for(wanted).encode(value))
+            plain = codec_for(wanted).encode(value)
         except ValueMismatchError as error:
+            if _holds_ref(value) and not isinstance(value, dict | list | tuple | set):
+                message = f"a reference cannot go inside a {type(value).__name__} while wiring"
+                return self._refuse(message, "pass the references, and build it in a task")
             if _holds_ref(value):
                 what = type(value).__name__
-                fix = "wrap it: gather([...]) or gather({...}); build anything else in a task"
+                fix = "wrap it: gather([...]) or gather({...})"
                 return self._refuse(f"a reference inside a plain {what} needs gather()", fix)
             given = (
                 f"got {type_name(type(value))}" if error.wrong_type and not error.steps else None
@@ -213,6 +218,11 @@ class Argument:
             return self._refuse(
                 f"{self._needs(wanted, place)}, but {problem}", None if given else fix
             )
+
+        if refs.REPR_MARK.encode() in json.encode(plain):
+            message = "a reference exists only at run time, so it cannot be put into text here"
+            return self._refuse(message, "pass the reference itself, and make the text in the task")
+        return Constant(plain)
 
     def _too_deep(self, depth: int) -> bool:
         if depth > MAX_DEPTH:
@@ -243,10 +253,10 @@ class Argument:
 
 
 def _gives(ref: refs.Ref[object] | TaskDef, have: Any) -> str:
-    task = ref._task if isinstance(ref, refs.TaskRef) else ref
-    if isinstance(task, TaskDef):
-        return f"{'mapped ' if task.is_mapped else ''}{called(task)} returns {type_name(have)}"
-    return f"{ref!r} is {type_name(have)}"
+    source = ref._task if isinstance(ref, refs.TaskRef) else ref
+    if isinstance(source, TaskDef):
+        return f"{'mapped ' if source.is_mapped else ''}{called(source)} returns {type_name(have)}"
+    return f"{source._label()} is {type_name(have)}"
 
 
 def called(task: TaskDef) -> str:

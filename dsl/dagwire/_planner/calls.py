@@ -17,7 +17,7 @@ def plan_inputs(draft: Draft, task: TaskDef) -> None:
     given = _by_parameter(task)
     for position, parameter in enumerate(signature.data.values()):
         if parameter.name not in given:
-            if not parameter.has_default:
+            if not parameter.has_default and not signature.faults:
                 report(
                     Problem(
                         f"{name} needs an input for {parameter.name!r}",

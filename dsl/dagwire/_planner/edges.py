@@ -71,7 +71,11 @@ class Edges:
             plans = [self._draft.plan_of(t, node.id, after.site) for t in _tasks_behind(target)]
             ids = ends = [plan.id for plan in plans if plan]
             if isinstance(target, refs.VariableRef | refs.ParamsRef):
-                report(Problem(f"{target!r} is not a task, so nothing can wait for it", after.site))
+                report(
+                    Problem(
+                        f"{target._label()} is not a task, so nothing can wait for it", after.site
+                    )
+                )
         if after.label or isinstance(target, GroupDef) or isinstance(node, GroupDef):
             self.links.update({Link(end, node.id, after.label): None for end in ends})
         return ids

@@ -34,7 +34,7 @@ def encode_dag(plan: DagPlan, queue: str) -> bytes:
     """One of a parse result's `serialized_dags`, cut short where its location goes."""
     from dagwire._serialization import serialize_dag
 
-    document = serialize_dag(plan, queue=queue)
+    document = serialize_dag(plan, queue=queue, terse=True)
     dag = document.pop("dag")
     del dag["fileloc"], dag["relative_fileloc"]
     data = {**document, "dag": {**dag, "fileloc": "", "relative_fileloc": ""}}

@@ -9,6 +9,7 @@ import io
 import os
 import sys
 import time
+from _json import encode_basestring
 from _thread import RLock
 
 TYPE_CHECKING = False
@@ -80,8 +81,6 @@ class TaskLog:
             self.send(level, event, logger, time.time(), **fields)
 
     def send(self, level: int, event: str, logger: str, created: float, **fields: object) -> None:
-        from json import dumps
-
         name = next((name for least, name in _NAMES.items() if level >= least), "debug")
         second = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(created))
         # A lone surrogate would make the supervisor drop the line.
@@ -93,7 +92,8 @@ class TaskLog:
             "event": event,
             **fields,
         }
-        line = dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n"
+        pairs = ", ".join(f"{_json(key)}: {_json(value)}" for key, value in record.items())
+        line = f"{{{pairs}}}\n".encode(errors="replace")
         with self._lock:
             if self._socket is not None:
                 try:
@@ -105,6 +105,15 @@ class TaskLog:
                 print(f"[{name}] {logger}: {event}", file=sys.stderr)
             except (OSError, ValueError):
                 pass  # Nowhere is left to log to, and the task must still report its state.
+
+
+def _json(value: object) -> str:
+    """Every task logs a line or two of text, which does not need all of `json` imported."""
+    if isinstance(value, str):
+        return encode_basestring(value)
+    from json import dumps
+
+    return dumps(value, ensure_ascii=False)
 
 
 class _WhenLoggingIsImported:

@@ -13,6 +13,7 @@ import msgspec
 from dagwire._execution.attempt import Attempt, failed_to_load
 from dagwire._execution.errors import TaskCancelledError, TaskTimeoutError
 from dagwire._execution.host import Outcome
+from dagwire._execution.secrets import masked
 from dagwire._execution.signals import Ask, Defer
 from dagwire._supervisor import process
 from dagwire._supervisor.channel import Channel
@@ -54,6 +55,7 @@ class TaskRun:
         except BaseException as error:
             self._report(failed_to_load(self._host, error))
             return
+        self._log.write(INFO, f"Running {plan.body.name}(), try {self._host.run.try_number}")
         self._report(attempt.run())
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # An exit hook may hang.
 
@@ -117,6 +119,7 @@ class TaskRun:
         message: msgspec.Struct
         if outcome.state == "success":
             self._skip(outcome.skipped)
+            self._log.write(INFO, "Succeeded")
             message = _success(outcome.events, now)
         elif outcome.state == "skipped":
             self._log.write(INFO, f"Skipped: {str(outcome.error or '') or 'no reason given'}")
@@ -167,9 +170,7 @@ class TaskRun:
         text = text.removeprefix(f"{type(error).__module__}.")
         if getattr(error, "plain", False):
             text = str(error)
-        for secret in sorted(self._host.secrets, key=len, reverse=True):
-            text = text.replace(secret, "***")
-        line = text.strip().partition("\n")[0][:500]
+        line = masked(text, self._host.secrets).strip().partition("\n")[0][:500]
         return line.encode(errors="replace").decode().replace("\0", "")
 
 

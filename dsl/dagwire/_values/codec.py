@@ -12,6 +12,7 @@ import msgspec
 from dagwire._values.custom import REGISTERED, Conversion, decode_custom
 from dagwire._values.encoders import EncoderBuilder, encoder_for_class
 from dagwire._values.mismatch import UnsupportedTypeError, ValueMismatchError
+from dagwire._values.types import members
 
 __all__ = ["Codec", "UnsupportedTypeError", "ValueMismatchError", "codec_for", "register_codec"]
 
@@ -27,6 +28,12 @@ class Codec:
         try:
             msgspec.json.Decoder(annotation)  # Refuses unions that type_info describes happily.
             self._encode = builder.build(msgspec.inspect.type_info(annotation))
+        except UnsupportedTypeError:
+            raise
+        except RecursionError:
+            raise UnsupportedTypeError(
+                "the alias refers to itself", "for any JSON, use Any"
+            ) from None
         except (TypeError, NameError, ValueError) as error:
             raise UnsupportedTypeError(str(error)) from None
         self._shares_input = builder.shares_input
@@ -44,8 +51,11 @@ class Codec:
                 f"{size >> 20} MiB of JSON is over the limit of {MAX_VALUE_BYTES >> 20} MiB; "
                 "write the data to storage and pass its path"
             )
-        if self._has_constraints:
-            self.decode(plain)
+        if self._has_constraints and self._encode(self.decode(plain), 0) != plain:
+            raise ValueMismatchError(
+                "it would arrive changed, because a __post_init__ or a validator runs again when "
+                "it is rebuilt; make that leave a finished value alone"
+            )
         return plain
 
     def decode(self, plain: Any, *, strict: bool = True) -> Any:
@@ -63,11 +73,14 @@ class Codec:
         """A Variable or a command-line value: the text itself if the type takes that, else JSON."""
         with suppress(ValueMismatchError):
             return self.decode(text)
+        # Lax decoding reads "True" and "007", but it would also take a number for a date.
+        if all(kind in (bool, int, float, type(None)) for kind in members(self._type)):
+            return self.decode(text.strip(), strict=False)
         try:
             plain = msgspec.json.decode(text)
         except (msgspec.DecodeError, RecursionError, UnicodeError):
-            return self.decode(text, strict=False)
-        return self.decode(plain, strict=False)
+            plain = text
+        return self.decode(plain)
 
 
 _codecs: dict[Hashable, Codec] = {}

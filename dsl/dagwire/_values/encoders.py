@@ -6,7 +6,7 @@ declared, and NaN as null. So it describes the type and decodes, and the encodin
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, ValuesView
 from collections.abc import Set as AbstractSet
 from enum import Enum
 from functools import cache
@@ -37,7 +37,7 @@ class EncoderBuilder:
         self.shares_input = False
         """Decoding hands back part of its input, which the task could then change."""
         self.has_constraints = False
-        """Only decoding can tell whether a value fits."""
+        """Only decoding can tell whether a value fits, and whether it comes back the same."""
         self._records: dict[int, Encoder] = {}
 
     def build(self, kind: info.Type) -> Encoder:
@@ -59,7 +59,9 @@ class EncoderBuilder:
                 return self._union(kind)
             case info.ListType():  # Also Sequence and Collection.
                 item = self.build(kind.item_type)
-                return containers.sequence_encoder("list", item, (list, Sequence, AbstractSet))
+                return containers.sequence_encoder(
+                    "list", item, (list, Sequence, AbstractSet, ValuesView)
+                )
             case info.VarTupleType():
                 return containers.sequence_encoder("tuple", self.build(kind.item_type), (tuple,))
             case info.SetType() | info.FrozenSetType():
@@ -112,6 +114,8 @@ class EncoderBuilder:
             records[key] = lambda value, depth: records[key](value, depth)
             fields = [(f.name, f.encode_name, self.build(f.type)) for f in kind.fields]
             cls = class_of(kind.cls)
+            if hasattr(cls, "__post_init__") or hasattr(cls, "__attrs_post_init__"):
+                self.has_constraints = True
             if isinstance(kind, info.TypedDictType):
                 required = [field.name for field in kind.fields if field.required]
                 by_name = {name: encoder for name, _, encoder in fields}
@@ -130,7 +134,10 @@ class EncoderBuilder:
             return encode_any
         conversion = conversion_for(cls)
         if conversion is None:
-            raise UnsupportedTypeError(f"{type_name(cls)} has no JSON form")
+            bases = [type_name(base) for base, *_ in SCALARS if base in getattr(cls, "__mro__", ())]
+            other = bases[0] if bases else "a dataclass or another supported type"
+            fix = f"declare it as {other}, or teach dagwire this class with register_codec()"
+            raise UnsupportedTypeError(f"{type_name(cls)} has no JSON form", fix)
         self.has_constraints |= is_pydantic_model(cls)
         name = type_name(cls)
         return lambda value, depth: encode_any(

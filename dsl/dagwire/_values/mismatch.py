@@ -24,7 +24,9 @@ class ValueMismatchError(ValueError):
 
 
 class UnsupportedTypeError(TypeError):
-    pass
+    def __init__(self, why: str, fix: str = "declare a type that JSON can hold") -> None:
+        super().__init__(why)
+        self.fix = fix
 
 
 def expected(name: str, value: object) -> ValueMismatchError:

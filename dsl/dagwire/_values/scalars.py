@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from math import isfinite
 from typing import Any, TypeAlias
 from uuid import UUID
 
+from msgspec import convert, to_builtins
 from msgspec import inspect as info
-from msgspec import to_builtins
 
 from dagwire._values.mismatch import ValueMismatchError, expected
 
@@ -26,6 +28,8 @@ def from_numpy(value: Any) -> Any:
     if type(value).__module__ != "numpy" or type(value).__name__ == "ndarray":
         return value
     kind = getattr(getattr(value, "dtype", None), "kind", None)
+    if kind in ("m", "M") and value.item() is None:
+        raise ValueMismatchError("NaT cannot be stored as JSON")
     if kind in ("m", "M") and isinstance(value.item(), int):  # Nanoseconds come out as an int.
         value = value.astype(f"{kind}8[us]")
     return value.item() if kind else value
@@ -86,15 +90,27 @@ def _encode_datetime(value: Any, depth: int) -> Any:
 
 
 def _encode_date(value: Any, depth: int) -> Any:
-    return date.isoformat(instance_of(date, "date", value))
+    value = instance_of(date, "date", value)
+    if value != value:  # pandas.NaT
+        raise expected("date", value)
+    return date.isoformat(value)
 
 
 def _encode_time(value: Any, depth: int) -> Any:
     return time.isoformat(instance_of(time, "time", value))
 
 
+def as_duration(value: object) -> timedelta | None:
+    """A plain timedelta from one of any subclass, or from ISO-8601 text. Otherwise None."""
+    if isinstance(value, str):
+        weeks = re.fullmatch(r"P([0-9]{1,6})W", value)  # ISO 8601, but unknown to msgspec.
+        with suppress(ValueError):
+            return convert(f"P{int(weeks[1]) * 7}D" if weeks else value, timedelta)
+    return timedelta.__add__(timedelta(0), value) if isinstance(value, timedelta) else None
+
+
 def _encode_timedelta(value: Any, depth: int) -> Any:
-    return to_builtins(timedelta.__add__(timedelta(0), instance_of(timedelta, "timedelta", value)))
+    return to_builtins(as_duration(instance_of(timedelta, "timedelta", value)))
 
 
 def _encode_decimal(value: Any, depth: int) -> Any:

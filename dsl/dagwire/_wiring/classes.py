@@ -137,6 +137,9 @@ def _line_of(problem: Problem) -> object:
 
 
 def constructor_problems(cls: type) -> Iterator[Problem]:
+    if missing := sorted(getattr(cls, "__abstractmethods__", ())):
+        message = f"{cls.__name__} is abstract, so no task could run"
+        yield Problem(message, site_of(declaration_of(cls)), fix=f"define {', '.join(missing)}")
     constructor = inspect.getattr_static(cls, "__init__")
     if inspect.isfunction(constructor):
         try:

@@ -85,6 +85,11 @@ def require_match(
         raise _stale(f"{stale}'s id", site)
     calls = task_calls(twin)
     for name in calls:
+        if name not in methods and "<locals>" in getattr(
+            getattr(cls, name, cls), "__qualname__", ""
+        ):
+            message = f"a decorator on {cls.__name__}.{name}() hides the task"
+            raise DagError([Problem(message, site, fix="make it use @functools.wraps")])
         if name not in methods:
             raise _stale(f"{stale}, which has no task {name}()", site)
     evaluated: dict[tuple[int, str], Any] = {}

@@ -131,6 +131,9 @@ class Scope(Struct, frozen=True):
         return task.result
 
     def no_such_task(self, name: str) -> TaskRef[Any]:
+        if hasattr(Twin, name):
+            fix = f"write f.{name}(...).expand.task(...)"
+            return self.mistake(Problem(f"expand must come last, after {name}", caller(), fix=fix))
         known = [*self.recording.methods, *(n for n in vars(Twin) if not n.startswith("_"))]
         fix = did_you_mean(name, known) or "a task is a method marked @Builder.Task"
         return self.mistake(Problem(f"there is no task named {name!r}", caller(), fix=fix))
