@@ -48,6 +48,6 @@ def _started(target, request):
     target.deploy(start.module for start in starts)
     target.add_settings()
     for start in starts:
-        if not start.woken_by:
+        if not start.scheduled:
             target.started(start)
     return target

@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from dagwire import AssetEvent, DagError, testing
+from dagwire import DagError, testing
 from dagwire._bundle import discover
 from dagwire._model.plan import DagPlan
 from tools.local_airflow import AirflowError, LocalAirflow, Run, pack, wait_for
@@ -51,8 +51,8 @@ class Start:
     answers: Mapping[str, str] = field(default_factory=dict)
     events: Mapping[str, object] = field(default_factory=dict)
     """What the triggerer will send. Memory has none, so it is told."""
-    woken_by: Sequence[AssetEvent] = ()
-    """For a Dag that assets start. On Airflow the test must make these events."""
+    scheduled: Mapping[str, Any] = field(default_factory=dict)
+    """For a Dag that the scheduler starts: what memory must be told about the run instead."""
 
 
 @dataclass
@@ -131,9 +131,9 @@ class Memory(Target):
                     connections={self.named("warehouse"): WAREHOUSE},
                     answers=start.answers,
                     events=start.events,
-                    triggering_events=start.woken_by,
                     dags=[other.definition for other in others],
                     world=world,
+                    **start.scheduled,
                 )
         except DagError as error:
             raise RefusedError(str(error)) from None
@@ -227,7 +227,7 @@ class OnAirflow(Target):
     def started(self, start: Start) -> Run:
         if start not in self._runs:
             dag_id = self.named(start.dag)
-            if start.woken_by:
+            if start.scheduled:
                 self._runs[start] = wait_for(lambda: self.airflow.runs(dag_id), dag_id)[0]
             else:
                 try:

@@ -7,7 +7,7 @@ from tests.conformance.targets import Start, read
 from tools.local_airflow import AirflowError
 
 # The slowest runs come first, so that their waits overlap with the others' work.
-DEFERRING = Start("endings", "deferring", events={"until_moment": MOMENT})
+DEFERRING = Start("endings", "deferring", events={"until_moment": MOMENT, "mapped": MOMENT})
 RESCHEDULING = Start("endings", "rescheduling")
 ASKING = Start("endings", "asking", answers={"answered": "hold"})
 ENDINGS = Start("endings", "endings")
@@ -80,8 +80,8 @@ def test_a_callback_that_raises_is_logged_and_changes_nothing(target):
 
 
 def test_reschedule_calls_the_task_again_within_one_try(target):
-    values = target.finished(RESCHEDULING).values
-    assert values["poll"] == values["poll_at_once"] == {"calls": 3, "try": 1}
+    # Each mapped instance counts its calls in a task state of its own.
+    assert target.finished(RESCHEDULING).values["poll"] == [{"calls": 2, "try": 1}] * 2
 
 
 def test_reschedule_gives_up_at_its_timeout(target):
@@ -91,6 +91,10 @@ def test_reschedule_gives_up_at_its_timeout(target):
 def test_defer_comes_back_with_the_triggers_event_and_the_same_inputs(target):
     resumed = target.finished(DEFERRING).values["until_moment"]
     assert resumed == {"event": "2026-01-02T03:04:05Z", "note": "wired", "try": 1}
+
+
+def test_a_mapped_instance_comes_back_with_its_own_item(target):
+    assert [each["note"] for each in target.finished(DEFERRING).values["mapped"]] == ["a", "b"]
 
 
 def test_defer_gives_up_at_its_timeout(target):

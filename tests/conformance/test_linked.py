@@ -10,7 +10,9 @@ from tools.local_airflow import wait_for
 PARENT = Start("linked", "parent")
 PRODUCER = Start("linked", "producer")
 CONSUMER = Start(
-    "linked", "consumer", woken_by=[AssetEvent(RATES, {"gbp": 1.25}), AssetEvent(UK, {})]
+    "linked",
+    "consumer",
+    scheduled={"triggering_events": [AssetEvent(RATES, {"gbp": 1.25}), AssetEvent(UK, {})]},
 )
 
 STOCK_PRODUCER = """\

@@ -1,8 +1,13 @@
 """The run in memory does not lie. `python -m tests.conformance.campaign` tries many more graphs."""
 
+from copy import copy
+
 import pytest
 
+from dagwire import DagDef, TaskDef
+from dagwire._bundle import plan_of
 from tests.conformance.agreement import compare
+from tests.conformance.dags.random_graphs import RandomGraph
 from tests.conformance.dags.seeds import SEEDS
 from tests.conformance.targets import Memory, Start, plans
 
@@ -14,3 +19,39 @@ def test_states_values_and_the_runs_state_are_those_of_memory(server, start):
     memory = Memory()
     plan = plans(start.module)[memory.named(start.dag)]
     assert compare(plan, memory.finished(start), server.finished(start)).differences == []
+
+
+def verdict(second_fate, **on_airflow):
+    """Of `join`, below a failed task and a second one, and `last`, below `join`."""
+
+    def task(task_id, fate):
+        return TaskDef(task_id, RandomGraph().number).inputs(fate, 1, [])
+
+    first, second = task("first", "fail"), task("second", second_fate)
+    join = task("join", "ok").depends_on(first, second)
+    dag = DagDef("race").add_task(first).add_task(second).add_task(join)
+    plan = plan_of(dag.add_task(task("last", "ok").depends_on(join)))
+    memory = Memory().run(plan, Start("", "race"))
+    airflow = copy(memory)
+    airflow.state = on_airflow.pop("run", memory.state)
+    airflow.states = memory.states | on_airflow
+    return compare(plan, memory, airflow)
+
+
+def test_airflows_own_race_is_allowed_with_what_follows_from_it():
+    assert verdict("skip", join="skipped", last="skipped", run="success") == ([], ["join"])
+
+
+@pytest.mark.parametrize(
+    ("second_fate", "on_airflow"),
+    [
+        ("ok", {"join": "skipped"}),
+        ("skip", {"join": "success"}),
+        ("skip", {"last": "skipped"}),
+        ("skip", {"run": "success"}),
+    ],
+    ids=str,
+)
+def test_no_other_difference_is_allowed(second_fate, on_airflow):
+    (difference,) = verdict(second_fate, **on_airflow).differences
+    assert next(iter(on_airflow)) in difference

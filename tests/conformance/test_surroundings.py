@@ -1,5 +1,7 @@
 """Params, Variables, Connections, XComs, logs, the context and the task state store."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from tests.conformance.targets import PASSWORD, RefusedError, Start
@@ -11,6 +13,13 @@ GIVEN = Start(
     {"region": "{{ ds }}", "mode": "full", "day": "2026-01-02", "ids": [1]},
 )
 OUTSIDE = Start("surroundings", "surroundings")
+
+MIDNIGHTS = datetime(2026, 3, 8, 6, tzinfo=UTC), datetime(2026, 3, 9, 5, tzinfo=UTC)
+HALF_PAST_THREE = datetime(2026, 3, 8, 8, 30, tzinfo=UTC)
+NIGHTLY = Start("surroundings", "nightly", scheduled={"logical_date": HALF_PAST_THREE})
+DAILY = Start(
+    "surroundings", "daily", scheduled={"logical_date": MIDNIGHTS[0], "data_interval": MIDNIGHTS}
+)
 
 
 def test_params_take_their_declared_defaults(target):
@@ -105,6 +114,19 @@ def test_the_context_of_a_manual_run_has_no_dates(target):
         "dates": [None, None, None],
         "same objects": True,
     }
+
+
+def test_a_cron_time_that_the_clocks_skip_runs_an_hour_later_with_no_interval(target):
+    assert target.finished(NIGHTLY).values["dates"] == ["2026-03-08T08:30:00Z"] * 3
+
+
+def test_an_interval_covers_the_local_day_even_if_it_has_23_hours(target):
+    start, end = "2026-03-08T06:00:00Z", "2026-03-09T05:00:00Z"
+    assert target.finished(DAILY).values["dates"] == [start, start, end]
+
+
+def test_the_call_sites_arguments_can_be_read_from_the_client(target):
+    assert target.finished(OUTSIDE).values["arguments"] == [True, True, False, "2026-01-02", True]
 
 
 def test_task_state_survives_a_retry_until_it_is_deleted(target):

@@ -4,7 +4,19 @@ import time
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from dagwire import Ask, Builder, Client, Context, Defer, Fail, Reschedule, Retry, Skip, wiring
+from dagwire import (
+    Ask,
+    Builder,
+    Client,
+    Context,
+    Defer,
+    Fail,
+    Reschedule,
+    Retry,
+    Skip,
+    each,
+    wiring,
+)
 
 from . import named
 from .endings_ref import AskingRef, CallbacksRef, DeferringRef, EndingsRef, ReschedulingRef
@@ -105,7 +117,7 @@ class Rescheduling:
     def poll(self, client: Client, ctx: Context, after: timedelta) -> dict[str, int]:
         calls = client.task_state.get("calls", type=int, default=0) + 1
         client.task_state.set("calls", calls)
-        if calls < 3:
+        if calls < 2:
             raise Reschedule(after=after)
         return {"calls": calls, "try": ctx.try_number}
 
@@ -115,8 +127,7 @@ class Rescheduling:
 
     @wiring
     def flow(f: ReschedulingRef) -> None:
-        f.poll(SOON)
-        f.override(id="poll_at_once").poll(NOW)
+        f.expand.poll(each([SOON, NOW]))
         f.in_vain()
 
 
@@ -143,6 +154,7 @@ class Deferring:
     @wiring
     def flow(f: DeferringRef) -> None:
         f.until_moment("wired")
+        f.override(id="mapped").expand.until_moment(each(["a", "b"]))
         f.too_long()
         f.override(id="not_a_path").bad_path("DateTime Trigger")
         f.override(id="no_such_trigger").bad_path(f"{TEMPORAL}.NoSuchTrigger")

@@ -1,5 +1,6 @@
 """Seeded graphs that mix trigger rules, skips, failures, mapping, branching and teardowns."""
 
+from collections.abc import Callable
 from random import Random
 from typing import Any
 
@@ -75,12 +76,26 @@ class Grower:
         self.lists: list[Ref[list[int]]] = []
 
     def grow(self) -> None:
-        moves = [self.number] * 4 + [self.branch] * 2 + [self.mapped] * 2 + [self.resource]
         size = self.random.randint(6, 11)
         while self.count < size:
-            self.random.choice(moves)()
+            (self.group if self.chance(0.1) else self.move)()
         if self.chance(0.3):
             self.named(self.f.on_failure, "alert").number("ok", 0, [])
+
+    def move(self) -> None:
+        moves: list[Callable[[], None]] = [self.number, self.branch, self.mapped, self.resource]
+        self.random.choices(moves, [4, 2, 2, 1])[0]()
+
+    def group(self) -> None:
+        """It is ordered and perhaps guarded as a whole, and a task follows it."""
+        outside = self.f
+        entry = outside.when(self.condition()) if self.chance(0.4) else outside
+        self.f = entry.after(*self.some(self.everything, 1)).group(f"g{self.count}")
+        self.number(self.f)
+        if entry is outside:  # A guard would be refused on some of the moves' tasks.
+            self.move()
+        group, self.f = self.f, outside
+        self.number(outside.after(group))
 
     def number(self, f: RandomGraphRef | None = None, rules: list[str] = WAITING_RULES) -> None:
         rule = self.rule(rules if f else rules + EAGER_RULES)
@@ -108,7 +123,8 @@ class Grower:
             results = task.expand.item(fates, each([1, 2]))
         else:
             factor = each([1, 2]) if self.chance(0.15) else 2
-            over = each(self.random.choice(self.lists))
+            gathered = gather([4, *self.some(self.numbers, 1)])
+            over = each(gathered if self.chance(0.2) else self.random.choice(self.lists))
             results = self.ordered(f, "map").expand.item(fates, over, factor)
         self.keep(results, self.lists)
         if self.chance(0.7):
@@ -127,9 +143,12 @@ class Grower:
             self.number(self.f.after(work))
         if self.chance(0.8):
             task = self.named(self.f.after(self.numbers[-1], *setups).teardown, "teardown")
-            ended = task.number(self.fate(), 3, gather([setups[0]]))
-            if self.chance(0.3):
-                self.keep(ended, self.numbers)
+            if self.chance(0.15):
+                task.expand.item([self.fate(), self.fate()], each([1, 2]))
+            elif self.chance(0.3):
+                self.keep(task.number(self.fate(), 3, gather([setups[0]])), self.numbers)
+            else:
+                task.number(self.fate(), 3, gather([setups[0]]))
 
     def ordered(self, f: RandomGraphRef, kind: str, rule: Any = None) -> RandomGraphRef:
         if earlier := self.some(self.everything, 2 if rule else 1, least=1 if rule else 0):

@@ -1,3 +1,3 @@
 """Which random graphs to build. A campaign rewrites this file in its copies of the package."""
 
-SEEDS = [0, 1, 2, 3]
+SEEDS = [1, 8, 27, 29]  # Between them, every feature and every state.

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from dagwire import (
     Builder,
     Client,
     Context,
+    Intervals,
     NotFoundError,
     get_client,
     get_context,
@@ -19,7 +20,7 @@ from dagwire import (
 )
 
 from . import named
-from .surroundings_ref import ParamsRef, SurroundingsRef
+from .surroundings_ref import DailyRef, NightlyRef, ParamsRef, SurroundingsRef
 
 
 @dataclass
@@ -86,6 +87,15 @@ class Surroundings:
         ]
 
     @Builder.Task
+    def arguments(self, client: Client, day: date, unwired: int = 0) -> list[Any]:
+        found = [client.has_args(), client.has_arg("day"), client.has_arg(2)]
+        return [*found, client.get_arg(0), client.get_arg("day", type=date) == day]
+
+    @Builder.Task(do_xcom_push=False)
+    def keep_quiet(self) -> int:
+        return 7
+
+    @Builder.Task
     def write_xcom(self, client: Client) -> int:
         client.set_xcom("day", date(2026, 1, 2))
         return 7
@@ -97,7 +107,7 @@ class Surroundings:
             repr(client.get_xcom(key="day", task_id="write_xcom")),
             repr(client.get_xcom(key="day", task_id="write_xcom", type=date)),
             raised(client.get_xcom, key="day"),
-            repr(client.get_xcom(key="day", default="-")),
+            repr(client.get_xcom(task_id="keep_quiet", default="-")),
         ]
 
     @Builder.Task
@@ -133,6 +143,42 @@ class Surroundings:
         f.override(id="misfit").wired("", variable(named("switch"), int), 2)
         f.variables()
         f.connections()
-        f.after(f.write_xcom()).read_xcom()
+        f.arguments(date(2026, 1, 2))
+        f.after(f.write_xcom(), f.keep_quiet()).read_xcom()
         f.speak()
         f.remember()
+
+
+class Dated:
+    @Builder.Task
+    def dates(self, ctx: Context) -> list[datetime | None]:
+        return [ctx.logical_date, ctx.data_interval_start, ctx.data_interval_end]
+
+
+# Each has one run, on the day when Chicago's clocks go from 02:00 to 03:00.
+@Builder.Dag(
+    id=named("nightly"),
+    schedule="30 2 * * *",
+    timezone="America/Chicago",
+    start_date="2026-03-08T00:00:00-06:00",
+    end_date="2026-03-08T12:00:00-05:00",
+    catchup=True,
+)
+class Nightly(Dated):
+    @wiring
+    def flow(f: NightlyRef) -> None:
+        f.dates()
+
+
+@Builder.Dag(
+    id=named("daily"),
+    schedule=Intervals("@daily"),
+    timezone="America/Chicago",
+    start_date="2026-03-08T00:00:00-06:00",
+    end_date="2026-03-08T12:00:00-05:00",
+    catchup=True,
+)
+class Daily(Dated):
+    @wiring
+    def flow(f: DailyRef) -> None:
+        f.dates()

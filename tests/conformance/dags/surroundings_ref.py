@@ -8,14 +8,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Unpack
 
-from dagwire import DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    from datetime import date, datetime
     from typing import Any
 
     from .surroundings import Report
 
-__dagwire_twin__ = "f21448f6597aba96-a740d0dbbd101323"
+__dagwire_twin__ = "c6c0fc774bc378b2-2e7aa67f1e7e457e"
 
 
 class ParamsRefExpand(Expander):
@@ -79,6 +80,16 @@ class SurroundingsRefExpand(Expander):
     def connections(self) -> TaskRef[list[list[Any]]]:
         return self._call("connections")
 
+    def arguments(
+        self,
+        day: In[date] | Each[date],
+        unwired: In[int] | Each[int] = DEFAULT,
+    ) -> TaskRef[list[list[Any]]]:
+        return self._call("arguments", day=day, unwired=unwired)
+
+    def keep_quiet(self) -> TaskRef[list[int]]:
+        return self._call("keep_quiet")
+
     def write_xcom(self) -> TaskRef[list[int]]:
         return self._call("write_xcom")
 
@@ -120,6 +131,16 @@ class SurroundingsRef(Twin):
     def connections(self) -> TaskRef[list[Any]]:
         return self._call("connections")
 
+    def arguments(
+        self,
+        day: In[date],
+        unwired: In[int] = DEFAULT,
+    ) -> TaskRef[list[Any]]:
+        return self._call("arguments", day=day, unwired=unwired)
+
+    def keep_quiet(self) -> TaskRef[int]:
+        return self._call("keep_quiet")
+
     def write_xcom(self) -> TaskRef[int]:
         return self._call("write_xcom")
 
@@ -131,3 +152,71 @@ class SurroundingsRef(Twin):
 
     def remember(self) -> TaskRef[list[str]]:
         return self._call("remember")
+
+
+class DatedRefExpand(Expander):
+    """The tasks of Dated, mapped over `each(...)`."""
+
+    def dates(self) -> TaskRef[list[list[datetime | None]]]:
+        return self._call("dates")
+
+
+class DatedRef(Twin):
+    """The tasks of Dated, taking and giving references."""
+
+    _source = ("surroundings.py", "Dated")
+
+    @property
+    def expand(self) -> DatedRefExpand:
+        return DatedRefExpand(self)
+
+    def dates(self) -> TaskRef[list[datetime | None]]:
+        return self._call("dates")
+
+
+class NightlyRefExpand(DatedRefExpand):
+    """The tasks of Nightly, mapped over `each(...)`."""
+
+
+class NightlyRef(DatedRef):
+    """The tasks of Nightly, taking and giving references."""
+
+    _source = ("surroundings.py", "Nightly")
+
+    @property
+    def expand(self) -> NightlyRefExpand:
+        return NightlyRefExpand(self)
+
+    @classmethod
+    def dag(cls) -> DagDef:
+        """The Dag's configuration, with no tasks."""
+        return cls._dag()
+
+    @classmethod
+    def build(cls, *, id: str | None = None, **options: Unpack[DagOptions]) -> DagDef:
+        """The wired Dag. `id` and the options replace those on the class."""
+        return cls._build(id, options)
+
+
+class DailyRefExpand(DatedRefExpand):
+    """The tasks of Daily, mapped over `each(...)`."""
+
+
+class DailyRef(DatedRef):
+    """The tasks of Daily, taking and giving references."""
+
+    _source = ("surroundings.py", "Daily")
+
+    @property
+    def expand(self) -> DailyRefExpand:
+        return DailyRefExpand(self)
+
+    @classmethod
+    def dag(cls) -> DagDef:
+        """The Dag's configuration, with no tasks."""
+        return cls._dag()
+
+    @classmethod
+    def build(cls, *, id: str | None = None, **options: Unpack[DagOptions]) -> DagDef:
+        """The wired Dag. `id` and the options replace those on the class."""
+        return cls._build(id, options)
