@@ -140,7 +140,7 @@ def _handler_plan(dag_id: str, task_id: str, body: Body, site: Site | None) -> T
 
 def _handlers_of(cls: type) -> list[TaskPlan]:
     methods = task_methods(cls).values()
-    report(*classes.constructor_problems(cls))
+    report(*classes.constructor_problems(cls), *classes.unmarked_wirings(cls))
     for declaration in (classes.declaration_of(cls), *(method.declaration for method in methods)):
         for name in declaration.options:
             report(

@@ -55,9 +55,9 @@ class DagOptions(TypedDict, total=False):
     max_active_tasks: int
     max_active_runs: int
     max_consecutive_failed_dag_runs: int
-    start_date: datetime | str
-    end_date: datetime | str
-    dagrun_timeout: timedelta | str
+    start_date: datetime | str | None
+    end_date: datetime | str | None
+    dagrun_timeout: timedelta | str | None
     doc_md: str
     is_paused_upon_creation: bool
     render_template_as_native_obj: bool
@@ -70,13 +70,13 @@ class TaskOptions(TypedDict, total=False):
 
     inlets: Sequence[Asset]
     outlets: Sequence[Asset]
-    retry_policy: RetryPolicy
-    on_success_callback: Callback
-    on_retry_callback: Callback
-    on_failure_callback: Callback
+    retry_policy: RetryPolicy | None
+    on_success_callback: Callback | None
+    on_retry_callback: Callback | None
+    on_failure_callback: Callback | None
     owner: str
-    start_date: datetime | str
-    end_date: datetime | str
+    start_date: datetime | str | None
+    end_date: datetime | str | None
     trigger_rule: TriggerRule
     depends_on_past: bool
     ignore_first_depends_on_past: bool
@@ -86,10 +86,10 @@ class TaskOptions(TypedDict, total=False):
     queue: str
     pool: str
     pool_slots: int
-    execution_timeout: timedelta | str
+    execution_timeout: timedelta | str | None
     retry_delay: timedelta | str
     retry_exponential_backoff: float
-    max_retry_delay: timedelta | str
+    max_retry_delay: timedelta | str | None
     priority_weight: int
     weight_rule: WeightRule
     executor: str
@@ -117,8 +117,16 @@ class Declaration:
         self.offset = caller.f_lasti
 
     def __call__(self, method: _Method, /) -> _Method:
+        if hasattr(method, "__dagwire_task__"):  # Another class's task, which must not change.
+            method = _copy_of(method)
         method.__dagwire_task__ = self  # type: ignore[attr-defined]
         return method
+
+
+def _copy_of(method: Any) -> Any:
+    from functools import wraps
+
+    return wraps(method)(lambda *args, **kwargs: method(*args, **kwargs))
 
 
 class Builder:

@@ -16,6 +16,7 @@ class Field(NamedTuple):
     kind: Kind
     choices: tuple[str, ...] = ()
     default: object = None
+    nullable: bool = False
 
 
 def _by_name(*fields: Field) -> dict[str, Field]:
@@ -83,16 +84,19 @@ DAG_FIELDS = _by_name(
         name="start_date",
         key="start_date",
         kind="datetime",
+        nullable=True,
     ),
     Field(
         name="end_date",
         key="end_date",
         kind="datetime",
+        nullable=True,
     ),
     Field(
         name="dagrun_timeout",
         key="dagrun_timeout",
         kind="duration",
+        nullable=True,
     ),
     Field(
         name="doc_md",
@@ -137,21 +141,25 @@ TASK_FIELDS = _by_name(
         name="retry_policy",
         key="retry_policy",
         kind="virtual",
+        nullable=True,
     ),
     Field(
         name="on_success_callback",
         key="on_success_callback",
         kind="virtual",
+        nullable=True,
     ),
     Field(
         name="on_retry_callback",
         key="on_retry_callback",
         kind="virtual",
+        nullable=True,
     ),
     Field(
         name="on_failure_callback",
         key="on_failure_callback",
         kind="virtual",
+        nullable=True,
     ),
     Field(
         name="owner",
@@ -163,11 +171,13 @@ TASK_FIELDS = _by_name(
         name="start_date",
         key="start_date",
         kind="datetime",
+        nullable=True,
     ),
     Field(
         name="end_date",
         key="end_date",
         kind="datetime",
+        nullable=True,
     ),
     Field(
         name="trigger_rule",
@@ -242,6 +252,7 @@ TASK_FIELDS = _by_name(
         name="execution_timeout",
         key="execution_timeout",
         kind="duration",
+        nullable=True,
     ),
     Field(
         name="retry_delay",
@@ -259,6 +270,7 @@ TASK_FIELDS = _by_name(
         name="max_retry_delay",
         key="max_retry_delay",
         kind="duration",
+        nullable=True,
     ),
     Field(
         name="priority_weight",

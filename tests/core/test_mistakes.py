@@ -211,6 +211,18 @@ def test_options_on_a_class_without_wiring_are_refused(project):
     """)
 
 
+def test_a_wiring_without_its_decorator_is_not_taken_for_handlers(project):
+    project.assert_problems("""
+    from flow_ref import FlowRef
+    @Builder.Dag
+    class Flow:
+        @Builder.Task
+        def a(self) -> None: ...
+        def flow(f: FlowRef) -> None:  # error: put @wiring above it
+            f.a()
+    """)
+
+
 SMALL = """
     from flow_ref import FlowRef
 
@@ -232,6 +244,7 @@ SMALL = """
         ("n: int", "n: float"),
         ("n: int = 1", "m: int = 1"),
         ("n: int = 1", "n: int"),
+        ("self, n", "self, *, n"),
         ("list[int]", "list[str]"),
         ("def a(", "def b("),
         ('"small"', '"large"'),

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 import pytest
+from dateutil import tz
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -20,6 +21,7 @@ from dagwire.testing import run
 from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS
 
 T = TypeVar("T")
+NAMELESS = datetime(2026, 1, 1, tzinfo=tz.gettz("America/Chicago"))
 
 
 def one() -> int:
@@ -58,6 +60,26 @@ def test_partials_bound_methods_and_callable_objects_can_be_bodies():
     assert run(dag_of(first, second, third))["third"].value == 18
 
 
+def test_a_decorator_that_takes_only_positions_gets_them():
+    @functools.wraps(add)
+    def wrapper(*args):
+        return add(*args)
+
+    assert run(dag_of(TaskDef("t", wrapper).inputs(n=1)))["t"].value == 2
+
+
+def test_marking_a_task_again_leaves_the_first_as_it_was():
+    first = dagwire.Builder.Task(retries=1)(lambda: None)
+    second = dagwire.Builder.Task(retries=5)(first)
+    assert [TaskDef("t", f).options for f in (first, second)] == [{"retries": 1}, {"retries": 5}]
+
+
+def test_none_cancels_a_default():
+    dag = dag_of(TaskDef("t", one).config("execution_timeout", None)).config("end_date", None)
+    plan = plan_of(dag.config("task_defaults", dagwire.Builder.Task(execution_timeout="PT1M")))
+    assert (plan.options, plan.tasks["t"].options) == ({}, {})
+
+
 def test_a_cycle_is_refused_with_its_path():
     a, b, c, tail = (TaskDef(id, one) for id in ("a", "b", "c", "tail"))
     a.depends_on(c), b.depends_on(a), c.depends_on(b), tail.depends_on(c)
@@ -88,6 +110,8 @@ def test_an_upstream_from_another_dag_is_refused():
         (lambda: [dag_of(TaskDef("t", lambda: 1))], "needs an annotation"),
         (lambda: [DagDef("d").config("catchup", True)], "needs a start_date"),
         (lambda: [DagDef("d").config("schedule", "@continuous")], "max_active_runs=1"),
+        (lambda: [DagDef("d").config("start_date", NAMELESS)], "does not give its name"),
+        (lambda: [dag_of(TaskDef("t", one).config("on_failure_callback", one))], "one argument"),
         (lambda: [int], "is not a Dag"),
     ],
 )

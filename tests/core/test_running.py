@@ -325,6 +325,28 @@ def test_mapping_over_nothing_skips_the_task_and_its_reducer():
     assert (result.state, states(result)) == ("success", {"mapped": "skipped", "echo": "skipped"})
 
 
+def test_what_all_items_share_is_decoded_once():
+    built = []
+
+    @dataclass
+    class Batch:
+        items: list[int]
+        scale: int
+
+        def __post_init__(self):
+            built.append(self)
+
+    def times(n: int, scale: int) -> int:
+        return n * scale
+
+    dag = dag_of(params=Batch(list(range(100)), 2))
+    dag.add_task(
+        task(times, each(dag.params.get(lambda p: p.items)), dag.params.get(lambda p: p.scale))
+    )
+    assert run(dag)["times"].value[-1] == 198
+    assert len(built) < 10
+
+
 def test_each_item_has_its_own_retries():
     def flaky(ctx: Context, needs: int) -> int:
         assert ctx.try_number >= needs

@@ -21,7 +21,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dagwire import ValueMismatchError, register_codec
+from dagwire import Connection, ValueMismatchError, register_codec
 from dagwire._values import codec
 from dagwire._values.codec import UnsupportedTypeError, codec_for
 
@@ -88,6 +88,10 @@ class Read(pydantic.BaseModel):
     pages: dict[str, list[Written]] = {}
 
 
+class Pages(pydantic.RootModel[list[Mapping[str, dict[str, Box[Written]]]]]):
+    pass
+
+
 @dataclass
 class Scaled:
     cents: int
@@ -132,6 +136,8 @@ def across(kind, value):
         (list[Cat | Dog | None], [Cat(9), Dog("Rex"), None]),
         (Row, Row((1, 2))),
         (Outer, OUTER),
+        (dict[int, Box[list[Scaled]]], {1: Box([Scaled(1)])}),
+        (Pages, Pages([{"a": {"b": Box(Written(row_count=3))}}])),
         (Read, Read(pageSize=5, pages={"rowCount": [Written(row_count=3)]})),
         (Inner, Inner(when=NOON, anything=np.int64(3))),
         (Box[list[Outer]], Box([OUTER])),
@@ -242,7 +248,6 @@ def test_other_libraries_scalars_are_converted_on_the_way_out(kind, value, back)
         (datetime, pd.NaT, "expected datetime"),
         (date | None, pd.NaT, "expected date"),
         (Any, np.datetime64("NaT", "s"), "NaT"),
-        (Scaled, Scaled(1), "would arrive changed"),
         (Any, Opaque(), "Opaque has no JSON form"),
         (Any, {1: "a", "1": "b"}, "two keys"),
         (str, "\ud800", "surrogate"),
@@ -279,6 +284,7 @@ def test_a_value_past_the_size_limit_is_refused(monkeypatch):
         Callable[[], int],
         Iterator[int],
         complex,
+        list[Connection],
     ],
 )
 def test_any_other_annotation_is_refused(kind):

@@ -8,15 +8,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date, datetime
+from datetime import datetime
 from types import ModuleType
-from typing import get_args
 
 from dagwire._model.defs import DagDef
-from dagwire._model.inputs import Constant
+from dagwire._model.inputs import upstream_ids
 from dagwire._problems import Note, Problem
 from dagwire._sites import CallSite, Site
-from dagwire._values.types import field_types
 
 _READINGS = ("now", "utcnow", "today", "yesterday", "tomorrow", "days_ago")
 _FROM_TIME = ("time.time", "time.time_ns")
@@ -59,14 +57,15 @@ def _dates(dag: DagDef) -> Iterator[tuple[str, Site, str]]:
     yield from _date_options(dag.options, dag._options.sites)
     if dag._plan is None:  # Refused for another reason.
         return
-    if dag._plan.params and any(map(_is_date, field_types(dag._plan.params.type).values())):
+    if dag._plan.params and dag._plan.params.defaults:
         yield "a default in params", dag._options.sites["params"], f"default to None, and {_LATER}"
     for task in dag._plan.tasks.values():
         yield from _date_options(task.options, task.option_sites)
-        for position, (name, parameter) in enumerate(task.body.signature.data.items()):
-            is_literal = isinstance(task.inputs.get(name), Constant)
-            if is_literal and _is_date(parameter.type) and isinstance(task.site, CallSite):
-                yield f"the argument {name!r}", task.site.argument(name, position), _LATER
+        for position, name in enumerate(task.body.signature.data):
+            source = task.inputs.get(name)
+            if source and not upstream_ids(source) and task.definition:
+                site = task.definition._inputs_site.argument(name, position)
+                yield f"the argument {name!r}", site, _LATER
 
 
 def _date_options(
@@ -76,7 +75,3 @@ def _date_options(
         if isinstance(value, datetime) and name in sites:
             fix = f'write a fixed date, such as {name}="2026-01-01T00:00:00+00:00"'
             yield name, sites[name], fix
-
-
-def _is_date(annotation: object) -> bool:
-    return any(each in (date, datetime) for each in (annotation, *get_args(annotation)))

@@ -78,7 +78,10 @@ def _options(
             alias = key.title().replace("_", "")
             yield Option(key, "choice", alias, tuple(choices[rules["choices"][key]]), default)
         elif kind := _kind(key, shape, rules):
-            yield Option(key, kind, _ANNOTATION_OF_KIND.get(kind, kind), default=default)
+            annotation = _ANNOTATION_OF_KIND.get(kind, kind)
+            if kind in ("duration", "datetime") and default is None:
+                annotation += " | None"
+            yield Option(key, kind, annotation, default=default)
 
 
 def _kind(key: str, shape: dict[str, Any], rules: dict[str, Any]) -> str | None:

@@ -12,7 +12,6 @@ from dagwire._execution.context import Context
 from dagwire._execution.current import running
 from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
 from dagwire._execution.host import RESULT_KEY, Host, Outcome
-from dagwire._execution.inputs import checked_params
 from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Retry, Signal, Skip
 from dagwire._values.codec import ValueMismatchError, codec_for
 from dagwire._values.types import type_name
@@ -59,11 +58,10 @@ class Attempt:
     def arguments(self) -> dict[str, Any]:
         """The data parameters' values. Raises Skip if a `when` did not come true."""
         task, run = self._task, self._host.run
-        if task.params:
-            try:
-                checked_params(task.params, run.conf)
-            except ValueMismatchError as error:
-                raise Fail(str(error)) from None  # Trying again would meet the same params.
+        try:
+            self._resolver.check_params()
+        except ValueMismatchError as error:
+            raise Fail(str(error)) from None  # Trying again would meet the same params.
         if not all(map(self._resolver.is_true, task.guards)):
             raise Skip("its when() did not come true")
         return bind(task, run, self._resolver)
@@ -94,7 +92,7 @@ class Attempt:
         for parameter in body.signature.parameters:
             if parameter.name not in body.signature.data:
                 values[parameter.name] = injected[parameter.type]
-            if parameter.positional_only:
+            if parameter.positional_only or (body.needs_positions and not parameter.keyword_only):
                 positional.append(values.pop(parameter.name, parameter.default))
         return function(*positional, **values)
 

@@ -10,6 +10,8 @@ from dagwire._execution.secrets import is_sensitive, secrets_within
 
 
 class Connection(msgspec.Struct, frozen=True):
+    __dagwire_secret__ = True  # So that it is never stored as a result.
+
     conn_id: str = ""
     conn_type: str | None = None
     host: str | None = None

@@ -85,6 +85,8 @@ class Host:
     """Each target subclasses this. Methods may be called from several threads at once."""
 
     run: RunInfo
+    memo: dict[int, Any] | None = None
+    """For a host that runs a whole mapped task in one process: work that its instances share."""
 
     def get_xcom(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
         raise NotImplementedError

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import UNSET
@@ -17,6 +18,7 @@ from dagwire._model.inputs import (
     Part,
     Result,
     Variable,
+    leaves,
 )
 from dagwire._values.codec import ValueMismatchError, codec_for
 from dagwire._values.types import admits_none
@@ -73,7 +75,7 @@ class Resolver:
             case Item():
                 return self._item(source)
             case Part():
-                return self._part(source)
+                return self._once(source, lambda: self._part(source))
             case Collection():
                 return self._collection(source)
             case Variable():
@@ -86,6 +88,20 @@ class Resolver:
                 if isinstance(left, Absent):
                     return source.other is None if admits_none(source.type) else left
                 return bool(codec.decode(left) == codec.decode(source.other))
+
+    def check_params(self) -> None:
+        if params := self._task.params:
+            self._once(params, lambda: checked_params(params, self._host.run.conf))
+
+    def _once(self, key: Part | ParamsPlan, compute: Callable[[], Any]) -> Any:
+        memo = self._host.memo
+        if memo is None or (
+            isinstance(key, Part) and any(isinstance(leaf, Variable) for leaf in leaves(key))
+        ):
+            return compute()
+        if id(key) not in memo:
+            memo[id(key)] = compute()
+        return memo[id(key)]
 
     def is_true(self, condition: Input) -> bool:
         plain = self.resolve(condition)

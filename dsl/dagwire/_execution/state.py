@@ -59,6 +59,7 @@ class StateStore:
         """Raises StateNotFoundError unless `default` is given."""
         from dagwire._execution.inputs import from_stock
 
+        codec_for(type)  # Before a miss can hide a default that was passed as the type.
         plain = self._host.get_state(self._asset, checked_key(key, "a state"))
         if plain is not None:
             return decoded(from_stock(plain), type, f"the state {key!r}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
@@ -14,20 +14,18 @@ from dagwire._problems import did_you_mean
 
 if TYPE_CHECKING:
     from dagwire._execution.connection import Connection
-    from dagwire._memory.world import TaskKey, World
+    from dagwire._memory.run import Run
+    from dagwire._memory.world import TaskKey
     from dagwire._model.assets import Asset, AssetEvent
-    from dagwire._model.plan import DagPlan
-
-StartRun = Callable[["DagPlan", str, dict[str, Any], datetime | None], object]
 
 
 class MemoryHost(Host):
-    def __init__(self, world: World, run: RunInfo, waited: timedelta, start_run: StartRun) -> None:
-        self.run = run
-        self._world, self._waited, self._start_run = world, waited, start_run
+    def __init__(self, dag_run: Run, run: RunInfo, waited: timedelta) -> None:
+        self.run, self.memo = run, dag_run.memo
+        self._world, self._waited, self._start_run = dag_run.world, waited, dag_run.queue_run
         self._instance = (self._key(run.task_id), run.map_index)
         if run.resume is None:  # Airflow clears a task's XComs before each try.
-            world.xcoms.pop(self._instance, None)
+            self._world.xcoms.pop(self._instance, None)
 
     def _key(self, task_id: str) -> TaskKey:
         return self.run.dag_id, self.run.run_id, task_id

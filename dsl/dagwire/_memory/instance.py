@@ -63,7 +63,7 @@ def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, 
 
 def _attempt(run: Run, task: TaskPlan, info: RunInfo, waited: timedelta) -> Outcome:
     run.observer.started(task, info.map_index, info.try_number)
-    outcome = Attempt(task, MemoryHost(run.world, info, waited, run.queue_run)).run()
+    outcome = Attempt(task, MemoryHost(run, info, waited)).run()
     run.observer.attempted(task, info.map_index, outcome)
     return outcome
 

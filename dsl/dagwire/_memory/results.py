@@ -19,7 +19,7 @@ class TaskResult:
         self._task = task
         self.state = state
         self.encoded: Any = None
-        """The result as plain JSON. For a mapped task, the list that a reducer gets."""
+        """The result as plain JSON. For a mapped task, a list with a place for each item."""
         self.error: BaseException | None = None
         self.tries = 0
         self.seconds = 0.0
@@ -31,8 +31,9 @@ class TaskResult:
         """The result as a downstream task would get it; None if there is none."""
         if self.encoded is None:
             return None
-        decode = codec_for(self._task.body.signature.returns).decode
-        return list(map(decode, self.encoded)) if self.instances else decode(self.encoded)
+        if self.instances:
+            return [instance.value for instance in self.instances]
+        return codec_for(self._task.body.signature.returns).decode(self.encoded)
 
     def __repr__(self) -> str:
         return f"<{self._task.id} {self.state}{f': {self.error!r}' if self.error else ''}>"

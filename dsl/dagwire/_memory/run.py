@@ -58,6 +58,7 @@ class Run:
             triggering_events=request.triggering_events,
         )
         self.result = world.runs[plan.id, self.info.run_id] = RunResult(plan.id, self.info.run_id)
+        self.memo: dict[int, Any] = {}
         self._states: dict[str, States] = {}
         self._branched_away: set[str] = set()
         self._queued: list[Run] = []
@@ -81,6 +82,7 @@ class Run:
                 result = self._run_mapped(task) if task.is_mapped else self._run_one(task, -1)
             self.result.tasks[id] = result
             self._states[id] = States(each.state for each in result.instances or [result])
+            gates.ended(id, self._states[id])
             self.observer.finished(self.plan.tasks[id], result)
         timed_out = time.monotonic() > self._deadline
         stopped = timed_out or self._failing_fast
@@ -101,9 +103,7 @@ class Run:
         return result
 
     def _run_mapped(self, task: TaskPlan) -> TaskResult:
-        host = MemoryHost(
-            self.world, replace(self.info, task_id=task.id), timedelta(0), self.queue_run
-        )
+        host = MemoryHost(self, replace(self.info, task_id=task.id), timedelta(0))
         count = math.prod(map(Client(task, host)._resolver.count, task.items.values()))
         result = TaskResult(task, "skipped")
         if count > MAX_INSTANCES:
@@ -118,9 +118,10 @@ class Run:
         result.error = next((i.error for i in instances if i.state == result.state), None)
         result.tries = max((instance.tries for instance in instances), default=0)
         result.seconds = sum(instance.seconds for instance in instances)
-        result.encoded = [i.encoded for i in instances if i.state == "success"] or None
-        if result.encoded and task.options.get("do_xcom_push", True):
-            self.world.mapped_results[self.plan.id, self.info.run_id, task.id] = result.encoded
+        pushed = [instance.encoded for instance in instances if instance.state == "success"]
+        result.encoded = [instance.encoded for instance in instances] if pushed else None
+        if task.options.get("do_xcom_push", True):
+            self.world.mapped_results[self.plan.id, self.info.run_id, task.id] = pushed
         return result
 
     def _record_events(self, task: TaskPlan, outcome: Outcome) -> None:

@@ -53,14 +53,32 @@ RULES: dict[str, Callable[[States], str | None]] = {
 class Gates:
     def __init__(self, plan: DagPlan) -> None:
         self._plan = plan
-        self._setups_over: dict[str, list[str]] = {}
-        upstream = {id: task.upstream for id, task in plan.tasks.items()}
-        for setup in (id for id, task in plan.tasks.items() if task.role == "setup"):
-            scope = reachable(plan.downstream[setup], plan.downstream)
-            if teardowns := [id for id in plan.downstream[setup] if plan.tasks[id].is_teardown]:
-                scope = reachable(teardowns, upstream, within=scope)
-            for id in scope:
-                self._setups_over.setdefault(id, []).append(setup)
+        self._place = {id: index for index, id in enumerate(plan.tasks)}
+        self._upstream = {id: task.upstream for id, task in plan.tasks.items()}
+        self._unmet_setups: dict[str, States] = {}
+        self._spread: set[tuple[str, ...]] = set()
+        """Tasks, and all below them, that already know of a setup in these states."""
+
+    def ended(self, task_id: str, states: States) -> None:
+        """A setup that did not succeed stops the work below it, as far as its teardowns."""
+        plan = self._plan
+        if plan.tasks[task_id].role != "setup" or _all_success(states) is None:
+            return
+        teardowns = [id for id in plan.downstream[task_id] if plan.tasks[id].is_teardown]
+        last = max((self._place[id] for id in teardowns), default=len(plan.tasks))
+
+        def may_change(id: str) -> bool:
+            return self._place[id] <= last and (
+                bool(teardowns) or (id, *states) not in self._spread
+            )
+
+        scope = reachable([task_id], plan.downstream, may_change)
+        if teardowns:
+            scope = reachable(teardowns, self._upstream, scope.__contains__)
+        else:
+            self._spread.update((id, *states) for id in scope)
+        for id in scope:
+            self._unmet_setups.setdefault(id, States()).update(states)
 
     def verdict(self, task_id: str, states: Mapping[str, States]) -> str | None:
         """`states` counts each ended task's instances."""
@@ -70,7 +88,7 @@ class Gates:
         if rule == "always" or not counted:
             return None
         if not task.is_teardown:  # Work needs the setups above it, whatever its own rule.
-            if blocked := _all_success(_total(self._setups_over.get(task_id, ()), states)):
+            if blocked := _all_success(self._unmet_setups.get(task_id, States())):
                 return blocked
         if rule == "all_done_setup_success":
             counted = tuple(id for id in counted if tasks[id].role == "setup")
@@ -85,13 +103,13 @@ def _total(ids: Iterable[str], states: Mapping[str, States]) -> States:
 
 
 def reachable(
-    start: Iterable[str], edges: Mapping[str, Sequence[str]], within: set[str] | None = None
+    start: Iterable[str], edges: Mapping[str, Sequence[str]], admit: Callable[[str], bool] = bool
 ) -> set[str]:
     found = set(start)
     pending = list(found)
     while pending:
         for id in edges[pending.pop()]:
-            if id not in found and (within is None or id in within):
+            if id not in found and admit(id):
                 found.add(id)
                 pending.append(id)
     return found

@@ -36,6 +36,13 @@ class Body:
         return read_signature(self.function, self.name, scope, skip_self=skip_self)
 
     @property
+    def needs_positions(self) -> bool:
+        """Whether a decorator's wrapper stands in front that takes no `**kwargs`."""
+        code = getattr(self.function, "__code__", None)
+        wrapped = hasattr(self.function, "__wrapped__")
+        return bool(wrapped and code and not code.co_flags & inspect.CO_VARKEYWORDS)
+
+    @property
     def doc(self) -> str | None:
         text = underlying(self.function).__doc__
         return inspect.cleandoc(text) if text else None

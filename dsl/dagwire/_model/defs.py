@@ -51,6 +51,9 @@ class Options:
         except OptionError as error:
             return [Problem(str(error), site)]
         self.sites[key] = site
+        # On a task, None stays to cancel a default. A Dag has nothing beneath it to cancel.
+        if value is None and self._fields is DAG_FIELDS and self._fields[key].nullable:
+            del self.values[key]
         return []
 
     def set_keywords(self, written: Mapping[str, object], call: CallSite) -> list[Problem]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime, timedelta
 from math import isfinite
@@ -31,6 +32,8 @@ class OptionError(ValueError):
 
 def checked_value(field: Field, value: object) -> Any:
     """The value in its one form: text becomes a timedelta or a datetime, tags a sorted list."""
+    if value is None and field.nullable:
+        return None
     if field.kind == "virtual":
         return _VIRTUAL.get(field.name, _function)(field, value)
     return _KINDS[field.kind](field, value)
@@ -126,6 +129,8 @@ def _schedule(field: Field, value: object) -> object:
     if value is None or isinstance(value, AssetCondition):
         return value
     every = value.every if isinstance(value, Intervals) else value
+    if isinstance(every, str) and (duration := as_duration(every)) is not None:
+        return _schedule(field, Intervals(duration) if isinstance(value, Intervals) else duration)
     if isinstance(every, timedelta) and every > timedelta(0):
         return value
     if isinstance(every, str) and every.strip() and (every is value or cron_text(every)):
@@ -175,6 +180,12 @@ def _assets(field: Field, value: object) -> tuple[Asset, ...]:
 def _function(field: Field, value: object) -> object:
     if not callable(value):
         raise _refuse(field, value, "a function")
+    if inspect.isfunction(value):
+        try:
+            inspect.signature(value).bind(None)
+        except TypeError:
+            takes = "the exception" if field.name == "retry_policy" else "the Context"
+            raise OptionError(f"{field.name} must take one argument, {takes}") from None
     return value
 
 

@@ -119,6 +119,4 @@ def _zone_of(moment: datetime | None) -> str | int:
     if moment is None:
         return "UTC"
     offset = moment.utcoffset()
-    # `key` is zoneinfo's and pendulum's, and `zone` is pytz's.
-    name = getattr(moment.tzinfo, "key", None) or getattr(moment.tzinfo, "zone", None)
-    return name or (int(offset.total_seconds()) if offset else "UTC")
+    return rules.zone_name(moment) or (int(offset.total_seconds()) if offset else "UTC")

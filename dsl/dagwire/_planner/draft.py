@@ -30,11 +30,12 @@ class Draft:
         self.argument_sites: dict[tuple[str, str], Site] = {}
 
     def add(self, task: TaskDef) -> None:
+        written = self.defaults.values | task._options.values
         self.plans[task] = plan = TaskPlan(
             dag_id=self.dag.id,
             id=task.id,
             body=task.body,
-            options=self.defaults.values | task._options.values,
+            options={name: value for name, value in written.items() if value is not None},
             role=task.role,
             group=task.group_id,
             params=self.params,

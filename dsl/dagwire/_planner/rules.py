@@ -57,6 +57,10 @@ def dag_problems(dag: DagDef, params: ParamsPlan | None) -> Iterator[Problem]:
     if options.get("catchup") and "start_date" not in options:
         fix = 'add start_date="2026-01-01T00:00:00Z", or drop catchup'
         yield Problem("catchup=True needs a start_date to catch up from", sites["catchup"], fix=fix)
+    if "timezone" not in options and _hides_its_zone(options.get("start_date")):
+        message = "start_date's time zone changes its clocks, but does not give its name"
+        fix = 'add timezone="America/Chicago", or use zoneinfo.ZoneInfo'
+        yield Problem(message, sites["start_date"], fix=fix)
     if schedule == "@continuous" and options.get("max_active_runs", 2) > 1:
         yield Problem('schedule="@continuous" needs max_active_runs=1', sites["schedule"])
     if params and schedule is not None:
@@ -68,6 +72,17 @@ def dag_problems(dag: DagDef, params: ParamsPlan | None) -> Iterator[Problem]:
                     f"the param {field.name!r} needs a default: a scheduled run gives no values"
                 )
                 yield Problem(message, sites["params"], fix="give it one, or set schedule=None")
+
+
+def zone_name(moment: datetime) -> str | None:
+    # `key` is zoneinfo's and pendulum's, and `zone` is pytz's.
+    return getattr(moment.tzinfo, "key", None) or getattr(moment.tzinfo, "zone", None)
+
+
+def _hides_its_zone(moment: datetime | None) -> bool:
+    if moment is None or zone_name(moment):
+        return False
+    return moment.replace(month=1, day=1).utcoffset() != moment.replace(month=7, day=1).utcoffset()
 
 
 def _date_problems(options: Mapping[str, Any], sites: Mapping[str, Site]) -> Iterator[Problem]:

@@ -12,6 +12,7 @@ import msgspec
 from dagwire._values.custom import REGISTERED, Conversion, decode_custom
 from dagwire._values.encoders import EncoderBuilder, encoder_for_class
 from dagwire._values.mismatch import UnsupportedTypeError, ValueMismatchError
+from dagwire._values.restoring import restore
 from dagwire._values.types import members
 
 __all__ = ["Codec", "UnsupportedTypeError", "ValueMismatchError", "codec_for", "register_codec"]
@@ -35,8 +36,12 @@ class Codec:
                 "the alias refers to itself", "for any JSON, use Any"
             ) from None
         except (TypeError, NameError, ValueError) as error:
+            if isinstance(error, NameError) or "ForwardRef" in str(error):
+                fix = "import every name in it at run time; for any JSON, use Any"
+                raise UnsupportedTypeError(str(error), fix) from None
             raise UnsupportedTypeError(str(error)) from None
         self._shares_input = builder.shares_input
+        self._has_post_init = builder.has_post_init
         self._has_constraints = builder.has_constraints
 
     def encode(self, value: object) -> Any:
@@ -51,29 +56,29 @@ class Codec:
                 f"{size >> 20} MiB of JSON is over the limit of {MAX_VALUE_BYTES >> 20} MiB; "
                 "write the data to storage and pass its path"
             )
-        if self._has_constraints and self._encode(self.decode(plain), 0) != plain:
-            raise ValueMismatchError(
-                "it would arrive changed, because a __post_init__ or a validator runs again when "
-                "it is rebuilt; make that leave a finished value alone"
-            )
+        if self._has_constraints:
+            self.decode(plain)
         return plain
 
     def decode(self, plain: Any, *, strict: bool = True) -> Any:
         try:
             if self._shares_input and isinstance(plain, list | dict):
                 plain = msgspec.to_builtins(plain)
-            return msgspec.convert(
+            value = msgspec.convert(
                 plain, self._type, strict=strict, str_keys=True, dec_hook=decode_custom
             )
         except (msgspec.ValidationError, RecursionError) as error:
             what = str(error).replace(" - at ", " at ")
             raise ValueMismatchError(what[:1].lower() + what[1:]) from None
+        if self._has_post_init:
+            restore(value, plain, lambda annotation, stored: codec_for(annotation).decode(stored))
+        return value
 
     def from_text(self, text: str) -> Any:
         """A Variable or a command-line value: the text itself if the type takes that, else JSON."""
         with suppress(ValueMismatchError):
             return self.decode(text)
-        # Lax decoding reads "True" and "007", but it would also take a number for a date.
+        # Lax decoding reads "True", but it would also take a number for a date.
         if all(kind in (bool, int, float, type(None)) for kind in members(self._type)):
             return self.decode(text.strip(), strict=False)
         try:

@@ -18,6 +18,7 @@ from msgspec import inspect as info
 from dagwire._values import containers
 from dagwire._values.custom import REGISTERED, conversion_for
 from dagwire._values.mismatch import UnsupportedTypeError, ValueMismatchError, expected
+from dagwire._values.restoring import has_post_init
 from dagwire._values.scalars import SCALARS, Encoder, from_numpy, instance_of
 from dagwire._values.types import class_of, is_pydantic_model, type_name
 
@@ -37,7 +38,8 @@ class EncoderBuilder:
         self.shares_input = False
         """Decoding hands back part of its input, which the task could then change."""
         self.has_constraints = False
-        """Only decoding can tell whether a value fits, and whether it comes back the same."""
+        """Only decoding can tell whether a value fits."""
+        self.has_post_init = False
         self._records: dict[int, Encoder] = {}
 
     def build(self, kind: info.Type) -> Encoder:
@@ -114,8 +116,10 @@ class EncoderBuilder:
             records[key] = lambda value, depth: records[key](value, depth)
             fields = [(f.name, f.encode_name, self.build(f.type)) for f in kind.fields]
             cls = class_of(kind.cls)
-            if hasattr(cls, "__post_init__") or hasattr(cls, "__attrs_post_init__"):
-                self.has_constraints = True
+            if hasattr(cls, "__dagwire_secret__"):
+                fix = "pass its id, and call client.get_connection() in the task that needs it"
+                raise UnsupportedTypeError(f"a {cls.__name__} holds secrets", fix)
+            self.has_post_init |= has_post_init(cls)
             if isinstance(kind, info.TypedDictType):
                 required = [field.name for field in kind.fields if field.required]
                 by_name = {name: encoder for name, _, encoder in fields}

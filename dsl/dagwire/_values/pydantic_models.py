@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import cache, partial
+from itertools import cycle
 from math import isfinite
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
 from dagwire._values.containers import in_stable_order
 from dagwire._values.encoders import encode_any
 from dagwire._values.mismatch import ValueMismatchError
-from dagwire._values.types import is_pydantic_model, mentioned
+from dagwire._values.types import class_of, field_types, members
 
 
 def dump(cls: Any, model: Any) -> Any:
@@ -22,9 +24,14 @@ def dump(cls: Any, model: Any) -> Any:
         plain = to_python(
             model, mode="json", warnings="error", fallback=partial(encode_any, depth=0)
         )
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         raise ValueMismatchError(str(error)) from None
-    return _repaired(objects, plain)
+    plain = _repaired(objects, plain)
+    if _has_one_way_aliases(cls):
+        arrived = to_python(load(cls, plain), mode="json", warnings=False)
+        if _repaired(objects, arrived) != plain:
+            raise ValueMismatchError(f"{cls.__name__} cannot read back what its aliases write")
+    return plain
 
 
 def load(cls: Any, plain: Any) -> Any:
@@ -33,37 +40,40 @@ def load(cls: Any, plain: Any) -> Any:
     return cls.model_validate_json(msgspec.json.encode(_by_name(cls, plain)), by_name=True)
 
 
-def _models_in(annotation: Any) -> list[Any]:
-    return [cls for cls in mentioned(annotation) if is_pydantic_model(cls)]
-
-
 @cache
 def _has_one_way_aliases(cls: Any) -> bool:
-    """Whether the model, or one inside it, writes a key that it would not read."""
-    models = [cls]
-    for model in models:
-        for field in model.model_fields.values():
-            if field.serialization_alias != field.validation_alias:
+    """Whether the model, or anything inside it, writes a key that it would not read."""
+    pending = [cls.__pydantic_core_schema__]
+    for schema in pending:
+        if isinstance(schema, dict):
+            is_field = schema.get("type") in ("model-field", "dataclass-field", "typed-dict-field")
+            if is_field and schema.get("serialization_alias") != schema.get("validation_alias"):
                 return True
-            models.extend(set(_models_in(field.annotation)) - set(models))
+            pending.extend(inner for key, inner in schema.items() if key != "default")
+        elif isinstance(schema, list):
+            pending.extend(schema)
     return False
 
 
 def _by_name(annotation: Any, plain: Any) -> Any:
-    if isinstance(plain, list):
-        return [_by_name(annotation, item) for item in plain]
-    if not isinstance(plain, dict) or not (models := _models_in(annotation)):
-        return plain
-    if dict in mentioned(annotation):
-        (model, *_) = models
-        return {key: _by_name(model, inner) for key, inner in plain.items()}
-    fields = {
-        field.serialization_alias or name: (name, field.annotation)
-        for model in models
-        for name, field in model.model_fields.items()
-    }
-    named = ((fields.get(key, (key, Any)), inner) for key, inner in plain.items())
-    return {name: _by_name(kind, inner) for (name, kind), inner in named}
+    """`plain` with each model's keys turned from their aliases into field names."""
+    for kind in members(annotation):
+        cls, arguments = class_of(kind), get_args(kind)
+        if getattr(cls, "__pydantic_root_model__", False):
+            plain = _by_name(field_types(cls)["root"], plain)
+        elif isinstance(plain, list) and arguments:
+            kinds = cycle(argument for argument in arguments if argument is not ...)
+            plain = list(map(_by_name, kinds, plain))
+        elif isinstance(plain, dict) and isinstance(cls, type):
+            is_mapping = issubclass(cls, Mapping) and len(arguments) == 2
+            types = dict.fromkeys(plain, arguments[1]) if is_mapping else field_types(kind)
+            fields: dict[str, Any] = getattr(cls, "model_fields", {})
+            names: dict[Any, str] = {
+                field.serialization_alias or name: name for name, field in fields.items()
+            }
+            named: dict[str, Any] = {names.get(key, key): inner for key, inner in plain.items()}
+            plain = {name: _by_name(types.get(name, Any), inner) for name, inner in named.items()}
+    return plain
 
 
 def _repaired(objects: Any, plain: Any) -> Any:

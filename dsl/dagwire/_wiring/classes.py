@@ -136,6 +136,18 @@ def _line_of(problem: Problem) -> object:
     return (span := problem.span) and span[:2]
 
 
+def unmarked_wirings(cls: type) -> Iterator[Problem]:
+    """Without its decorator, a wiring would silently turn a Dag into stub handlers."""
+    twin_name = declaration_of(cls).to or f"{cls.__name__}Ref"
+    for name, member in vars(cls).items():
+        function = getattr(member, "__func__", member)
+        if inspect.isfunction(function) and not hasattr(member, "__dagwire_task__"):
+            written = (getattr(a, "__name__", a) for a in function.__annotations__.values())
+            if any(str(text).rpartition(".")[2] == twin_name for text in written):
+                message = f"{name}() takes the twin, but {cls.__name__} has no @wiring"
+                yield Problem(message, FunctionSite(function.__code__), fix="put @wiring above it")
+
+
 def constructor_problems(cls: type) -> Iterator[Problem]:
     if missing := sorted(getattr(cls, "__abstractmethods__", ())):
         message = f"{cls.__name__} is abstract, so no task could run"

@@ -50,6 +50,8 @@ def _declaration_of(member: object) -> Declaration | None:
 def wirings(cls: type) -> list[Callable[..., Any]]:
     """The class's own `@wiring` methods or, if it has none, those that it inherits."""
     for base in cls.__mro__:
-        if found := [m.__func__ for m in vars(base).values() if isinstance(m, wiring)]:
+        # A linter may have had @staticmethod put on top.
+        inner = (m.__func__ if type(m) is staticmethod else m for m in vars(base).values())
+        if found := [member.__func__ for member in inner if isinstance(member, wiring)]:
             return found
     return []

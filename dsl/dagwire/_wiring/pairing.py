@@ -85,11 +85,13 @@ def require_match(
         raise _stale(f"{stale}'s id", site)
     calls = task_calls(twin)
     for name in calls:
-        if name not in methods and "<locals>" in getattr(
-            getattr(cls, name, cls), "__qualname__", ""
-        ):
-            message = f"a decorator on {cls.__name__}.{name}() hides the task"
-            raise DagError([Problem(message, site, fix="make it use @functools.wraps")])
+        if name not in methods and hasattr(cls, name):
+            fix = (
+                "in a test, use run(..., mocks={...}) and not a patch; a decorator above the task "
+                "needs @functools.wraps; and if it is no longer a task, run `dagwire gen`"
+            )
+            message = f"{cls.__name__}.{name} has lost its @Builder.Task"
+            raise DagError([Problem(message, site, fix=fix)])
         if name not in methods:
             raise _stale(f"{stale}, which has no task {name}()", site)
     evaluated: dict[tuple[int, str], Any] = {}
@@ -107,10 +109,13 @@ def _same_signature(
     call = getattr(call, "__wrapped__", call)
     code = call.__code__
     names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
-    defaults = len(call.__defaults__ or ()) + len(call.__kwdefaults__ or ())
-    if names != tuple(signature.data) or defaults != sum(
-        parameter.has_default for parameter in signature.data.values()
-    ):
+    positional = code.co_argcount - 1
+    optional = {
+        *names[positional - len(call.__defaults__ or ()) : positional],
+        *(call.__kwdefaults__ or ()),
+    }
+    shape = [(name, name in optional, place >= positional) for place, name in enumerate(names)]
+    if shape != [(p.name, p.has_default, p.keyword_only) for p in signature.data.values()]:
         return False
     scope = underlying(method.declared.function).__globals__
     types = {name: parameter.type for name, parameter in signature.data.items()}
