@@ -33,7 +33,7 @@ def connection_from(conn_id: str, value: object) -> Connection:
         if unknown := fields.keys() - {*Connection.__struct_fields__, "description"}:
             raise DagError([Problem(f"Connection {conn_id!r} has no field {min(unknown)!r}")])
         return msgspec.convert(fields, Connection, strict=False)
-    except ValueError:
+    except (ValueError, msgspec.DecodeError):
         # The parser's own message may quote the password.
         fix = 'write "postgres://user:password@host:5432/db", with special characters %-quoted'
         problem = Problem(f"Connection {conn_id!r} is not a valid URI or JSON object", fix=fix)

@@ -46,7 +46,7 @@ def split_frame(payload: bytes | bytearray) -> tuple[int, Any, Any]:
     """A frame's id, body and error."""
     try:
         request_id, body, *rest = msgspec.msgpack.decode(payload)
-    except (ValueError, TypeError, RecursionError, OverflowError) as error:
+    except (ValueError, TypeError, RecursionError, OverflowError, msgspec.DecodeError) as error:
         raise ProtocolError(f"the supervisor sent a malformed frame: {error}") from None
     error_body = rest[0] if rest else None
     if not isinstance(request_id, int) or not all(

@@ -11,7 +11,7 @@ from math import isfinite
 from typing import Any, TypeAlias
 from uuid import UUID
 
-from msgspec import convert, to_builtins
+from msgspec import ValidationError, convert, to_builtins
 from msgspec import inspect as info
 
 from dagwire._values.mismatch import ValueMismatchError, expected
@@ -104,7 +104,7 @@ def as_duration(value: object) -> timedelta | None:
     """A plain timedelta from one of any subclass, or from ISO-8601 text. Otherwise None."""
     if isinstance(value, str):
         weeks = re.fullmatch(r"P([0-9]{1,6})W", value)  # ISO 8601, but unknown to msgspec.
-        with suppress(ValueError):
+        with suppress(ValueError, ValidationError):  # Not a ValueError in older msgspec.
             return convert(f"P{int(weeks[1]) * 7}D" if weeks else value, timedelta)
     return timedelta.__add__(timedelta(0), value) if isinstance(value, timedelta) else None
 
