@@ -1,4 +1,4 @@
-"""Run `to_dag`'s tests on another Airflow: `python -m tools.older_airflow [--version 3.1]`.
+"""Run `to_dag`'s tests on another Airflow, by default 3.1: `python -m tools.older_airflow`.
 
 It installs that Airflow in an environment of its own, adds dagwire, checks that no package moved,
 and runs the tests there against a real server on loopback. In that run this module is a pytest
@@ -8,9 +8,12 @@ plugin, which adapts the test helpers to the older database.
 from __future__ import annotations
 
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,14 +31,20 @@ TESTS = [
     *("--ignore", "tests/to_dag/test_serialized.py", "--ignore", "tests/to_dag/test_installing.py"),
 ]
 
-NEED_3_3 = (
-    "test_retry_sets_its_own_delay",
-    "test_a_retry_policy_decides_from_the_exception",
-    "test_reschedule_calls_the_task_again_within_one_try",
-    "test_task_state_survives_a_retry_until_it_is_deleted",
-    "test_asset_state_belongs_to_the_asset_and_outlives_the_task",
-)
-"""Their tasks use a state store or `Retry(after=)`, so before Airflow 3.3 they must fail."""
+_USES_3_3 = "its task uses a state store or Retry(after=)"
+FAIL_BEFORE_3_3 = {
+    "test_retry_sets_its_own_delay": _USES_3_3,
+    "test_a_retry_policy_decides_from_the_exception": _USES_3_3,
+    "test_reschedule_calls_the_task_again_within_one_try": _USES_3_3,
+    "test_task_state_survives_a_retry_until_it_is_deleted": _USES_3_3,
+    "test_asset_state_belongs_to_the_asset_and_outlives_the_task": _USES_3_3,
+    "test_an_outlet_gets_one_event_with_its_extra_and_only_on_success": _USES_3_3,
+    "test_our_event_starts_a_stock_dag": _USES_3_3,
+    "test_an_answer_that_was_not_offered_never_reaches_the_body": (
+        "the server accepts the answer, so it is the task that refuses it"
+    ),
+}
+_WOULD_WAIT_IN_VAIN = "test_our_event_starts_a_stock_dag"
 
 # One such task would be a build error for its whole file. This lets the other tasks run.
 _WITHOUT_BUILD_CHECK = "import dagwire.airflow._dag as d\nd.missing_features = lambda plan: ()\n"
@@ -43,8 +52,14 @@ _WITHOUT_BUILD_CHECK = "import dagwire.airflow._dag as d\nd.missing_features = l
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.option("--version", default="3.1", show_default=True, help="3.1 means the latest 3.1.x.")
+@click.option(
+    "--as-of",
+    default="2026-03-15",
+    show_default=True,
+    help="Take Airflow and its packages as they were on this day: later ones can break it.",
+)
 @click.argument("pytest_arguments", nargs=-1)
-def main(version: str, pytest_arguments: tuple[str, ...]) -> None:
+def main(version: str, as_of: str, pytest_arguments: tuple[str, ...]) -> None:
     """Install Apache Airflow VERSION in a temporary folder, and test to_dag on it."""
     wanted = f"apache-airflow=={version}{'.*' if version.count('.') < 2 else ''}"
     with tempfile.TemporaryDirectory(prefix="older-airflow-") as folder:
@@ -56,7 +71,7 @@ def main(version: str, pytest_arguments: tuple[str, ...]) -> None:
             return set(_uv("pip", "freeze", "--python", python).splitlines())
 
         click.echo(f"Installing {wanted} ...")
-        before = install(wanted, "apache-airflow-providers-sqlite")
+        before = install(wanted, "apache-airflow-providers-sqlite", "--exclude-newer", as_of)
         after = install("--reinstall-package", "dagwire", str(ROOT))
         if moved := before - after:
             raise click.ClickException(f"installing dagwire changed {', '.join(sorted(moved))}")
@@ -83,15 +98,17 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     from dagwire.airflow._versions import INSTALLED
 
     if INSTALLED < (3, 4):
-        for method in (instances, xcoms):
+        for method in (instances, xcoms, clear):
             setattr(Run, method.__name__, method)
     if INSTALLED < (3, 3):
         setattr(Run, answer.__name__, answer)
         targets: Any = sys.modules["tests.conformance.targets"]
         targets.DAG_FILE = _WITHOUT_BUILD_CHECK + targets.DAG_FILE
         for item in items:
-            if item.name.partition("[")[0] in NEED_3_3:
-                item.add_marker(pytest.mark.xfail(reason="needs Airflow 3.3", strict=True))
+            name = item.name.partition("[")[0]
+            if reason := FAIL_BEFORE_3_3.get(name):
+                run = name != _WOULD_WAIT_IN_VAIN
+                item.add_marker(pytest.mark.xfail(reason=reason, strict=True, run=run))
 
 
 def instances(run: Run) -> list[dict[str, Any]]:
@@ -103,6 +120,17 @@ def xcoms(run: Run, task_id: str, map_index: int = -1) -> dict[str, Any]:
     sql = "SELECT * FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?"
     rows = run.airflow.query(sql, run.dag_id, run.run_id, task_id, map_index)
     return {row["key"]: _parsed(row["value"]) for row in rows}
+
+
+def clear(run: Run, *task_ids: str, clear: Callable[..., None] = Run.clear) -> None:
+    """Here a cleared task keeps its end date, by which the tests would see it end again."""
+    sql = "UPDATE task_instance SET end_date = NULL WHERE run_id = ? AND task_id = ?"
+    with (
+        closing(sqlite3.connect(run.airflow.home / "airflow.db", timeout=60)) as database,
+        database,
+    ):
+        database.executemany(sql, [(run.run_id, task_id) for task_id in task_ids])
+    clear(run, *task_ids)
 
 
 def answer(run: Run, task_id: str, option: str, map_index: int = -1) -> None:

@@ -89,14 +89,22 @@ def test_a_map_index_template_can_read_the_arguments(inside):
     assert inside.instance("resize", 0)["rendered_map_index"] == "cat"
 
 
+def test_an_outlets_event_is_read_back_with_its_extra(inside):
+    assert inside.value("latest") == [["publish", inside.run_id]]
+
+
 def test_an_operator_takes_every_kind_of_reference_as_plain_json_never_rendered(providers):
     report = {"rows": 2, "files": ["{{ ds }}", "b.sh"], "at": "2020-01-01T00:00:00Z"}
     wanted = [report, "{{ ds }}", {"rows": 2, "fixed": 1}, "uk", 7, "{{ literal }}", [2, 4]]
     assert providers.value("echo") == wanted
 
 
-def test_a_deferring_sensor_takes_a_reference(providers):
-    assert_ended(providers, "deferring", "success", "DEFERRED")
+def test_a_task_can_supply_a_whole_command(providers):
+    assert providers.value("sh") == "{{ ds }}"
+
+
+def test_an_operator_has_its_input_again_after_deferring(providers):
+    assert providers.value("deferring") == 2
 
 
 def test_an_operators_result_arrives_as_the_declared_type(providers):

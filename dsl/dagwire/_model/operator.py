@@ -40,7 +40,7 @@ class _Untouchable(Uncopied):
     def __init__(self, name: str) -> None:
         self._name = name
 
-    def __repr__(self) -> str:
+    def _label(self) -> str:
         return f"the argument {self._name!r}"
 
 

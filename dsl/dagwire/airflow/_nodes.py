@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from airflow import sdk
 from airflow.sdk.definitions._internal.expandinput import DictOfListsExpandInput
+from airflow.sdk.definitions.param import ParamsDict
 
 from dagwire._model.inputs import Result
 from dagwire._model.operator import OperatorBody
@@ -45,7 +46,7 @@ class _Mould:
     def cast(self, doc_md: str | None) -> DagwireTask:
         state = self._state | {name: copy(self._state[name]) for name in self._mutable}
         params = state["params"]
-        state["params"] = sdk.ParamsDict(
+        state["params"] = ParamsDict(
             {name: _holding(sdk.Param, vars(params.get_param(name))) for name in params}
         )
         state["doc_md"] = doc_md or state["doc_md"]

@@ -12,6 +12,7 @@ from airflow import sdk
 from dagwire._execution.errors import TaskCancelledError
 from dagwire._execution.signals import Signal
 from dagwire._model.refs import Uncopied
+from dagwire.airflow._versions import SKIPPED_INSTANCES
 
 if TYPE_CHECKING:
     from dagwire._execution.attempt import Attempt
@@ -24,7 +25,12 @@ class _Plans(Uncopied, dict[str, "TaskPlan"]):
 
 
 def attach_plan(dag: sdk.DAG, plan: DagPlan) -> None:
-    vars(dag)["_dagwire_tasks"] = _Plans(plan.tasks)
+    plans = vars(dag)["_dagwire_tasks"] = _Plans(plan.tasks)
+    if not SKIPPED_INSTANCES.available:  # So each instance checks its own condition.
+        for branch in (branch for task in plan.tasks.values() for branch in task.branches):
+            for task in (plans[id] for id in branch.task_ids if plans[id].is_mapped):
+                guards = (*task.guards, branch.condition)
+                plans[task.id] = msgspec.structs.replace(task, guards=guards)
 
 
 def attempt_at(task: TaskPlan, context: Any, resume: Resume | None = None) -> Attempt:

@@ -43,6 +43,7 @@ FILTERED_EVENTS = Feature("asking the server for only some asset events", (3, 2)
 BACKOFF_FACTOR = Feature("a retry_exponential_backoff other than 0 or 2", (3, 2))
 STATE_STORES = Feature("a state store (client.task_state, client.asset_state)", (3, 3))
 RETRY_DELAY = Feature("Retry(after=)", (3, 3))
+SKIPPED_INSTANCES = Feature("a branch that skips a task that is already expanded", (3, 4))
 AWAITING_INPUT = Feature("waiting for an answer without the triggerer", (3, 3))
 
 if TYPE_CHECKING or SDK_DEFINITIONS.available:

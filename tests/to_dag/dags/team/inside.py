@@ -15,9 +15,11 @@ from airflow.exceptions import (
 from airflow.providers.sqlite.hooks.sqlite import SqliteHook
 from airflow.sdk import get_current_context
 
-from dagwire import Builder, Client, Context, each, wiring
+from dagwire import Asset, Builder, Client, Context, each, wiring
 from dagwire.airflow import to_dag
 from team.inside_ref import InsideRef, SlowRef
+
+THUMBNAILS = Asset("to_dag_thumbnails", uri="s3://lake/thumbnails")
 
 
 @dataclass
@@ -89,8 +91,19 @@ class Inside:
     def resize(self, image: Image) -> None:
         pass
 
+    @Builder.Task(outlets=[THUMBNAILS])
+    def publish(self, ctx: Context) -> None:
+        ctx.emit(THUMBNAILS, extra={"run": ctx.run_id})
+
+    @Builder.Task
+    def latest(self, client: Client) -> list[tuple[str | None, str]]:
+        return [
+            (e.source_task_id, e.extra["run"]) for e in client.asset_events(THUMBNAILS, limit=1)
+        ]
+
     @wiring
     def flow(f: InsideRef) -> None:
+        f.after(f.publish()).latest()
         f.hook()
         f.stock_skip()
         f.stock_fail()

@@ -13,7 +13,7 @@ from dagwire import DagDef, DagOptions, Each, Expander, In, TaskRef, Twin
 if TYPE_CHECKING:
     from .inside import Image
 
-__dagwire_twin__ = "1a384d501c76484b-98315ef8d42b69f8"
+__dagwire_twin__ = "2ac7dd31f3879586-f4ebc19861b86d93"
 
 
 class InsideRefExpand(Expander):
@@ -54,6 +54,12 @@ class InsideRefExpand(Expander):
 
     def resize(self, image: In[Image] | Each[Image]) -> TaskRef[list[None]]:
         return self._call("resize", image=image)
+
+    def publish(self) -> TaskRef[list[None]]:
+        return self._call("publish")
+
+    def latest(self) -> TaskRef[list[list[tuple[str | None, str]]]]:
+        return self._call("latest")
 
 
 class InsideRef(Twin):
@@ -108,6 +114,12 @@ class InsideRef(Twin):
 
     def resize(self, image: In[Image]) -> TaskRef[None]:
         return self._call("resize", image=image)
+
+    def publish(self) -> TaskRef[None]:
+        return self._call("publish")
+
+    def latest(self) -> TaskRef[list[tuple[str | None, str]]]:
+        return self._call("latest")
 
 
 class SlowRefExpand(Expander):

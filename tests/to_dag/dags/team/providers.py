@@ -1,12 +1,13 @@
 """Provider operators fed by every kind of reference."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.operators.python import PythonOperator
-from airflow.providers.standard.sensors.date_time import DateTimeSensorAsync
+from airflow.providers.standard.triggers.temporal import TimeDeltaTrigger
+from airflow.sdk import BaseOperator
 
 from dagwire import Builder, Context, each, gather, get_client, variable, wiring
 from dagwire.airflow import to_dag
@@ -23,6 +24,22 @@ class Report:
     rows: int
     files: list[str]
     at: datetime
+
+
+class Deferring(BaseOperator):
+    """Comes back from the triggerer in a new process, which must read its input again."""
+
+    template_fields = ("note",)
+
+    def __init__(self, note, **options):
+        super().__init__(**options)
+        self.note = note
+
+    def execute(self, context):
+        self.defer(trigger=TimeDeltaTrigger(timedelta(seconds=3)), method_name="finish")
+
+    def finish(self, context, event):
+        return self.note
 
 
 def listed(*values):
@@ -50,6 +67,10 @@ class Providers:
         return Report(2, ["{{ ds }}", "b.sh"], datetime(2020, 1, 1, tzinfo=UTC))
 
     @Builder.Task
+    def command(self) -> str:
+        return "echo '{{ ds }}'"
+
+    @Builder.Task
     def double(self, number: int) -> int:
         return number * 2
 
@@ -72,8 +93,10 @@ class Providers:
             doubled,
         )
         f.operator(
-            lambda at: DateTimeSensorAsync(task_id="deferring", target_time=at),
-            report.get(lambda r: r.at),
+            lambda note: Deferring(task_id="deferring", note=note), report.get(lambda r: r.rows)
+        )
+        f.operator(
+            lambda cmd: BashOperator(task_id="sh", bash_command=cmd), f.command(), returns=str
         )
 
         pair = (date(2026, 1, 2), Decimal("1.50"))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from .providers import Report, Settings
 
-__dagwire_twin__ = "e2ccc9c714c98ccf-cb9354c1704ea9b6"
+__dagwire_twin__ = "a863605aaf585e21-af1b4770f507fa60"
 
 
 class ProvidersRefExpand(Expander):
@@ -24,6 +24,9 @@ class ProvidersRefExpand(Expander):
 
     def report(self) -> TaskRef[list[Report]]:
         return self._call("report")
+
+    def command(self) -> TaskRef[list[str]]:
+        return self._call("command")
 
     def double(self, number: In[int] | Each[int]) -> TaskRef[list[int]]:
         return self._call("double", number=number)
@@ -61,6 +64,9 @@ class ProvidersRef(Twin):
 
     def report(self) -> TaskRef[Report]:
         return self._call("report")
+
+    def command(self) -> TaskRef[str]:
+        return self._call("command")
 
     def double(self, number: In[int]) -> TaskRef[int]:
         return self._call("double", number=number)
