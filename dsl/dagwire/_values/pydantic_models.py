@@ -66,12 +66,14 @@ def _by_name(annotation: Any, plain: Any) -> Any:
             plain = list(map(_by_name, kinds, plain))
         elif isinstance(plain, dict) and isinstance(cls, type):
             is_mapping = issubclass(cls, Mapping) and len(arguments) == 2
-            types = dict.fromkeys(plain, arguments[1]) if is_mapping else field_types(kind)
+            types: dict[Any, Any] = (
+                dict.fromkeys(plain, arguments[1]) if is_mapping else field_types(kind)
+            )
             fields: dict[str, Any] = getattr(cls, "model_fields", {})
             names: dict[Any, str] = {
                 field.serialization_alias or name: name for name, field in fields.items()
             }
-            named: dict[str, Any] = {names.get(key, key): inner for key, inner in plain.items()}
+            named = {names.get(key, key): inner for key, inner in plain.items()}
             plain = {name: _by_name(types.get(name, Any), inner) for name, inner in named.items()}
     return plain
 
