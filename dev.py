@@ -61,6 +61,8 @@ def main(arguments: list[str]) -> None:
     if not arguments or arguments[0] in ("-h", "--help"):
         sys.exit(__doc__)
     set_up()
+    # An editable install has no bytecode, and PYTHONDONTWRITEBYTECODE would keep it so.
+    run("python", "-m", "compileall", "-q", "codegen", "dsl", "generated", "schema")
     job, *rest = arguments
     if job not in JOBS:
         run(*arguments, cwd=None)
