@@ -44,11 +44,9 @@ def parse(bench: Bench) -> Iterator[Result]:
     for dags, goal in bench.pick(cases, cases[:1]):
         with _sides(bench, dags) as sides:
             ours, stock, floor = samples = [Sample(side.name, []) for side in sides]
-            # The first turn is left out: it writes bytecode, and the Dag's rows.
-            for turn in range(-1, bench.repeats(5)):
+            for _ in range(bench.repeats(7)):
                 for side, sample in zip(sides, samples, strict=True):
-                    duration = _parse(bench.airflow, side)
-                    sample.values.extend([duration] if turn >= 0 else [])
+                    sample.values.append(_parse_again(bench.airflow, side))
         yield Result(f"parse, {dags}", ours, stock, times_better=goal)
         yield Result(f"parse, {dags}", ours, floor, at_most=_NEAR_FLOOR)
 
@@ -61,7 +59,6 @@ def task(bench: Bench) -> Iterator[Result]:
         with _sides(bench, dags) as sides:
             times, peaks = [], []
             for side in sides:
-                _parse(bench.airflow, side)
                 durations, peak = _first_tasks(bench.airflow, side, bench.pick(10, 3))
                 times.append(Sample(side.name, durations[1:]))  # The first may be a cold start.
                 peaks.append(Sample(side.name, [peak]))
@@ -77,8 +74,7 @@ def cold(bench: Bench) -> Iterator[Result]:
         dags = Dags(unique("cold"), "chain", 2, imports_pandas=pandas)
         side = Side("bundle", dags, f"benchmarks/{dags.id}", bench.packed(dags.dagwire()))
         first, second = Sample("cold", []), Sample("warm", [])
-        with _removed_after(bench.airflow, [side]):
-            _parse(bench.airflow, side)
+        with _deployed(bench.airflow, [side]):
             for _ in range(bench.repeats(3)):
                 bench.run(bench.folder(), "python", "-c", _EMPTY_CACHE, environment=no_room)
                 durations, _peak = _first_tasks(bench.airflow, side, 2)
@@ -100,23 +96,29 @@ def _sides(bench: Bench, shape: Dags) -> Iterator[list[Side]]:
         Side("stock", stock, f"benchmarks/{stock.id}.py", stock.stock()),
         Side("floor", floor, file, canned),
     ]
-    with _removed_after(bench.airflow, sides):
+    with _deployed(bench.airflow, sides):
         yield sides
 
 
 @contextmanager
-def _removed_after(airflow: LocalAirflow, sides: list[Side]) -> Iterator[None]:
+def _deployed(airflow: LocalAirflow, sides: list[Side]) -> Iterator[None]:
     try:
+        for deployment in [airflow.deploy(side.file, side.content) for side in sides]:
+            deployment.wait()
         yield
     finally:
         for side in sides:
             (airflow.dags_folder / side.file).unlink(missing_ok=True)
 
 
-def _parse(airflow: LocalAirflow, side: Side) -> float:
-    airflow.deploy(side.file, side.content).wait()
-    sql = "SELECT last_parse_duration AS seconds FROM dag WHERE dag_id = ?"
-    return 1000 * float(airflow.query(sql, side.dags.ids[0])[0]["seconds"])
+def _parse_again(airflow: LocalAirflow, side: Side) -> float:
+    """Of a file that has not changed, as nearly all of Airflow's parses are."""
+    dag_id = side.dags.ids[0]
+    sql = "SELECT last_parse_duration AS seconds, last_parsed_time FROM dag WHERE dag_id = ?"
+    before = airflow.query(sql, dag_id)
+    airflow.api("PUT", f"/parseDagFile/{airflow.api('GET', f'/dags/{dag_id}')['file_token']}")
+    wait_for(lambda: airflow.query(sql, dag_id) != before, f"another parse of {side.file}")
+    return 1000 * float(airflow.query(sql, dag_id)[0]["seconds"])
 
 
 def _first_tasks(airflow: LocalAirflow, side: Side, count: int) -> tuple[list[float], float]:

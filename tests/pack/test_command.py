@@ -5,6 +5,8 @@ from __future__ import annotations
 import configparser
 import json
 import os
+import pkgutil
+import re
 import shutil
 from pathlib import Path
 
@@ -155,3 +157,17 @@ def test_what_a_bundle_cannot_honour_is_refused_naming_to_dag(tmp_path: Path) ->
     assert "cannot honour email_on_retry" not in output
     assert "cannot run the operator 'empty'" in output
     assert output.count("to_dag") == 4
+
+
+def test_the_guides_settings_are_ones_that_airflow_accepts() -> None:
+    guide = Path(__file__).parents[2].joinpath("docs/deployment.md").read_text()
+    blocks = re.findall(r"```ini\n(.*?)```", guide, re.S)
+    assert len(blocks) == 2
+    for block in blocks:
+        settings = configparser.ConfigParser()
+        settings.read_string(block)
+        (spec,) = json.loads(settings["sdk"]["coordinators"]).values()
+        coordinator = pkgutil.resolve_name(spec["classpath"])(**spec.get("kwargs", {}))
+        bundles = settings.get("dag_processor", "dag_bundle_config_list", fallback="[]")
+        names = [each["name"] for each in json.loads(bundles)]
+        assert coordinator.task_handler_bundle_name in (names or [None])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -228,22 +227,22 @@ def forget_this_machine(folder: Path) -> bytes:
     for record in sorted(folder.glob("*.dist-info/RECORD")):
         kept = []
         for line in sorted(record.read_bytes().splitlines()):
-            file = folder / os.fsdecode(line.rsplit(b",", 2)[0])
-            if _describes_this_machine(file, record.parent, folder):
-                file.unlink(missing_ok=True)
+            name = os.fsdecode(line.rsplit(b",", 2)[0])
+            if _describes_this_machine(name, folder):
+                (folder / name).unlink(missing_ok=True)
             else:
                 kept.append(line)
         record.unlink()  # It may be a link into uv's cache.
         record.write_bytes(b"\n".join(kept) + b"\n")
         listing += kept
-    shutil.rmtree(folder / "__pycache__", ignore_errors=True)
     return b"\n".join(listing)
 
 
-def _describes_this_machine(file: Path, info: Path, folder: Path) -> bool:
-    if file.parent == info:
-        return file.name in ("direct_url.json", "REQUESTED") or file.name.startswith("uv_")
-    if file.parent == folder / "bin" and file.is_file():
-        with file.open("rb") as script:  # A console script names the Python that installed it.
+def _describes_this_machine(name: str, folder: Path) -> bool:
+    parent, _, file = name.rpartition("/")
+    if parent.endswith(".dist-info"):
+        return file in ("direct_url.json", "REQUESTED") or file.startswith("uv_")
+    if parent == "bin" and (folder / name).is_file():
+        with (folder / name).open("rb") as script:  # It may name the Python that installed it.
             return script.read(2) == b"#!" and os.fsencode(sys.executable) in script.read(4096)
     return False

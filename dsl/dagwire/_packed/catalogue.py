@@ -12,14 +12,6 @@ if TYPE_CHECKING:
     from dagwire._packed.cache import Cache
     from dagwire._supervisor.catalogue import BundleCatalogue
 
-# `prepare` runs while Airflow is still fetching the task, so importing these there costs nothing.
-_EVERY_TASK_NEEDS = (
-    "dagwire._packed.index",
-    "dagwire._model.frozen",
-    "dagwire._model.body",
-    "dagwire._wiring.twin",
-)
-
 
 class PlatformError(Exception):
     plain = True
@@ -75,8 +67,6 @@ class PackedCatalogue:
         self._importer.hand_over(folders["runtime"])
         add_libraries(folders["runtime"], folders["libraries"], self._header["has_pth"])
         self._project = folders["project"]
-        for name in _EVERY_TASK_NEEDS:
-            __import__(name)
 
     def _unpacked(
         self, cache: Cache, kind: str, offset: int, size: int, digest: str, unpacked_size: int
