@@ -1,10 +1,10 @@
 """Set up .venv from the lock file, then run one of the project's jobs in it.
 
-    python dev.py demo           generate, check and run the sales example
-    python dev.py test [ARGS]    the tests; ARGS go to pytest
-    python dev.py lint           ruff, mypy --strict and the import rules
-    python dev.py lock           rewrite requirements.lock from pyproject.toml
-    python dev.py COMMAND ...    any installed command, such as `dagwire graph examples/sales`
+python dev.py demo           generate, check and run the sales example
+python dev.py test [ARGS]    the tests; ARGS go to pytest
+python dev.py lint           ruff, mypy --strict and the import rules
+python dev.py lock           rewrite requirements.lock from pyproject.toml
+python dev.py COMMAND ...    any installed command, such as `dagwire graph examples/sales`
 """
 
 import hashlib
@@ -26,7 +26,13 @@ JOBS = {
         "dagwire run examples/sales",
     ],
     "test": ["pytest"],
-    "lint": ["ruff check", "ruff format --check", "mypy --strict", "lint-imports", "dagwire gen --check examples"],
+    "lint": [
+        "ruff check",
+        "ruff format --check",
+        "mypy --strict",
+        "lint-imports",
+        "dagwire gen --check examples",
+    ],
     "lock": [
         "uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11"
         " --no-header --no-annotate --quiet -o requirements.lock"
