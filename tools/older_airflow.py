@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tools.airflow_client import Run, _parsed
+from tools.airflow_client import LocalAirflow, Run, _parsed, wait_for
 from tools.local_airflow import ROOT
 
 if TYPE_CHECKING:
@@ -100,6 +100,7 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if INSTALLED < (3, 4):
         for method in (instances, xcoms, clear):
             setattr(Run, method.__name__, method)
+        setattr(LocalAirflow, trigger.__name__, trigger)
     if INSTALLED < (3, 3):
         setattr(Run, answer.__name__, answer)
         targets: Any = sys.modules["tests.conformance.targets"]
@@ -109,6 +110,20 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
             if reason := FAIL_BEFORE_3_3.get(name):
                 run = name != _WOULD_WAIT_IN_VAIN
                 item.add_marker(pytest.mark.xfail(reason=reason, strict=True, run=run))
+
+
+def trigger(
+    airflow: LocalAirflow,
+    dag_id: str,
+    *conf: Any,
+    trigger: Callable[..., Run] = LocalAirflow.trigger,
+) -> Run:
+    """Here a busy scheduler fails any task whose trigger fires at once, so those run alone."""
+    if not dag_id.endswith("_deferring"):
+        return trigger(airflow, dag_id, *conf)
+    busy = "SELECT 1 FROM task_instance WHERE state IN ('scheduled', 'queued', 'running')"
+    wait_for(lambda: not airflow.query(busy), "an idle scheduler")
+    return trigger(airflow, dag_id, *conf).wait()
 
 
 def instances(run: Run) -> list[dict[str, Any]]:

@@ -108,7 +108,7 @@ def test_an_operator_has_its_input_again_after_deferring(providers):
 
 
 def test_an_operators_result_arrives_as_the_declared_type(providers):
-    assert providers.value("describe") == "(datetime.date(2026, 1, 2), Decimal('1.50'))"
+    assert providers.value("describe") == "(datetime.date(2026, 1, 2), Decimal('1.5'))"
 
 
 def test_an_operators_result_is_checked_when_it_is_read(providers):

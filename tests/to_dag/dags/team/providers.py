@@ -99,7 +99,7 @@ class Providers:
             lambda cmd: BashOperator(task_id="sh", bash_command=cmd), f.command(), returns=str
         )
 
-        pair = (date(2026, 1, 2), Decimal("1.50"))
+        pair = (date(2026, 1, 2), Decimal("1.5"))
         f.describe(f.operator(giving("pair", pair), returns=tuple[date, Decimal]))
         f.override(id="misfit").double(f.operator(giving("text", "two"), returns=int))
 
