@@ -308,6 +308,14 @@ def test_bad_state_fails_before_anything_is_stored(monkeypatch, value, retention
     assert not any(world.state.values())
 
 
+@pytest.mark.parametrize("key", ["a?b", "a#b", "%41", "a/../b"])
+def test_a_key_that_airflow_would_mangle_is_refused(key):
+    def body(client: Client) -> None:
+        client.set_xcom(key, 1)
+
+    assert "key cannot hold" in str(alone(body).error)
+
+
 def test_mapping_gives_cross_products_chains_and_keeps_none_in_place():
     def label(letter: str, n: int) -> str | None:
         return None if n == 2 else f"{letter}{n}"

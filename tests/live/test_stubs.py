@@ -68,6 +68,15 @@ def test_a_call_that_does_not_fit_fails_by_name(run: Run, task_id: str, words: l
     assert [word for word in words if word not in log] == [], log
 
 
+def test_a_stock_task_maps_over_a_handlers_list(run: Run) -> None:
+    assert [run.wait().value("double", index) for index in (0, 1)] == [2, 4]
+
+
+def test_a_mapped_stub_fails_rather_than_use_its_handlers_defaults(run: Run) -> None:
+    assert run.wait().states()["mapped[0]"] == "failed"
+    assert "no arguments to a mapped stub" in run.log("mapped", map_index=0)
+
+
 def test_handlers_may_also_sit_beside_the_dag_file(project: Project) -> None:
     project.deploy(project.folder / "dist" / "bundle")
     assert result(project.trigger("beside"), "required") == 7

@@ -41,6 +41,11 @@ def folded(name: str) -> str:
 def bind(task: TaskPlan, run: RunInfo, resolver: Resolver) -> dict[str, Any]:
     """Decoded values by parameter name. A parameter that keeps its default is left out."""
     signature, arguments = task.body.signature, call_site(task, run)
+    if run.map_index >= 0 and signature.data and not arguments:
+        raise BindingError(
+            f"Airflow sends no arguments to a mapped stub, so {task.body.name}() cannot get its "
+            "own; read them with client.get_xcom() and ctx.map_index, or map in a native Dag"
+        )
     if (whole := signature.task_input) and (run.bindings or not arguments):
         fetchers = {a.name: partial(resolver.resolve, a.source) for a in arguments}
         return {whole.name: _task_input(task, bare(whole.type), fetchers)}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,7 +15,14 @@ from dagwire._execution import errors, secrets
 from dagwire._execution.binding import Argument, call_site, folded
 from dagwire._execution.host import RESULT_KEY, Host
 from dagwire._execution.inputs import Absent, Resolver, from_stock
-from dagwire._execution.state import StateStore, TaskStateStore, checked_key, decoded, encoded
+from dagwire._execution.state import (
+    MAX_KEY_LENGTH,
+    StateStore,
+    TaskStateStore,
+    checked_key,
+    decoded,
+    encoded,
+)
 from dagwire._values.types import admits_none
 
 if TYPE_CHECKING:
@@ -132,7 +140,7 @@ class Client:
         task_id, dag_id, run_id = task_id or run.task_id, dag_id or run.dag_id, run_id or run.run_id
         if map_index is None:
             map_index = run.map_index if (dag_id, task_id) == (run.dag_id, run.task_id) else -1
-        plain = self._host.get_xcom(checked_key(key, "an XCom"), task_id, dag_id, run_id, map_index)
+        plain = self._host.get_xcom(_url_key(key, "an XCom"), task_id, dag_id, run_id, map_index)
         subject = f"XCom {key!r} of task {task_id!r}"
         if plain is None:
             missing = errors.XComNotFoundError(f"no {subject} in run {run_id!r} of Dag {dag_id!r}")
@@ -142,7 +150,7 @@ class Client:
     def set_xcom(self, key: str, value: object) -> None:
         if key == RESULT_KEY:
             raise ValueError(f"the XCom {key!r} is the task's result: return the value instead")
-        self._host.set_xcom(checked_key(key, "an XCom"), encoded(value, f"XCom {key!r}"))
+        self._host.set_xcom(_url_key(key, "an XCom"), encoded(value, f"XCom {key!r}"))
 
     def has_args(self) -> bool:
         """Whether the task's call site passed anything."""
@@ -252,7 +260,14 @@ def variable_text(key: str, value: object) -> str:
 
 
 def _variable_key(key: str) -> str:
-    return checked_key(key, "a Variable's", _MAX_VARIABLE_KEY_LENGTH)
+    return _url_key(key, "a Variable's", _MAX_VARIABLE_KEY_LENGTH)
+
+
+def _url_key(key: str, what: str, limit: int = MAX_KEY_LENGTH) -> str:
+    """Airflow puts these in a URL unquoted, so it would store them under another key."""
+    if re.search(r"[?#]|%[0-9A-Fa-f]{2}|(^|/)\.\.?(/|$)", checked_key(key, what, limit)):
+        raise ValueError(f"{what} key cannot hold '?', '#', a %-escape or a '..' part: {key!r}")
+    return key
 
 
 def _or_raise(default: object, error: errors.NotFoundError) -> object:

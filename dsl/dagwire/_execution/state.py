@@ -20,10 +20,10 @@ T = TypeVar("T")
 D = TypeVar("D")
 
 NEVER_EXPIRE: Final = timedelta.max
-_MAX_KEY_LENGTH = 512
+MAX_KEY_LENGTH = 512
 
 
-def checked_key(key: str, what: str, limit: int = _MAX_KEY_LENGTH) -> str:
+def checked_key(key: str, what: str, limit: int = MAX_KEY_LENGTH) -> str:
     if not isinstance(key, str) or not 0 < len(key) <= limit:
         raise ValueError(f"{what} key must be text of 1 to {limit} characters, not {key!r:.60}")
     return key

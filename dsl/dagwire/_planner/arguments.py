@@ -66,7 +66,11 @@ class Argument:
         source, have = self._typed(value, depth)
         if not assignable(have, wanted):
             return self._mismatch(value, have, wanted, place)
-        return Part(source, have, (), wanted) if needs_conversion(have, wanted) else source
+        if needs_conversion(have, wanted):
+            return Part(source, have, (), wanted)
+        # Nothing has checked an operator's result, and a wider parameter would not.
+        unchecked = isinstance(source, Result) and source.foreign and have not in (wanted, Any)
+        return Part(source, have, (), have) if unchecked else source
 
     def lower_each(self, each: refs.Each[object], wanted: Any, task: TaskDef) -> Input:
         value, whole = each._source, list_of(wanted)

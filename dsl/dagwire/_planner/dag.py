@@ -7,6 +7,7 @@ import inspect
 from datetime import datetime
 from typing import Any
 
+from dagwire._collector import collector_paused
 from dagwire._model.defs import DagDef
 from dagwire._model.plan import DagPlan, GroupPlan, ParamsPlan
 from dagwire._planner import rules
@@ -24,7 +25,7 @@ _LONGEST_CYCLE_SHOWN = 40
 def plan_dag(dag: DagDef) -> DagPlan | None:
     """Raises DagError; inside `collecting()`, records the problems and gives None."""
     if dag._plan is None:
-        with collecting() as problems:
+        with collector_paused(), collecting() as problems:
             plan = _plan(dag)
         if problems:
             report(*problems)

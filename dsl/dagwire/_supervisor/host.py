@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from dagwire._execution.connection import Connection
     from dagwire._model.assets import Asset, AssetEvent
 
+_DEFAULT_MAX_MAP_LENGTH = 1024
+
 
 class SupervisorHost(Host):
     def __init__(
@@ -27,6 +30,7 @@ class SupervisorHost(Host):
     ) -> None:
         self.run = run_info(details)
         self.secrets: list[str] = []
+        self.is_stub = bool(os.path.splitext(details.dag_rel_path)[1])  # A bundle has no suffix.
         self._channel = channel
         self._details = details
         self._instance_id = details.ti.id
@@ -41,6 +45,11 @@ class SupervisorHost(Host):
 
     def set_xcom(self, key: str, value: Any, mapped_length: int | None = None) -> None:
         run = self.run
+        if self.is_stub and (key, run.map_index) == (RESULT_KEY, -1):
+            # A stock task may map over it, and Airflow refuses a length above its limit.
+            limit = int(os.environ.get("AIRFLOW__CORE__MAX_MAP_LENGTH", _DEFAULT_MAX_MAP_LENGTH))
+            if isinstance(value, list | dict) and len(value) <= limit:
+                mapped_length = len(value)
         self._channel.send(
             messages.SetXCom(
                 key=key,

@@ -61,9 +61,9 @@ class TaskRun:
 
     def _report_missing(self) -> None:
         task = f"task {self._host.run.task_id!r} of Dag {self._host.run.dag_id!r}"
-        # Only a bundle has no suffix. Airflow overlooks a removed task, and a stub that nothing
-        # handles must not leave its run green.
-        if os.path.splitext(self._details.dag_rel_path)[1]:
+        # Airflow overlooks a removed task, and a stub that nothing handles must not leave its run
+        # green.
+        if self._host.is_stub:
             raise _CannotStartError(
                 f"this bundle has no handler for {task}. Add a @Builder.Task method or a "
                 "TaskHandler with that id, and pack the bundle again."

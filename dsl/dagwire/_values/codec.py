@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from dagwire._collector import collector_paused
 from dagwire._values.custom import REGISTERED, Conversion, decode_custom
 from dagwire._values.encoders import EncoderBuilder, encoder_for_class
 from dagwire._values.mismatch import UnsupportedTypeError, ValueMismatchError
@@ -46,7 +47,8 @@ class Codec:
 
     def encode(self, value: object) -> Any:
         """Plain JSON, or ValueMismatchError with the path to what does not fit."""
-        plain = self._encode(value, 0)
+        with collector_paused():
+            plain = self._encode(value, 0)
         try:
             size = len(msgspec.json.encode(plain))
         except UnicodeEncodeError:
@@ -64,9 +66,10 @@ class Codec:
         try:
             if self._shares_input and isinstance(plain, list | dict):
                 plain = msgspec.to_builtins(plain)
-            value = msgspec.convert(
-                plain, self._type, strict=strict, str_keys=True, dec_hook=decode_custom
-            )
+            with collector_paused():
+                value = msgspec.convert(
+                    plain, self._type, strict=strict, str_keys=True, dec_hook=decode_custom
+                )
         except (msgspec.ValidationError, RecursionError) as error:
             what = str(error).replace(" - at ", " at ")
             raise ValueMismatchError(what[:1].lower() + what[1:]) from None
@@ -106,6 +109,9 @@ def register_codec(cls: type[T], encode: Callable[[T], Any], decode: Callable[[A
     """Let `cls` cross edges: `encode` gives any supported value, and `decode` gets it as JSON."""
     if not isinstance(msgspec.inspect.type_info(cls), msgspec.inspect.CustomType):
         raise TypeError(f"{cls.__name__} already has a JSON form, which a codec cannot replace")
-    REGISTERED[cls] = Conversion(encode, decode, sys._getframe(1).f_globals.get("__name__"))
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    REGISTERED[cls] = Conversion(encode, decode, frame.f_globals.get("__name__"))
     _codecs.clear()
     encoder_for_class.cache_clear()

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from dagwire._values.mismatch import ValueMismatchError, expected
-from dagwire._values.scalars import Encoder
+from dagwire._values.scalars import Encoder, encode_bool, encode_str
 
 MAX_DEPTH = 100
 """Airflow's own validation of JSON gives up not far above this."""
@@ -96,6 +96,9 @@ def _key_text(plain: object, key: object) -> str:
 def record_encoder(cls: type, fields: Sequence[tuple[str, str, Encoder]]) -> Encoder:
     """`fields` gives each attribute, its JSON name and its encoder."""
     unset = msgspec.UNSET
+    # Text and flags need no more than a look at their class, which saves a call for each.
+    as_is: dict[Encoder, type] = {encode_str: str, encode_bool: bool}
+    steps = [(*field, as_is.get(field[2])) for field in fields]
 
     def encode(value: Any, depth: int) -> Any:
         if not isinstance(value, cls):
@@ -103,9 +106,11 @@ def record_encoder(cls: type, fields: Sequence[tuple[str, str, Encoder]]) -> Enc
         depth = deeper(depth)
         plain = {}
         try:
-            for attribute, name, field in fields:
+            for attribute, name, field, ready in steps:
                 inner = getattr(value, attribute, unset)
-                if inner is not unset:
+                if type(inner) is ready:
+                    plain[name] = inner
+                elif inner is not unset:
                     plain[name] = field(inner, depth)
         except ValueMismatchError as error:
             error.steps.append(f".{attribute}")

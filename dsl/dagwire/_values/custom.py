@@ -14,7 +14,7 @@ class Conversion(NamedTuple):
     encode: Callable[[Any], Any]
     decode: Callable[[Any], Any]
     module: str | None = None
-    """Where `register_codec` was called."""
+    """The module whose import called `register_codec`."""
 
 
 REGISTERED: dict[type, Conversion] = {}

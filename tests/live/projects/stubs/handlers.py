@@ -66,7 +66,17 @@ def required(value: int) -> int:
     return value
 
 
+def numbers() -> list[int]:
+    return [1, 2]
+
+
+def defaulted(number: int = 7) -> int:
+    return number
+
+
 HANDLERS = {
+    "numbers": numbers,
+    "mapped": defaulted,
     "typed": typed,
     "by_position": by_position,
     "too_few": pair,

@@ -84,7 +84,22 @@ def mistyped(value): ...
 def unhandled(): ...
 
 
+@task.stub(queue=QUEUE)
+def numbers(): ...
+
+
+@task.stub(queue=QUEUE)
+def mapped(number): ...
+
+
+@task
+def double(number):
+    return 2 * number
+
+
 with DAG("UNIQUE_stubs"):
+    double.expand(number=numbers())
+    mapped.expand(number=[1])
     typed(everything())
     by_position(text="{{ ds }}", number=1)
     too_few(1)
