@@ -45,4 +45,5 @@ def test_the_lowest_version_that_airflow_allows_is_high_enough_for_dagwire():
         for ours in shared
         if not any(floor in ours.specifier for floor in floors[ours.name])
     }
-    assert too_high == {}
+    # `pack` needs GitIgnoreSpec, which came one release after Airflow's floor.
+    assert too_high == {"pathspec>=0.10": ["0.9.0"]}
