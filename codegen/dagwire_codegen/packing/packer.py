@@ -21,7 +21,7 @@ from dagwire_codegen.packing.build import Build, Request
 from dagwire_codegen.packing.environment import Reading
 from dagwire_codegen.packing.layout import BundleWriter, is_bundle
 from dagwire_codegen.packing.manifest import airflow_regions
-from dagwire_codegen.packing.project import ProjectFolder, copy_files, find_project
+from dagwire_codegen.packing.project import ProjectFolder, copy_files, find_project, write_metadata
 from dagwire_codegen.packing.target import Target
 from dagwire_codegen.packing.two_builds import build_twice
 from dagwire_codegen.sources import Source
@@ -44,6 +44,7 @@ class Packed(NamedTuple):
     queues: list[str]
     readings: list[Reading]
     """With any, the bundle builds its Dags where it runs."""
+    bypassed: list[tuple[str, str]]
 
 
 def pack(
@@ -63,6 +64,7 @@ def pack(
             target = options.target
             progress(f"Installing dependencies for Python {target.version} on {target.platform}")
             archives = _carried(cache, project, target, work / "worker")
+            progress(_libraries_line(archives["libraries"]))
             # The Dags are built by this Python, which needs libraries that it can load.
             ours = (
                 archives if target == Target() else _carried(cache, project, Target(), work / "us")
@@ -70,6 +72,7 @@ def pack(
 
             copy = archives["project"] = Archive(work / "project")
             progress(f"Archiving {counted(copy_files(project.path, copy.tree), 'project file')}")
+            write_metadata(project, copy.tree)
             copy.seal(target)
 
             progress("Building the Dags twice")
@@ -84,13 +87,25 @@ def pack(
                 result=str(work / "build"),
             )
             build = build_twice(request, copy.tree, work)
+            if build.strays and not options.dynamic:
+                message = f"the Dags import {build.strays[0]}, which is outside the project"
+                fix = "move or link it into the project, or make it a dependency"
+                raise DagError([Problem(message, fix=fix)])
             data = _assemble(project, sources, archives, build, options)
     except CacheError as error:
         raise DagError([Problem(str(error))]) from None
     output.parent.mkdir(parents=True, exist_ok=True)
     _check_replaceable(output)
     write_atomically(output, data, mode=0o777)
-    return Packed(len(data), len(build.dags), len(build.handlers), build.queues, build.readings)
+    counts = len(data), len(build.dags), len(build.handlers)
+    return Packed(*counts, build.queues, build.readings, build.bypassed)
+
+
+def _libraries_line(libraries: Archive) -> str:
+    names = sorted(info.stem for info in libraries.tree.glob("*.dist-info"))
+    if len(names) == 1:
+        return "No dependencies in pyproject.toml or requirements.txt: carrying only the runtime"
+    return f"Carrying {', '.join(names)}"
 
 
 def _carried(

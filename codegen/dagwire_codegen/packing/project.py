@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 import tomllib
 from collections.abc import Iterator, Sequence
+from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +19,8 @@ from dagwire._sites import Span
 from dagwire_codegen.packing.layout import is_bundle
 from dagwire_codegen.sources import Source, holds_sources
 
+METADATA_FOLDER = ".metadata"
+"""In the bundle's copy of the project, which has no other hidden folder."""
 MAX_FILES = 100_000
 MAX_BYTES = 10**9
 _NEVER = GitIgnoreSpec.from_lines([".*", "*.env", "*.pyc", "*.egg-info/"])
@@ -43,7 +47,10 @@ def find_project(folder: Path, sources: Sequence[Source]) -> ProjectFolder:
     settings: dict[str, Any] = {}
     for candidate in _up_to_repository(top):
         if (candidate / "pyproject.toml").is_file():
-            found = read_toml(candidate / "pyproject.toml").get("project", {})
+            document = read_toml(candidate / "pyproject.toml")
+            found = document.get("project", {})
+            if "poetry" in document.get("tool", {}):
+                top = candidate
             # dagwire's own examples are projects of their own, not parts of dagwire.
             if isinstance(found, dict) and found and found.get("name") != "dagwire":
                 top, settings = candidate, found
@@ -51,7 +58,20 @@ def find_project(folder: Path, sources: Sequence[Source]) -> ProjectFolder:
     # Where an editable install of the project would look.
     roots += filter(Path.is_dir, [top / "src", top])
     relative = (root.relative_to(top).as_posix() for root in roots)
-    return ProjectFolder(top, settings, list(dict.fromkeys(relative)))
+    return ProjectFolder(top, settings, [*dict.fromkeys(relative), METADATA_FOLDER])
+
+
+def write_metadata(project: ProjectFolder, copy: Path) -> None:
+    """So that `importlib.metadata.version` knows the project, as it would once installed."""
+    name = re.sub(r"[\W_]+", "_", str(project.settings.get("name", "")))
+    version = project.settings.get("version")
+    if name and not version:  # Only its build backend can work it out, and an install has.
+        version = next((each.version for each in metadata.distributions(name=name)), None)
+    if name and version:
+        info = copy / METADATA_FOLDER / f"{name}-0.dist-info"
+        info.mkdir(parents=True)
+        text = f"Metadata-Version: 2.1\nName: {project.settings['name']}\nVersion: {version}\n"
+        (info / "METADATA").write_text(text, encoding="utf-8")
 
 
 def read_text(path: Path) -> str:
@@ -90,7 +110,7 @@ def copy_files(project: Path, destination: Path) -> int:
 
 def _files(folder: Path, rules: _Rules, parents: tuple[Path, ...]) -> Iterator[Path]:
     real = folder.resolve()
-    if real in parents or (parents and not holds_sources(folder)):
+    if real in parents or (parents and not holds_sources(folder) and not _is_data(folder, parents)):
         return
     rules = [*rules, *_rules_in(folder / ".gitignore", folder)]
     for path in sorted(folder.iterdir()):
@@ -100,6 +120,12 @@ def _files(folder: Path, rules: _Rules, parents: tuple[Path, ...]) -> Iterator[P
             yield from _files(path, rules, (*parents, real))
         elif path.is_file() and (path.suffix or not is_bundle(path)):
             yield path
+
+
+def _is_data(folder: Path, parents: tuple[Path, ...]) -> bool:
+    """Such as sql/build. Build output lies at the top of a project."""
+    nested = len(parents) > 1 and not (folder.parent / "pyproject.toml").exists()
+    return nested and folder.name in ("build", "dist")
 
 
 def _is_ignored(path: Path, rules: _Rules) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -11,6 +10,7 @@ import pendulum
 from airflow import sdk
 
 from dagwire._bundle import plan_of
+from dagwire._collector import collector_paused
 from dagwire._problems import DagError, Problem
 from dagwire._serialization.groups import edge_labels
 from dagwire._sites import CallSite, caller
@@ -38,16 +38,11 @@ def to_dag(dag: type | DagDef, /, **dag_kwargs: Any) -> sdk.DAG:
     Keyword arguments go to Airflow's `DAG`, and replace a Dag option of the same name.
     Raises DagError with every mistake at its own file and line.
     """
-    site, collecting = caller(), gc.isenabled()
-    # Nothing made here is garbage, and one sweep of Airflow's heap takes as long as 1,000 tasks.
-    gc.disable()
     try:
-        return _converted(plan_of(dag), dag_kwargs, site)
+        with collector_paused():  # One sweep of Airflow's heap takes as long as 1,000 tasks.
+            return _converted(plan_of(dag), dag_kwargs, caller())
     except DagError as error:
         problems = error.problems
-    finally:
-        if collecting:
-            gc.enable()
     # Airflow shows the last frames of an import error: make them the user's line and this one.
     raise DagError(problems)
 
