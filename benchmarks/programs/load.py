@@ -10,6 +10,8 @@ import airflow.dag_processing.processor
 import airflow.providers.standard.decorators.python
 import airflow.sdk  # noqa: F401
 
+import dagwire.airflow._plugin  # noqa: F401 - Airflow loads plugins before it forks.
+
 sys.path.insert(0, os.getcwd())
 for _ in range(int(sys.argv[2])):
     if os.fork() == 0:

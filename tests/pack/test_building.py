@@ -139,3 +139,47 @@ class Flow:
 def test_a_build_that_dies_is_reported(tmp_path: Path) -> None:
     write(tmp_path, {"sales.py": dag(top="import os; os._exit(9)")})
     assert "ended early, with status 9" in refusal(tmp_path)
+
+
+def test_what_a_library_reads_for_itself_does_not_count(tmp_path: Path) -> None:
+    code = "import argparse, pydantic\nclass M(pydantic.BaseModel): x: int\n"
+    code += "argparse.ArgumentParser().add_argument('a')"
+    with watching_environment(str(tmp_path)) as readings:
+        exec(compile(code, str(tmp_path / "sales.py"), "exec"), {"__name__": "sales"})
+    assert readings == []
+
+
+def test_a_reading_with_no_line_of_its_own_is_not_frozen_in(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    top = """
+        import dataclasses, functools, os
+        @dataclasses.dataclass
+        class Params:
+            key: str = dataclasses.field(default_factory=functools.partial(os.getenv, "KEY", ""))
+    """
+    monkeypatch.setenv("KEY", "hunter2")
+    write(tmp_path, {"sales.py": dag(top=top, options="params=Params")})
+    result = dagwire("pack", tmp_path, "-o", tmp_path / "bundle")
+    assert "reads the environment variable KEY" in result.output
+    assert b"hunter2" not in (tmp_path / "bundle").read_bytes()
+
+
+def test_a_module_from_outside_the_project_is_refused(tmp_path: Path) -> None:
+    (tmp_path / "settings.py").touch()
+    top = f"import sys; sys.path.append({str(tmp_path)!r}); import settings"
+    output = refusal(write(tmp_path / "project", {"sales.py": dag(top=top)}))
+    assert f"{tmp_path}/settings.py, which is outside the project" in output
+
+
+def test_a_task_that_starts_without_its_dags_module_is_pointed_out(tmp_path: Path) -> None:
+    files = {
+        "tasks.py": "def load() -> int: return 1",
+        "dags.py": "import tasks\nfrom dagwire import Bundle, DagDef, TaskDef\n"
+        "bundle = Bundle(DagDef('other').add_task(TaskDef('load', tasks.load)))",
+        "sales.py": dag(),
+    }
+    output = dagwire("pack", write(tmp_path, files), "-o", tmp_path / "bundle").output
+    assert "note: tasks in tasks start without importing dags" in output
+    assert output.count("note:") == 1
+    assert "No dependencies" in output

@@ -197,3 +197,38 @@ def test_another_python_gets_its_own_wheels_and_says_so_here(
     task = worker.task(bundle)
     assert (task.process.returncode, task.requests) == (1, [])
     assert f"needs Python 3.{minor}, but" in task.log
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": "[tool.poetry.dependencies]\nsix = '*'"},
+        {"Pipfile": "[packages]\nsix = '*'"},
+        {"setup.cfg": "[options]\ninstall_requires = six"},
+    ],
+)
+def test_dependencies_that_cannot_be_read_are_not_dropped(
+    tmp_path: Path, files: dict[str, str]
+) -> None:
+    with pytest.raises(DagError, match=r"list them in \[project\]"):
+        installed(write(tmp_path, files))
+
+
+def test_requirements_txt_serves_a_project_that_declares_nothing(tmp_path: Path) -> None:
+    listed = f"six==1.16.0\ndagwire[storage] @ {tmp_path.as_uri()}/{IMPOSTOR}"
+    files = {"pyproject.toml": pyproject(), "requirements.txt": listed}
+    names = {name.partition("-")[0] for name in installed(write(tmp_path, files))}
+    assert {"six", "universal_pathlib"} <= names
+
+
+@pytest.mark.parametrize(
+    ("files", "fix"),
+    [
+        ({"sales.py": dag(top="import airflow")}, "a bundle has no Airflow"),
+        ({"sales.py": dag(), ".gitignore": "*_ref.py"}, "take the twins out of .gitignore"),
+    ],
+)
+def test_a_missing_module_gets_the_fix_that_fits(
+    tmp_path: Path, files: dict[str, str], fix: str
+) -> None:
+    assert fix in refusal(write(tmp_path, files))

@@ -97,3 +97,15 @@ def test_a_task_finds_the_projects_packages_data_and_scripts(
     }
     write(tmp_path, files).joinpath("tool").chmod(0o755)
     assert worker.task(pack(tmp_path / "dags")).result == [2, "select 1", "ran"]
+
+
+def test_build_output_stays_out_but_not_data_of_that_name(tmp_path: Path) -> None:
+    create(tmp_path / "project", dict.fromkeys(["build/a", "dist/a", "sql/build/a"], ""))
+    assert copied(tmp_path / "project", tmp_path / "copy") == {"sql/build/a"}
+
+
+def test_the_project_knows_its_own_version(tmp_path: Path, worker: Worker) -> None:
+    top = "import importlib.metadata; VERSION = importlib.metadata.version('Sales-Dags')"
+    settings = pyproject().replace('"sales"', '"sales.dags"')
+    files = {"sales.py": dag("return VERSION", top=top), "pyproject.toml": settings}
+    assert worker.task(pack(write(tmp_path, files))).result == "1"

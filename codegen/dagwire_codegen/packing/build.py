@@ -22,7 +22,7 @@ from dagwire._packed import building
 from dagwire._packed.catalogue import add_libraries, add_project
 from dagwire._packed.refusals import refusals
 from dagwire._problems import Note, Problem, collecting
-from dagwire._sites import Span
+from dagwire._sites import Span, is_ours
 from dagwire._supervisor.catalogue import encode_dag
 from dagwire_codegen.packing.environment import Reading, watching_environment
 
@@ -53,6 +53,10 @@ class Build(NamedTuple):
     holders: dict[TaskKey, str]
     """The module whose import gives each task."""
     frozen: dict[TaskKey, bytes | None]
+    strays: list[str]
+    """Imported files that the bundle does not carry."""
+    bypassed: list[tuple[str, str]]
+    """A module that holds a Dag, and another with a task of it that starts without the first."""
 
 
 def check(request: Request) -> None:
@@ -71,6 +75,7 @@ def rehearse(request: Request) -> None:
     """From the bundle's copy of the project, as a worker would."""
     add_libraries(request.runtime, request.libraries, has_pth=True)
     add_project(request.project, request.roots)
+    carried, known = tuple(f"{path}/" for path in sys.path), set(sys.modules)
     bundle = Bundle()
     with collecting() as problems:
         bundle = building.build(request.modules)
@@ -79,7 +84,25 @@ def rehearse(request: Request) -> None:
         tasks = _tasks(bundle)
         build.holders.update(_holders(bundle, [sys.modules[name] for name in request.modules]))
         build.frozen.update({key: freeze(task) for key, task in tasks.items()})
+        build.strays.extend(_strays(known, (*carried, f"{request.project}/")))
+        homes = {(build.holders[key], _home(tasks[key])) for key in tasks if build.frozen[key]}
+        build.bypassed.extend(
+            sorted((holder, home) for holder, home in homes if home != holder and not is_ours(home))
+        )
     _finish(request, build)
+
+
+def _strays(known: set[str], carried: tuple[str, ...]) -> list[str]:
+    modules = [module for name, module in sys.modules.items() if name not in known]
+    # Not getattr: it would wake lazy modules.
+    specs = [vars(module).get("__spec__") for module in modules if type(module) is ModuleType]
+    files = [spec.origin for spec in specs if spec and spec.has_location and not is_ours(spec.name)]
+    return [file for file in files if not os.path.abspath(file).startswith(carried)]
+
+
+def _home(task: TaskPlan) -> str:
+    """The module that thawing the task imports."""
+    return str(getattr(task.body.owner or task.body.function, "__module__", "dagwire"))
 
 
 def _summary(bundle: Bundle, queue: str, problems: list[Problem], readings: list[Reading]) -> Build:
@@ -97,6 +120,8 @@ def _summary(bundle: Bundle, queue: str, problems: list[Problem], readings: list
         handlers=list(bundle.handlers),
         holders={},
         frozen={},
+        strays=[],
+        bypassed=[],
     )
 
 

@@ -25,6 +25,13 @@ from dagwire_codegen.packing.target import Target
 # Whatever a registry has under that name is not ours, so no requirement may reach one.
 _NO_DAGWIRE = "dagwire ; sys_platform == 'never'"
 _TOML_LOCKS = {"pylock.toml": "packages", "poetry.lock": "package", "pdm.lock": "package"}
+_OTHER_DECLARATIONS = {
+    "pyproject.toml": b"[tool.poetry.dependencies]",
+    "Pipfile": b"[packages]",
+    "setup.py": b"install_requires",
+    "setup.cfg": b"install_requires",
+}
+_WITH_STORAGE = re.compile(r"^dagwire *\[[^\]]*\bstorage\b", re.I | re.M)
 _TEXT_LOCKS = ("requirements.lock", "requirements.txt")
 
 
@@ -40,7 +47,7 @@ def install_dependencies(project: ProjectFolder, target: Target, folder: Path) -
             if local := _from_local_folders(folder):
                 uv.install(*arguments, *(f"--reinstall-package={name}" for name in local))
             _check_lock(declared, _versions(folder))
-        if missing := _missing_for_runtime(declared, _versions(folder)):
+        if missing := _missing_for_runtime(project, declared, _versions(folder)):
             # Only to add: what the project chose stays as it is.
             chosen = [f"{name}=={version}" for name, version in _versions(folder).items()]
             uv.install(*missing, "--constraints", uv.file("chosen.txt", chosen))
@@ -87,11 +94,13 @@ def _project_arguments(project: ProjectFolder, declared: list[Requirement], uv: 
         return ["--requirements", lock]
     text_locks = [name for name in _TEXT_LOCKS if (project.path / name).is_file()][:1]
     arguments = ["--overrides", uv.file("overrides.txt", [_NO_DAGWIRE])]
-    if not project.settings:
-        return [*arguments, "--requirements", *text_locks] if text_locks else []
-    others = any(canonicalize_name(each.name) != "dagwire" for each in declared)
-    if not others and "dependencies" not in project.settings.get("dynamic", []):
-        return []
+    if "dependencies" not in project.settings.get("dynamic", []):
+        if not declared and text_locks:
+            return [*arguments, "--requirements", *text_locks]
+        if not declared:
+            _refuse_other_declarations(project.path)
+        if all(canonicalize_name(each.name) == "dagwire" for each in declared):
+            return []
     # These locks only choose versions, so that their development tools stay out.
     pins = _pins(project.path) or [
         line for name in text_locks for line in _as_constraints(project.path / name)
@@ -99,6 +108,14 @@ def _project_arguments(project: ProjectFolder, declared: list[Requirement], uv: 
     if pins:
         arguments += ["--constraints", uv.file("pins.txt", pins)]
     return [*arguments, "--requirements", "pyproject.toml"]
+
+
+def _refuse_other_declarations(project: Path) -> None:
+    for name, sign in _OTHER_DECLARATIONS.items():
+        if (project / name).is_file() and sign in (project / name).read_bytes():
+            message = f"pack cannot read the dependencies in the way that {name} declares them"
+            fix = "list them in [project].dependencies, or export a requirements.txt"
+            raise DagError([Problem(message, fix=fix)])
 
 
 def _uv_lock(project: ProjectFolder, uv: _Uv) -> str | None:
@@ -189,10 +206,13 @@ def _check_lock(declared: list[Requirement], installed: dict[str, str]) -> None:
             raise DagError([Problem(message, fix="run `uv lock`")])
 
 
-def _missing_for_runtime(declared: list[Requirement], installed: dict[str, str]) -> list[str]:
+def _missing_for_runtime(
+    project: ProjectFolder, declared: list[Requirement], installed: dict[str, str]
+) -> list[str]:
     """The running versions of what the runtime needs, unless the project brings its own."""
-    ours = [each for each in declared if canonicalize_name(each.name) == "dagwire"]
-    needed = {"msgspec", *("universal-pathlib" for each in ours if "storage" in each.extras)}
+    files = [project.path / name for name in _TEXT_LOCKS]
+    listed = [*map(str, declared), *(read_text(file) for file in files if file.is_file())]
+    needed = {"msgspec", *("universal-pathlib" for text in listed if _WITH_STORAGE.search(text))}
     missing = []
     for requirement in map(Requirement, metadata.requires("dagwire") or []):
         name = canonicalize_name(requirement.name)

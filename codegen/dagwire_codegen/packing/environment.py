@@ -11,9 +11,18 @@ from typing import Any, NamedTuple
 
 from dagwire._sites import CallSite, Span, is_ours
 
+_PLUMBING = ("os", "collections.abc", "_collections_abc")
+# How the variables start that a library reads for itself, and whose values cannot reach a Dag.
+_OWN_SETTINGS = {
+    "pydantic": ("PYDANTIC_",),
+    "gettext": ("LANG", "LC_"),  # This and the next two, for every argparse.ArgumentParser().
+    "shutil": ("COLUMNS", "LINES"),
+    "_colorize": ("PYTHON_COLORS", "NO_COLOR", "FORCE_COLOR", "TERM"),
+}
+
 
 class Reading(NamedTuple):
-    place: Span
+    place: Span | None
     variable: str | None
     """None if the code went through all of them."""
 
@@ -21,11 +30,12 @@ class Reading(NamedTuple):
 @contextmanager
 def watching_environment(project: str) -> Iterator[list[Reading]]:
     """The readings are there when the block ends."""
-    seen: dict[CallSite, str | None] = {}
+    seen: dict[CallSite | None, str | None] = {}
 
     def record(variable: str | bytes | None) -> None:
-        if site := _project_caller(sys._getframe(2), project):
-            seen.setdefault(site, None if variable is None else os.fsdecode(variable))
+        name = None if variable is None else os.fsdecode(variable)
+        for site in _responsible(sys._getframe(2), project, name):
+            seen.setdefault(site, name)
 
     ordinary: Any = type(os.environ)
 
@@ -45,19 +55,32 @@ def watching_environment(project: str) -> Iterator[list[Reading]]:
         yield readings
     finally:
         os.environ.__class__ = os.environb.__class__ = ordinary
-        readings += [Reading(site.locate(), variable) for site, variable in seen.items()]
+        readings += [Reading(site and site.locate(), name) for site, name in seen.items()]
 
 
-def _project_caller(frame: FrameType | None, project: str) -> CallSite | None:
-    """The project's line that led here, directly or by calling a library; not by importing one."""
+def _callers(frame: FrameType | None) -> Iterator[FrameType]:
+    """From whatever asked for the variable outwards, without the plumbing in between."""
     while frame:
-        if frame.f_code.co_filename.startswith(project + os.sep) and not _is_installed(frame):
-            return CallSite(frame.f_code, frame.f_lasti)
-        module = frame.f_globals.get("__name__")
-        if is_ours(module) or str(module).startswith("importlib._bootstrap"):
-            return None
+        generated = frame.f_code.co_filename == "<string>"  # Such as a dataclass's __init__.
+        if not generated and frame.f_globals.get("__name__") not in _PLUMBING:
+            yield frame
         frame = frame.f_back
-    return None
+
+
+def _responsible(start: FrameType, project: str, variable: str | None) -> list[CallSite | None]:
+    """The project's line that led here, directly or by calling a library; not by importing one."""
+    for depth, frame in enumerate(_callers(start)):
+        if frame.f_code.co_filename.startswith(project + os.sep) and not _is_installed(frame):
+            return [CallSite(frame.f_code, frame.f_lasti)]
+        module = str(frame.f_globals.get("__name__"))
+        if is_ours(module):
+            # We called something of the user's that has no frame, such as a partial of os.getenv.
+            ours_by_name = {"environ", "getenv"}.intersection(frame.f_code.co_names)
+            return [None] if depth == 0 and not ours_by_name else []
+        own_settings = _OWN_SETTINGS.get(module.partition(".")[0], ()) if depth == 0 else ()
+        if module.startswith("importlib._bootstrap") or (variable or "").startswith(own_settings):
+            break
+    return []
 
 
 def _is_installed(frame: FrameType) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from dagwire._problems import DagError, Note, Problem
 from dagwire._sites import Site
 from dagwire._supervisor.parse import location
 from dagwire_codegen.packing.build import Build, Request
+from dagwire_codegen.packing.project import METADATA_FOLDER
 
 # dagwire_codegen is made importable by itself: its folder may be all of site-packages.
 _START = """\
@@ -46,6 +48,7 @@ def build_twice(request: Request, copy: Path, work: Path) -> Build:
     rehearsal = request._replace(project=str(copy), result=f"{request.result}-rehearsal")
     plain = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     log = work / "rehearsal.log"
+    paths = [request.libraries, str(copy / METADATA_FOLDER)]
     with log.open("wb") as output:
         second = _start(
             "rehearse",
@@ -58,9 +61,7 @@ def build_twice(request: Request, copy: Path, work: Path) -> Build:
             stderr=output,
         )
     try:
-        first = _start(
-            "check", request, [], [request.libraries], env=os.environ | _FIRST, stdout=_STDERR
-        )
+        first = _start("check", request, [], paths, env=os.environ | _FIRST, stdout=_STDERR)
         checked = _result(first, request, None)
         if checked.problems:
             raise DagError(checked.problems)
@@ -99,7 +100,11 @@ def _as_on_worker(problem: Problem, copy: Path, project: str) -> Problem:
         span = site and site.locate()
         return span and span._replace(path=span.path.replace(str(copy), project))
 
-    if "No module named" in problem.message:
+    if "No module named 'airflow'" in problem.message:
+        fix = "a bundle has no Airflow: use dagwire's Client, and keep to_dag in a file of its own"
+    elif re.search(r"No module named '[\w.]*_ref'", problem.message):
+        fix = "take the twins out of .gitignore, and commit them"
+    elif "No module named" in problem.message:
         fix = "add its package to pyproject.toml's dependencies; if it is yours, git ignores it"
     else:
         fix = "find files from __file__, not the working folder, and keep them out of .gitignore"
