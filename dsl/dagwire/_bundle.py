@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 from typing import Any, NoReturn, Self, TypeAlias
 
 from dagwire._model.body import Body, body_of
-from dagwire._model.defs import DagDef, site_of
+from dagwire._model.defs import DagDef, Options, site_of
 from dagwire._model.plan import DagPlan, TaskPlan
 from dagwire._planner.dag import plan_dag
 from dagwire._planner.rules import id_problems
@@ -17,6 +17,14 @@ from dagwire._wiring import classes
 from dagwire._wiring.methods import task_methods, wirings
 from dagwire._wiring.pairing import class_of_twin
 from dagwire._wiring.twin import Twin
+from dagwire_generated.builder import Declaration
+from dagwire_generated.fields import TASK_FIELDS
+
+# The task's own process acts on these, and Airflow does not send a stub's to a bundle.
+_HANDLER_OPTIONS = (
+    *("execution_timeout", "do_xcom_push", "outlets", "retry_policy"),
+    *("on_success_callback", "on_retry_callback", "on_failure_callback"),
+)
 
 
 class TaskHandler:
@@ -135,22 +143,29 @@ def _dag_class(item: object) -> type:
 
 def _handler_plan(dag_id: str, task_id: str, body: Body, site: Site | None) -> TaskPlan:
     report(*id_problems("Dag", dag_id, site), *id_problems("task", task_id, site), *body.problems())
-    return TaskPlan(dag_id=dag_id, id=task_id, body=body, site=site)
+    options = Options(TASK_FIELDS)
+    if declaration := getattr(body.function, "__dagwire_task__", None):
+        report(*options.set_keywords(declaration.options, site_of(declaration)))
+        report(*_unread_options(declaration, _HANDLER_OPTIONS))
+    written = {name: value for name, value in options.values.items() if value is not None}
+    return TaskPlan(dag_id=dag_id, id=task_id, body=body, options=written, site=site)
+
+
+def _unread_options(declaration: Declaration, read: tuple[str, ...]) -> Iterator[Problem]:
+    for name in declaration.options:
+        if name not in read:
+            yield Problem(
+                f"nothing would read {name}=: with no @wiring, this only supplies handlers for a "
+                "Python Dag's @task.stub tasks",
+                site_of(declaration).argument(name),
+                fix="set the option in that Python Dag, or add a @wiring",
+            )
 
 
 def _handlers_of(cls: type) -> list[TaskPlan]:
-    methods = task_methods(cls).values()
     report(*classes.constructor_problems(cls), *classes.unmarked_wirings(cls))
-    for declaration in (classes.declaration_of(cls), *(method.declaration for method in methods)):
-        for name in declaration.options:
-            report(
-                Problem(
-                    f"nothing would read {name}=: {cls.__name__} has no @wiring, so it only "
-                    "supplies handlers for a Python Dag's @task.stub tasks",
-                    site_of(declaration).argument(name),
-                    fix="set the option in that Python Dag, or add a @wiring",
-                )
-            )
+    report(*_unread_options(classes.declaration_of(cls), ()))
+    methods = task_methods(cls).values()
     return [_handler_plan(classes.dag_id_of(cls), m.id, m.body, m.body.site) for m in methods]
 
 

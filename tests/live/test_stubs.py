@@ -60,6 +60,7 @@ def test_an_upstream_that_pushed_nothing_gives_none_to_an_optional_parameter(run
         ("unmatched", ["BindingError", "region", "zone"]),
         ("required", ["MissingXComError", "'value'", "'nothing'"]),
         ("mistyped", ["'value'", "int", "str"]),
+        ("slow", ["execution_timeout"]),
         ("unhandled", ["no handler for task 'unhandled'"]),
     ],
 )
@@ -75,6 +76,11 @@ def test_a_stock_task_maps_over_a_handlers_list(run: Run) -> None:
 def test_a_mapped_stub_fails_rather_than_use_its_handlers_defaults(run: Run) -> None:
     assert run.wait().states()["mapped[0]"] == "failed"
     assert "no arguments to a mapped stub" in run.log("mapped", map_index=0)
+
+
+def test_a_handler_emits_its_outlets_event(airflow: LocalAirflow, run: Run) -> None:
+    sql = "SELECT source_task_id FROM asset_event WHERE source_run_id = ?"
+    assert airflow.query(sql, run.wait().run_id) == [{"source_task_id": "makes"}]
 
 
 def test_handlers_may_also_sit_beside_the_dag_file(project: Project) -> None:

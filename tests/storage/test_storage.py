@@ -212,3 +212,9 @@ def test_a_missing_connection_fails_the_task(tmp_path):
         client.storage(str(tmp_path), conn_id="lake")
 
     assert "no Connection named 'lake'" in str(run_one(write).error)
+
+
+def test_a_relative_path_starts_from_an_fs_connections_folder(tmp_path):
+    folder = Connection("files", "fs", extra=json.dumps({"path": str(tmp_path)}))
+    open_storage("note.txt", folder).write_text("here")
+    assert (tmp_path / "note.txt").read_text() == "here"

@@ -7,9 +7,10 @@ from datetime import timedelta
 import pytest
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
 from airflow.sdk import DAG, BaseOperator
 
-from dagwire import Asset, Builder, DagError, each, testing
+from dagwire import Asset, Builder, DagDef, DagError, TaskDef, each, testing
 from dagwire.airflow import to_dag
 from tests.oracle.steps_ref import AnyShapeRef
 
@@ -44,6 +45,28 @@ def test_an_operator_keeps_its_class_and_takes_its_place_in_the_graph():
     assert found == {"a.sh": {"a0"}, "b.sh": {"b0"}, "renamed": {"b0"}}
     task = dag.get_task("b.sh")
     assert (type(task), task.task_group.group_id, task.dag) == (BashOperator, "b", dag)
+
+
+def test_each_lambda_in_a_loop_keeps_its_own_value():
+    def wire(f):
+        for name in ("a", "b"):
+            f.group(name).operator(lambda: bash(f"echo {name}"))  # noqa: B023
+
+    assert [task.bash_command for task in wired(wire).tasks] == ["echo a", "echo b"]
+
+
+def test_so_does_each_lambda_in_a_loop_at_module_level():
+    scope = {"bash": bash, "dag": DagDef("d"), "TaskDef": TaskDef}
+    exec("for n in 'ab': dag.group(n).add_task(TaskDef.operator(lambda: bash(str(n))))", scope)
+    assert [task.bash_command for task in to_dag(scope["dag"]).tasks] == ["a", "b"]
+
+
+def test_a_field_that_airflow_reads_while_parsing_cannot_be_wired():
+    def trigger(id):
+        return TriggerDagRunOperator(task_id="t", trigger_dag_id=id)
+
+    with pytest.raises(DagError, match="reads trigger_dag_id when it parses"):
+        wired(lambda f: f.operator(trigger, f.number()))
 
 
 def test_call_site_beats_lambda_beats_task_defaults_beats_default_args():

@@ -64,6 +64,10 @@ def test_a_callback_from_default_args_sees_the_bodys_own_exception(inside):
     assert "attempt.py" not in inside.log("broken")
 
 
+def test_a_forked_child_ends_on_sigterm_and_cannot_use_the_client(inside):
+    assert inside.value("forks") == [-15, 1]
+
+
 def test_eight_threads_share_one_client(inside):
     assert inside.value("threads") == list(range(8))
 

@@ -47,3 +47,8 @@ class TaskTimeoutError(TimeoutError):
 
 class TaskCancelledError(RuntimeError):
     """The task was told to stop."""
+
+
+class ForkedClientError(RuntimeError):
+    def __str__(self) -> str:
+        return "a forked process cannot use the task's Client; use a thread"

@@ -62,7 +62,10 @@ def open_storage(url: str, connection: Connection | None) -> UPath:
         raise ImportError(f"no driver for {protocol}:// is installed: {error}") from None
     except ValueError:
         raise ValueError(f"client.storage() knows no store called {protocol}://") from None
-    path: UPath = UPath(url, **(storage_options(protocol, connection) if connection else {}))
+    options = storage_options(protocol, connection) if connection else {}
+    # Airflow's `fs` Connection names the folder that relative paths start from.
+    base = [options.pop("path")] if "path" in options and "://" not in url else []
+    path: UPath = UPath(*base, url, **options)
     return path
 
 

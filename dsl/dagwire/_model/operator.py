@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from dagwire._model.body import Body
+from dagwire._model.closures import as_of_now
 from dagwire._model.misuse import refuse_misuse
 from dagwire._model.options import OptionError, checked_value
 from dagwire._model.refs import UNKNOWN, Uncopied
@@ -19,6 +20,7 @@ from dagwire._values.types import type_name
 from dagwire_generated.fields import TASK_FIELDS
 
 _ONLY_PASS_ON = "the lambda may only pass its arguments on: compute the value in a task"
+_READ_AT_PARSE = ("trigger_dag_id", "external_dag_id")
 _WRITTEN = "_BaseOperator__init_kwargs"
 
 
@@ -51,7 +53,7 @@ class OperatorBody(Body):
     """`factory` is tried here with stand-ins, to learn the operator's id and check its inputs."""
 
     def __init__(self, factory: Callable[..., Any], returns: Any) -> None:
-        self.factory = factory
+        self.factory = factory = as_of_now(factory)
         self.names = _input_names(factory)
         if self.names and (problems := _misuses(factory, self.names)):
             raise DagError(problems)
@@ -134,6 +136,11 @@ def _misplaced(operator: Any, arguments: list[Argument]) -> Iterator[Problem]:
             fix = f"its template fields are {', '.join(fields)}" if fields else "it has none"
             message = f"{name!r} is known only at run time, and {kind} cannot take {field} then"
             yield _problem(f"{message}: that is not a template field", fix)
+        elif field := next(
+            (f for f in _READ_AT_PARSE if getattr(operator, f, None) is argument), None
+        ):
+            message = f"Airflow reads {field} when it parses the Dag, before {name!r} has a value"
+            yield _problem(message, "write it in the lambda, or use client.trigger_dag() in a task")
         elif any(isinstance(held, str) and repr(argument) in held for held in templated):
             yield _problem(f"{name!r} is put into text before it has a value", _ONLY_PASS_ON)
         elif argument not in templated:

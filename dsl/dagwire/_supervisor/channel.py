@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import msgspec
 
+from dagwire._execution.errors import ForkedClientError
 from dagwire._supervisor.frames import ProtocolError
 from dagwire_generated.messages import MaskSecret
 
@@ -82,7 +83,7 @@ class Channel:
         """The reply's body, unchecked."""
         name = type(request).__name__
         if os.getpid() != self._pid:
-            raise RuntimeError("a forked process cannot use the task's Client; use a thread")
+            raise ForkedClientError
         answers: SimpleQueue[_Answer] = SimpleQueue()
         self._requests.put((msgspec.msgpack.encode(request), answers))
         answer = answers.get()

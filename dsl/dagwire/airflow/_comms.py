@@ -2,15 +2,32 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from airflow.sdk.execution_time import task_runner
 
+from dagwire._execution.errors import ForkedClientError
+
 _lock = threading.RLock()
+_in_forked_child = False
+
+
+@cache
+def guard_forks() -> None:
+    """A child of the task's body must end on SIGTERM, and must not take the task's replies."""
+
+    def after_fork() -> None:
+        global _in_forked_child
+        _in_forked_child = True
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    os.register_at_fork(after_in_child=after_fork)
 
 
 @contextmanager
@@ -19,6 +36,8 @@ def turn() -> Iterator[None]:
 
     So threads take turns, and the executor's interrupt waits until the reply has been read.
     """
+    if _in_forked_child:
+        raise ForkedClientError
     with _lock:
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGURG})
         try:

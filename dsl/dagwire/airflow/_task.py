@@ -89,8 +89,10 @@ class DagwireTask(sdk.BaseOperator):
         return super().iter_mapped_dependants() if self._attempt is None else iter(())
 
     def _run(self, context: Any, resume: Resume | None) -> None:
+        from dagwire.airflow._comms import guard_forks
         from dagwire.airflow._outcomes import report
 
+        guard_forks()
         plan = self._plan
         if self.execution_timeout:
             # The executor keeps the time, as on every target, in place of Airflow's alarm.

@@ -1,12 +1,13 @@
 """Handlers for the stubs in stub_dag.py: one for each binding rule."""
 
+import time
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Annotated, Any
 from uuid import UUID
 
-from dagwire import ArgName, Bundle, Client, TaskHandler, TaskInput
+from dagwire import ArgName, Asset, Builder, Bundle, Client, TaskHandler, TaskInput
 
 
 @dataclass
@@ -70,11 +71,22 @@ def numbers() -> list[int]:
     return [1, 2]
 
 
+@Builder.Task(execution_timeout="PT1S")
+def slow() -> None:
+    time.sleep(60)
+
+
+@Builder.Task(outlets=[Asset("UNIQUE_made")])
+def makes() -> None: ...
+
+
 def defaulted(number: int = 7) -> int:
     return number
 
 
 HANDLERS = {
+    "slow": slow,
+    "makes": makes,
     "numbers": numbers,
     "mapped": defaulted,
     "typed": typed,

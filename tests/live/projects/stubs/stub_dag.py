@@ -7,7 +7,7 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import pydantic
-from airflow.sdk import DAG, task
+from airflow.sdk import DAG, Asset, task
 
 QUEUE = "dagwire-handlers"
 
@@ -92,6 +92,14 @@ def numbers(): ...
 def mapped(number): ...
 
 
+@task.stub(queue=QUEUE)
+def slow(): ...
+
+
+@task.stub(queue=QUEUE, outlets=[Asset("UNIQUE_made")])
+def makes(): ...
+
+
 @task
 def double(number):
     return 2 * number
@@ -100,6 +108,8 @@ def double(number):
 with DAG("UNIQUE_stubs"):
     double.expand(number=numbers())
     mapped.expand(number=[1])
+    slow()
+    makes()
     typed(everything())
     by_position(text="{{ ds }}", number=1)
     too_few(1)

@@ -1,5 +1,6 @@
 """What only a task inside Airflow's own runner meets. The class is in the Dag file itself."""
 
+import multiprocessing
 import os
 import signal
 import time
@@ -101,8 +102,22 @@ class Inside:
             (e.source_task_id, e.extra["run"]) for e in client.asset_events(THUMBNAILS, limit=1)
         ]
 
+    @Builder.Task
+    def forks(self, client: Client) -> list[int | None]:
+        fork = multiprocessing.get_context("fork").Process
+        sleeper = fork(target=time.sleep, args=(60,))
+        reader = fork(target=client.get_variable, args=("any", "default"))
+        for child in (sleeper, reader):
+            child.start()
+        reader.join()
+        time.sleep(1)
+        sleeper.terminate()
+        sleeper.join(20)
+        return [sleeper.exitcode, reader.exitcode]
+
     @wiring
     def flow(f: InsideRef) -> None:
+        f.forks()
         f.after(f.publish()).latest()
         f.hook()
         f.stock_skip()

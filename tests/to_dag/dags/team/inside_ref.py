@@ -13,7 +13,7 @@ from dagwire import DagDef, DagOptions, Each, Expander, In, TaskRef, Twin
 if TYPE_CHECKING:
     from .inside import Image
 
-__dagwire_twin__ = "2ac7dd31f3879586-f4ebc19861b86d93"
+__dagwire_twin__ = "33565550077cba9a-56bf1da8fabf81c7"
 
 
 class InsideRefExpand(Expander):
@@ -60,6 +60,9 @@ class InsideRefExpand(Expander):
 
     def latest(self) -> TaskRef[list[list[tuple[str | None, str]]]]:
         return self._call("latest")
+
+    def forks(self) -> TaskRef[list[list[int | None]]]:
+        return self._call("forks")
 
 
 class InsideRef(Twin):
@@ -120,6 +123,9 @@ class InsideRef(Twin):
 
     def latest(self) -> TaskRef[list[tuple[str | None, str]]]:
         return self._call("latest")
+
+    def forks(self) -> TaskRef[list[int | None]]:
+        return self._call("forks")
 
 
 class SlowRefExpand(Expander):
