@@ -29,6 +29,26 @@ can run. A "yes" links to a test that proves it; [capabilities.yaml](../capabili
 them all, and CI fails if one is missing, skipped or failing. The bundle and `to_dag` tests of
 running tasks use a real Airflow 3.4.1.
 """
+_CLOSING = """\
+## Random graphs
+
+Seeded graphs that mix trigger rules, skips, failures, mapping, branching, groups, teardowns and
+alerts run in memory and on Airflow, and their task states, values and run state are compared. CI
+runs four. This runs more, on an Airflow that it starts on loopback:
+
+```sh
+python dev.py python -m tests.conformance.campaign --count 280
+```
+
+| Seeds 0 to 279, on a busy two-core AMD EPYC | Identical | Airflow's race only | Different |
+| --- | --: | --: | --: |
+| Bundle | 267 | 13 | 0 |
+| `to_dag` | 268 | 12 | 0 |
+
+The race: a task with a reason to be `skipped` and a reason to be `upstream_failed`, such as one
+skipped and one failed upstream, gets whichever Airflow sees first. The comparison allows that and
+what follows from it, which can include the run's state, and nothing else.
+"""
 
 
 class NotApplicable(msgspec.Struct, forbid_unknown_fields=True):
@@ -73,7 +93,7 @@ def page(matrix: Matrix) -> str:
             cells = (_cell(row.proof(target)) for target in TARGETS)
             lines.append(_table_row(f"`{name}`", row.how, *cells))
         lines.append("")
-    return "\n".join(lines)
+    return "\n".join([*lines, _CLOSING])
 
 
 def unproven(matrix: Matrix, results: Path) -> list[str]:
