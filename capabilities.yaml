@@ -211,6 +211,6 @@ Authoring:
       - tests/storage/test_storage.py::test_s3_is_written_listed_and_read
       - tests/storage/test_storage.py::test_local_files_need_no_connection
     bundle:
-      - tests/storage/test_storage.py::test_a_task_on_airflow_reaches_s3_through_a_connection[bundle]
+      - tests/storage/test_storage.py::test_the_example_runs_as_a_bundle
     to_dag:
-      - tests/storage/test_storage.py::test_a_task_on_airflow_reaches_s3_through_a_connection[to_dag]
+      - tests/storage/test_storage.py::test_a_to_dag_task_reaches_s3_through_airflows_connection
