@@ -12,7 +12,7 @@ from dagwire._values.stock import unwrap
 # Airflow hands the method's name back to us; a failed wait replaces it with its own.
 AFTER_EVENT, AFTER_ANSWER, _AFTER_FAILURE = "dagwire_event", "dagwire_answer", "__fail__"
 
-SHORTEST_RESCHEDULE = timedelta(seconds=5)
+SHORTEST_RESCHEDULE = timedelta(seconds=10)
 """Any sooner, the scheduler may queue the task before it has seen this process end, and fail it."""
 
 

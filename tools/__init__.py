@@ -1,0 +1,1 @@
+"""Commands for work on dagwire itself."""
