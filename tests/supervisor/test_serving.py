@@ -73,7 +73,7 @@ def test_a_trigger_takes_the_tasks_queue_only_if_triggerers_have_queues(
 
 def test_a_reschedule_is_never_for_now(launch: Launch) -> None:
     [request] = launch().begin(startup_details("native", "reschedules")).finish().requests
-    assert request["reschedule_date"] - request["end_date"] == timedelta(seconds=5)
+    assert request["reschedule_date"] - request["end_date"] == timedelta(seconds=10)
 
 
 STORED = """
