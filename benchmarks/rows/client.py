@@ -100,8 +100,10 @@ def calls(bench: Bench) -> Iterator[Result]:
         for deployment, name in zip(deployed, names, strict=True):
             deployment.wait()
             airflow.set_connection(name, password="a password")
-        for _ in range(bench.repeats(3)):
-            for name, seen in zip(names, timings, strict=True):
+        sides = list(zip(names, timings, strict=True))
+        for _ in range(bench.repeats(8)):
+            sides.reverse()  # Going first costs more.
+            for name, seen in sides:
                 run = airflow.trigger(name).wait()
                 if run.state != "success":
                     raise RuntimeError(f"{name} failed:\n{run.log('calls')}")

@@ -57,11 +57,13 @@ def task(bench: Bench) -> Iterator[Result]:
     for case, goal in bench.pick(cases, cases[:1]):
         dags = Dags("", *case)
         with _sides(bench, dags) as sides:
-            times, peaks = [], []
-            for side in sides:
-                durations, peak = _first_tasks(bench.airflow, side, bench.pick(10, 3))
-                times.append(Sample(side.name, durations[1:]))  # The first may be a cold start.
-                peaks.append(Sample(side.name, [peak]))
+            times, peaks = ([Sample(side.name, []) for side in sides] for _ in range(2))
+            # The sides take turns, so that a slow spell of the machine falls on all of them.
+            for _ in range(bench.repeats(3)):
+                for side, time, memory in zip(sides, times, peaks, strict=True):
+                    durations, peak = _first_tasks(bench.airflow, side, bench.pick(8, 3))
+                    time.values.extend(durations[1:])  # The first may be a cold start.
+                    memory.values.append(peak)
         yield Result(f"one task of {dags}", times[0], times[1], times_better=goal)
         yield Result(f"one task of {dags}", times[0], times[2], at_most=_NEAR_FLOOR)
         yield Result(f"one task of {dags}", peaks[0], peaks[1], "MB", times_better=1)
@@ -144,6 +146,8 @@ def _first_tasks(airflow: LocalAirflow, side: Side, count: int) -> tuple[list[fl
     airflow.api("PATCH", f"/dags/{dag_id}", {"is_paused": True})
     busy = "SELECT 1 FROM task_instance WHERE dag_id = ? AND state IN ('queued', 'running')"
     wait_for(lambda: not airflow.query(busy, dag_id), f"{dag_id} to come to rest")
+    # Or it would go on beside the next round's run.
+    airflow.api("PATCH", f"/dags/{dag_id}/dagRuns/{run.run_id}", {"state": "failed"})
     times = [
         datetime.fromisoformat(row["end_date"]) - datetime.fromisoformat(row["queued_dttm"])
         for row in rows

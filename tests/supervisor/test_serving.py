@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import subprocess
+import sys
 from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
@@ -138,11 +140,18 @@ def test_a_plain_task_makes_only_the_requests_it_needs(launch: Launch, stored: P
     assert [r["event"] for r in supervisor.records] == ["Running increment(), try 1", "Succeeded"]
 
 
+def loaded_by_msgspec() -> set[str]:
+    """Beside typing_extensions, which a bundle does not have, it loads more."""
+    program = "import msgspec, sys; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+
+
 def test_a_plain_task_imports_little(launch: Launch, stored: Path) -> None:
     supervisor = launch(stored).begin(startup_details("trivial", "one")).finish()
     modules = imported(supervisor)
     assert supervisor.state == "success"
     slow = {"asyncio", "json", "logging", "pathlib", "socket", "threading", "traceback", "zoneinfo"}
+    slow |= {"dataclasses", "inspect"} - loaded_by_msgspec()
     building = {"dagwire._planner", "dagwire._serialization", "dagwire._bundle"}
     assert sorted(modules & (slow | building)) == []
     assert len([name for name in modules if name.startswith("dagwire")]) <= 60

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -106,6 +105,8 @@ def _by_position(task: TaskPlan, arguments: list[Argument]) -> dict[str, Input]:
 
 
 def _task_input(task: TaskPlan, cls: Any, given: Mapping[str, Callable[[], Any]]) -> Any:
+    import dataclasses
+
     types = typing.get_type_hints(cls, include_extras=True)
     fields = [field for field in dataclasses.fields(cls) if field.init]
     wanted = {field.name: _arg_name(types[field.name]) or field.name for field in fields}

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import inspect
 import sys
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from types import FunctionType
 from typing import Any
 
 from dagwire._model.signature import Signature, read_signature, underlying
@@ -38,14 +38,18 @@ class Body:
     @property
     def needs_positions(self) -> bool:
         """Whether a decorator's wrapper stands in front that takes no `**kwargs`."""
-        code = getattr(self.function, "__code__", None)
-        wrapped = hasattr(self.function, "__wrapped__")
-        return bool(wrapped and code and not code.co_flags & inspect.CO_VARKEYWORDS)
+        if not (hasattr(self.function, "__wrapped__") and hasattr(self.function, "__code__")):
+            return False
+        from inspect import CO_VARKEYWORDS
+
+        return not self.function.__code__.co_flags & CO_VARKEYWORDS
 
     @property
     def doc(self) -> str | None:
+        from inspect import cleandoc
+
         text = underlying(self.function).__doc__
-        return inspect.cleandoc(text) if text else None
+        return cleandoc(text) if text else None
 
     @property
     def site(self) -> FunctionSite | None:
@@ -73,7 +77,7 @@ def method_body(owner: type, name: str) -> Body:
 def body_of(function: Callable[..., Any]) -> Body:
     """`Sales.total`, taken from its class, still runs on a fresh instance."""
     *path, name = getattr(function, "__qualname__", type(function).__name__).split(".")
-    if path and inspect.isfunction(function):
+    if path and isinstance(function, FunctionType):
         owner: Any = sys.modules.get(function.__module__)
         for step in path:
             owner = getattr(owner, step, None)

@@ -14,7 +14,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from dagwire._execution.errors import TaskLoadError
+from dagwire._model.body import Body
 from dagwire._model.plan import TaskPlan
+from dagwire._model.signature import Signature
 from dagwire._values.custom import REGISTERED
 
 
@@ -22,11 +24,28 @@ def freeze(task: TaskPlan) -> bytes | None:
     """None if the task holds something that has no importable name, such as a lambda."""
     codec_modules = sorted({codec.module for codec in REGISTERED.values() if codec.module})
     detached = replace(task, site=None, option_sites={}, definition=None, upstream=())
+    # A signature is slow to read, so it comes along if its types all have names.
+    return _pickled((codec_modules, detached, _portable_signature(task.body))) or _pickled(
+        (codec_modules, detached, None)
+    )
+
+
+def _portable_signature(body: Body) -> Signature | None:
+    """Without default values, which are the worker's to compute. None if a call needs them."""
+    signature = body.signature
+    if body.needs_positions or any(p.positional_only for p in signature.parameters):
+        return None
+    parameters = tuple(replace(parameter, default=None) for parameter in signature.parameters)
+    data = {p.name: p for p in parameters if p.name in signature.data}
+    return replace(signature, parameters=parameters, data=data)
+
+
+def _pickled(value: object) -> bytes | None:
     buffer = io.BytesIO()
     pickler = _ByNameOnly(buffer, protocol=5)
     pickler.fast = True  # No memo, so the bytes do not depend on which objects are shared.
     try:
-        pickler.dump((codec_modules, detached))
+        pickler.dump(value)
     except Exception:
         return None
     return buffer.getvalue()
@@ -45,10 +64,12 @@ class _ByNameOnly(pickle.Pickler):
 def thaw(frozen: bytes) -> TaskPlan:
     """Imports the task's module."""
     try:
-        codec_modules, task = pickle.loads(frozen)
+        codec_modules, task, signature = pickle.loads(frozen)
         for module in codec_modules:
             import_module(module)
     except (Exception, SystemExit) as error:
         message = f"importing the task's module raised {type(error).__name__}: {error}"
         raise TaskLoadError(message) from error
+    if signature is not None:
+        task.body.signature = signature
     return task  # type: ignore[no-any-return]

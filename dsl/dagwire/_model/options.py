@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime, timedelta
 from math import isfinite
@@ -180,6 +179,8 @@ def _assets(field: Field, value: object) -> tuple[Asset, ...]:
 def _function(field: Field, value: object) -> object:
     if not callable(value):
         raise _refuse(field, value, "a function")
+    import inspect
+
     if inspect.isfunction(value):
         try:
             inspect.signature(value).bind(None)

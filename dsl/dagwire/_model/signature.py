@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import builtins
-import inspect
 import typing
 from collections.abc import Callable, Iterator, Mapping
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any, ForwardRef, TypeVar, get_args
 
 from msgspec import Struct
@@ -65,6 +64,8 @@ def resolved(annotation: Any, scope: dict[str, Any], class_scope: Mapping[str, A
                 return found
     elif not _has_text(annotation):
         return annotation
+    import inspect
+
     holder = SimpleNamespace(__annotations__={"it": annotation})
     # A name in the class (a method called `list`, say) must not hide the module's or a builtin.
     inner = {name: value for name, value in class_scope.items() if not inspect.isroutine(value)}
@@ -82,7 +83,7 @@ def underlying(function: Any) -> Any:
         inner = inner or getattr(function, "__func__", None)
         if inner is None and not hasattr(function, "__code__"):
             call = type(function).__call__
-            inner = call if inspect.isfunction(call) else None
+            inner = call if isinstance(call, FunctionType) else None
         if inner is None:
             return function
         function = inner
@@ -91,6 +92,8 @@ def underlying(function: Any) -> Any:
 def read_signature(
     function: Callable[..., Any], name: str, class_scope: Mapping[str, Any], *, skip_self: bool
 ) -> Signature:
+    import inspect  # A packed task comes with its signature, and so never loads this.
+
     try:
         written = inspect.signature(function)
     except (ValueError, TypeError, NameError) as error:

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-import dataclasses
-from typing import Any, NamedTuple, dataclass_transform
+from typing import TYPE_CHECKING, Any, NamedTuple, dataclass_transform
+
+if TYPE_CHECKING:
+    from dataclasses import field
+else:  # Only type checkers read it, and every task's start would pay for the import.
+    field = None
 
 
 class ArgName(NamedTuple):
@@ -12,10 +16,12 @@ class ArgName(NamedTuple):
     name: str
 
 
-@dataclass_transform(field_specifiers=(dataclasses.field,))
+@dataclass_transform(field_specifiers=(field,))
 class TaskInput:
     """Subclass this to receive a stub's arguments by name, ignoring case and underscores."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
+        from dataclasses import dataclass
+
         super().__init_subclass__(**kwargs)
-        dataclasses.dataclass(cls)
+        dataclass(cls)
