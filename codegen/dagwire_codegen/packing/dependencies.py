@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -50,7 +51,13 @@ def install_dependencies(project: ProjectFolder, target: Target, folder: Path) -
         if missing := _missing_for_runtime(project, declared, _versions(folder)):
             # Only to add: what the project chose stays as it is.
             chosen = [f"{name}=={version}" for name, version in _versions(folder).items()]
-            uv.install(*missing, "--constraints", uv.file("chosen.txt", chosen))
+            arguments = [*missing, "--constraints", uv.file("chosen.txt", chosen)]
+            # An exact version that uv already has needs no word with the index.
+            if len(missing) == 1 and missing[0].startswith("msgspec=="):
+                with suppress(DagError):
+                    uv.install(*arguments, "--offline")
+                    return
+            uv.install(*arguments)
 
 
 class _Uv:
