@@ -54,6 +54,10 @@ def parse(bench: Bench) -> Iterator[Result]:
 def task(bench: Bench) -> Iterator[Result]:
     """One task from queued to ended, in a bundle, in the stock Dag, and in the floor."""
     cases = [(("chain", 10), 1.25), (("fan-out", 200), 2), (("chain", 1000), 5)]
+    # Each of Airflow's workers is slow at its first task, whichever side that comes from.
+    with _sides(bench, Dags("", "chain", 20)) as sides:
+        for side in sides:
+            _first_tasks(bench.airflow, side, bench.pick(20, 1))
     for case, goal in bench.pick(cases, cases[:1]):
         dags = Dags("", *case)
         with _sides(bench, dags) as sides:

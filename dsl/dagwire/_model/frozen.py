@@ -7,7 +7,7 @@ and types by where they import from. Values never travel this way.
 from __future__ import annotations
 
 import io
-import pickle
+from _pickle import Pickler, PicklingError, loads  # `pickle` adds a slower copy of each.
 from importlib import import_module
 from typing import Any
 
@@ -51,20 +51,20 @@ def _pickled(value: object) -> bytes | None:
     return buffer.getvalue()
 
 
-class _ByNameOnly(pickle.Pickler):
+class _ByNameOnly(Pickler):
     def reducer_override(self, value: object) -> Any:
         # A bound method or a callable object would bring its state from the build machine.
         if callable(value) and not isinstance(value, type):
             named = hasattr(value, "__qualname__") or hasattr(value, "__origin__")
             if not named or isinstance(value, type(self.reducer_override)):
-                raise pickle.PicklingError(value)
+                raise PicklingError(value)
         return NotImplemented
 
 
 def thaw(frozen: bytes) -> TaskPlan:
     """Imports the task's module."""
     try:
-        codec_modules, task, signature = pickle.loads(frozen)
+        codec_modules, task, signature = loads(frozen)
         for module in codec_modules:
             import_module(module)
     except (Exception, SystemExit) as error:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from dagwire._collector import collector_paused
 from dagwire._execution.attempt import Attempt, failed_to_load
 from dagwire._execution.errors import TaskCancelledError, TaskTimeoutError
 from dagwire._execution.host import Outcome
@@ -47,7 +48,8 @@ class TaskRun:
 
     def run(self, catalogue: Catalogue) -> None:
         try:
-            plan = catalogue.task(self._host.run.dag_id, self._host.run.task_id)
+            with collector_paused():  # It imports the task's module.
+                plan = catalogue.task(self._host.run.dag_id, self._host.run.task_id)
             if plan is None:
                 self._report_missing()
                 return
