@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 from typing import Any, NoReturn, Self, TypeAlias
 
+from dagwire._execution.host import CALLBACK_OPTIONS
 from dagwire._model.body import Body, body_of
 from dagwire._model.defs import DagDef, Options, site_of
 from dagwire._model.plan import DagPlan, TaskPlan
@@ -23,7 +24,7 @@ from dagwire_generated.fields import TASK_FIELDS
 # The task's own process acts on these, and Airflow does not send a stub's to a bundle.
 _HANDLER_OPTIONS = (
     *("execution_timeout", "do_xcom_push", "outlets", "retry_policy"),
-    *("on_success_callback", "on_retry_callback", "on_failure_callback"),
+    *CALLBACK_OPTIONS.values(),
 )
 
 

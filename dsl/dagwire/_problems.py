@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from types import TracebackType
 from typing import NamedTuple
 
-from dagwire._sites import CallSite, Site, Span, is_ours
+from dagwire._sites import CallSite, Site, Span, is_our_frame
 
 
 class Note(NamedTuple):
@@ -108,7 +108,7 @@ def user_frames(traceback: TracebackType | None) -> list[TracebackType]:
     while traceback:
         module = traceback.tb_frame.f_globals.get("__name__", "")
         machinery = str(module).partition(".")[0] in ("importlib", "asyncio", "contextlib")
-        if not (is_ours(module) or machinery or "__dagwire_twin__" in traceback.tb_frame.f_globals):
+        if not (is_our_frame(traceback.tb_frame) or machinery):
             entries.append(traceback)
         traceback = traceback.tb_next
     return entries

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from functools import lru_cache
-from types import CodeType
+from types import CodeType, FrameType
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -90,12 +90,15 @@ def is_ours(module_name: object) -> bool:
     return isinstance(module_name, str) and module_name.partition(".")[0] in _OUR_PACKAGES
 
 
+def is_our_frame(frame: FrameType) -> bool:
+    """Whether it is dagwire's own code, or a generated twin's."""
+    return is_ours(frame.f_globals.get("__name__")) or "__dagwire_twin__" in frame.f_globals
+
+
 def caller() -> CallSite:
     """The nearest frame that is the user's own: neither dagwire nor a generated twin."""
     frame = sys._getframe(1)
-    while frame.f_back and (
-        is_ours(frame.f_globals.get("__name__")) or "__dagwire_twin__" in frame.f_globals
-    ):
+    while frame.f_back and is_our_frame(frame):
         frame = frame.f_back
     return CallSite(frame.f_code, frame.f_lasti)
 

@@ -11,7 +11,7 @@ from dagwire._execution.client import Client
 from dagwire._execution.context import Context
 from dagwire._execution.current import running
 from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
-from dagwire._execution.host import RESULT_KEY, Host, Outcome
+from dagwire._execution.host import CALLBACK_OPTIONS, RESULT_KEY, Host, Outcome
 from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Retry, Signal, Skip
 from dagwire._values.codec import ValueMismatchError, codec_for
 from dagwire._values.types import type_name
@@ -19,14 +19,8 @@ from dagwire._values.types import type_name
 if TYPE_CHECKING:
     from dagwire._model.plan import TaskPlan
 
-_CALLBACKS = {
-    "success": "on_success_callback",
-    "up_for_retry": "on_retry_callback",
-    "failed": "on_failure_callback",
-}
 
-
-def failed_to_load(host: Host, error: BaseException) -> Outcome:
+def failed_or_retried(host: Host, error: BaseException) -> Outcome:
     return Outcome("up_for_retry" if host.run.can_retry else "failed", error=error)
 
 
@@ -68,7 +62,7 @@ class Attempt:
 
     def call_back(self, outcome: Outcome) -> None:
         """Run the callback for this outcome. If it raises, that is logged and changes nothing."""
-        option = _CALLBACKS.get(outcome.state, "")
+        option = CALLBACK_OPTIONS.get(outcome.state, "")
         if callback := self._task.options.get(option):
             self.context.error = outcome.error
             with running(self.client, self.context):
@@ -149,7 +143,7 @@ class Attempt:
                 )
             case Exception() if (decision := self._policy_decision(error)) is not None:
                 return self._outcome_of(decision, cause)
-        return failed_to_load(self._host, cause)
+        return failed_or_retried(self._host, cause)
 
     def _policy_decision(self, error: Exception) -> Signal | None:
         policy = self._task.options.get("retry_policy")

@@ -35,6 +35,11 @@ class Connection(msgspec.Struct, frozen=True):
         return f"Connection({self.conn_id!r}, conn_type={self.conn_type!r}, host={self.host!r})"
 
 
+def connection_from_airflow(found: object) -> Connection:
+    """From any of Airflow's records of a Connection, which all name these fields alike."""
+    return Connection(**{name: getattr(found, name) for name in Connection.__struct_fields__})
+
+
 def secrets_of(connection: Connection) -> list[str]:
     found = [connection.password] if connection.password else []
     try:

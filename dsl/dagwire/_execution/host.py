@@ -30,6 +30,13 @@ OutcomeState: TypeAlias = Literal[
 ]
 
 
+CALLBACK_OPTIONS: dict[OutcomeState, str] = {
+    "success": "on_success_callback",
+    "up_for_retry": "on_retry_callback",
+    "failed": "on_failure_callback",
+}
+
+
 class Binding(Struct, frozen=True):
     """One argument of a `@task.stub` call, in the stub's parameter order."""
 

@@ -24,8 +24,6 @@ from dagwire._problems import DagError
 if TYPE_CHECKING:
     from dagwire._model.plan import DagPlan, TaskPlan
 
-__all__ = ["RunRequest", "RunResult", "TaskResult", "World", "run_plan"]
-
 MAX_INSTANCES = 1_000_000
 _MAX_TRIGGER_DEPTH = 20
 
@@ -141,7 +139,7 @@ class Run:
     ) -> None:
         if self._depth >= _MAX_TRIGGER_DEPTH:
             raise RecursionError(f"Dags have triggered each other {self._depth} levels deep")
-        # Like Airflow, keep conf that is not a param, but do not refuse it.
+        # Airflow does not refuse conf that is not a param, and no task reads it.
         declared = plan.params.type.__dataclass_fields__ if plan.params else ()
         params = {name: value for name, value in conf.items() if name in declared}
         request = RunRequest(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import Struct
@@ -101,6 +101,18 @@ class AssetEvent(Struct, frozen=True):
     source_dag_id: str | None = None
     source_task_id: str | None = None
     source_run_id: str | None = None
+
+
+def event_from_airflow(event: Any) -> AssetEvent:
+    """From any of Airflow's records of an event, which all name these fields alike."""
+    return AssetEvent(
+        Asset(event.asset.name, event.asset.uri),
+        event.extra or {},
+        event.timestamp.astimezone(UTC),
+        event.source_dag_id or None,
+        event.source_task_id or None,
+        event.source_run_id or None,
+    )
 
 
 def _normalized(uri: str) -> str:

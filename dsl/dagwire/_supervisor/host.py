@@ -11,7 +11,7 @@ from dagwire._execution.errors import DagNotFoundError
 from dagwire._execution.host import RESULT_KEY, Host, Outcome
 from dagwire._execution.signals import Ask, Defer
 from dagwire._supervisor.channel import Channel, RefusedError
-from dagwire._supervisor.startup import StartupDetails, asset_event, run_info
+from dagwire._supervisor.startup import StartupDetails, run_info
 from dagwire_generated import messages
 
 if TYPE_CHECKING:
@@ -92,13 +92,11 @@ class SupervisorHost(Host):
         self._channel.send(messages.DeleteVariable(key=key))
 
     def get_connection(self, conn_id: str) -> Connection | None:
-        from dagwire._execution.connection import Connection
+        from dagwire._execution.connection import connection_from_airflow
 
         request = messages.GetConnection(conn_id=conn_id)
         found = self._channel.find(request, messages.ConnectionResult)
-        if found is None:
-            return None
-        return Connection(**{name: getattr(found, name) for name in Connection.__struct_fields__})
+        return None if found is None else connection_from_airflow(found)
 
     def mask_secrets(self, secrets: Sequence[str]) -> None:
         self.secrets += secrets
@@ -142,11 +140,13 @@ class SupervisorHost(Host):
     def asset_events(
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
     ) -> list[AssetEvent]:
+        from dagwire._model.assets import event_from_airflow
+
         request = messages.GetAssetEventByAsset(
             name=asset.name, uri=asset.uri, after=after, before=before, limit=limit, ascending=False
         )
         newest_first = self._channel.ask(request, messages.AssetEventsResult).asset_events
-        return [asset_event(event) for event in reversed(newest_first)]
+        return [event_from_airflow(event) for event in reversed(newest_first)]
 
     def trigger_dag(
         self, dag_id: str, run_id: str, conf: dict[str, Any], logical_date: datetime | None

@@ -71,7 +71,6 @@ def run_info(details: StartupDetails) -> RunInfo:
         from dagwire._execution.resuming import resume_from
 
         resume = resume_from(context.next_method, context.next_kwargs)
-    events = [as_message(e, messages.AssetEventDagRunReference) for e in run.consumed_asset_events]
     return RunInfo(
         dag_id=task.dag_id,
         task_id=task.task_id,
@@ -85,8 +84,17 @@ def run_info(details: StartupDetails) -> RunInfo:
         can_retry=context.should_retry,
         bindings=[_binding(sent) for sent in context.arg_bindings or ()] or None,
         resume=resume,
-        triggering_events=[asset_event(e) for e in sorted(events, key=lambda e: e.timestamp)],
+        triggering_events=_oldest_first(run.consumed_asset_events),
     )
+
+
+def _oldest_first(sent: list[Any]) -> "list[AssetEvent]":
+    if not sent:  # Most runs have none, and then a task need not import assets.
+        return []
+    from dagwire._model.assets import event_from_airflow
+
+    events = [as_message(event, messages.AssetEventDagRunReference) for event in sent]
+    return [event_from_airflow(event) for event in sorted(events, key=lambda e: e.timestamp)]
 
 
 def _binding(sent: Any) -> Binding:
@@ -96,18 +104,3 @@ def _binding(sent: Any) -> Binding:
     literal = as_message(sent, messages.LiteralArgBinding)
     value = None if literal.value is UNSET else literal.value
     return Binding(literal.name, Constant(value), bool(literal.from_default))
-
-
-def asset_event(
-    event: messages.AssetEventDagRunReference | messages.AssetEventResponse,
-) -> "AssetEvent":
-    from dagwire._model.assets import Asset, AssetEvent
-
-    return AssetEvent(
-        Asset(event.asset.name, event.asset.uri),
-        event.extra or {},
-        event.timestamp,
-        event.source_dag_id or None,
-        event.source_task_id or None,
-        event.source_run_id or None,
-    )

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from dagwire._collector import collector_paused
-from dagwire._execution.attempt import Attempt, failed_to_load
+from dagwire._execution.attempt import Attempt, failed_or_retried
 from dagwire._execution.errors import TaskCancelledError, TaskTimeoutError
 from dagwire._execution.host import Outcome
 from dagwire._execution.secrets import masked
@@ -55,7 +55,7 @@ class TaskRun:
                 return
             attempt = self._prepare(plan)
         except BaseException as error:
-            self._report(failed_to_load(self._host, error))
+            self._report(failed_or_retried(self._host, error))
             return
         self._log.write(INFO, f"Running {plan.body.name}(), try {self._host.run.try_number}")
         self._report(attempt.run())
@@ -112,7 +112,7 @@ class TaskRun:
         except Exception as error:
             if outcome.state in ("failed", "up_for_retry"):
                 raise
-            self._send(failed_to_load(self._host, error))
+            self._send(failed_or_retried(self._host, error))
         if isinstance(outcome.error, TaskTimeoutError | TaskCancelledError):
             process.terminate_children()
 

@@ -13,11 +13,11 @@ from airflow.sdk.execution_time import comms
 from airflow.sdk.execution_time import context as accessors
 from airflow.sdk.log import mask_secret
 
-from dagwire._execution.connection import Connection
+from dagwire._execution.connection import Connection, connection_from_airflow
 from dagwire._execution.errors import DagNotFoundError
 from dagwire._execution.host import Host, Outcome, Resume, RunInfo
 from dagwire._execution.signals import Ask, Defer
-from dagwire._model.assets import Asset, AssetEvent
+from dagwire._model.assets import Asset, AssetEvent, event_from_airflow
 from dagwire._values.stock import wrap
 from dagwire.airflow import _outcomes, _xcoms
 from dagwire.airflow._comms import send, status_of, turn
@@ -72,7 +72,7 @@ class AirflowHost(Host):
                 found = sdk.Connection.get(conn_id)
         except exceptions.AirflowNotFoundException:
             return None
-        return Connection(**{name: getattr(found, name) for name in Connection.__struct_fields__})
+        return connection_from_airflow(found)
 
     def mask_secrets(self, secrets: Sequence[str]) -> None:
         with turn():
@@ -120,7 +120,7 @@ class AirflowHost(Host):
             query.update(after=after, before=before, limit=limit, ascending=False)
         found = sorted(send(comms.GetAssetEventByAsset(**query)).asset_events, key=_age)
         events = [
-            _asset_event(event)
+            event_from_airflow(event)
             for event in found
             if (after or event.timestamp) <= event.timestamp <= (before or event.timestamp)
         ]
@@ -191,7 +191,7 @@ def _run_info(ti: RuntimeTaskInstance, resume: Resume | None) -> RunInfo:
         conf=run.conf or {},
         can_retry=bool(server.should_retry),
         resume=resume,
-        triggering_events=[_asset_event(event) for event in run.consumed_asset_events],
+        triggering_events=[event_from_airflow(event) for event in run.consumed_asset_events],
     )
 
 
@@ -201,14 +201,3 @@ def _in_utc(moment: datetime | None) -> datetime | None:
 
 def _age(event: Any) -> tuple[datetime, int]:
     return event.timestamp, event.id
-
-
-def _asset_event(event: Any) -> AssetEvent:
-    return AssetEvent(
-        Asset(event.asset.name, event.asset.uri),
-        event.extra or {},
-        _in_utc(event.timestamp),
-        event.source_dag_id or None,
-        event.source_task_id or None,
-        event.source_run_id or None,
-    )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from airflow import sdk
 
-from dagwire._execution.host import Outcome, OutcomeState
+from dagwire._execution.host import CALLBACK_OPTIONS, Outcome, OutcomeState
 from dagwire._execution.signals import Fail, Skip
 from dagwire._model.operator import Argument, OperatorBody
 from dagwire._model.refs import Uncopied
@@ -17,12 +17,6 @@ from dagwire.airflow._versions import exceptions
 
 if TYPE_CHECKING:
     from dagwire._model.plan import TaskPlan
-
-_CALLBACKS: dict[str, OutcomeState] = {
-    "on_success_callback": "success",
-    "on_retry_callback": "up_for_retry",
-    "on_failure_callback": "failed",
-}
 
 
 def provider_operator(
@@ -44,8 +38,9 @@ def provider_operator(
     for name, value in settings.items():
         if name in applied or name not in task.options:
             _configure(operator, name, value)
-    for name in applied & _CALLBACKS.keys():
-        setattr(operator, name, [*getattr(operator, name), _callback(task, _CALLBACKS[name])])
+    for state, name in CALLBACK_OPTIONS.items():
+        if name in applied:
+            setattr(operator, name, [*getattr(operator, name), _callback(task, state)])
     if task.guards or task.params:
         operator._pre_execute_hook = _before(feed, operator._pre_execute_hook)
     return operator  # type: ignore[no-any-return]
