@@ -188,6 +188,56 @@ def test_secrets_are_masked(cli: Workspace, form: list[str], end: str) -> None:
     assert "tok3n" not in text
 
 
+@pytest.mark.parametrize("form", [[], ["--json"]])
+@pytest.mark.parametrize(
+    "writer",
+    [
+        "subprocess.run(['echo', 'is', secret])",
+        "subprocess.run(['echo', 'is', secret], stdout=sys.stderr)",
+        "os.system(f'echo is {secret} > /dev/stderr')",
+        "sys.__stdout__.write(f'is {secret}\\n'); sys.__stdout__.flush()",
+        "[(os.write(1, bytes([b])), time.sleep(0.03)) for b in f'is {secret}\\n'.encode()]",
+    ],
+)
+def test_secrets_are_masked_in_what_bypasses_print(cli: Workspace, form, writer: str) -> None:
+    one_task(cli, f"secret = client.get_variable('api_token'); {writer}")
+    output = cli.spawn("run", *form, "--var", "api_token=hünter22")
+    assert output.status == 0
+    assert (output.out + output.err).count("is ***\n") == 1
+    assert "nter" not in output.out + output.err
+
+
+def test_masked_output_is_whole_and_in_order(cli: Workspace) -> None:
+    one_task(
+        cli,
+        "client.mask_secret('hunter22'); print('first'); subprocess.run(['seq', '300000']);"
+        " print('last'); import ctypes; keeps_gil = ctypes.PyDLL(None).write;"
+        " keeps_gil(2, b'x' * 10**6 + b'hunt', 10**6 + 4)",
+    )
+    output = cli.spawn("run")
+    assert output.out.splitlines()[:300_002] == ["first", *map(str, range(1, 300_001)), "last"]
+    assert output.err == "x" * 10**6 + "hunt"
+
+
+def test_a_thread_that_outlives_its_timeout_does_not_hold_the_command(cli: Workspace) -> None:
+    cli.dag(
+        """
+        import asyncio
+
+        @Builder.Dag
+        class Demo:
+            @Builder.Task(execution_timeout=timedelta(seconds=0.1))
+            async def work(self) -> None:
+                await asyncio.to_thread(time.sleep, 3600)
+            @wiring
+            def flow(f: DemoRef) -> None:
+                f.work()
+        """
+    )
+    output = cli.spawn("run", "--json")
+    assert (output.status, output.json["state"]) == (1, "failed")
+
+
 @pytest.mark.parametrize(
     "body",
     [

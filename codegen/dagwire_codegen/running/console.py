@@ -6,12 +6,15 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from io import TextIOWrapper
 from itertools import cycle
 from typing import Any, BinaryIO, TextIO, cast
 
-from dagwire_codegen.terminal.streams import STDERR
+from dagwire._memory.world import World
+from dagwire_codegen.running.relay import Relay
+from dagwire_codegen.terminal.streams import STDERR, STDOUT
 from dagwire_codegen.terminal.text import is_rich_terminal
 
 _FRAME_SECONDS = 0.1
@@ -22,7 +25,8 @@ _ERASE_LINE = b"\r\x1b[K"
 class StatusLine:
     """What is running and for how long, redrawn in place. It takes no lock: a task may fork."""
 
-    def __init__(self) -> None:
+    def __init__(self, terminal: int) -> None:
+        self.terminal = terminal
         self._status: tuple[str, float] | None = None
         self._drawn = False
         self._mid_line = False
@@ -61,14 +65,14 @@ class StatusLine:
                 text, since = status
                 line = f"{next(spinner)} {text}  {time.monotonic() - since:.1f} s"
                 # A line that wrapped could not be erased.
-                columns = os.get_terminal_size(STDERR).columns or 80
+                columns = os.get_terminal_size(self.terminal).columns or 80
                 self._drawn = True
-                os.write(STDERR, _ERASE_LINE + line[: columns - 1].encode() + b"\r")
+                os.write(self.terminal, _ERASE_LINE + line[: columns - 1].encode() + b"\r")
 
     def _erase(self) -> None:
         if self._drawn:
             self._drawn = False
-            os.write(STDERR, _ERASE_LINE)
+            os.write(self.terminal, _ERASE_LINE)
 
 
 def _is_debugging() -> bool:
@@ -93,10 +97,33 @@ class _MaskingBytes:
 
 
 class _Masking:
-    def __init__(self, stream: TextIO, mask: Callable[[str], str], status: StatusLine) -> None:
-        self._stream, self._mask, self._status = stream, mask, status
+    def __init__(
+        self,
+        stream: TextIO,
+        mask: Callable[[str], str],
+        status: StatusLine,
+        relays: Mapping[int, Relay],
+    ) -> None:
+        self._stream = self._original = stream
+        self._mask, self._status, self._relays = mask, status, set(relays.values())
+        if relay := relays.get(_descriptor_of(stream) or 0):
+            stream.flush()
+            # Past the relay, so that a prompt shows at once and a crash loses nothing.
+            raw = open(relay.destination, "wb", closefd=False)  # noqa: SIM115
+            self._stream = TextIOWrapper(raw, stream.encoding, stream.errors)
+
+    def release(self) -> None:
+        """A logger that kept this stream may write to it after the run."""
+        bypass, self._stream = self._stream, self._original
+        bypass.flush()
+
+    def fileno(self) -> int:
+        """For `subprocess.run(stdout=sys.stdout)`, which must not go past the relay."""
+        return self._original.fileno()
 
     def write(self, text: str) -> int:
+        for relay in self._relays:
+            relay.catch_up()
         self._status.make_way(text)
         self._stream.write(self._mask(text))
         if "\n" in text:  # In order with the other stream, and with subprocesses.
@@ -119,12 +146,31 @@ class _Masking:
         return getattr(self._stream, name)
 
 
+def _descriptor_of(stream: TextIO) -> int | None:
+    try:
+        return stream.fileno()
+    except OSError:  # It is held in memory.
+        return None
+
+
 @contextmanager
-def console(mask: Callable[[str], str]) -> Iterator[StatusLine]:
-    status = StatusLine()
+def console(world: World) -> Iterator[StatusLine]:
     with ExitStack() as stack:
+        status = StatusLine(os.dup(STDERR))
+        stack.callback(os.close, status.terminal)
+        # One relay for both keeps a subprocess's output and errors in order.
+        together = os.path.sameopenfile(STDOUT, STDERR)
+        relays: dict[int, Relay] = {}
+        for place in [[STDOUT, STDERR]] if together else [[STDOUT], [STDERR]]:
+            relay = stack.enter_context(Relay(place, world.secrets, status.make_way))
+            relays |= dict.fromkeys(place, relay)
+            # Until there is a secret to keep, a subprocess has the terminal to itself.
+            world.on_secrets.append(relay.start)
+            stack.callback(world.on_secrets.remove, relay.start)
         if is_rich_terminal(sys.stderr):
             stack.enter_context(status.animated())
-        stack.enter_context(redirect_stdout(cast(TextIO, _Masking(sys.stdout, mask, status))))
-        stack.enter_context(redirect_stderr(cast(TextIO, _Masking(sys.stderr, mask, status))))
+        for stream, redirect in ((sys.stdout, redirect_stdout), (sys.stderr, redirect_stderr)):
+            masking = _Masking(stream, world.masked, status, relays)
+            stack.callback(masking.release)
+            stack.enter_context(redirect(cast(TextIO, masking)))
         yield status

@@ -13,6 +13,7 @@ from typing import Any
 import click
 import msgspec
 
+from dagwire._execution.errors import TaskTimeoutError
 from dagwire._execution.host import Outcome
 from dagwire._execution.signals import Ask, Signal
 from dagwire._memory.observer import Observer
@@ -40,6 +41,7 @@ _MAX_TRACEBACKS = 3
 class Reporter(Observer):
     def __init__(self, plan: DagPlan, world: World, status: StatusLine, debug: bool) -> None:
         self._world, self._status, self._debug = world, status, debug
+        self.saw_timeout = False
         self._total, self._done = len(plan.tasks), 0
         self._id_width = min(max(map(len, plan.tasks), default=0), _MAX_ID_WIDTH)
         used = self._id_width + _STATE_WIDTH + 16
@@ -53,6 +55,7 @@ class Reporter(Observer):
 
     def attempted(self, task: TaskPlan, map_index: int, outcome: Outcome) -> None:
         name = _name(task, map_index)
+        self.saw_timeout |= isinstance(outcome.error, TaskTimeoutError)
         if outcome.state == "up_for_retry":
             self._row(name, outcome.state, None, _summary(outcome.error))
         elif outcome.state == "up_for_reschedule":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -27,7 +28,7 @@ def run_dag(
     """Whether the run succeeded."""
     world = world_from(arguments)
     # Masking starts before the import, because a module may hand sys.stderr to its own logger.
-    with stdout_to_stderr() if as_json else nullcontext(), console(world.masked) as status:
+    with stdout_to_stderr() if as_json else nullcontext(), console(world) as status:
         project = load_project(path, refresh=True)
         for twin in project.refreshed:
             echo(paint(f"refreshed {shown_path(str(twin))}", dim=True), err=True)
@@ -49,7 +50,18 @@ def run_dag(
             for id, task in result.tasks.items()
         }
         print_json({"state": result.state, "tasks": tasks})
-    return result.state == "success"
+    succeeded = result.state == "success"
+    if reporter.saw_timeout and _has_stragglers():
+        from dagwire._supervisor.process import leave
+
+        leave(0 if succeeded else 1)
+    return succeeded
+
+
+def _has_stragglers() -> bool:
+    """Threads for which Python would wait at exit. A timeout cannot stop one that a task began."""
+    is_whole_process = sys.stdout is sys.__stdout__
+    return is_whole_process and sum(not thread.daemon for thread in threading.enumerate()) > 1
 
 
 @contextmanager

@@ -59,6 +59,8 @@ class MemoryHost(Host):
 
     def mask_secrets(self, secrets: Sequence[str]) -> None:
         self._world.secrets.update(secrets)
+        for listener in self._world.on_secrets:
+            listener()
 
     def _store(self, asset: Asset | None) -> dict[str, tuple[Any, datetime | None]]:
         return self._world.state.setdefault(asset or self._instance, {})

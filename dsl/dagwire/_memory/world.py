@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +38,8 @@ class World:
         self.asset_events: list[AssetEvent] = []
         self.runs: dict[tuple[str, str], RunResult] = {}
         self.secrets: set[str] = set()
+        self.on_secrets: list[Callable[[], None]] = []
+        """Called before a task is given a secret."""
         self.add(variables or {}, connections or {})
 
     def add(self, variables: Mapping[str, object], connections: Mapping[str, object]) -> None:
