@@ -24,6 +24,7 @@ from dagwire._problems import (
     shown_path,
 )
 from dagwire._sites import FunctionSite, Span
+from dagwire._wiring import TWIN_SUFFIX
 from dagwire_codegen.checks.clock import clock_problems
 from dagwire_codegen.checks.cron import cron_problems
 from dagwire_codegen.discovery.candidates import dag_sources
@@ -158,7 +159,7 @@ def _beyond(generator: list[Problem], build: list[Problem]) -> list[Problem]:
     places = {span[:3] for span in spans}
     lines = {span[:2] for span in spans}
     said = {(span[:2], problem.message) for problem in generator if (span := problem.span)}
-    lacking = {f"{Path(span.path).stem.removesuffix('_ref')}_ref" for span in spans}
+    lacking = {Path(span.path).stem.removesuffix(TWIN_SUFFIX) + TWIN_SUFFIX for span in spans}
 
     def is_new(problem: Problem) -> bool:
         span, message = problem.span, problem.message

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dagwire._problems import DagError, Problem, shown_path
+from dagwire._wiring import TWIN_SUFFIX
 
 Read = Callable[[str], bytes | None]
 
-TWIN_SUFFIX = "_ref.py"
+TWIN_FILE_SUFFIX = f"{TWIN_SUFFIX}.py"
 _TWIN_HEADER = re.compile(rb"^(?:\xef\xbb\xbf)?# Generated from .* by `dagwire gen`", re.M)
 _DOTTED_IMPORT = re.compile(r"^from +([\w.]*\.)(\w+) +import", re.M)
 _INSTALLED = ("__pycache__", "node_modules", "site-packages")
@@ -96,15 +97,15 @@ def import_roots(root: Path, read: Read = read_file) -> list[Path]:
 
 
 def twin_of_source(path: str) -> str:
-    return path.removesuffix(".py") + TWIN_SUFFIX
+    return path.removesuffix(".py") + TWIN_FILE_SUFFIX
 
 
 def source_of_twin(path: str) -> str:
-    return path.removesuffix(TWIN_SUFFIX) + ".py"
+    return path.removesuffix(TWIN_FILE_SUFFIX) + ".py"
 
 
 def is_twin(path: Path) -> bool:
-    return path.name.endswith(TWIN_SUFFIX) and has_twin_header(path.read_bytes())
+    return path.name.endswith(TWIN_FILE_SUFFIX) and has_twin_header(path.read_bytes())
 
 
 def has_twin_header(content: bytes) -> bool:
@@ -127,7 +128,7 @@ def _depth_named_by_imports(path: Path, folders: list[str], read: Read) -> int:
         if not any(packages) or (
             folders[-len(packages) :] == packages
             and (
-                f"{name}.py" == path.stem + TWIN_SUFFIX
+                f"{name}.py" == path.stem + TWIN_FILE_SUFFIX
                 or read(str(path.with_name(f"{name}.py"))) is not None
             )
         ):

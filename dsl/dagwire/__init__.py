@@ -54,13 +54,13 @@ if TYPE_CHECKING:
     from dagwire._problems import DagError as DagError
     from dagwire._values.codec import register_codec as register_codec
     from dagwire._values.mismatch import ValueMismatchError as ValueMismatchError
+    from dagwire._wiring import wiring as wiring
     from dagwire._wiring.twin import DEFAULT as DEFAULT
     from dagwire._wiring.twin import Expander as Expander
     from dagwire._wiring.twin import Twin as Twin
-    from dagwire._wiring.twin import wiring as wiring
     from dagwire_generated.builder import Builder as Builder
-    from dagwire_generated.builder import DagOptions as DagOptions
-    from dagwire_generated.builder import TaskOptions as TaskOptions
+    from dagwire_generated.options import DagOptions as DagOptions
+    from dagwire_generated.options import TaskOptions as TaskOptions
 else:
     _MODULES = {
         "dagwire._bundle": "Bundle TaskHandler",
@@ -83,8 +83,10 @@ else:
         "dagwire._problems": "DagError",
         "dagwire._values.codec": "register_codec",
         "dagwire._values.mismatch": "ValueMismatchError",
-        "dagwire._wiring.twin": "DEFAULT Expander Twin wiring",
-        "dagwire_generated.builder": "Builder DagOptions TaskOptions",
+        "dagwire._wiring": "wiring",
+        "dagwire._wiring.twin": "DEFAULT Expander Twin",
+        "dagwire_generated.builder": "Builder",
+        "dagwire_generated.options": "DagOptions TaskOptions",
     }
     _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
     __all__ = sorted(_HOMES)

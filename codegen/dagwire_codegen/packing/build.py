@@ -53,6 +53,8 @@ class Build(NamedTuple):
     holders: dict[TaskKey, str]
     """The module whose import gives each task."""
     frozen: dict[TaskKey, bytes | None]
+    twins: dict[str, list[str]]
+    """The classes of each twin module."""
     strays: list[str]
     """Imported files that the bundle does not carry."""
     bypassed: list[tuple[str, str]]
@@ -84,6 +86,7 @@ def rehearse(request: Request) -> None:
         tasks = _tasks(bundle)
         build.holders.update(_holders(bundle, [sys.modules[name] for name in request.modules]))
         build.frozen.update({key: freeze(task) for key, task in tasks.items()})
+        build.twins.update(_twins())
         build.strays.extend(_strays(known, (*carried, f"{request.project}/")))
         homes = {(build.holders[key], _home(tasks[key])) for key in tasks if build.frozen[key]}
         build.bypassed.extend(
@@ -98,6 +101,15 @@ def _strays(known: set[str], carried: tuple[str, ...]) -> list[str]:
     specs = [vars(module).get("__spec__") for module in modules if type(module) is ModuleType]
     files = [spec.origin for spec in specs if spec and spec.has_location and not is_ours(spec.name)]
     return [file for file in files if not os.path.abspath(file).startswith(carried)]
+
+
+def _twins() -> dict[str, list[str]]:
+    scopes = {name: vars(m) for name, m in sorted(sys.modules.items()) if type(m) is ModuleType}
+    return {
+        module: [name for name, value in scope.items() if isinstance(value, type)]
+        for module, scope in scopes.items()
+        if "__dagwire_twin__" in scope
+    }
 
 
 def _home(task: TaskPlan) -> str:
@@ -120,6 +132,7 @@ def _summary(bundle: Bundle, queue: str, problems: list[Problem], readings: list
         handlers=list(bundle.handlers),
         holders={},
         frozen={},
+        twins={},
         strays=[],
         bypassed=[],
     )

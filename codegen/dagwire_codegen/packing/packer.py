@@ -127,7 +127,8 @@ def _assemble(
     for kind, archive in archives.items():
         writer.add_archive(kind, *archive.read())
     roots = {source.module: project.relative(source.root) for source in sources}
-    entries = {
+    # The import root and the module of the task's Dag, and the frozen task if there is one.
+    entries: dict[tuple[str, ...], object] = {
         key: (roots.get(module, project.roots[0]), module, None if dynamic else build.frozen[key])
         for key, module in build.holders.items()
     }
@@ -139,6 +140,7 @@ def _assemble(
         "dag_modules": writer.store(list(roots)),
         "dags": None if dynamic else writer.store(list(build.dags.values())),
         "index": write_index(entries, writer.append),
+        "twins": write_index({(name,): held for name, held in build.twins.items()}, writer.append),
     }
     return writer.finish(*_airflow_regions(project, sources, build, options.source))
 

@@ -6,7 +6,8 @@ import json
 import tomllib
 from pathlib import Path
 
-from dagwire_codegen.schema_sync.rendering import render_messages, render_template
+from dagwire_codegen.schema_sync.messages import message_modules
+from dagwire_codegen.schema_sync.rendering import render_template
 from dagwire_codegen.schema_sync.selection import select_options
 from dagwire_codegen.schema_sync.vendoring import vendored_files
 
@@ -21,7 +22,7 @@ def synced_files(repository: Path) -> dict[Path, bytes]:
     vendored = vendored_files(tomllib.loads(rules_path.read_text("utf-8")))
     generated = {
         **option_modules(vendored, rules_path),
-        "messages.py": render_messages(json.loads(vendored["supervisor.json"])),
+        **message_modules(json.loads(vendored["supervisor.json"])),
     }
     return {
         **{repository / SCHEMA_FOLDER / name: data for name, data in vendored.items()},
@@ -34,5 +35,5 @@ def option_modules(vendored: dict[str, bytes], rules_path: Path) -> dict[str, st
     schema = json.loads(vendored["serialization.json"])
     choices = json.loads(vendored["airflow.json"])["choices"]
     options = select_options(schema, choices, rules_path)
-    names = ("__init__.py", "builder.py", "fields.py")
+    names = ("__init__.py", "builder.py", "fields.py", "options.py")
     return {name: render_template(name, options) for name in names}

@@ -10,6 +10,7 @@ import jinja2
 import libcst as cst
 
 from dagwire._problems import DagError, Problem
+from dagwire._wiring import TWIN_SUFFIX
 from dagwire_codegen.twins import text
 from dagwire_codegen.twins.annotations import Speller
 from dagwire_codegen.twins.interface import Base, Declared, Interface, Method
@@ -63,7 +64,7 @@ def render(interface: Interface) -> bytes:
     imports: set[Import] = set()
     twins = [_read(module, declared, imports, problems) for declared in interface.classes]
     # A wiring's parameter may mention the twin, which the twin must not import from itself.
-    own_classes = {(f"{module.stem}_ref", each.twin_name) for each in interface.classes}
+    own_classes = {(module.stem + TWIN_SUFFIX, each.twin_name) for each in interface.classes}
     imports = {i for i in imports if (i.module.rpartition(".")[2], i.bound) not in own_classes}
     taken = {each.bound for each in imports}
     for declared in interface.classes:

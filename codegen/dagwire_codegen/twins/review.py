@@ -12,7 +12,7 @@ from typing import NamedTuple
 from dagwire._problems import DagError, Problem, shown_path
 from dagwire._sites import Span
 from dagwire_codegen.sources import (
-    TWIN_SUFFIX,
+    TWIN_FILE_SUFFIX,
     Read,
     has_twin_header,
     source_of_twin,
@@ -56,7 +56,7 @@ def review(
     """
     pending = deque(
         source_of_twin(path)
-        if path.endswith(TWIN_SUFFIX) and has_twin_header(read(path) or b"")
+        if path.endswith(TWIN_FILE_SUFFIX) and has_twin_header(read(path) or b"")
         else path
         for path in paths
     )

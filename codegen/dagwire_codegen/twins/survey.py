@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dagwire import Twin
 from dagwire._problems import Note, Problem
+from dagwire._wiring import TWIN_SUFFIX
 from dagwire_codegen.twins.interface import Base, Declared, Interface, Meaning, Method
 from dagwire_codegen.twins.meanings import meaning_of, params_type
 from dagwire_codegen.twins.names import Definition, Name, Resolver, joined
@@ -112,7 +113,10 @@ class Surveyor:
             dag_id=_dag_id(node, options) if dag else None,
             params=params,
             bases=[
-                Base(None if base.module is module else f"{route}_ref", base.declared.twin_name)
+                Base(
+                    None if base.module is module else f"{route}{TWIN_SUFFIX}",
+                    base.declared.twin_name,
+                )
                 for base, route in bases
             ],
             inherits_build=any(p.inherits_build or p.is_dag or p.wiring for p in parents),

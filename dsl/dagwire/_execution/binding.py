@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import typing
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.errors import BindingError, MissingXComError
+from dagwire._execution.host import Binding
 from dagwire._execution.inputs import Absent, Resolver
 from dagwire._model.task_input import ArgName
 from dagwire._values.codec import ValueMismatchError, codec_for
@@ -20,17 +21,9 @@ if TYPE_CHECKING:
     from dagwire._model.signature import Parameter
 
 
-class Argument(NamedTuple):
-    name: str
-    source: Input
-    from_default: bool = False
-
-
-def call_site(task: TaskPlan, run: RunInfo) -> list[Argument]:
+def call_site(task: TaskPlan, run: RunInfo) -> Sequence[Binding]:
     """What the task was called with. Airflow's bindings win over wired inputs."""
-    if run.bindings:
-        return [Argument(b.name, b.source, b.from_default) for b in run.bindings]
-    return [Argument(name, source) for name, source in task.inputs.items()]
+    return run.bindings or [Binding(name, source) for name, source in task.inputs.items()]
 
 
 def folded(name: str) -> str:
@@ -85,7 +78,7 @@ def _decoded(task: TaskPlan, name: str, kind: Any, has_default: bool, plain: Any
         raise error.about(_subject(task, name)) from None
 
 
-def _by_position(task: TaskPlan, arguments: list[Argument]) -> dict[str, Input]:
+def _by_position(task: TaskPlan, arguments: Sequence[Binding]) -> dict[str, Input]:
     parameters: list[Parameter] = list(task.body.signature.data.values())
     ours, theirs = [p.name for p in parameters], [a.name for a in arguments]
     both = f"{task.body.name}() takes {ours}, and the call site passes {theirs}"

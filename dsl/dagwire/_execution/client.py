@@ -12,8 +12,8 @@ import msgspec
 from msgspec import UNSET
 
 from dagwire._execution import errors, secrets
-from dagwire._execution.binding import Argument, call_site, folded
-from dagwire._execution.host import RESULT_KEY, Host
+from dagwire._execution.binding import call_site, folded
+from dagwire._execution.host import RESULT_KEY, Binding, Host
 from dagwire._execution.inputs import Absent, Resolver, from_stock
 from dagwire._execution.state import (
     MAX_KEY_LENGTH,
@@ -228,7 +228,7 @@ class Client:
 
         return open_storage(url, None if conn_id is None else self.get_connection(conn_id))
 
-    def _argument(self, wanted: int | str) -> Argument | None:
+    def _argument(self, wanted: int | str) -> Binding | None:
         arguments = call_site(self._task, self._host.run)
         if isinstance(wanted, int):
             return arguments[wanted] if 0 <= wanted < len(arguments) else None

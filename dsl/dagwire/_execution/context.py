@@ -32,7 +32,8 @@ class Context:
         """None in a manual or asset-triggered run, like the two ends of the interval."""
         self.data_interval_start: datetime | None = run.data_interval_start
         self.data_interval_end: datetime | None = run.data_interval_end
-        self.triggering_events: list[AssetEvent] = list(run.triggering_events)
+        self.triggering_events: list[AssetEvent] = sorted(run.triggering_events, key=_age)
+        """Oldest first. Airflow sends them in no set order."""
         self.event: Any = run.resume.event if run.resume else None
         """After a Defer, the trigger's payload as plain JSON. None on the first call."""
         self.answer: str | None = run.resume.answer if run.resume else None
@@ -83,6 +84,10 @@ class Context:
         for asset, extra in self._emitted:
             extras[asset].update(extra)
         return [AssetEvent(asset, extra) for asset, extra in extras.items()]
+
+
+def _age(event: AssetEvent) -> float:
+    return event.timestamp.timestamp() if event.timestamp else 0.0
 
 
 Callback: TypeAlias = Callable[[Context], object]

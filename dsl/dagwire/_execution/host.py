@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from dagwire._execution.connection import Connection
     from dagwire._execution.signals import Ask, Defer
     from dagwire._model.assets import Asset, AssetEvent
-    from dagwire._model.inputs import Constant, Result
+    from dagwire._model.inputs import Input
 
 RESULT_KEY = "return_value"
+SKIPPED_KEY = "skipmixin_key"
+"""The XCom that Airflow reads to keep a cleared branch skipped."""
 
 OutcomeState: TypeAlias = Literal[
     "success",
@@ -38,10 +40,10 @@ CALLBACK_OPTIONS: dict[OutcomeState, str] = {
 
 
 class Binding(Struct, frozen=True):
-    """One argument of a `@task.stub` call, in the stub's parameter order."""
+    """One argument of a task's call. Those of a `@task.stub` come in its parameter order."""
 
     name: str
-    source: Constant | Result
+    source: Input
     from_default: bool = False
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 
 from dagwire._execution.host import RESULT_KEY, Host
 from dagwire._model.inputs import (
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from dagwire._model.plan import ParamsPlan, TaskPlan
 
 
-class Absent(NamedTuple):
+class Absent(Struct, frozen=True):
     """An upstream pushed nothing. Airflow cannot tell that from a result of None."""
 
     task_id: str

@@ -6,11 +6,13 @@ import sys
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from types import FunctionType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dagwire._model.signature import Signature, read_signature, underlying
-from dagwire._problems import Problem
-from dagwire._sites import FunctionSite
+
+if TYPE_CHECKING:  # Only a build needs these, and every task's start imports this module.
+    from dagwire._problems import Problem
+    from dagwire._sites import FunctionSite
 
 
 class Body:
@@ -56,10 +58,14 @@ class Body:
         return self.site_of(None)
 
     def site_of(self, parameter: str | None) -> FunctionSite | None:
+        from dagwire._sites import FunctionSite
+
         code = getattr(underlying(self.function), "__code__", None)
         return FunctionSite(code, parameter) if code else None
 
     def problems(self) -> list[Problem]:
+        from dagwire._problems import Problem
+
         return [
             Problem(fault.message, self.site_of(fault.parameter), fix=fault.fix)
             for fault in self.signature.faults

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from msgspec import UNSET, Struct
 
@@ -21,7 +21,7 @@ class Result(Struct, frozen=True):
     """Pushed by a stock operator, so it may be in Airflow's own serialized form."""
 
 
-class Step(NamedTuple):
+class Step(Struct, frozen=True):
     key: Any
     is_attribute: bool
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple, dataclass_transform
+from typing import TYPE_CHECKING, Any, dataclass_transform
+
+from msgspec import Struct
 
 if TYPE_CHECKING:
     from dataclasses import field
@@ -10,7 +12,7 @@ else:  # Only type checkers read it, and every task's start would pay for the im
     field = None
 
 
-class ArgName(NamedTuple):
+class ArgName(Struct, frozen=True):
     """`Annotated[str, ArgName("run_label")]` binds a TaskInput field to another name."""
 
     name: str

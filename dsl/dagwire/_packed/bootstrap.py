@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import _socket
 import marshal
+import posix
 import sys
 import zlib
 
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 USAGE = """\
 This is a dagwire bundle. Copy it into an Airflow Dag bundle, and Airflow runs it.
   --airflow-metadata    print its manifest"""
+
+_LAST_CORE_FIELD = 36
+_MANY_CORES = 1024
 
 
 class BundleError(Exception):
@@ -119,6 +123,26 @@ def connect(address: str) -> _socket.socket:
     return connection
 
 
+def step_aside() -> None:
+    """Leave the supervisor's core, so that our imports and its checks run side by side.
+
+    When no core is idle, Linux keeps a new process on its parent's, and the two take turns.
+    """
+    if sys.platform != "linux":
+        return
+    try:
+        with open(f"/proc/{posix.getppid()}/stat", "rb", buffering=0) as status:
+            theirs = int(status.read().rpartition(b")")[2].split()[_LAST_CORE_FIELD])
+        allowed = posix.sched_getaffinity(0)
+        posix.sched_setaffinity(0, allowed - {theirs})
+        # Naming every core leaves the task free to follow a container's share as it changes.
+        posix.sched_setaffinity(0, range(max(_MANY_CORES, max(allowed) + 1)))
+        if posix.sched_getaffinity(0) != allowed:
+            posix.sched_setaffinity(0, allowed)
+    except (OSError, IndexError):  # There is one core, or a sandbox forbids it.
+        pass
+
+
 def main(file: BinaryIO, header: dict[str, Any]) -> None:
     bundle = BundleFile(file, header)
     del sys.argv[0]
@@ -132,6 +156,7 @@ def main(file: BinaryIO, header: dict[str, Any]) -> None:
             sys.exit(2)
         # Connect before importing: Airflow allows 10 s.
         comm, logs = connect(arguments["--comm"]), connect(arguments["--logs"])
+        step_aside()
         importer = RuntimeImporter(bundle)
         sys.meta_path.insert(0, importer)
         try:

@@ -5,12 +5,16 @@ from __future__ import annotations
 import os
 import sys
 
+from dagwire._wiring import TWIN_SUFFIX
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dagwire._model.plan import TaskPlan
     from dagwire._packed.bootstrap import BundleFile, RuntimeImporter
     from dagwire._packed.cache import Cache
     from dagwire._supervisor.catalogue import BundleCatalogue
+
+_NEEDED_BY_TASKS = ("dagwire._packed.index", "dagwire._packed.unwired")
 
 
 class PlatformError(Exception):
@@ -35,14 +39,16 @@ class PackedCatalogue:
     def task(self, dag_id: str, task_id: str) -> TaskPlan | None:
         from dagwire._packed.index import look_up
 
-        entry = look_up(self._bundle, dag_id, task_id)
+        entry = look_up(self._bundle, "index", dag_id, task_id)
         if entry is not None:
             root, module, frozen = entry
             self._enter_project(root)
             if frozen is not None:
                 from dagwire._model.frozen import thaw
+                from dagwire._packed.unwired import Unwired
 
-                return thaw(frozen)
+                with Unwired(self._twins_in):
+                    return thaw(frozen)
             if plan := self._built([module]).task(dag_id, task_id):
                 return plan
         elif self._header["dags"] is not None:
@@ -50,6 +56,11 @@ class PackedCatalogue:
         # Built here, a Dag may have tasks that it did not have when it was packed.
         self._enter_project()
         return self._built(self._bundle.load(self._header["dag_modules"])).task(dag_id, task_id)
+
+    def _twins_in(self, module: str) -> list[str] | None:
+        from dagwire._packed.index import look_up
+
+        return look_up(self._bundle, "twins", module) if module.endswith(TWIN_SUFFIX) else None
 
     def prepare(self) -> None:
         """Make the runtime and the libraries importable, unpacking them on a first start."""
@@ -67,6 +78,8 @@ class PackedCatalogue:
         self._importer.hand_over(folders["runtime"])
         add_libraries(folders["runtime"], folders["libraries"], self._header["has_pth"])
         self._project = folders["project"]
+        for name in _NEEDED_BY_TASKS:
+            __import__(name)
 
     def _unpacked(
         self, cache: Cache, kind: str, offset: int, size: int, digest: str, unpacked_size: int

@@ -1,4 +1,4 @@
-"""The task index: a hash table in the bundle, so that finding one task reads only that task."""
+"""A hash table in the bundle, so that finding one task reads only that task."""
 
 from __future__ import annotations
 
@@ -8,11 +8,9 @@ import zlib
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
+    from typing import Any
 
     from dagwire._packed.bootstrap import BundleFile, Extent
-
-    Entry = tuple[str, str, bytes | None]
-    """The import root and the module of the task's Dag, and the frozen task if there is one."""
 
 _FIELD = 8
 _SLOT = 3 * _FIELD
@@ -21,10 +19,10 @@ MARSHAL_VERSION = 2
 
 
 def write_index(
-    entries: Mapping[tuple[str, str], Entry], append: Callable[[bytes], Extent]
+    entries: Mapping[tuple[str, ...], object], append: Callable[[bytes], Extent]
 ) -> tuple[int, int]:
     """Gives the table's offset and its number of slots."""
-    buckets: list[dict[tuple[str, str], Entry]] = [{} for _ in range(len(entries) // 2 + 1)]
+    buckets: list[dict[tuple[str, ...], object]] = [{} for _ in range(len(entries) // 2 + 1)]
     for key, entry in entries.items():
         buckets[_slot(key, len(buckets))][key] = entry
     extents = [append(marshal.dumps(bucket, MARSHAL_VERSION)) for bucket in buckets]
@@ -32,15 +30,15 @@ def write_index(
     return append(table)[0], len(buckets)
 
 
-def look_up(bundle: BundleFile, dag_id: str, task_id: str) -> Entry | None:
-    table, slots = bundle.header["index"]
-    slot = bundle.read(table + _SLOT * _slot((dag_id, task_id), slots), _SLOT)
+def look_up(bundle: BundleFile, index: str, *key: str) -> Any:
+    """The entry, or None. `index` is where the header keeps what `write_index` gave."""
+    table, slots = bundle.header[index]
+    slot = bundle.read(table + _SLOT * _slot(key, slots), _SLOT)
     offset, size, crc = (int.from_bytes(slot[at : at + _FIELD]) for at in range(0, _SLOT, _FIELD))
     if offset + size > table:
         raise bundle.damaged()
-    entry: Entry | None = bundle.load((offset, size, crc)).get((dag_id, task_id))
-    return entry
+    return bundle.load((offset, size, crc)).get(key)
 
 
-def _slot(key: tuple[str, str], slots: int) -> int:
-    return zlib.crc32("\0".join(key).encode()) % slots
+def _slot(key: tuple[str, ...], slots: int) -> int:
+    return zlib.crc32("\0".join(key).encode(errors="replace")) % slots

@@ -6,7 +6,6 @@ needs. Answering a parse from stored bytes needs neither msgspec nor typing.
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 
@@ -23,16 +22,6 @@ if TYPE_CHECKING:
 
     from dagwire._bundle import Bundle
     from dagwire._supervisor.catalogue import Catalogue
-
-_NEEDED_BY_TASKS = (
-    "dagwire._supervisor.task",
-    "dagwire._model.frozen",
-    "dagwire._model.body",
-    # What the task's own module and its twin will import.
-    "dagwire._model.defs",
-    "dagwire._wiring.twin",
-    "dagwire_generated.builder",
-)
 
 
 def serve(comm: socket, logs: socket, catalogue: Catalogue) -> NoReturn:
@@ -52,34 +41,23 @@ def serve(comm: socket, logs: socket, catalogue: Catalogue) -> NoReturn:
 def _serve(wire: Wire, log: TaskLog, catalogue: Catalogue) -> None:
     # Airflow sets this for a parse. For a task it first calls its API, and we import meanwhile.
     if os.environ.get("_AIRFLOW_PROCESS_CONTEXT") != "client":
-        _warm_up(catalogue)
+        from dagwire._supervisor.warm_up import warm_up
+
+        warm_up(catalogue)
     payload = wire.receive()
     if request := simple_parse_request(payload):
         answer_parse(wire, log, catalogue, *request)
         return
     catalogue.prepare()
 
-    from dagwire._supervisor.startup import first_message
+    from dagwire._supervisor.startup import StartupDetails, first_message
     from dagwire._supervisor.task import TaskRun
-    from dagwire_generated.messages import DagFileParseRequest
 
     message = first_message(payload)
-    if isinstance(message, DagFileParseRequest):
-        answer_parse(wire, log, catalogue, message.file, message.bundle_path)
-    else:
+    if isinstance(message, StartupDetails):
         TaskRun(wire, log, message).run(catalogue)
-
-
-def _warm_up(catalogue: Catalogue) -> None:
-    gc.disable()  # Imports make many objects and no garbage.
-    try:
-        catalogue.prepare()
-        for name in _NEEDED_BY_TASKS:
-            __import__(name)
-    except Exception:
-        pass  # It recurs after the first message, when Airflow is reading our log.
-    gc.freeze()
-    gc.enable()
+    else:
+        answer_parse(wire, log, catalogue, message.file, message.bundle_path)
 
 
 def serve_bundle(bundle: Bundle) -> NoReturn:

@@ -11,7 +11,7 @@ import msgspec
 
 from dagwire._execution.errors import ForkedClientError
 from dagwire._supervisor.frames import ProtocolError
-from dagwire_generated.messages import MaskSecret
+from dagwire_generated import messages
 
 if TYPE_CHECKING:
     from dagwire._supervisor.wire import Wire
@@ -128,7 +128,7 @@ class Channel:
             pass
         # The supervisor never answers a message that it cannot read. It does answer in order, so
         # the reply to one more, harmless, request tells a dropped message from a slow one.
-        probe_id = self._post(msgspec.msgpack.encode(MaskSecret(value="")))
+        probe_id = self._post(msgspec.msgpack.encode(messages.MaskSecret(value="")))
         reply_id, body, error = split_frame(self._wire.receive())
         if reply_id == probe_id:
             raise RuntimeError("the supervisor could not read the request; the task log says why")

@@ -54,7 +54,7 @@ class StartupDetails(Struct):
 
 def first_message(
     payload: bytes | bytearray,
-) -> StartupDetails | messages.DagFileParseRequest:
+) -> "StartupDetails | messages.DagFileParseRequest":
     _, body, error = split_frame(payload)
     kind = body and body.get("type")
     if kind == "StartupDetails":
@@ -84,17 +84,16 @@ def run_info(details: StartupDetails) -> RunInfo:
         can_retry=context.should_retry,
         bindings=[_binding(sent) for sent in context.arg_bindings or ()] or None,
         resume=resume,
-        triggering_events=_oldest_first(run.consumed_asset_events),
+        triggering_events=_events(run.consumed_asset_events),
     )
 
 
-def _oldest_first(sent: list[Any]) -> "list[AssetEvent]":
+def _events(sent: list[Any]) -> "list[AssetEvent]":
     if not sent:  # Most runs have none, and then a task need not import assets.
         return []
     from dagwire._model.assets import event_from_airflow
 
-    events = [as_message(event, messages.AssetEventDagRunReference) for event in sent]
-    return [event_from_airflow(event) for event in sorted(events, key=lambda e: e.timestamp)]
+    return [event_from_airflow(as_message(e, messages.AssetEventDagRunReference)) for e in sent]
 
 
 def _binding(sent: Any) -> Binding:

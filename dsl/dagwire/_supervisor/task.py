@@ -13,7 +13,7 @@ import msgspec
 from dagwire._collector import collector_paused
 from dagwire._execution.attempt import Attempt, failed_or_retried
 from dagwire._execution.errors import TaskCancelledError, TaskTimeoutError
-from dagwire._execution.host import Outcome
+from dagwire._execution.host import SKIPPED_KEY, Outcome
 from dagwire._execution.secrets import masked
 from dagwire._execution.signals import Ask, Defer
 from dagwire._supervisor import process
@@ -141,8 +141,7 @@ class TaskRun:
     def _skip(self, task_ids: Sequence[str]) -> None:
         if task_ids:
             self._log.write(INFO, f"Skipping {', '.join(task_ids)}")
-            # Airflow reads this XCom to keep a cleared branch skipped.
-            self._host.set_xcom("skipmixin_key", {"skipped": list(task_ids)})
+            self._host.set_xcom(SKIPPED_KEY, {"skipped": list(task_ids)})
             self._channel.send(messages.SkipDownstreamTasks(tasks=list(task_ids)))
 
     def _wait_for(self, request: Defer | Ask) -> msgspec.Struct:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from dagwire._values.types import class_of, is_pydantic_model
 
 
-class Conversion(NamedTuple):
+class Conversion(Struct, frozen=True):
     encode: Callable[[Any], Any]
     decode: Callable[[Any], Any]
     module: str | None = None

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from dagwire._model.body import Body, method_body
 from dagwire._model.defs import Options, site_of
 from dagwire._problems import report
-from dagwire._wiring.twin import wiring
+from dagwire._wiring import wiring
 from dagwire_generated.builder import Declaration
 from dagwire_generated.fields import TASK_FIELDS
 

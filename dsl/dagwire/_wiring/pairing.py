@@ -13,12 +13,11 @@ from dagwire._model.signature import resolved, underlying
 from dagwire._problems import DagError, Problem
 from dagwire._sites import Site, caller
 from dagwire._values.types import bare, class_of, members
+from dagwire._wiring import TWIN_SUFFIX
 from dagwire._wiring.calls import task_calls
 from dagwire._wiring.methods import TaskMethod, wirings
 from dagwire._wiring.twin import Twin
 from dagwire_generated.builder import DECLARED_DAGS
-
-_SUFFIX = "_ref"
 
 
 def _stale(what: str, site: Site | None) -> DagError:
@@ -27,7 +26,7 @@ def _stale(what: str, site: Site | None) -> DagError:
 
 def class_of_twin(twin: type[Twin]) -> type:
     file, name = twin._source
-    module = twin.__module__.removesuffix(_SUFFIX)
+    module = twin.__module__.removesuffix(TWIN_SUFFIX)
     folder = os.path.dirname(sys.modules[twin.__module__].__file__ or "")
     path = os.path.realpath(os.path.join(folder, file))
     if module not in sys.modules:
@@ -52,7 +51,7 @@ def twin_of_class(cls: type) -> type[Twin]:
     twin = scope.get(name)
     if not _is_twin_of(twin, cls):  # Imported under another name, or only for type checkers.
         stem = os.path.splitext(os.path.basename(scope.get("__file__", "")))[0]
-        twin_module = ".".join(filter(None, [scope.get("__package__"), stem + _SUFFIX]))
+        twin_module = ".".join(filter(None, [scope.get("__package__"), stem + TWIN_SUFFIX]))
         twin = next((value for value in scope.values() if _is_twin_of(value, cls)), None)
         try:
             twin = twin or getattr(import_module(twin_module), name, None)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from dagwire._model.defs import DagDef
     from dagwire._wiring.scope import Scope
-    from dagwire_generated.builder import TaskOptions
+    from dagwire_generated.options import TaskOptions
 
 T = TypeVar("T")
 
@@ -24,13 +24,6 @@ class _Default:
 
 DEFAULT: Any = _Default()
 """In a twin's signature: the task's own default applies."""
-
-if TYPE_CHECKING:
-    wiring = staticmethod
-else:
-
-    class wiring(staticmethod):
-        """Marks the static method whose calls on the twin are the Dag's graph."""
 
 
 class _DagId:

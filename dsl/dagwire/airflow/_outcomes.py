@@ -7,11 +7,12 @@ import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from airflow import sdk
 from airflow.sdk.execution_time import comms, task_runner
 
+from dagwire._execution.host import SKIPPED_KEY, Outcome
 from dagwire._execution.resuming import AFTER_ANSWER, AFTER_EVENT, SHORTEST_RESCHEDULE
 from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Signal, Skip
 from dagwire._problems import user_frames
@@ -19,9 +20,6 @@ from dagwire.airflow import _xcoms
 from dagwire.airflow._comms import send
 from dagwire.airflow._schedule import airflow_asset
 from dagwire.airflow._versions import AWAITING_INPUT, RETRY_DELAY, exceptions
-
-if TYPE_CHECKING:
-    from dagwire._execution.host import Outcome
 
 
 def signal_for(error: BaseException) -> BaseException:
@@ -67,8 +65,8 @@ def report(outcome: Outcome, context: Any) -> None:
 
 def _skip(task_ids: Sequence[str], context: Any) -> None:
     if task_ids:
-        # The scheduler reads this XCom, from the database, to keep a cleared branch skipped.
-        _xcoms.push_to_database(context["ti"], "skipmixin_key", {"skipped": list(task_ids)})
+        # The scheduler reads it from the database, whatever the XCom backend.
+        _xcoms.push_to_database(context["ti"], SKIPPED_KEY, {"skipped": list(task_ids)})
         raise exceptions.DownstreamTasksSkipped(tasks=list(task_ids))  # type: ignore[no-untyped-call]
 
 

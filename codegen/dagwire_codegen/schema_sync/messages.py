@@ -1,0 +1,115 @@
+"""Writes the supervisor's messages: those of every task in one module, the rest in another."""
+
+from __future__ import annotations
+
+import ast
+import json
+import warnings
+from typing import Any
+
+from dagwire._problems import DagError, Problem
+from dagwire_codegen.schema_sync.rendering import HEADER
+
+_HEADER = HEADER.format("supervisor.json") + "\n# ruff: noqa\n# fmt: off"
+_OF_EVERY_TASK = ("GetXCom", "XComResult", "SetXCom", "SucceedTask")
+
+_LOADS_THE_REST = """\
+# Defining all the other messages would slow every task's start.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dagwire_generated.other_messages import *
+else:
+
+    def __getattr__(name):
+        if name.startswith("_"):
+            raise AttributeError(name)
+        from dagwire_generated import other_messages
+
+        return getattr(other_messages, name)
+"""
+
+
+def message_modules(schema: dict[str, Any]) -> dict[str, str]:
+    """By file name. `messages` gives all of them."""
+    source = _structs(schema)
+    imports = []
+    definitions: dict[str, ast.stmt] = {}
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.ClassDef):
+            definitions[node.name] = node
+        elif isinstance(node, ast.AnnAssign):
+            definitions[ast.unparse(node.target)] = node
+        else:
+            imports.append(node)
+    common = list(_OF_EVERY_TASK)
+    for name in common:
+        used = {node.id for node in ast.walk(definitions[name]) if isinstance(node, ast.Name)}
+        common += sorted(used & definitions.keys() - set(common))
+    lines = source.splitlines()
+    head = "\n".join(lines[: imports[-1].end_lineno])
+
+    def texts(are_common: bool) -> list[str]:
+        chosen = [node for name, node in definitions.items() if (name in common) == are_common]
+        return ["\n".join(lines[node.lineno - 1 : node.end_lineno]) for node in chosen]
+
+    version = f"API_VERSION = {json.dumps(schema['api_version'])}"
+    shared = f"from dagwire_generated.messages import {', '.join(sorted(common))}"
+    return {
+        "messages.py": "\n\n\n".join([head, version, *texts(True), _LOADS_THE_REST]),
+        "other_messages.py": "\n\n\n".join([f"{head}\n\n{shared}", *texts(False)]) + "\n",
+    }
+
+
+def _structs(schema: dict[str, Any]) -> str:
+    """The supervisor's messages as msgspec Structs, each tagged by its `type`."""
+    try:
+        import datamodel_code_generator as generator
+    except ModuleNotFoundError:
+        message = "`dagwire schema sync` needs datamodel-code-generator"
+        raise DagError([Problem(message, fix="install dagwire's `schema` extra")]) from None
+    from datamodel_code_generator.format import Formatter
+
+    definitions = {name: _without_prose(shape) for name, shape in schema["$defs"].items()}
+    # As a union of JSON's types, an integer would come out of msgspec as a float.
+    definitions["JsonValue"] = {}
+    # Only a class that sits in a discriminated union gets a tag.
+    messages = [name for name, shape in definitions.items() if _is_message(shape)]
+    definitions["Message"] = {
+        "oneOf": [{"$ref": f"#/$defs/{name}"} for name in messages],
+        "discriminator": {"propertyName": "type"},
+    }
+    with warnings.catch_warnings():
+        # The length of a tuple is already part of its type.
+        warnings.filterwarnings("ignore", "msgspec.Meta does not take")
+        source = generator.generate(
+            json.dumps({"$schema": schema["$schema"], "$defs": definitions}),
+            input_file_type=generator.InputFileType.JsonSchema,
+            output_model_type=generator.DataModelType.MsgspecStruct,
+            target_python_version=generator.PythonVersion.PY_311,
+            output_datetime_class=generator.DatetimeClassType.Datetime,
+            enum_field_as_literal=generator.LiteralType.All,
+            keyword_only=True,
+            skip_root_model=True,
+            use_double_quotes=True,
+            custom_file_header=_HEADER,
+            builtin_format_line_length=100,
+            formatters=[Formatter.BUILTIN],
+        )
+    return str(source)
+
+
+def _is_message(shape: dict[str, Any]) -> bool:
+    return "const" in shape.get("properties", {}).get("type", {})
+
+
+def _without_prose(shape: Any) -> Any:
+    """Titles and descriptions would become annotations that every task start has to evaluate."""
+    if isinstance(shape, list):
+        return [_without_prose(item) for item in shape]
+    if not isinstance(shape, dict):
+        return shape
+    return {
+        key: _without_prose(value)
+        for key, value in shape.items()
+        if not (key in ("title", "description") and isinstance(value, str))
+    }

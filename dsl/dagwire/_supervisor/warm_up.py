@@ -1,0 +1,63 @@
+"""Importing what a task needs while Airflow is still telling its API that the task has started."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from dagwire._supervisor.catalogue import Catalogue
+
+_NEEDED_BY_TASKS = (
+    "dagwire._supervisor.task",
+    "dagwire._model.frozen",
+    "dagwire._model.body",
+    "dagwire_generated.builder",  # For the task's own module.
+)
+
+
+def warm_up(catalogue: Catalogue) -> None:
+    gc.disable()  # Imports make many objects and no garbage.
+    try:
+        catalogue.prepare()
+        _import_msgspec()
+        for name in _NEEDED_BY_TASKS:
+            __import__(name)
+    except Exception:
+        pass  # It recurs after the first message, when Airflow is reading our log.
+    gc.freeze()
+    gc.enable()
+
+
+def _import_msgspec() -> None:
+    """Without two modules that are a third of its start, and that a task has no use for.
+
+    `uuid` asks `platform` for the system's name, and JSON schemas use `textwrap`.
+    """
+    postponed = [_Postponed("platform", system=lambda: os.uname().sysname), _Postponed("textwrap")]
+    try:
+        __import__("msgspec")
+    finally:
+        for module in postponed:
+            module._withdraw()
+
+
+class _Postponed(type(sys)):  # type: ignore[misc]
+    """Stands in for a module, and imports it if asked for more than is `known`."""
+
+    def __init__(self, name: str, **known: object) -> None:
+        super().__init__(name)
+        self.__dict__.update(known)
+        sys.modules.setdefault(name, self)
+
+    def __getattr__(self, name: str) -> Any:
+        self._withdraw()
+        return getattr(__import__(self.__name__), name)
+
+    def _withdraw(self) -> None:
+        if sys.modules.get(self.__name__) is self:
+            del sys.modules[self.__name__]
