@@ -34,10 +34,13 @@ class Dags(NamedTuple):
     tasks: int
     copies: int = 1
     imports_pandas: bool = False
+    in_bundle: bool = False
+    """A module-level `Bundle` holds the class."""
 
     def __str__(self) -> str:
         dags = f"{self.copies} Dags of " if self.copies > 1 else ""
-        return f"{dags}{self.tasks:,} tasks, {self.shape}{', pandas' * self.imports_pandas}"
+        extras = ", pandas" * self.imports_pandas + ", in a Bundle" * self.in_bundle
+        return f"{dags}{self.tasks:,} tasks, {self.shape}{extras}"
 
     @property
     def ids(self) -> list[str]:
@@ -71,6 +74,8 @@ class Dags(NamedTuple):
             lines += ["    @Builder.Task", *self._function(index, ["self"])]
         lines += ["    @wiring", "    def flow(f: FlowRef) -> None:"]
         lines += [f"        r{index} = f.{self._call(index)}" for index in range(self.tasks)]
+        if self.in_bundle:
+            lines += ["from dagwire import Bundle", "bundle = Bundle(Flow)"]
         return "\n".join(lines) + "\n"
 
     def _upstreams(self, index: int) -> list[int]:

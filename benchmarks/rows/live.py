@@ -44,7 +44,7 @@ def parse(bench: Bench) -> Iterator[Result]:
     for dags, goal in bench.pick(cases, cases[:1]):
         with _sides(bench, dags) as sides:
             ours, stock, floor = samples = [Sample(side.name, []) for side in sides]
-            for _ in range(bench.repeats(7)):
+            for _ in range(bench.repeats(21)):
                 for side, sample in zip(sides, samples, strict=True):
                     sample.values.append(_parse_again(bench.airflow, side))
         yield Result(f"parse, {dags}", ours, stock, times_better=goal)
@@ -53,19 +53,23 @@ def parse(bench: Bench) -> Iterator[Result]:
 
 def task(bench: Bench) -> Iterator[Result]:
     """One task from queued to ended, in a bundle, in the stock Dag, and in the floor."""
-    cases = [(("chain", 10), 1.25), (("fan-out", 200), 2), (("chain", 1000), 5)]
+    cases = [
+        (Dags("", "chain", 10), 1.25),
+        (Dags("", "fan-out", 200), 2),
+        (Dags("", "chain", 200, in_bundle=True), 2),
+        (Dags("", "chain", 1000), 5),
+    ]
     # Each of Airflow's workers is slow at its first task, whichever side that comes from.
     with _sides(bench, Dags("", "chain", 20)) as sides:
         for side in sides:
             _first_tasks(bench.airflow, side, bench.pick(20, 1))
-    for case, goal in bench.pick(cases, cases[:1]):
-        dags = Dags("", *case)
+    for dags, goal in bench.pick(cases, cases[:1]):
         with _sides(bench, dags) as sides:
             times, peaks = ([Sample(side.name, []) for side in sides] for _ in range(2))
             # The sides take turns, so that a slow spell of the machine falls on all of them.
-            for _ in range(bench.repeats(3)):
+            for _ in range(bench.repeats(8)):
                 for side, time, memory in zip(sides, times, peaks, strict=True):
-                    durations, peak = _first_tasks(bench.airflow, side, bench.pick(8, 3))
+                    durations, peak = _first_tasks(bench.airflow, side, bench.pick(7, 3))
                     time.values.extend(durations[1:])  # The first may be a cold start.
                     memory.values.append(peak)
         yield Result(f"one task of {dags}", times[0], times[1], times_better=goal)

@@ -148,3 +148,37 @@ def test_a_parse_that_was_not_announced_as_one_is_still_answered(
 ) -> None:
     (answer,) = worker.start(bundle).begin(parse_request()).finish().requests
     assert len(answer["serialized_dags"]) == 2
+
+
+def test_a_plain_task_loads_few_modules(bundle: Path, worker: Worker) -> None:
+    worker.task(bundle)  # Unpacking loads more.
+    modules = set(worker.task(bundle).result["modules"])
+    assert modules.isdisjoint({"platform", "textwrap", "sales_ref", "dagwire._problems"})
+    assert len([name for name in modules if name.startswith("dagwire")]) <= 52
+
+
+def test_what_the_start_postponed_is_whole_when_asked_for(tmp_path: Path, worker: Worker) -> None:
+    body = """
+        import msgspec, platform, textwrap, uuid
+        class Row(msgspec.Struct):
+            "One row."
+        schema = msgspec.json.schema(Row)["$defs"]["Row"]
+        return [schema["description"], uuid.uuid1().version, platform.__file__, textwrap.__file__]
+    """
+    *facts, platform, textwrap = worker.task(pack(write(tmp_path, {"sales.py": dag(body)}))).result
+    assert facts == ["One row.", 1]
+    assert (Path(platform).name, Path(textwrap).name) == ("platform.py", "textwrap.py")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has affinities")
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_task_keeps_the_cores_that_it_was_given(tmp_path: Path, worker: Worker, count) -> None:
+    source = dag("import os\nreturn sorted(os.sched_getaffinity(0))")
+    bundle = pack(write(tmp_path, {"sales.py": source}))
+    ours = os.sched_getaffinity(0)
+    given = sorted(ours)[:count]
+    os.sched_setaffinity(0, given)
+    try:
+        assert worker.task(bundle).result == given
+    finally:
+        os.sched_setaffinity(0, ours)

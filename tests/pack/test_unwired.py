@@ -9,6 +9,7 @@ import pytest
 
 from tests.pack.conftest import Worker
 from tests.pack.projects import pack, write
+from tests.supervisor.fake import startup_details
 
 SOURCE = """
 import sys
@@ -122,3 +123,55 @@ def test_a_module_that_is_only_named_like_a_twin_is_imported(tmp_path: Path, wor
         "cross_ref.py": "class Table: ...",
     }
     assert worker.task(pack(write(tmp_path, files))).result is True
+
+
+CALLBACKS = """
+from dagwire import Builder, Bundle, Fail, wiring
+from sales_ref import FlowRef
+WIRED = []
+
+class Notifier:
+    def __init__(self, channel): self.channel = channel
+    def __call__(self, ctx): print(self.channel, WIRED)
+
+class Base:
+    @Builder.Task(on_failure_callback=Notifier("own"))
+    def inherited(self) -> None:
+        raise OSError
+
+DEFAULTS = Builder.Task(retry_policy=lambda error: Fail(), on_failure_callback=Notifier("default"))
+
+@Builder.Dag(id="sales", task_defaults=DEFAULTS)
+class Flow(Base):
+    @Builder.Task
+    def work(self) -> None:
+        raise OSError
+
+    @wiring
+    def flow(f: FlowRef) -> None:
+        WIRED.append(True)
+        f.work()
+        f.inherited()
+        f.override(id="overridden", on_failure_callback=Notifier("call site")).work()
+"""
+
+
+def test_a_decorators_lambda_or_callable_needs_no_build(tmp_path: Path, worker: Worker) -> None:
+    bundle = pack(write(tmp_path, {"sales.py": CALLBACKS}))
+    said = {"work": "default []\n", "inherited": "own []\n", "overridden": "call site [True]\n"}
+    for task_id, output in said.items():
+        run = worker.start(bundle).begin(startup_details("sales", task_id, should_retry=True))
+        assert (run.finish().state, run.output) == ("failed", output)
+
+
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "import sales_ref as twins; FlowRef = None",
+        "TYPE_CHECKING = False\nif TYPE_CHECKING:\n    from sales_ref import FlowRef",
+    ],
+)
+def test_a_late_build_finds_a_twin_that_has_no_name_here(tmp_path: Path, worker, imports) -> None:
+    text = source("return list(bundle.plans)", "bundle = Bundle(Flow)", imports)
+    files = {"sales.py": f"from __future__ import annotations\n{text}\n# from sales_ref import"}
+    assert worker.task(pack(write(tmp_path, files))).result == ["sales"]

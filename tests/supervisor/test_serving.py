@@ -153,5 +153,5 @@ def test_a_plain_task_imports_little(launch: Launch, stored: Path) -> None:
     slow = {"asyncio", "json", "logging", "pathlib", "socket", "threading", "traceback", "zoneinfo"}
     slow |= {"dataclasses", "inspect"} - loaded_by_msgspec()
     building = {"dagwire._planner", "dagwire._serialization", "dagwire._bundle"}
-    assert sorted(modules & (slow | building)) == []
+    assert sorted(modules & (slow | building | {"dagwire_generated.other_messages"})) == []
     assert len([name for name in modules if name.startswith("dagwire")]) <= 60

@@ -21,13 +21,46 @@ from dagwire._values.custom import REGISTERED
 
 
 def freeze(task: TaskPlan) -> bytes | None:
-    """None if the task holds something that has no importable name, such as a lambda."""
+    """None if the task holds something that has no importable name, such as a closure."""
     codec_modules = sorted({codec.module for codec in REGISTERED.values() if codec.module})
-    detached = replace(task, site=None, option_sites={}, definition=None, upstream=())
+    options = {key: _by_place(task.body, key, value) for key, value in task.options.items()}
+    detached = replace(
+        task, options=options, site=None, option_sites={}, definition=None, upstream=()
+    )
     # A signature is slow to read, so it comes along if its types all have names.
     return _pickled((codec_modules, detached, _portable_signature(task.body))) or _pickled(
         (codec_modules, detached, None)
     )
+
+
+def _by_place(body: Body, key: str, value: object) -> object:
+    """A lambda or a callable object has no name, but the decorator that was given it has one."""
+    if callable(value) and body.owner:
+        for cls in body.owner.__mro__:
+            for method in (body.name, None):
+                if _declared(cls, method, key) is value:
+                    return _Declared(cls, method, key)
+    return value
+
+
+def _declared(cls: type, method: str | None, key: str) -> object:
+    """An option as written on a method or, with None, in its class's `task_defaults`."""
+    if method is None:
+        dag = vars(cls).get("__dagwire_dag__")
+        declaration = dag and dag.options.get("task_defaults")
+    else:
+        declaration = getattr(vars(cls).get(method), "__dagwire_task__", None)
+    return declaration and declaration.options.get(key)
+
+
+class _Declared:
+    """Thaws as the option itself."""
+
+    def __init__(self, cls: type, method: str | None, key: str) -> None:
+        self._place = (cls, method, key)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _declared, self._place
 
 
 def _portable_signature(body: Body) -> Signature | None:

@@ -52,7 +52,9 @@ def twin_of_class(cls: type) -> type[Twin]:
     if not _is_twin_of(twin, cls):  # Imported under another name, or only for type checkers.
         stem = os.path.splitext(os.path.basename(scope.get("__file__", "")))[0]
         twin_module = ".".join(filter(None, [scope.get("__package__"), stem + TWIN_SUFFIX]))
-        twin = next((value for value in scope.values() if _is_twin_of(value, cls)), None)
+        # Not isinstance: it would ask lazy proxies for their class, and so wake them.
+        classes = [value for value in scope.values() if issubclass(type(value), type)]
+        twin = next((value for value in classes if _is_twin_of(value, cls)), None)
         try:
             twin = twin or getattr(import_module(twin_module), name, None)
         except ModuleNotFoundError as error:
