@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tools.airflow_client import LocalAirflow, Run, _parsed, wait_for
-from tools.local_airflow import ROOT
+from tools.local_airflow import ROOT, AirflowError
 
 if TYPE_CHECKING:
     import pytest
@@ -30,6 +30,8 @@ TESTS = [
     # These two describe the Airflow in the lock file.
     *("--ignore", "tests/to_dag/test_serialized.py", "--ignore", "tests/to_dag/test_installing.py"),
 ]
+
+_KNOWN_TO_INSTALL = {"3.1": "2026-03-15", "3.2": "2026-06-20", "3.3": "2026-11-01"}
 
 _USES_3_3 = "its task uses a state store or Retry(after=)"
 FAIL_BEFORE_3_3 = {
@@ -54,14 +56,16 @@ _WITHOUT_BUILD_CHECK = "import dagwire.airflow._dag as d\nd.missing_features = l
 @click.option("--version", default="3.1", show_default=True, help="3.1 means the latest 3.1.x.")
 @click.option(
     "--as-of",
-    default="2026-03-15",
-    show_default=True,
-    help="Take Airflow and its packages as they were on this day: later ones can break it.",
+    help="Take Airflow and its packages as they were on this day: later ones can break it. "
+    "3.1, 3.2 and 3.3 have a default.",
 )
 @click.argument("pytest_arguments", nargs=-1)
-def main(version: str, as_of: str, pytest_arguments: tuple[str, ...]) -> None:
+def main(version: str, as_of: str | None, pytest_arguments: tuple[str, ...]) -> None:
     """Install Apache Airflow VERSION in a temporary folder, and test to_dag on it."""
     wanted = f"apache-airflow=={version}{'.*' if version.count('.') < 2 else ''}"
+    as_of = as_of or _KNOWN_TO_INSTALL.get(".".join(version.split(".")[:2]))
+    if not as_of:
+        raise click.UsageError(f"Airflow {version} needs --as-of")
     with tempfile.TemporaryDirectory(prefix="older-airflow-") as folder:
         python = str(Path(folder, "venv", "bin", "python"))
         _uv("venv", "--python", sys.executable, str(Path(folder, "venv")))
@@ -100,7 +104,8 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if INSTALLED < (3, 4):
         for method in (instances, xcoms, clear):
             setattr(Run, method.__name__, method)
-        setattr(LocalAirflow, trigger.__name__, trigger)
+        for call in (api, trigger):
+            setattr(LocalAirflow, call.__name__, call)
     if INSTALLED < (3, 3):
         setattr(Run, answer.__name__, answer)
         targets: Any = sys.modules["tests.conformance.targets"]
@@ -110,6 +115,17 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
             if reason := FAIL_BEFORE_3_3.get(name):
                 run = name != _WOULD_WAIT_IN_VAIN
                 item.add_marker(pytest.mark.xfail(reason=reason, strict=True, run=run))
+
+
+def api(airflow: LocalAirflow, *request: Any, api: Callable[..., Any] = LocalAirflow.api) -> Any:
+    """Here a busy API server finds SQLite locked now and then, and does not try again itself."""
+    for _ in range(5):
+        try:
+            return api(airflow, *request)
+        except AirflowError as error:
+            if " gave 500: " not in str(error):
+                raise
+    return api(airflow, *request)
 
 
 def trigger(
