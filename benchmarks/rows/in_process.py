@@ -22,11 +22,10 @@ def to_dag(bench: Bench) -> Iterator[Result]:
         # Imported, as ours is, so that both have their bytecode.
         (folder / "taskflow.py").write_text(dags.stock())
         (folder / "stock.py").write_text("import taskflow\n")
-        repeats = str(bench.repeats(7) + 1)
-        ours, stock = (
-            Sample(name, _timings(bench, folder, "load.py", file, repeats)[1:])
-            for name, file in (("to_dag", "ours.py"), ("@task", "stock.py"))
-        )
+        ours, stock = Sample("to_dag", []), Sample("@task", [])
+        for _ in range(bench.repeats(4)):  # In turns, so that a slow spell falls on both.
+            for sample, file in ((ours, "ours.py"), (stock, "stock.py")):
+                sample.values.extend(_timings(bench, folder, "load.py", file, "4")[1:])
         yield Result(f"to_dag load, {dags}", ours, stock, times_better=goal)
 
 

@@ -182,3 +182,36 @@ def test_a_task_keeps_the_cores_that_it_was_given(tmp_path: Path, worker: Worker
         assert worker.task(bundle).result == given
     finally:
         os.sched_setaffinity(0, ours)
+
+
+FAN_IN = """
+import pathlib, time
+from dagwire import Client, Bundle, DagDef, TaskDef, gather
+while pathlib.Path({gate!r}).exists():
+    time.sleep(0.01)
+
+def one() -> int:
+    return 1
+
+def work(client: Client, numbers: list[int]) -> list[int]:
+    return [*numbers, client.get_xcom(task_id="t0")]
+
+dag, ones = DagDef("sales"), [TaskDef(f"t{{n}}", one) for n in range(10)]
+for task in (*ones, TaskDef("work", work).inputs(gather([task.result for task in ones]))):
+    dag.add_task(task)
+bundle = Bundle(dag)
+"""
+
+
+def test_inputs_are_fetched_while_the_module_loads_and_once(tmp_path: Path, worker: Worker) -> None:
+    gate = tmp_path / "gate"
+    bundle = pack(write(tmp_path / "project", {"sales.py": FAN_IN.format(gate=str(gate))}))
+    gate.touch()
+    run = worker.start(bundle).begin(startup_details("sales", "work"))
+    for number in range(11):
+        if number == 8:
+            gate.unlink()
+        run.reply(run.next_request(), {"type": "XComResult", "key": "k", "value": number})
+    asked = [request["task_id"] for request in run.requests]
+    assert asked == [*(f"t{number}" for number in range(10)), "t0"]
+    assert run.finish().result == list(range(11))

@@ -91,6 +91,7 @@ def connect(option):
 
 class Stored:
     def prepare(self): pass
+    def first_inputs(self, dag_id, task_id): return []
     def dags(self): return [{dag!r}], []
     def task(self, dag_id, task_id):
         from dagwire._model.frozen import thaw

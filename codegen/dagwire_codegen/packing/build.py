@@ -17,6 +17,7 @@ import msgspec
 
 from dagwire._bundle import Bundle
 from dagwire._model.frozen import freeze
+from dagwire._model.inputs import Result, leaves
 from dagwire._model.plan import TaskPlan
 from dagwire._packed import building
 from dagwire._packed.catalogue import add_libraries, add_project
@@ -27,6 +28,9 @@ from dagwire._supervisor.catalogue import encode_dag
 from dagwire_codegen.packing.environment import Reading, watching_environment
 
 TaskKey = tuple[str, str]
+
+_MOST_FETCHED_AHEAD = 8
+"""A task that cannot be loaded reports so only after Airflow has answered these."""
 
 
 class Request(NamedTuple):
@@ -53,6 +57,7 @@ class Build(NamedTuple):
     holders: dict[TaskKey, str]
     """The module whose import gives each task."""
     frozen: dict[TaskKey, bytes | None]
+    first_inputs: dict[tuple[str, ...], list[str]]
     twins: dict[str, list[str]]
     """The classes of each twin module."""
     strays: list[str]
@@ -86,6 +91,7 @@ def rehearse(request: Request) -> None:
         tasks = _tasks(bundle)
         build.holders.update(_holders(bundle, [sys.modules[name] for name in request.modules]))
         build.frozen.update({key: freeze(task) for key, task in tasks.items()})
+        build.first_inputs.update({key: _first_inputs(task) for key, task in tasks.items()})
         build.twins.update(_twins())
         build.strays.extend(_strays(known, (*carried, f"{request.project}/")))
         homes = {(build.holders[key], _home(tasks[key])) for key in tasks if build.frozen[key]}
@@ -101,6 +107,15 @@ def _strays(known: set[str], carried: tuple[str, ...]) -> list[str]:
     specs = [vars(module).get("__spec__") for module in modules if type(module) is ModuleType]
     files = [spec.origin for spec in specs if spec and spec.has_location and not is_ours(spec.name)]
     return [file for file in files if not os.path.abspath(file).startswith(carried)]
+
+
+def _first_inputs(task: TaskPlan) -> list[str]:
+    """The results to ask for while the task's module loads. A guard may make all of them moot."""
+    sources = [] if task.guards else [leaf for one in task.inputs.values() for leaf in leaves(one)]
+    results = {
+        leaf.task_id: None for leaf in sources if isinstance(leaf, Result) and not leaf.mapped
+    }
+    return list(results)[:_MOST_FETCHED_AHEAD]
 
 
 def _twins() -> dict[str, list[str]]:
@@ -132,6 +147,7 @@ def _summary(bundle: Bundle, queue: str, problems: list[Problem], readings: list
         handlers=list(bundle.handlers),
         holders={},
         frozen={},
+        first_inputs={},
         twins={},
         strays=[],
         bypassed=[],

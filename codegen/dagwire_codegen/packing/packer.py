@@ -140,6 +140,7 @@ def _assemble(
         "dag_modules": writer.store(list(roots)),
         "dags": None if dynamic else writer.store(list(build.dags.values())),
         "index": write_index(entries, writer.append),
+        "first_inputs": write_index({} if dynamic else build.first_inputs, writer.append),
         "twins": write_index({(name,): held for name, held in build.twins.items()}, writer.append),
     }
     return writer.finish(*_airflow_regions(project, sources, build, options.source))

@@ -103,6 +103,10 @@ class Host:
     def set_xcom(self, key: str, value: Any, mapped_length: int | None = None) -> None:
         raise NotImplementedError
 
+    def result(self, task_id: str) -> Any:
+        """What an unmapped upstream returned in this run."""
+        return self.get_xcom(RESULT_KEY, task_id, self.run.dag_id, self.run.run_id, -1)
+
     def mapped_results(self, task_id: str) -> list[Any]:
         """What a mapped task's instances in this run pushed, in index order, nulls kept."""
         raise NotImplementedError

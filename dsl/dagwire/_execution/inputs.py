@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import UNSET, Struct
 
-from dagwire._execution.host import RESULT_KEY, Host
+from dagwire._execution.host import Host
 from dagwire._model.inputs import (
     Collection,
     Constant,
@@ -118,11 +118,10 @@ class Resolver:
         return 0 if isinstance(plain, Absent) else len(plain)
 
     def _fetch(self, source: Result) -> Any:
-        run = self._host.run
         if source.mapped:
             plain = self._host.mapped_results(source.task_id) or None
         else:
-            plain = self._host.get_xcom(RESULT_KEY, source.task_id, run.dag_id, run.run_id, -1)
+            plain = self._host.result(source.task_id)
         return from_stock(plain) if source.foreign else plain
 
     def _item(self, item: Item) -> Any:

@@ -9,6 +9,8 @@ from dagwire._wiring import TWIN_SUFFIX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from dagwire._model.plan import TaskPlan
     from dagwire._packed.bootstrap import BundleFile, RuntimeImporter
     from dagwire._packed.cache import Cache
@@ -36,10 +38,11 @@ class PackedCatalogue:
         self._enter_project()
         return self._built(self._bundle.load(self._header["dag_modules"])).dags()
 
-    def task(self, dag_id: str, task_id: str) -> TaskPlan | None:
-        from dagwire._packed.index import look_up
+    def first_inputs(self, dag_id: str, task_id: str) -> list[str]:
+        return self._look_up("first_inputs", dag_id, task_id) or []
 
-        entry = look_up(self._bundle, "index", dag_id, task_id)
+    def task(self, dag_id: str, task_id: str) -> TaskPlan | None:
+        entry = self._look_up("index", dag_id, task_id)
         if entry is not None:
             root, module, frozen = entry
             self._enter_project(root)
@@ -58,9 +61,12 @@ class PackedCatalogue:
         return self._built(self._bundle.load(self._header["dag_modules"])).task(dag_id, task_id)
 
     def _twins_in(self, module: str) -> list[str] | None:
+        return self._look_up("twins", module) if module.endswith(TWIN_SUFFIX) else None
+
+    def _look_up(self, index: str, *key: str) -> Any:
         from dagwire._packed.index import look_up
 
-        return look_up(self._bundle, "twins", module) if module.endswith(TWIN_SUFFIX) else None
+        return look_up(self._bundle, index, *key)
 
     def prepare(self) -> None:
         """Make the runtime and the libraries importable, unpacking them on a first start."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 import msgspec
@@ -25,6 +25,9 @@ class Catalogue(Protocol):
 
     def dags(self) -> tuple[list[bytes], list[str]]:
         """Each native Dag as `encode_dag` gives it, and the text of each import error."""
+
+    def first_inputs(self, dag_id: str, task_id: str) -> Sequence[str]:
+        """Upstreams whose results the task will read, if that is known without loading it."""
 
     def task(self, dag_id: str, task_id: str) -> TaskPlan | None:
         """None if the bundle has no such task or handler."""
@@ -66,6 +69,9 @@ class BundleCatalogue:
         errors += [text for text in map(str, in_source_order(problems)) if text not in attributed]
         sound = [plan for dag_id, plan in bundle.plans.items() if dag_id not in failures]
         return [encode_dag(plan, self._queue) for plan in sound], errors
+
+    def first_inputs(self, dag_id: str, task_id: str) -> Sequence[str]:
+        return ()
 
     def task(self, dag_id: str, task_id: str) -> TaskPlan | None:
         bundle, problems = self._build()

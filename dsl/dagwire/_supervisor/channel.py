@@ -65,6 +65,35 @@ def as_message(body: Any, message_type: type[Reply]) -> Reply:
         raise ProtocolError(f"the supervisor sent a malformed {name}: {error}") from None
 
 
+class Pending:
+    """A request whose reply can be waited for, once."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.answers: SimpleQueue[_Answer] = SimpleQueue()
+
+    def body(self) -> Any:
+        """Unchecked."""
+        answer = self.answers.get()
+        if isinstance(answer, Exception):
+            raise type(answer)(f"{self._name} failed: {answer}")
+        body, error = answer
+        if body and body.get("type") == "ErrorResponse":
+            error = body
+        if error is not None:
+            raise RefusedError(self._name, error)
+        return body
+
+    def found(self, reply_type: type[Reply]) -> Reply | None:
+        """None if Airflow has no such thing."""
+        try:
+            return as_message(self.body(), reply_type)
+        except RefusedError as error:
+            if error.is_miss:
+                return None
+            raise
+
+
 class Channel:
     """One thread of its own does all the I/O.
 
@@ -79,34 +108,22 @@ class Channel:
         self._requests: SimpleQueue[tuple[bytes, SimpleQueue[_Answer]]] = SimpleQueue()
         start_new_thread(self._work, ())
 
-    def send(self, request: msgspec.Struct) -> Any:
-        """The reply's body, unchecked."""
-        name = type(request).__name__
+    def begin(self, request: msgspec.Struct) -> Pending:
+        """Send without waiting. Requests are answered in the order in which they began."""
         if os.getpid() != self._pid:
             raise ForkedClientError
-        answers: SimpleQueue[_Answer] = SimpleQueue()
-        self._requests.put((msgspec.msgpack.encode(request), answers))
-        answer = answers.get()
-        if isinstance(answer, Exception):
-            raise type(answer)(f"{name} failed: {answer}")
-        body, error = answer
-        if body and body.get("type") == "ErrorResponse":
-            error = body
-        if error is not None:
-            raise RefusedError(name, error)
-        return body
+        pending = Pending(type(request).__name__)
+        self._requests.put((msgspec.msgpack.encode(request), pending.answers))
+        return pending
+
+    def send(self, request: msgspec.Struct) -> Any:
+        return self.begin(request).body()
 
     def ask(self, request: msgspec.Struct, reply_type: type[Reply]) -> Reply:
         return as_message(self.send(request), reply_type)
 
     def find(self, request: msgspec.Struct, reply_type: type[Reply]) -> Reply | None:
-        """None if Airflow has no such thing."""
-        try:
-            return self.ask(request, reply_type)
-        except RefusedError as error:
-            if error.is_miss:
-                return None
-            raise
+        return self.begin(request).found(reply_type)
 
     def _work(self) -> None:
         broken: ProtocolError | None = None

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from dagwire._execution.errors import DagNotFoundError
 from dagwire._execution.host import RESULT_KEY, Host, Outcome
 from dagwire._execution.signals import Ask, Defer
-from dagwire._supervisor.channel import Channel, RefusedError
+from dagwire._supervisor.channel import Channel, Pending, RefusedError
 from dagwire._supervisor.startup import StartupDetails, run_info
 from dagwire_generated import messages
 
@@ -35,6 +35,19 @@ class SupervisorHost(Host):
         self._details = details
         self._instance_id = details.ti.id
         self._abandon = abandon
+        self._fetching: dict[str, Pending] = {}
+
+    def fetch_ahead(self, task_ids: Sequence[str]) -> None:
+        """Have Airflow look up these results while the task's module is imported."""
+        for task_id in task_ids:
+            request = messages.GetXCom(**self._results_of(task_id), map_index=-1)
+            self._fetching[task_id] = self._channel.begin(request)
+
+    def result(self, task_id: str) -> Any:
+        if pending := self._fetching.pop(task_id, None):
+            found = pending.found(messages.XComResult)
+            return found and found.value
+        return super().result(task_id)
 
     def get_xcom(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
         request = messages.GetXCom(

@@ -47,9 +47,11 @@ class TaskRun:
         self._reporting = allocate_lock()
 
     def run(self, catalogue: Catalogue) -> None:
+        key = self._host.run.dag_id, self._host.run.task_id
         try:
+            self._host.fetch_ahead(catalogue.first_inputs(*key))
             with collector_paused():  # It imports the task's module.
-                plan = catalogue.task(self._host.run.dag_id, self._host.run.task_id)
+                plan = catalogue.task(*key)
             if plan is None:
                 self._report_missing()
                 return

@@ -27,10 +27,22 @@ def warm_up(catalogue: Catalogue) -> None:
         _import_msgspec()
         for name in _NEEDED_BY_TASKS:
             __import__(name)
+        _prepare_types()
     except Exception:
         pass  # It recurs after the first message, when Airflow is reading our log.
     gc.freeze()
     gc.enable()
+
+
+def _prepare_types() -> None:
+    """msgspec reads a class's annotations when it first decodes one."""
+    from msgspec.msgpack import Decoder
+
+    from dagwire._supervisor.startup import StartupDetails
+    from dagwire_generated.messages import XComResult
+
+    Decoder(StartupDetails)
+    Decoder(XComResult)
 
 
 def _import_msgspec() -> None:

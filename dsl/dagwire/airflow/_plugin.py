@@ -8,6 +8,7 @@ from airflow.plugins_manager import AirflowPlugin
 
 import dagwire._execution.attempt
 import dagwire._serialization.params  # noqa: F401
+import dagwire_generated.options  # noqa: F401
 
 
 class Preload(AirflowPlugin):
