@@ -44,6 +44,7 @@ class StatusLine:
 
     def end_line(self) -> None:
         """Finish a line that a task left open."""
+        sys.stdout.write("")  # Lets a subprocess's last words through first.
         if self._mid_line:
             print()
 
@@ -126,8 +127,7 @@ class _Masking:
             relay.catch_up()
         self._status.make_way(text)
         self._stream.write(self._mask(text))
-        if "\n" in text:  # In order with the other stream, and with subprocesses.
-            self._stream.flush()
+        self._stream.flush()  # In order with the other stream, and with subprocesses.
         return len(text)
 
     def writelines(self, lines: Iterable[str]) -> None:
