@@ -72,7 +72,7 @@ def pack(bench: Bench) -> Iterator[Result]:
     source = folder / "flow0.py"
     packing = dagwire(folder, "pack")._replace(environment={"DAGWIRE_CACHE_DIR": str(cache)})
     first, again = bench.time(
-        3,
+        7,
         packing._replace(name="first pack", before=lambda: shutil.rmtree(cache, True)),
         packing._replace(before=lambda: source.write_text(source.read_text() + "edited = 1\n")),
         warm_up=not bench.quick,  # So that uv has its downloads.

@@ -9,13 +9,15 @@ from pathlib import Path
 
 from dagwire._problems import DagError, Problem, shown_path
 
+Content = bytes | list[bytes]
 
-def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
+
+def write_atomically(path: Path, data: Content, mode: int = 0o666) -> None:
     """Replace `path` in one step. The umask applies to `mode`. Raises DagError on failure."""
     change_files({path: data}, mode)
 
 
-def change_files(changes: Mapping[Path, bytes | None], mode: int = 0o666) -> None:
+def change_files(changes: Mapping[Path, Content | None], mode: int = 0o666) -> None:
     """Write each file, or remove it for None. On a full disk, none of them changes."""
     drafts: dict[Path, Path] = {}
     try:
@@ -24,7 +26,7 @@ def change_files(changes: Mapping[Path, bytes | None], mode: int = 0o666) -> Non
                 drafts[path] = path.with_name(f".dagwire-{os.urandom(6).hex()}.tmp")
                 descriptor = os.open(drafts[path], os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
                 with open(descriptor, "wb") as file:
-                    file.write(data)
+                    file.writelines([data] if isinstance(data, bytes) else data)
         for path in changes:
             if path in drafts:
                 os.replace(drafts[path], path)

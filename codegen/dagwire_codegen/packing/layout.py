@@ -93,7 +93,8 @@ class BundleWriter:
             if kind == "runtime":
                 self._index_runtime(archive, data, offset)
 
-    def finish(self, sources: bytes, metadata: bytes) -> bytes:
+    def finish(self, sources: bytes, metadata: bytes) -> list[bytes]:
+        """The file in pieces, since joining them would copy every library once more."""
         self.header["metadata"] = self.append(metadata)
         header = marshal.dumps(self.header, MARSHAL_VERSION)
         launcher = _LAUNCHER.format(
@@ -110,7 +111,7 @@ class BundleWriter:
         trailer = _AIRFLOW_TRAILER.pack(
             len(sources), len(metadata), _AIRFLOW_TRAILER_VERSION, digest.digest(), _AIRFLOW_MAGIC
         )
-        return b"".join([*executable, sources, metadata, trailer])
+        return [*executable, sources, metadata, trailer]
 
     def _place(self, data: bytes) -> int:
         self._body.append(data)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import decode_source
 from pathlib import Path
 from typing import NamedTuple
@@ -86,18 +88,22 @@ def pack(
                 libraries=str(ours["libraries"].tree),
                 result=str(work / "build"),
             )
-            build = build_twice(request, copy.tree, work)
+            with ThreadPoolExecutor(1) as meanwhile:
+                archived = meanwhile.submit(_writer_of, archives, target)
+                # What uv installed is spare if the cache already had it.
+                meanwhile.submit(shutil.rmtree, work / "worker", ignore_errors=True)
+                build = build_twice(request, copy.tree, work)
             if build.strays and not options.dynamic:
                 message = f"the Dags import {build.strays[0]}, which is outside the project"
                 fix = "move or link it into the project, or make it a dependency"
                 raise DagError([Problem(message, fix=fix)])
-            data = _assemble(project, sources, archives, build, options)
+            parts = _assemble(archived.result(), project, sources, archives, build, options)
     except CacheError as error:
         raise DagError([Problem(str(error))]) from None
     output.parent.mkdir(parents=True, exist_ok=True)
     _check_replaceable(output)
-    write_atomically(output, data, mode=0o777)
-    counts = len(data), len(build.dags), len(build.handlers)
+    write_atomically(output, parts, mode=0o777)
+    counts = sum(map(len, parts)), len(build.dags), len(build.handlers)
     return Packed(*counts, build.queues, build.readings, build.bypassed)
 
 
@@ -115,17 +121,22 @@ def _carried(
     return {"runtime": runtime_archive(cache, target), "libraries": libraries}
 
 
+def _writer_of(archives: dict[str, Archive], target: Target) -> BundleWriter:
+    writer = BundleWriter(target.python, target.bytecode)
+    for kind, archive in archives.items():
+        writer.add_archive(kind, *archive.read())
+    return writer
+
+
 def _assemble(
+    writer: BundleWriter,
     project: ProjectFolder,
     sources: Sequence[Source],
     archives: dict[str, Archive],
     build: Build,
     options: Options,
-) -> bytes:
+) -> list[bytes]:
     dynamic = options.dynamic or bool(build.readings)
-    writer = BundleWriter(options.target.python, options.target.bytecode)
-    for kind, archive in archives.items():
-        writer.add_archive(kind, *archive.read())
     roots = {source.module: project.relative(source.root) for source in sources}
     # The import root and the module of the task's Dag, and the frozen task if there is one.
     entries: dict[tuple[str, ...], object] = {
