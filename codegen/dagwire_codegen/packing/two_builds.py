@@ -18,6 +18,7 @@ import dagwire_codegen
 from dagwire._problems import DagError, Note, Problem
 from dagwire._sites import Site
 from dagwire._supervisor.parse import location
+from dagwire._wiring import TWIN_SUFFIX
 from dagwire_codegen.packing.build import Build, Request
 from dagwire_codegen.packing.project import METADATA_FOLDER
 
@@ -102,7 +103,7 @@ def _as_on_worker(problem: Problem, copy: Path, project: str) -> Problem:
 
     if "No module named 'airflow'" in problem.message:
         fix = "a bundle has no Airflow: use dagwire's Client, and keep to_dag in a file of its own"
-    elif re.search(r"No module named '[\w.]*_ref'", problem.message):
+    elif re.search(rf"No module named '[\w.]*{TWIN_SUFFIX}'", problem.message):
         fix = "take the twins out of .gitignore, and commit them"
     elif "No module named" in problem.message:
         fix = "add its package to pyproject.toml's dependencies; if it is yours, git ignores it"

@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import sys
 
-from dagwire._wiring import TWIN_SUFFIX
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -50,7 +48,7 @@ class PackedCatalogue:
                 from dagwire._model.frozen import thaw
                 from dagwire._packed.unwired import Unwired
 
-                with Unwired(self._twins_in):
+                with Unwired(lambda module: self._look_up("twins", module)):
                     return thaw(frozen)
             if plan := self._built([module]).task(dag_id, task_id):
                 return plan
@@ -59,9 +57,6 @@ class PackedCatalogue:
         # Built here, a Dag may have tasks that it did not have when it was packed.
         self._enter_project()
         return self._built(self._bundle.load(self._header["dag_modules"])).task(dag_id, task_id)
-
-    def _twins_in(self, module: str) -> list[str] | None:
-        return self._look_up("twins", module) if module.endswith(TWIN_SUFFIX) else None
 
     def _look_up(self, index: str, *key: str) -> Any:
         from dagwire._packed.index import look_up

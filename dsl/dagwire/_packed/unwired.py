@@ -10,6 +10,7 @@ import sys
 from functools import cache, partial
 
 import dagwire
+from dagwire._wiring import TWIN_SUFFIX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ class Unwired:
             delattr(dagwire, name)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if classes := self._twins_in(name):
+        if name.endswith(TWIN_SUFFIX) and (classes := self._twins_in(name)):
             spec_class: Any = type(sys.__spec__)
             spec: ModuleSpec = spec_class(name, self, loader_state=classes)
             return spec

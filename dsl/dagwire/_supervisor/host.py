@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from dagwire._execution.errors import DagNotFoundError
 from dagwire._execution.host import RESULT_KEY, Host, Outcome
 from dagwire._execution.signals import Ask, Defer
-from dagwire._supervisor.channel import Channel, Pending, RefusedError
+from dagwire._supervisor.channel import Channel, RefusedError
 from dagwire._supervisor.startup import StartupDetails, run_info
 from dagwire_generated import messages
 
@@ -35,26 +35,30 @@ class SupervisorHost(Host):
         self._details = details
         self._instance_id = details.ti.id
         self._abandon = abandon
-        self._fetching: dict[str, Pending] = {}
+        self._fetching: dict[str, Callable[[], Any]] = {}
 
     def fetch_ahead(self, task_ids: Sequence[str]) -> None:
         """Have Airflow look up these results while the task's module is imported."""
+        run = self.run
         for task_id in task_ids:
-            request = messages.GetXCom(**self._results_of(task_id), map_index=-1)
-            self._fetching[task_id] = self._channel.begin(request)
+            self._fetching[task_id] = self._fetch(RESULT_KEY, task_id, run.dag_id, run.run_id, -1)
 
     def result(self, task_id: str) -> Any:
-        if pending := self._fetching.pop(task_id, None):
-            found = pending.found(messages.XComResult)
-            return found and found.value
-        return super().result(task_id)
+        fetched = self._fetching.pop(task_id, None)
+        return fetched() if fetched else super().result(task_id)
 
     def get_xcom(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
+        return self._fetch(key, task_id, dag_id, run_id, map_index)()
+
+    def _fetch(
+        self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int
+    ) -> Callable[[], Any]:
+        """Asks now. What it gives waits for the value."""
         request = messages.GetXCom(
             key=key, task_id=task_id, dag_id=dag_id, run_id=run_id, map_index=map_index
         )
-        found = self._channel.find(request, messages.XComResult)
-        return found and found.value
+        pending = self._channel.begin(request)
+        return lambda: (found := pending.found(messages.XComResult)) and found.value
 
     def set_xcom(self, key: str, value: Any, mapped_length: int | None = None) -> None:
         run = self.run

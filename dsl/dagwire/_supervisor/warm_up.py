@@ -6,6 +6,8 @@ import gc
 import os
 import sys
 
+from dagwire._collector import collector_paused
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -21,17 +23,16 @@ _NEEDED_BY_TASKS = (
 
 
 def warm_up(catalogue: Catalogue) -> None:
-    gc.disable()  # Imports make many objects and no garbage.
-    try:
-        catalogue.prepare()
-        _import_msgspec()
-        for name in _NEEDED_BY_TASKS:
-            __import__(name)
-        _prepare_types()
-    except Exception:
-        pass  # It recurs after the first message, when Airflow is reading our log.
-    gc.freeze()
-    gc.enable()
+    with collector_paused():
+        try:
+            catalogue.prepare()
+            _import_msgspec()
+            for name in _NEEDED_BY_TASKS:
+                __import__(name)
+            _prepare_types()
+        except Exception:
+            pass  # It recurs after the first message, when Airflow is reading our log.
+        gc.freeze()
 
 
 def _prepare_types() -> None:
