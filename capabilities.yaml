@@ -99,7 +99,7 @@ Runtime:
     memory:
       n/a: nothing is deployed
     bundle:
-      - tests/pack/test_live.py::test_two_versions_of_a_compiled_package_run_side_by_side_without_airflow
+      - tests/packing/test_live.py::test_two_versions_of_a_compiled_package_run_side_by_side_without_airflow
     to_dag:
       n/a: it runs in Airflow's own environment
   retry-policy:
@@ -135,20 +135,20 @@ Authoring:
     everywhere:
       - test_values.py::test_a_run_of_sound_tasks_succeeds
     bundle:
-      - tests/oracle/test_options.py::test_dag_option
-      - tests/oracle/test_schedules.py::test_schedule
+      - tests/serialization/test_options.py::test_dag_option
+      - tests/serialization/test_schedules.py::test_schedule
     to_dag:
-      - tests/to_dag/test_serialized.py::test_every_dag_option
+      - tests/airflow/test_serialized.py::test_every_dag_option
   task-args:
     how: "`Builder.Task(...)`, `task_defaults=`, `f.override(...)`"
     everywhere:
       - test_endings.py::test_an_error_is_retried_until_no_retry_is_left
       - test_endings.py::test_execution_timeout_stops_the_body
     bundle:
-      - tests/oracle/test_options.py::test_task_option
-      - tests/oracle/test_options.py::test_mapped_task_option
+      - tests/serialization/test_options.py::test_task_option
+      - tests/serialization/test_options.py::test_mapped_task_option
     to_dag:
-      - tests/to_dag/test_serialized.py::test_every_task_option_on_plain_copied_and_mapped_tasks
+      - tests/airflow/test_serialized.py::test_every_task_option_on_plain_copied_and_mapped_tasks
   dag-params:
     how: "`params=` a dataclass, `f.params`"
     everywhere:
@@ -174,15 +174,15 @@ Authoring:
     memory:
       - tests/conformance/test_values.py::test_a_run_of_sound_tasks_succeeds[memory]
     bundle:
-      - tests/cli/test_run.py::test_json_has_each_tasks_state_and_value
+      - tests/commands/test_run.py::test_json_has_each_tasks_state_and_value
     to_dag:
-      - tests/to_dag/test_dags_test.py::test_dags_test_maps_defers_and_branches_and_a_listener_hears_each_task
+      - tests/airflow/test_dags_test.py::test_dags_test_maps_defers_and_branches_and_a_listener_hears_each_task
   task-group:
     how: "`f.group(name)`"
     everywhere:
       - test_graphs.py::test_groups_prefix_ids_and_run_in_order
     bundle:
-      - tests/oracle/test_wiring.py::test_nested_groups_between_tasks
+      - tests/serialization/test_wiring.py::test_nested_groups_between_tasks
   dynamic-task-mapping:
     how: "`f.expand.task(each(...))`"
     everywhere:
@@ -196,7 +196,7 @@ Authoring:
     everywhere:
       - test_linked.py::test_an_outlet_gets_one_event_with_its_extra_and_only_on_success
     bundle:
-      - tests/oracle/test_assets.py::test_inlets_outlets_and_the_dependencies_they_make
+      - tests/serialization/test_assets.py::test_inlets_outlets_and_the_dependencies_they_make
   asset-scheduling:
     how: "`schedule=a & (b | c)`"
     everywhere:
@@ -204,13 +204,13 @@ Authoring:
     memory:
       n/a: there is no scheduler; a test passes `triggering_events=`
     bundle:
-      - tests/oracle/test_assets.py::test_asset_schedule
+      - tests/serialization/test_assets.py::test_asset_schedule
   object-store:
     how: "`client.storage(url, conn_id=)`"
     memory:
-      - tests/storage/test_storage.py::test_s3_is_written_listed_and_read
-      - tests/storage/test_storage.py::test_local_files_need_no_connection
+      - tests/execution/test_storage.py::test_s3_is_written_listed_and_read
+      - tests/execution/test_storage.py::test_local_files_need_no_connection
     bundle:
-      - tests/storage/test_storage.py::test_the_example_runs_as_a_bundle
+      - tests/execution/test_storage.py::test_the_example_runs_as_a_bundle
     to_dag:
-      - tests/storage/test_storage.py::test_a_to_dag_task_reaches_s3_through_airflows_connection
+      - tests/execution/test_storage.py::test_a_to_dag_task_reaches_s3_through_airflows_connection

@@ -3,7 +3,7 @@ import os
 import shutil
 import tempfile
 
-pytest_plugins = ["tests.live.fixture"]
+pytest_plugins = ["tests.live.fixture", "tests.project"]
 
 # Importing Airflow writes to its home, which must not be the developer's own.
 os.environ["AIRFLOW_HOME"] = tempfile.mkdtemp(prefix="dagwire-tests-")

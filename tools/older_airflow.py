@@ -26,9 +26,14 @@ if TYPE_CHECKING:
     import pytest
 
 TESTS = [
-    *("tests/conformance", "tests/to_dag", "-k", "to_dag"),
+    *("tests/conformance", "tests/airflow", "-k", "to_dag"),
     # These two describe the Airflow in the lock file.
-    *("--ignore", "tests/to_dag/test_serialized.py", "--ignore", "tests/to_dag/test_installing.py"),
+    *(
+        "--ignore",
+        "tests/airflow/test_serialized.py",
+        "--ignore",
+        "tests/airflow/test_installing.py",
+    ),
 ]
 
 _KNOWN_TO_INSTALL = {"3.1": "2026-03-15", "3.2": "2026-06-20", "3.3": "2026-11-01"}

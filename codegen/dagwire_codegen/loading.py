@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import click
 
-from dagwire._bundle import Bundle, absorb, discover
 from dagwire._model.plan import DagPlan
 from dagwire._problems import (
     DagError,
@@ -23,6 +22,7 @@ from dagwire._problems import (
     report,
     shown_path,
 )
+from dagwire._registry import Registry, absorb, discover
 from dagwire._sites import FunctionSite, Span
 from dagwire._wiring import TWIN_SUFFIX
 from dagwire_codegen.checks.clock import clock_problems
@@ -37,7 +37,7 @@ _NO_DAGS = "declare a @Builder.Dag class, or put DagDefs in a module-level `bund
 
 
 class Project(NamedTuple):
-    bundle: Bundle
+    bundle: Registry
     sources: list[Source]
     """The files that were imported for their Dags."""
     refreshed: list[Path]
@@ -80,7 +80,7 @@ def load_project(path: Path, refresh: bool) -> Project:
     # The Dags are built against twins as they should be, so that one run shows all the mistakes.
     twins = twins_under(path, check_all_options=False)
     importer = Importer(import_roots(folder), twins.files)
-    project = Project(Bundle(), dag_sources(path, twins.with_dags), [], {}, importer)
+    project = Project(Registry(), dag_sources(path, twins.with_dags), [], {}, importer)
     with stdout_to_stderr(), collecting() as problems:
         imported = _build(project)
 

@@ -5,7 +5,6 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dagwire._bundle import Bundle as Bundle
-    from dagwire._bundle import TaskHandler as TaskHandler
     from dagwire._execution.client import Client as Client
     from dagwire._execution.connection import Connection as Connection
     from dagwire._execution.context import Callback as Callback
@@ -52,6 +51,7 @@ if TYPE_CHECKING:
     from dagwire._model.task_input import ArgName as ArgName
     from dagwire._model.task_input import TaskInput as TaskInput
     from dagwire._problems import DagError as DagError
+    from dagwire._registry import TaskHandler as TaskHandler
     from dagwire._values.codec import register_codec as register_codec
     from dagwire._values.mismatch import ValueMismatchError as ValueMismatchError
     from dagwire._wiring import wiring as wiring
@@ -63,7 +63,7 @@ if TYPE_CHECKING:
     from dagwire_generated.options import TaskOptions as TaskOptions
 else:
     _MODULES = {
-        "dagwire._bundle": "Bundle TaskHandler",
+        "dagwire._bundle": "Bundle",
         "dagwire._execution.client": "Client",
         "dagwire._execution.connection": "Connection",
         "dagwire._execution.context": "Callback Context",
@@ -81,6 +81,7 @@ else:
         "dagwire._model.schedule": "Intervals Schedule",
         "dagwire._model.task_input": "ArgName TaskInput",
         "dagwire._problems": "DagError",
+        "dagwire._registry": "TaskHandler",
         "dagwire._values.codec": "register_codec",
         "dagwire._values.mismatch": "ValueMismatchError",
         "dagwire._wiring": "wiring",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -91,8 +92,6 @@ def collecting() -> Iterator[list[Problem]]:
 
 
 def did_you_mean(name: object, known: Iterable[str]) -> str | None:
-    import difflib
-
     close = difflib.get_close_matches(str(name), list(known), n=1)
     return f"did you mean {close[0]!r}?" if close else None
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import ast
+import linecache
 import sys
 from functools import lru_cache
+from opcode import opname
 from types import CodeType, FrameType
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    import ast
+from typing import NamedTuple
 
 _OUR_PACKAGES = frozenset({"dagwire", "dagwire_generated", "dagwire_codegen"})
 
@@ -39,8 +39,6 @@ class CallSite(NamedTuple):
 
     def is_discarded(self) -> bool:
         """Whether nothing is done with this instruction's result."""
-        from opcode import opname
-
         following = (opname[code] for code in self.code.co_code[self.offset + 2 :: 2])
         return next(name for name in following if name != "CACHE") == "POP_TOP"
 
@@ -104,8 +102,6 @@ def caller() -> CallSite:
 
 
 def source_line(path: str, line: int) -> str:
-    import linecache
-
     return linecache.getline(path, line).rstrip("\r\n")
 
 
@@ -136,16 +132,12 @@ class _Outline(NamedTuple):
 
 
 def _outline(path: str) -> _Outline:
-    import linecache
-
     linecache.checkcache(path)
     return _outline_of("".join(linecache.getlines(path)))
 
 
 @lru_cache(maxsize=16)
 def _outline_of(source: str) -> _Outline:
-    import ast
-
     outline = _Outline({}, {})
     try:
         tree = ast.parse(source)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
-from dagwire._bundle import plan_of
 from dagwire._memory.request import RunRequest
 from dagwire._memory.results import RunResult, TaskResult
 from dagwire._memory.run import run_plan
 from dagwire._memory.world import World
 from dagwire._model.assets import AssetEvent
 from dagwire._model.defs import DagDef
+from dagwire._registry import plan_of
 
 __all__ = ["RunResult", "TaskResult", "World", "run"]
 

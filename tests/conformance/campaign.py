@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from dagwire._bundle import plan_of
+from dagwire._registry import plan_of
 from tests.conformance.agreement import Verdict, compare
 from tests.conformance.dags.random_graphs import random_graph
 from tests.conformance.targets import Memory, OnAirflow, Start
@@ -28,8 +28,8 @@ def verdicts(
         for position, (seed, start) in enumerate(zip(seeds, starts, strict=True)):
             for coming in starts[position : position + at_once]:
                 target.started(coming)
-            plan = plan_of(random_graph(seed))
-            yield seed, compare(plan, Memory().run(plan, start), target.finished(start))
+            dag = random_graph(seed)
+            yield seed, compare(plan_of(dag), Memory().run(dag, start), target.finished(start))
     finally:
         target.remove()
 

@@ -14,9 +14,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from dagwire import DagError, testing
-from dagwire._bundle import discover
-from dagwire._model.plan import DagPlan
+from dagwire import DagDef, DagError, testing
+from dagwire._registry import discover
 from tools.local_airflow import AirflowError, LocalAirflow, Run, pack, wait_for
 
 PACKAGE = Path(__file__).parent / "dags"
@@ -31,13 +30,13 @@ WAREHOUSE = {
 }
 
 DAG_FILE = """\
-from dagwire._bundle import discover
+from dagwire._registry import discover
 from dagwire.airflow import to_dag
 
 from {prefix} import {module}
 
-for dag_id, plan in discover([{module}]).plans.items():
-    globals()[dag_id] = to_dag(plan.definition)
+for dag_id, dag in discover([{module}]).dags.items():
+    globals()[dag_id] = to_dag(dag)
 """
 
 
@@ -92,8 +91,8 @@ class Target:
         raise NotImplementedError
 
 
-def plans(module: str) -> dict[str, DagPlan]:
-    return discover([importlib.import_module(f"tests.conformance.dags.{module}")]).plans
+def dags(module: str) -> dict[str, DagDef]:
+    return discover([importlib.import_module(f"tests.conformance.dags.{module}")]).dags
 
 
 @dataclass
@@ -115,23 +114,23 @@ class Memory(Target):
 
     def finished(self, start: Start) -> Finished:
         if start not in self._finished:
-            others = plans(start.module)
+            others = dags(start.module)
             self._finished[start] = self.run(others[self.named(start.dag)], start, others.values())
         return self._finished[start]
 
-    def run(self, plan: DagPlan, start: Start, others: Iterable[DagPlan] = ()) -> Finished:
+    def run(self, dag: DagDef, start: Start, others: Iterable[DagDef] = ()) -> Finished:
         world, output = testing.World(), io.StringIO()
         logging.root.addHandler(handler := logging.StreamHandler(output))
         try:
             with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
                 result = testing.run(
-                    plan.definition,
+                    dag,
                     params=start.params,
                     variables={self.named(key): text for key, text in VARIABLES.items()},
                     connections={self.named("warehouse"): WAREHOUSE},
                     answers=start.answers,
                     events=start.events,
-                    dags=[other.definition for other in others],
+                    dags=others,
                     world=world,
                     **start.scheduled,
                 )

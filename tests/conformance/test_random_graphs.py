@@ -5,11 +5,11 @@ from copy import copy
 import pytest
 
 from dagwire import DagDef, TaskDef
-from dagwire._bundle import plan_of
+from dagwire._registry import plan_of
 from tests.conformance.agreement import compare
 from tests.conformance.dags.random_graphs import RandomGraph
 from tests.conformance.dags.seeds import SEEDS
-from tests.conformance.targets import Memory, Start, plans
+from tests.conformance.targets import Memory, Start, dags
 
 GRAPHS = [Start("random_graphs", f"random_{seed}") for seed in SEEDS]
 
@@ -17,7 +17,7 @@ GRAPHS = [Start("random_graphs", f"random_{seed}") for seed in SEEDS]
 @pytest.mark.parametrize("start", GRAPHS, ids=lambda start: start.dag)
 def test_states_values_and_the_runs_state_are_those_of_memory(server, start):
     memory = Memory()
-    plan = plans(start.module)[memory.named(start.dag)]
+    plan = plan_of(dags(start.module)[memory.named(start.dag)])
     assert compare(plan, memory.finished(start), server.finished(start)).differences == []
 
 
@@ -31,7 +31,7 @@ def verdict(second_fate, **on_airflow):
     join = task("join", "ok").depends_on(first, second)
     dag = DagDef("race").add_task(first).add_task(second).add_task(join)
     plan = plan_of(dag.add_task(task("last", "ok").depends_on(join)))
-    memory = Memory().run(plan, Start("", "race"))
+    memory = Memory().run(dag, Start("", "race"))
     airflow = copy(memory)
     airflow.state = on_airflow.pop("run", memory.state)
     airflow.states = memory.states | on_airflow

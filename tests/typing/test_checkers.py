@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from dagwire_codegen.twins import stale_twins
-from tests.gen.project import GOLDEN
+from tests.twins.project import GOLDEN
 
 PROGRAMS = Path(__file__).with_name("programs")
 Findings = dict[tuple[str, int], list[str]]

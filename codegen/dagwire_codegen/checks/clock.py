@@ -61,10 +61,8 @@ def _dates(dag: DagDef) -> Iterator[tuple[str, Site, str]]:
         yield "a default in params", dag._options.sites["params"], f"default to None, and {_LATER}"
     for task in dag._plan.tasks.values():
         yield from _date_options(task.options, task.option_sites)
-        for position, name in enumerate(task.body.signature.data):
-            source = task.inputs.get(name)
-            if source and not upstream_ids(source) and task.definition:
-                site = task.definition._inputs_site.argument(name, position)
+        for name, site in task.input_sites.items():
+            if not upstream_ids(task.inputs[name]):
                 yield f"the argument {name!r}", site, _LATER
 
 

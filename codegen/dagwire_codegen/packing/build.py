@@ -15,14 +15,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from dagwire._bundle import Bundle
-from dagwire._model.frozen import freeze
 from dagwire._model.inputs import Result, leaves
 from dagwire._model.plan import TaskPlan
 from dagwire._packed import building
 from dagwire._packed.catalogue import add_libraries, add_project
+from dagwire._packed.frozen import freeze
 from dagwire._packed.refusals import refusals
 from dagwire._problems import Note, Problem, collecting
+from dagwire._registry import Registry
 from dagwire._sites import Span, is_ours
 from dagwire._supervisor.catalogue import encode_dag
 from dagwire_codegen.packing.environment import Reading, watching_environment
@@ -71,7 +71,7 @@ def check(request: Request) -> None:
     from dagwire_codegen.loading import load_project
 
     sys.path += [os.path.join(request.project, root) for root in request.roots]
-    bundle = Bundle()
+    bundle = Registry()
     with watching_environment(request.project) as readings, collecting() as problems:
         bundle = load_project(Path(request.path), refresh=False).bundle
     problems += [problem for plan in bundle.plans.values() for problem in refusals(plan)]
@@ -83,7 +83,7 @@ def rehearse(request: Request) -> None:
     add_libraries(request.runtime, request.libraries, has_pth=True)
     add_project(request.project, request.roots)
     carried, known = tuple(f"{path}/" for path in sys.path), set(sys.modules)
-    bundle = Bundle()
+    bundle = Registry()
     with collecting() as problems:
         bundle = building.build(request.modules)
     build = _summary(bundle, request.queue, problems, [])
@@ -132,9 +132,11 @@ def _home(task: TaskPlan) -> str:
     return str(getattr(task.body.owner or task.body.function, "__module__", "dagwire"))
 
 
-def _summary(bundle: Bundle, queue: str, problems: list[Problem], readings: list[Reading]) -> Build:
+def _summary(
+    bundle: Registry, queue: str, problems: list[Problem], readings: list[Reading]
+) -> Build:
     if problems:
-        bundle = Bundle()
+        bundle = Registry()
     plans = bundle.plans.values()
     queues = {task.options.get("queue", queue) for plan in plans for task in plan.tasks.values()}
     return Build(
@@ -154,7 +156,7 @@ def _summary(bundle: Bundle, queue: str, problems: list[Problem], readings: list
     )
 
 
-def _tasks(bundle: Bundle) -> dict[TaskKey, TaskPlan]:
+def _tasks(bundle: Registry) -> dict[TaskKey, TaskPlan]:
     native = (task for plan in bundle.plans.values() for task in plan.tasks.values())
     return {**bundle.handlers, **{(task.dag_id, task.id): task for task in native}}
 
@@ -165,7 +167,7 @@ def _arguments(task: TaskPlan) -> bytes:
     return msgspec.msgpack.encode(wired, enc_hook=lambda declared_type: None)
 
 
-def _holders(bundle: Bundle, modules: Sequence[ModuleType]) -> dict[TaskKey, str]:
+def _holders(bundle: Registry, modules: Sequence[ModuleType]) -> dict[TaskKey, str]:
     by_file = {module.__file__: module.__name__ for module in modules}
     by_dag = {id: by_file.get(plan.site.locate().path) for id, plan in bundle.plans.items()}
     holders = {
@@ -175,7 +177,7 @@ def _holders(bundle: Bundle, modules: Sequence[ModuleType]) -> dict[TaskKey, str
     # A Bundle may hold a class from elsewhere, built with other options than its own.
     for module in modules:
         for value in vars(module).values():
-            if isinstance(value, Bundle):
+            if isinstance(value, Registry):
                 holders |= dict.fromkeys(_tasks(value), module.__name__)
     return holders
 

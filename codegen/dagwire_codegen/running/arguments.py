@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from dagwire._memory.request import RunRequest
-from dagwire._memory.settings import connection_from, params_from_text
+from dagwire._memory.supplied import connection_from, params_from_text
 from dagwire._memory.world import World
 from dagwire._model.plan import DagPlan
 from dagwire._model.schedule import Intervals, cron_text

@@ -13,7 +13,7 @@ from itertools import cycle
 from typing import Any, BinaryIO, TextIO, cast
 
 from dagwire._memory.world import World
-from dagwire_codegen.running.relay import Relay
+from dagwire_codegen.running.subprocess_output import Relay
 from dagwire_codegen.terminal.streams import STDERR, STDOUT
 from dagwire_codegen.terminal.text import is_rich_terminal
 

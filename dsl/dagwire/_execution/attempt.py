@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +12,10 @@ from dagwire._execution.client import Client
 from dagwire._execution.context import Context
 from dagwire._execution.current import running
 from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
-from dagwire._execution.host import CALLBACK_OPTIONS, RESULT_KEY, Host, Outcome
+from dagwire._execution.host import RESULT_KEY, Host, Outcome
 from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Retry, Signal, Skip
+from dagwire._execution.tracebacks import format_error
+from dagwire._model.plan import CALLBACK_OPTIONS
 from dagwire._values.codec import ValueMismatchError, codec_for
 from dagwire._values.types import type_name
 
@@ -27,7 +30,9 @@ def failed_or_retried(host: Host, error: BaseException) -> Outcome:
 class Attempt:
     def __init__(self, task: TaskPlan, host: Host) -> None:
         self._task, self._host = task, host
-        self._cancellation = Cancellation(lambda reason: host.abandon(self._ended_by(reason)))
+        self._cancellation = Cancellation(
+            lambda reason: host.lifecycle.abandon(self._ended_by(reason))
+        )
         self.client = Client(task, host)
         self.context = Context(task, host.run, self._cancellation)
         self._resolver = self.client._resolver
@@ -109,13 +114,13 @@ class Attempt:
         # A mapped instance pushes None too, which keeps its place in the list.
         keeps_place = self._host.run.map_index >= 0
         if task.options.get("do_xcom_push", True) and (plain is not None or keeps_place):
-            self._host.set_xcom(RESULT_KEY, plain, len(plain) if task.feeds_mapping else None)
+            self._host.xcoms.set(RESULT_KEY, plain, len(plain) if task.feeds_mapping else None)
         return Outcome(
             "success", plain, events=self.context._outlet_events(), skipped=list(skipped)
         )
 
     def _ended_by(self, raised: BaseException) -> Outcome:
-        error = self._host.translate(_alone(raised))
+        error = self._host.lifecycle.translate(_unwrap_exception_group(raised))
         try:
             outcome = self._outcome_of(error, error)
         except Exception as refusal:
@@ -132,12 +137,15 @@ class Attempt:
             case Retry() if self._host.run.can_retry:
                 return Outcome("up_for_retry", error=cause, delay=error.after)
             case Reschedule():
-                if error.timeout is not None and self._host.time_waited() >= error.timeout:
+                if (
+                    error.timeout is not None
+                    and self._host.lifecycle.time_waited() >= error.timeout
+                ):
                     message = f"the task timed out: still not ready after {error.timeout}"
                     return Outcome("failed", error=TaskTimeoutError(message))
                 return Outcome("up_for_reschedule", delay=error.after)
             case Defer() | Ask():
-                self._host.check_wait(error)
+                self._host.lifecycle.check_wait(error)
                 return Outcome(
                     "deferred" if isinstance(error, Defer) else "awaiting_input", request=error
                 )
@@ -166,16 +174,12 @@ class Attempt:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            import logging
-
-            from dagwire._execution.tracebacks import format_error
-
             message = "%s of task %r raised, which does not change the task's state:\n%s"
             logging.getLogger("dagwire").error(message, option, self._task.id, format_error(error))
             return None
 
 
-def _alone(error: BaseException) -> BaseException:
+def _unwrap_exception_group(error: BaseException) -> BaseException:
     """A Skip raised inside an asyncio TaskGroup arrives wrapped, perhaps with more of its kind."""
     inner = error
     while isinstance(inner, BaseExceptionGroup) and len(set(map(type, inner.exceptions))) == 1:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+import logging
 import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -98,8 +100,6 @@ def _by_position(task: TaskPlan, arguments: Sequence[Binding]) -> dict[str, Inpu
 
 
 def _task_input(task: TaskPlan, cls: Any, given: Mapping[str, Callable[[], Any]]) -> Any:
-    import dataclasses
-
     types = typing.get_type_hints(cls, include_extras=True)
     fields = [field for field in dataclasses.fields(cls) if field.init]
     wanted = {field.name: _arg_name(types[field.name]) or field.name for field in fields}
@@ -148,6 +148,4 @@ def _by_folded_name(task: TaskPlan, names: Iterable[str], what: str) -> dict[str
 
 
 def _warn(message: str) -> None:
-    import logging
-
     logging.getLogger("dagwire").warning(message)

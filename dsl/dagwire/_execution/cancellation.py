@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 import _thread
+import asyncio
+import ctypes
+import signal
 import sys
+import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from datetime import timedelta
 from types import FrameType
 from typing import TYPE_CHECKING, Any
@@ -37,8 +43,6 @@ class Cancellation:
 
     @property
     def event(self) -> Event:
-        import threading
-
         event = self._events.setdefault(None, threading.Event())
         if self.reason:
             event.set()
@@ -71,8 +75,6 @@ class Cancellation:
         return result
 
     def wait_for(self, awaitable: Awaitable[Any]) -> Any:
-        import asyncio
-
         async def watched() -> Any:
             loop, task = asyncio.get_running_loop(), asyncio.ensure_future(awaitable)
             self._cancel_coroutine = lambda: loop.call_soon_threadsafe(task.cancel)
@@ -84,9 +86,6 @@ class Cancellation:
         if asyncio._get_running_loop() is None:
             return asyncio.run(watched())
         # A notebook or an async test already runs a loop on this thread.
-        from concurrent.futures import ThreadPoolExecutor
-        from contextvars import copy_context
-
         with ThreadPoolExecutor(1) as other_thread:
             return other_thread.submit(copy_context().run, asyncio.run, watched()).result()
 
@@ -95,8 +94,6 @@ class Cancellation:
         if timeout is None:
             yield
             return
-        import threading
-
         reason = TaskTimeoutError(
             f"the task timed out: it ran past its execution_timeout of {timeout}"
         )
@@ -112,7 +109,6 @@ class Cancellation:
     @contextmanager
     def _wake_up_signal(self) -> Iterator[None]:
         """Only a signal breaks into a sleep or a read. SIGURG is one that nothing else uses."""
-        import signal
 
         def interrupt(number: int, frame: FrameType | None) -> None:
             if self._in_body and self.reason:
@@ -161,12 +157,8 @@ class Cancellation:
         if self._thread is None or not self._in_body:
             return
         if self._wakes_on_signal:
-            import signal
-
             signal.pthread_kill(self._thread, signal.SIGURG)
         else:
-            import ctypes
-
             thread, error = ctypes.c_ulong(self._thread), ctypes.py_object(Interrupted)
             ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
 

@@ -13,6 +13,7 @@ from msgspec import UNSET
 
 from dagwire._execution import errors, secrets
 from dagwire._execution.binding import call_site, folded
+from dagwire._execution.connection import secrets_of
 from dagwire._execution.host import RESULT_KEY, Binding, Host
 from dagwire._execution.inputs import Absent, Resolver, from_stock
 from dagwire._execution.state import (
@@ -23,6 +24,8 @@ from dagwire._execution.state import (
     decoded,
     encoded,
 )
+from dagwire._execution.storage import open_storage
+from dagwire._model.signature import Injected
 from dagwire._values.types import admits_none
 
 if TYPE_CHECKING:
@@ -39,7 +42,7 @@ D = TypeVar("D")
 _MAX_VARIABLE_KEY_LENGTH = 250
 
 
-class Client:
+class Client(Injected):
     """Injected into any parameter of this type. Threads may share it."""
 
     def __init__(self, task: TaskPlan, host: Host) -> None:
@@ -54,7 +57,7 @@ class Client:
     def get_variable(self, key: str, default: D) -> str | D: ...
     def get_variable(self, key: str, default: object = UNSET) -> object:
         """Raises VariableNotFoundError unless `default` is given."""
-        text = self._host.get_variable(_variable_key(key))
+        text = self._host.secrets.get_variable(_variable_key(key))
         if text is None:
             return _or_raise(default, errors.VariableNotFoundError(f"no Variable named {key!r}"))
         self._mask_variable(key, text)
@@ -64,10 +67,10 @@ class Client:
         """Text is stored as it is, and anything else as JSON."""
         text = variable_text(key, value)
         self._mask_variable(key, text)
-        self._host.set_variable(key, text, description)
+        self._host.secrets.set_variable(key, text, description)
 
     def delete_variable(self, key: str) -> None:
-        self._host.delete_variable(_variable_key(key))
+        self._host.secrets.delete_variable(_variable_key(key))
 
     @overload
     def get_connection(self, id: str) -> Connection: ...
@@ -75,9 +78,7 @@ class Client:
     def get_connection(self, id: str, default: D) -> Connection | D: ...
     def get_connection(self, id: str, default: object = UNSET) -> object:
         """Its secrets are masked in the log. Raises ConnectionNotFoundError without `default`."""
-        from dagwire._execution.connection import secrets_of
-
-        connection = self._host.get_connection(checked_key(id, "a Connection's"))
+        connection = self._host.secrets.get_connection(checked_key(id, "a Connection's"))
         if connection is None:
             return _or_raise(default, errors.ConnectionNotFoundError(f"no Connection named {id!r}"))
         self._mask(secrets_of(connection))
@@ -140,7 +141,7 @@ class Client:
         task_id, dag_id, run_id = task_id or run.task_id, dag_id or run.dag_id, run_id or run.run_id
         if map_index is None:
             map_index = run.map_index if (dag_id, task_id) == (run.dag_id, run.task_id) else -1
-        plain = self._host.get_xcom(_url_key(key, "an XCom"), task_id, dag_id, run_id, map_index)
+        plain = self._host.xcoms.get(_url_key(key, "an XCom"), task_id, dag_id, run_id, map_index)
         subject = f"XCom {key!r} of task {task_id!r}"
         if plain is None:
             missing = errors.XComNotFoundError(f"no {subject} in run {run_id!r} of Dag {dag_id!r}")
@@ -150,7 +151,7 @@ class Client:
     def set_xcom(self, key: str, value: object) -> None:
         if key == RESULT_KEY:
             raise ValueError(f"the XCom {key!r} is the task's result: return the value instead")
-        self._host.set_xcom(_url_key(key, "an XCom"), encoded(value, f"XCom {key!r}"))
+        self._host.xcoms.set(_url_key(key, "an XCom"), encoded(value, f"XCom {key!r}"))
 
     def has_args(self) -> bool:
         """Whether the task's call site passed anything."""
@@ -191,14 +192,16 @@ class Client:
         if logical_date and logical_date.utcoffset() is None:
             raise ValueError("trigger_dag(logical_date=) needs a datetime with a time zone")
         run_id = run_id or f"manual__{datetime.now(UTC).isoformat()}"
-        started = self._host.trigger_dag(dag_id, run_id, encoded(conf or {}, "conf"), logical_date)
-        if not started and self._host.get_dag_run_state(dag_id, run_id) is None:
+        started = self._host.other_runs.trigger_dag(
+            dag_id, run_id, encoded(conf or {}, "conf"), logical_date
+        )
+        if not started and self._host.other_runs.get_dag_run_state(dag_id, run_id) is None:
             raise ValueError(f"Dag {dag_id!r} already has another run for {logical_date}")
         return run_id
 
     def get_dag_run_state(self, dag_id: str, run_id: str) -> str:
         """One of queued, running, success and failed. Raises DagNotFoundError."""
-        state = self._host.get_dag_run_state(dag_id, run_id)
+        state = self._host.other_runs.get_dag_run_state(dag_id, run_id)
         if state is None:
             raise errors.DagNotFoundError(f"there is no run {run_id!r} of a Dag {dag_id!r}")
         return state
@@ -216,7 +219,7 @@ class Client:
             raise ValueError("asset_events() needs datetimes with a time zone")
         if limit is not None and limit < 1:
             raise ValueError(f"asset_events(limit=) must be 1 or more, not {limit}")
-        return self._host.asset_events(asset, after, before, limit)
+        return self._host.other_runs.asset_events(asset, after, before, limit)
 
     def asset_state(self, asset: Asset) -> StateStore:
         """State that belongs to the asset and lasts from run to run, such as a watermark."""
@@ -224,8 +227,6 @@ class Client:
 
     def storage(self, url: str, conn_id: str | None = None) -> UPath:
         """A path on local disk or in an object store, with the Connection's credentials."""
-        from dagwire._execution.storage import open_storage
-
         return open_storage(url, None if conn_id is None else self.get_connection(conn_id))
 
     def _argument(self, wanted: int | str) -> Binding | None:
@@ -250,7 +251,7 @@ class Client:
         long_enough = [secret for secret in found if len(secret) >= secrets.MIN_SECRET_LENGTH]
         forms = {form: None for secret in long_enough for form in secrets.spellings(secret)}
         if new := [form for form in forms if form not in self._masked]:
-            self._host.mask_secrets(new)
+            self._host.secrets.mask(new)
             self._masked.update(new)
 
 

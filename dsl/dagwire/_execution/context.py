@@ -6,6 +6,9 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from dagwire._model.assets import AssetEvent
+from dagwire._model.defs import TaskDef
+from dagwire._model.signature import Injected
 from dagwire._values.codec import codec_for
 
 if TYPE_CHECKING:
@@ -13,12 +16,11 @@ if TYPE_CHECKING:
 
     from dagwire._execution.cancellation import Cancellation
     from dagwire._execution.host import RunInfo
-    from dagwire._model.assets import Asset, AssetEvent
-    from dagwire._model.defs import TaskDef
+    from dagwire._model.assets import Asset
     from dagwire._model.plan import TaskPlan
 
 
-class Context:
+class Context(Injected):
     """Injected into any parameter of this type."""
 
     def __init__(self, task: TaskPlan, run: RunInfo, cancellation: Cancellation) -> None:
@@ -54,11 +56,7 @@ class Context:
     @property
     def task_def(self) -> TaskDef:
         """The running task's definition, with the options in force for it."""
-        from dagwire._model.defs import TaskDef
-
         task = self._task
-        if task.definition and task.definition.options == task.options:
-            return task.definition
         definition = TaskDef(task.id, task.body)
         definition.role = task.role
         definition._options.values.update(task.options)
@@ -79,8 +77,6 @@ class Context:
         extras: dict[Asset, dict[str, Any]] = {a: {} for a in self._task.options.get("outlets", ())}
         if not extras:
             return []
-        from dagwire._model.assets import AssetEvent
-
         for asset, extra in self._emitted:
             extras[asset].update(extra)
         return [AssetEvent(asset, extra) for asset, extra in extras.items()]

@@ -5,9 +5,11 @@ Values cross it as plain JSON, and a miss is None. Hosts store and fetch; they d
 
 from __future__ import annotations
 
+import os
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -16,27 +18,11 @@ if TYPE_CHECKING:
     from dagwire._execution.signals import Ask, Defer
     from dagwire._model.assets import Asset, AssetEvent
     from dagwire._model.inputs import Input
+    from dagwire._model.plan import OutcomeState
 
 RESULT_KEY = "return_value"
 SKIPPED_KEY = "skipmixin_key"
 """The XCom that Airflow reads to keep a cleared branch skipped."""
-
-OutcomeState: TypeAlias = Literal[
-    "success",
-    "failed",
-    "up_for_retry",
-    "skipped",
-    "up_for_reschedule",
-    "deferred",
-    "awaiting_input",
-]
-
-
-CALLBACK_OPTIONS: dict[OutcomeState, str] = {
-    "success": "on_success_callback",
-    "up_for_retry": "on_retry_callback",
-    "failed": "on_failure_callback",
-}
 
 
 class Binding(Struct, frozen=True):
@@ -90,100 +76,135 @@ class Outcome(Struct, frozen=True):
     """On success, the downstream tasks whose condition is false, for the host to skip."""
 
 
-class Host:
-    """Each target subclasses this. Methods may be called from several threads at once."""
+class XComs(ABC):
+    """Where results and other XComs are kept."""
 
-    run: RunInfo
-    memo: dict[int, Any] | None = None
-    """For a host that runs a whole mapped task in one process: work that its instances share."""
+    def __init__(self, run: RunInfo) -> None:
+        self.run = run
 
-    def get_xcom(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
-        raise NotImplementedError
+    @abstractmethod
+    def get(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
+        """Return one XCom of any task."""
 
-    def set_xcom(self, key: str, value: Any, mapped_length: int | None = None) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def set(self, key: str, value: Any, mapped_length: int | None = None) -> None:
+        """Store an XCom of the running task."""
 
     def result(self, task_id: str) -> Any:
-        """What an unmapped upstream returned in this run."""
-        return self.get_xcom(RESULT_KEY, task_id, self.run.dag_id, self.run.run_id, -1)
+        """Return what an unmapped upstream returned in this run."""
+        return self.get(RESULT_KEY, task_id, self.run.dag_id, self.run.run_id, -1)
 
+    def result_locator(self, task_id: str) -> dict[str, Any]:
+        """Return the fields by which Airflow's requests name a task's result in this run."""
+        run = self.run
+        return {"key": RESULT_KEY, "dag_id": run.dag_id, "run_id": run.run_id, "task_id": task_id}
+
+    @abstractmethod
     def mapped_results(self, task_id: str) -> list[Any]:
-        """What a mapped task's instances in this run pushed, in index order, nulls kept."""
-        raise NotImplementedError
+        """Return what a mapped task's instances pushed in this run, in order, nulls included."""
 
+    @abstractmethod
     def count_mapped_results(self, task_id: str) -> int:
-        raise NotImplementedError
+        """Return `len(mapped_results(task_id))`, without fetching them."""
 
+    @abstractmethod
     def mapped_result(self, task_id: str, position: int) -> Any:
-        """`mapped_results(task_id)[position]`, without fetching the rest."""
-        raise NotImplementedError
+        """Return `mapped_results(task_id)[position]`, without fetching the rest."""
 
-    def get_variable(self, key: str) -> str | None:
-        raise NotImplementedError
 
-    def set_variable(self, key: str, value: str, description: str | None) -> None:
-        raise NotImplementedError
+class Secrets(ABC):
+    """Variables and Connections, and keeping their secrets out of the log."""
 
-    def delete_variable(self, key: str) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def get_variable(self, key: str) -> str | None: ...
 
-    def get_connection(self, conn_id: str) -> Connection | None:
-        raise NotImplementedError
+    @abstractmethod
+    def set_variable(self, key: str, value: str, description: str | None) -> None: ...
 
-    def mask_secrets(self, secrets: Sequence[str]) -> None:
+    @abstractmethod
+    def delete_variable(self, key: str) -> None: ...
+
+    @abstractmethod
+    def get_connection(self, conn_id: str) -> Connection | None: ...
+
+    @abstractmethod
+    def mask(self, secrets: Sequence[str]) -> None:
         """Keep these exact strings out of the log. The Client never sends one twice."""
-        raise NotImplementedError
 
-    def get_state(self, asset: Asset | None, key: str) -> Any:
-        """From the asset's state store or, with no asset, this task's. So too below."""
-        raise NotImplementedError
 
-    def set_state(
+class StateBackend(ABC):
+    """The state stores. Each method uses the asset's store or, with no asset, the task's own."""
+
+    @abstractmethod
+    def get(self, asset: Asset | None, key: str) -> Any: ...
+
+    @abstractmethod
+    def set(
         self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None
-    ) -> None:
-        raise NotImplementedError
+    ) -> None: ...
 
-    def delete_state(self, asset: Asset | None, key: str) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def delete(self, asset: Asset | None, key: str) -> None: ...
 
-    def clear_state(self, asset: Asset | None) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def clear(self, asset: Asset | None) -> None: ...
 
     def default_retention_days(self) -> str:
-        """The setting `[state_store] default_retention_days`, unparsed."""
-        import os
-
+        """Return the setting `[state_store] default_retention_days`, unparsed."""
         return os.environ.get("AIRFLOW__STATE_STORE__DEFAULT_RETENTION_DAYS", "30")
 
+
+class OtherRuns(ABC):
+    """What lies outside this run: other Dags' runs, and past asset events."""
+
+    @abstractmethod
     def asset_events(
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
     ) -> list[AssetEvent]:
-        """Oldest first, bounds included; with a limit, the newest that many."""
-        raise NotImplementedError
+        """Return events oldest first, bounds included; with a limit, the newest that many."""
 
+    @abstractmethod
     def trigger_dag(
         self, dag_id: str, run_id: str, conf: dict[str, Any], logical_date: datetime | None
     ) -> bool:
-        """False if that run already exists. Raises DagNotFoundError."""
-        raise NotImplementedError
+        """Start a run. Return False if it already exists. Raises DagNotFoundError."""
 
-    def get_dag_run_state(self, dag_id: str, run_id: str) -> str | None:
-        raise NotImplementedError
+    @abstractmethod
+    def get_dag_run_state(self, dag_id: str, run_id: str) -> str | None: ...
 
+
+class Lifecycle(ABC):
+    """How an attempt waits and ends on this target."""
+
+    @abstractmethod
     def time_waited(self) -> timedelta:
-        """Since this task first ran before its reschedules; zero if it has had none."""
-        raise NotImplementedError
+        """Return the time since this task first ran before its reschedules; zero without any."""
 
+    @abstractmethod
     def check_wait(self, request: Defer | Ask) -> None:
         """Raise if this wait cannot be sent. It fails the task like any error of the body."""
 
     def translate(self, error: BaseException) -> BaseException:
-        """What the body's exception means here: a host may map its own to Skip or Fail."""
+        """Return what the body's exception means here, such as Skip for Airflow's own."""
         return error
 
     def abandon(self, outcome: Outcome) -> None:
-        """The cancelled body will not stop. Called on another thread.
+        """Give up on a cancelled body that will not stop. Called on another thread.
 
-        A host that owns the process reports `outcome` and exits. If this returns, the executor
+        A target that owns the process reports `outcome` and exits. If this returns, the executor
         keeps interrupting the body.
         """
+        return
+
+
+class Host(Struct, frozen=True, kw_only=True):
+    """Everything that a target gives one attempt. Several threads may use it at once."""
+
+    run: RunInfo
+    xcoms: XComs
+    secrets: Secrets
+    state: StateBackend
+    other_runs: OtherRuns
+    lifecycle: Lifecycle
+    memo: dict[int, Any] | None = None
+    """For a host that runs a whole mapped task in one process: work that its instances share."""

@@ -20,6 +20,7 @@ from dagwire._model.inputs import (
     Variable,
     leaves,
 )
+from dagwire._values.airflow_serde import unwrap
 from dagwire._values.codec import ValueMismatchError, codec_for
 from dagwire._values.types import admits_none
 
@@ -48,8 +49,6 @@ def from_stock(plain: Any) -> Any:
     """A stock task's XCom, with Airflow's own envelopes (a datetime, say) opened."""
     if not isinstance(plain, list | dict):
         return plain
-    from dagwire._values.stock import unwrap
-
     return unwrap(plain)
 
 
@@ -113,15 +112,15 @@ class Resolver:
     def count(self, item: Item) -> int:
         source = item.source
         if isinstance(source, Result) and source.mapped:
-            return self._host.count_mapped_results(source.task_id)
+            return self._host.xcoms.count_mapped_results(source.task_id)
         plain = self.resolve(source)
         return 0 if isinstance(plain, Absent) else len(plain)
 
     def _fetch(self, source: Result) -> Any:
         if source.mapped:
-            plain = self._host.mapped_results(source.task_id) or None
+            plain = self._host.xcoms.mapped_results(source.task_id) or None
         else:
-            plain = self._host.result(source.task_id)
+            plain = self._host.xcoms.result(source.task_id)
         return from_stock(plain) if source.foreign else plain
 
     def _item(self, item: Item) -> Any:
@@ -133,7 +132,7 @@ class Resolver:
             self._positions[id(first)] = index
         position, source = self._positions[id(item)], item.source
         if isinstance(source, Result) and source.mapped:
-            return self._host.mapped_result(source.task_id, position)
+            return self._host.xcoms.mapped_result(source.task_id, position)
         plain = self.resolve(source)
         return plain if isinstance(plain, Absent) else plain[position]
 

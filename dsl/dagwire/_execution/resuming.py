@@ -7,7 +7,7 @@ from typing import Any
 
 from dagwire._execution.errors import TaskTimeoutError
 from dagwire._execution.host import Resume
-from dagwire._values.stock import unwrap
+from dagwire._values.airflow_serde import unwrap
 
 # Airflow hands the method's name back to us; a failed wait replaces it with its own.
 AFTER_EVENT, AFTER_ANSWER, _AFTER_FAILURE = "dagwire_event", "dagwire_answer", "__fail__"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from json import dumps
+from urllib.parse import quote, quote_plus
 
 MIN_SECRET_LENGTH = 5
 """Airflow masks nothing shorter: it would blank out ordinary words."""
@@ -37,9 +39,6 @@ def spellings(secret: str) -> list[str]:
     """The forms in which a secret reaches a log: as it is, and inside a URL, a repr or JSON."""
     if secret.isascii() and secret.isalnum():
         return [secret]
-    from json import dumps
-    from urllib.parse import quote, quote_plus
-
     quoted = (quote(secret), quote(secret, safe=""), quote_plus(secret))
     escaped = (repr(secret), dumps(secret), dumps(secret, ensure_ascii=False))
     return list(dict.fromkeys([secret, *quoted, *(text[1:-1] for text in escaped)]))

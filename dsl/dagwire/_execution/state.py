@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Final, TypeVar, overload
 from msgspec import UNSET
 
 from dagwire._execution.errors import StateNotFoundError
+from dagwire._execution.inputs import from_stock
 from dagwire._values.codec import ValueMismatchError, codec_for
 
 if TYPE_CHECKING:
@@ -57,10 +58,8 @@ class StateStore:
     def get(self, key: str, *, default: object = ...) -> Any: ...
     def get(self, key: str, type: Any = Any, *, default: object = UNSET) -> Any:
         """Raises StateNotFoundError unless `default` is given."""
-        from dagwire._execution.inputs import from_stock
-
         codec_for(type)  # Before a miss can hide a default that was passed as the type.
-        plain = self._host.get_state(self._asset, checked_key(key, "a state"))
+        plain = self._host.state.get(self._asset, checked_key(key, "a state"))
         if plain is not None:
             return decoded(from_stock(plain), type, f"the state {key!r}")
         if default is UNSET:
@@ -71,16 +70,16 @@ class StateStore:
         self._set(key, value, None)
 
     def delete(self, key: str) -> None:
-        self._host.delete_state(self._asset, checked_key(key, "a state"))
+        self._host.state.delete(self._asset, checked_key(key, "a state"))
 
     def clear(self) -> None:
-        self._host.clear_state(self._asset)
+        self._host.state.clear(self._asset)
 
     def _set(self, key: str, value: object, expires_at: datetime | None) -> None:
         plain = encoded(value, f"the state {checked_key(key, 'a state')!r}")
         if plain is None:
             raise ValueError(f"the state store cannot hold None; call delete({key!r}) instead")
-        self._host.set_state(self._asset, key, plain, expires_at)
+        self._host.state.set(self._asset, key, plain, expires_at)
 
 
 class TaskStateStore(StateStore):
@@ -97,7 +96,7 @@ class TaskStateStore(StateStore):
         self._set(key, value, None if forever else now + retention)
 
     def _default_retention(self) -> timedelta:
-        days = self._host.default_retention_days().strip()
+        days = self._host.state.default_retention_days().strip()
         if not days.isdecimal():
             raise ValueError(
                 f"Airflow's [state_store] default_retention_days is {days!r}; set "

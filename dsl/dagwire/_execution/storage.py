@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import msgspec
+
 if TYPE_CHECKING:
     from upath import UPath
 
@@ -95,7 +97,5 @@ def storage_options(protocol: str, connection: Connection) -> dict[str, Any]:
         outer, _, name = dialect.extras[key].rpartition(".")
         (options.setdefault(outer, {}) if outer else options)[name] = extra[key]
     if isinstance(extra.get("keyfile_dict"), str):  # Airflow's form stores it as JSON text.
-        import msgspec
-
         options["token"] = msgspec.json.decode(extra["keyfile_dict"])
     return options | {dialect.fields[name]: value for name, value in fields.items()}

@@ -8,33 +8,59 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.errors import DagNotFoundError
-from dagwire._execution.host import Host, RunInfo
+from dagwire._execution.host import (
+    Host,
+    Lifecycle,
+    OtherRuns,
+    RunInfo,
+    Secrets,
+    StateBackend,
+    XComs,
+)
 from dagwire._execution.signals import Ask, Defer
 from dagwire._problems import did_you_mean
+from dagwire._values.airflow_serde import wrap
 
 if TYPE_CHECKING:
     from dagwire._execution.connection import Connection
     from dagwire._memory.run import Run
-    from dagwire._memory.world import TaskKey
+    from dagwire._memory.world import TaskKey, World
     from dagwire._model.assets import Asset, AssetEvent
 
 
-class MemoryHost(Host):
-    def __init__(self, dag_run: Run, run: RunInfo, waited: timedelta) -> None:
-        self.run, self.memo = run, dag_run.memo
-        self._world, self._waited, self._start_run = dag_run.world, waited, dag_run.queue_run
-        self._instance = (self._key(run.task_id), run.map_index)
-        if run.resume is None:  # Airflow clears a task's XComs before each try.
-            self._world.xcoms.pop(self._instance, None)
+def memory_host(dag_run: Run, run: RunInfo, waited: timedelta) -> Host:
+    """Return the Host for one attempt. `waited` is the time spent on its reschedules so far."""
+    world = dag_run.world
+    if run.resume is None:  # Airflow clears a task's XComs before each try.
+        world.xcoms.pop(_instance_key(run), None)
+    return Host(
+        run=run,
+        xcoms=_XComs(run, world),
+        secrets=_Secrets(world),
+        state=_State(run, world),
+        other_runs=_OtherRuns(dag_run),
+        lifecycle=_Lifecycle(waited),
+        memo=dag_run.memo,
+    )
+
+
+def _instance_key(run: RunInfo) -> tuple[TaskKey, int]:
+    return (run.dag_id, run.run_id, run.task_id), run.map_index
+
+
+class _XComs(XComs):
+    def __init__(self, run: RunInfo, world: World) -> None:
+        super().__init__(run)
+        self._world = world
 
     def _key(self, task_id: str) -> TaskKey:
         return self.run.dag_id, self.run.run_id, task_id
 
-    def get_xcom(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
+    def get(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
         return self._world.xcoms.get(((dag_id, run_id, task_id), map_index), {}).get(key)
 
-    def set_xcom(self, key: str, value: Any, mapped_length: int | None = None) -> None:
-        self._world.xcoms.setdefault(self._instance, {})[key] = value
+    def set(self, key: str, value: Any, mapped_length: int | None = None) -> None:
+        self._world.xcoms.setdefault(_instance_key(self.run), {})[key] = value
 
     def mapped_results(self, task_id: str) -> list[Any]:
         return self._world.mapped_results.get(self._key(task_id), [])
@@ -44,6 +70,11 @@ class MemoryHost(Host):
 
     def mapped_result(self, task_id: str, position: int) -> Any:
         return self.mapped_results(task_id)[position]
+
+
+class _Secrets(Secrets):
+    def __init__(self, world: World) -> None:
+        self._world = world
 
     def get_variable(self, key: str) -> str | None:
         return self._world.variables.get(key)
@@ -57,28 +88,36 @@ class MemoryHost(Host):
     def get_connection(self, conn_id: str) -> Connection | None:
         return self._world.connections.get(conn_id)
 
-    def mask_secrets(self, secrets: Sequence[str]) -> None:
+    def mask(self, secrets: Sequence[str]) -> None:
         self._world.secrets.update(secrets)
         for listener in self._world.on_secrets:
             listener()
 
+
+class _State(StateBackend):
+    def __init__(self, run: RunInfo, world: World) -> None:
+        self._world, self._instance = world, _instance_key(run)
+
     def _store(self, asset: Asset | None) -> dict[str, tuple[Any, datetime | None]]:
         return self._world.state.setdefault(asset or self._instance, {})
 
-    def get_state(self, asset: Asset | None, key: str) -> Any:
+    def get(self, asset: Asset | None, key: str) -> Any:
         value, expires_at = self._store(asset).get(key, (None, None))
         return None if expires_at and expires_at <= datetime.now(UTC) else value
 
-    def set_state(
-        self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None
-    ) -> None:
+    def set(self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None) -> None:
         self._store(asset)[key] = (value, expires_at)
 
-    def delete_state(self, asset: Asset | None, key: str) -> None:
+    def delete(self, asset: Asset | None, key: str) -> None:
         self._store(asset).pop(key, None)
 
-    def clear_state(self, asset: Asset | None) -> None:
+    def clear(self, asset: Asset | None) -> None:
         self._store(asset).clear()
+
+
+class _OtherRuns(OtherRuns):
+    def __init__(self, dag_run: Run) -> None:
+        self._world, self._start_run = dag_run.world, dag_run.queue_run
 
     def asset_events(
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
@@ -107,11 +146,14 @@ class MemoryHost(Host):
         run = self._world.runs.get((dag_id, run_id))
         return None if run is None else run.state
 
+
+class _Lifecycle(Lifecycle):
+    def __init__(self, waited: timedelta) -> None:
+        self._waited = waited
+
     def time_waited(self) -> timedelta:
         return self._waited
 
     def check_wait(self, request: Defer | Ask) -> None:
         if isinstance(request, Defer):
-            from dagwire._values.stock import wrap
-
             wrap(request.kwargs)

@@ -12,7 +12,7 @@ from dagwire._execution.attempt import Attempt
 from dagwire._execution.errors import TaskTimeoutError
 from dagwire._execution.host import Outcome, Resume, RunInfo
 from dagwire._execution.signals import Ask, Defer
-from dagwire._memory.host import MemoryHost
+from dagwire._memory.host import memory_host
 from dagwire._memory.results import TaskResult
 from dagwire._values.codec import ValueMismatchError, codec_for
 
@@ -63,7 +63,7 @@ def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, 
 
 def _attempt(run: Run, task: TaskPlan, info: RunInfo, waited: timedelta) -> Outcome:
     run.observer.started(task, info.map_index, info.try_number)
-    outcome = Attempt(task, MemoryHost(run, info, waited)).run()
+    outcome = Attempt(task, memory_host(run, info, waited)).run()
     run.observer.attempted(task, info.map_index, outcome)
     return outcome
 

@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from dagwire._execution.client import Client
 from dagwire._execution.host import Outcome, RunInfo
-from dagwire._memory.host import MemoryHost
+from dagwire._memory.host import memory_host
 from dagwire._memory.instance import run_instance
 from dagwire._memory.observer import Observer
 from dagwire._memory.request import MockBody, RunRequest, request_problems
 from dagwire._memory.results import RunResult, TaskResult
-from dagwire._memory.settings import conf_from
+from dagwire._memory.supplied import conf_from
 from dagwire._memory.trigger_rules import Gates, States, reachable, run_state
 from dagwire._memory.world import World
 from dagwire._problems import DagError
@@ -101,7 +101,7 @@ class Run:
         return result
 
     def _run_mapped(self, task: TaskPlan) -> TaskResult:
-        host = MemoryHost(self, replace(self.info, task_id=task.id), timedelta(0))
+        host = memory_host(self, replace(self.info, task_id=task.id), timedelta(0))
         count = math.prod(map(Client(task, host)._resolver.count, task.items.values()))
         result = TaskResult(task, "skipped")
         if count > MAX_INSTANCES:

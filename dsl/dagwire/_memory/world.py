@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.client import variable_text
 from dagwire._execution.secrets import masked
-from dagwire._memory.settings import connection_from
+from dagwire._memory.supplied import connection_from
 
 if TYPE_CHECKING:
     from dagwire._execution.connection import Connection

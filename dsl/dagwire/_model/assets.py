@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
 from msgspec import Struct
 
@@ -117,8 +118,6 @@ def event_from_airflow(event: Any) -> AssetEvent:
 
 def _normalized(uri: str) -> str:
     """Airflow matches assets by exact text, so ours must be spelled as it spells its own."""
-    from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
-
     parts = urlsplit(uri)
     if not parts.scheme or parts.scheme.startswith("x-"):
         return uri

@@ -5,14 +5,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from inspect import CO_VARKEYWORDS, cleandoc
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dagwire._model.signature import Signature, read_signature, underlying
-
-if TYPE_CHECKING:  # Only a build needs these, and every task's start imports this module.
-    from dagwire._problems import Problem
-    from dagwire._sites import FunctionSite
+from dagwire._problems import Problem
+from dagwire._sites import FunctionSite
 
 
 class Body:
@@ -42,14 +41,10 @@ class Body:
         """Whether a decorator's wrapper stands in front that takes no `**kwargs`."""
         if not (hasattr(self.function, "__wrapped__") and hasattr(self.function, "__code__")):
             return False
-        from inspect import CO_VARKEYWORDS
-
         return not self.function.__code__.co_flags & CO_VARKEYWORDS
 
     @property
     def doc(self) -> str | None:
-        from inspect import cleandoc
-
         text = underlying(self.function).__doc__
         return cleandoc(text) if text else None
 
@@ -58,14 +53,10 @@ class Body:
         return self.site_of(None)
 
     def site_of(self, parameter: str | None) -> FunctionSite | None:
-        from dagwire._sites import FunctionSite
-
         code = getattr(underlying(self.function), "__code__", None)
         return FunctionSite(code, parameter) if code else None
 
     def problems(self) -> list[Problem]:
-        from dagwire._problems import Problem
-
         return [
             Problem(fault.message, self.site_of(fault.parameter), fix=fault.fix)
             for fault in self.signature.faults

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from dagwire._model.body import Body, body_of
+from dagwire._model.operator import OperatorBody
 from dagwire._model.options import OptionError, checked_value, unknown_option
 from dagwire._model.refs import Each, ParamsRef, Ref, TaskRef, Uncopied, snapshot
 from dagwire._problems import DagError, Problem, problem_from_exception, report
@@ -179,8 +180,6 @@ class TaskDef(_Node, _Configurable):
         cls, factory: Callable[..., object], *inputs: object, returns: Any = None
     ) -> TaskDef:
         """A provider operator, made by `factory` from `inputs`. Only `to_dag` can run it."""
-        from dagwire._model.operator import OperatorBody
-
         try:
             body = OperatorBody(factory, type(None) if returns is None else returns)
         except DagError:

@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import Any
 
 from dagwire._model.body import Body
-from dagwire._model.closures import as_of_now
 from dagwire._model.misuse import refuse_misuse
 from dagwire._model.options import OptionError, checked_value
 from dagwire._model.refs import UNKNOWN, Uncopied
 from dagwire._model.signature import Fault, Parameter, Signature, underlying
+from dagwire._model.snapshots import with_variables_snapshotted
 from dagwire._problems import DagError, Problem, collecting
 from dagwire._sites import CallSite, caller
 from dagwire._values.codec import UnsupportedTypeError, codec_for
@@ -53,7 +53,7 @@ class OperatorBody(Body):
     """`factory` is tried here with stand-ins, to learn the operator's id and check its inputs."""
 
     def __init__(self, factory: Callable[..., Any], returns: Any) -> None:
-        self.factory = factory = as_of_now(factory)
+        self.factory = factory = with_variables_snapshotted(factory)
         self.names = _input_names(factory)
         if self.names and (problems := _misuses(factory, self.names)):
             raise DagError(problems)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import zoneinfo
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime, timedelta
 from math import isfinite
@@ -143,8 +145,6 @@ def _schedule(field: Field, value: object) -> object:
 
 
 def _timezone(field: Field, value: object) -> str:
-    import zoneinfo
-
     name = _text(field, value)
     try:
         zoneinfo.ZoneInfo(name)
@@ -179,8 +179,6 @@ def _assets(field: Field, value: object) -> tuple[Asset, ...]:
 def _function(field: Field, value: object) -> object:
     if not callable(value):
         raise _refuse(field, value, "a function")
-    import inspect
-
     if inspect.isfunction(value):
         try:
             inspect.signature(value).bind(None)

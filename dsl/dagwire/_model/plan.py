@@ -11,11 +11,25 @@ from dagwire._model.inputs import Input, Item
 
 if TYPE_CHECKING:
     from dagwire._model.body import Body
-    from dagwire._model.defs import DagDef, TaskDef
     from dagwire._sites import Site
 
 Role: TypeAlias = Literal["work", "setup", "teardown", "alert"]
 ROLE_TRIGGER_RULES: dict[Role, str] = {"teardown": "all_done_setup_success", "alert": "one_failed"}
+OutcomeState: TypeAlias = Literal[
+    "success",
+    "failed",
+    "up_for_retry",
+    "skipped",
+    "up_for_reschedule",
+    "deferred",
+    "awaiting_input",
+]
+CALLBACK_OPTIONS: dict[OutcomeState, str] = {
+    "success": "on_success_callback",
+    "up_for_retry": "on_retry_callback",
+    "failed": "on_failure_callback",
+}
+"""The option that holds the callback for each way in which an attempt can end."""
 
 
 class ParamsPlan(Struct, frozen=True):
@@ -54,7 +68,9 @@ class TaskPlan(Struct, kw_only=True):
     """Added by the planner, to decide or to count."""
     site: Site | None = None
     option_sites: dict[str, Site] = {}
-    definition: TaskDef | None = None
+    input_sites: dict[str, Site] = {}
+    own_options: frozenset[str] = frozenset()
+    """The names in `options` that were set on this task, not in the Dag's defaults."""
 
     @property
     def items(self) -> dict[str, Item]:
@@ -115,4 +131,3 @@ class DagPlan(Struct, kw_only=True):
     """The class's docstring."""
     site: Site
     option_sites: dict[str, Site]
-    definition: DagDef

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar, overload
 
@@ -186,8 +187,6 @@ def snapshot(value: object) -> object:
     """A literal as it is now: the wiring may go on to change the list that it passed."""
     if isinstance(value, str | int | float | Uncopied | None):
         return value
-    import copy
-
     try:
         return copy.deepcopy(value)
     except Exception:  # An open file, say. The planner refuses it by name.

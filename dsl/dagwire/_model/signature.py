@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import inspect
 import typing
 from collections.abc import Callable, Iterator, Mapping
 from types import FunctionType, SimpleNamespace
@@ -10,14 +11,16 @@ from typing import Any, ForwardRef, TypeVar, get_args
 
 from msgspec import Struct
 
-from dagwire._execution.client import Client
-from dagwire._execution.context import Context
 from dagwire._model.task_input import TaskInput
 from dagwire._values.codec import UnsupportedTypeError, codec_for
 from dagwire._values.types import bare, mentioned, type_name, without_none
 
 _GATHER = "take a list or a dict, and wire it with gather()"
 _WRAPS = "a decorator on a task must use @functools.wraps"
+
+
+class Injected:
+    """The base of `Client` and `Context`: a parameter of such a type takes no input."""
 
 
 class Parameter(Struct, frozen=True):
@@ -50,6 +53,10 @@ class Signature(Struct, frozen=True):
         return next((p for p in self.data.values() if _is_task_input(p.type)), None)
 
 
+def _is_injected(annotation: Any) -> bool:
+    return isinstance(annotation, type) and Injected in annotation.__bases__
+
+
 def _is_task_input(annotation: Any) -> bool:
     cls = bare(annotation)
     return isinstance(cls, type) and issubclass(cls, TaskInput)
@@ -64,8 +71,6 @@ def resolved(annotation: Any, scope: dict[str, Any], class_scope: Mapping[str, A
                 return found
     elif not _has_text(annotation):
         return annotation
-    import inspect
-
     holder = SimpleNamespace(__annotations__={"it": annotation})
     # A name in the class (a method called `list`, say) must not hide the module's or a builtin.
     inner = {name: value for name, value in class_scope.items() if not inspect.isroutine(value)}
@@ -92,8 +97,6 @@ def underlying(function: Any) -> Any:
 def read_signature(
     function: Callable[..., Any], name: str, class_scope: Mapping[str, Any], *, skip_self: bool
 ) -> Signature:
-    import inspect  # A packed task comes with its signature, and so never loads this.
-
     try:
         written = inspect.signature(function)
     except (ValueError, TypeError, NameError) as error:
@@ -114,8 +117,9 @@ def read_signature(
             return Any
         if annotation is None or annotation in (typing.NoReturn, typing.Never):
             return type(None)
-        if key != "return" and without_none(annotation) in ([Client], [Context]):
-            return without_none(annotation)[0]
+        kinds = without_none(annotation)
+        if key != "return" and len(kinds) == 1 and _is_injected(kinds[0]):
+            return kinds[0]
         if fault := _type_fault(key, subject, annotation):
             faults.append(fault)
             return Any
@@ -138,7 +142,7 @@ def read_signature(
         kind = (p.kind is p.KEYWORD_ONLY, p.kind is p.POSITIONAL_ONLY)
         annotation = typed(p.name, p.annotation)
         parameters.append(Parameter(p.name, annotation, p.default is not p.empty, *kind, p.default))
-    data = {p.name: p for p in parameters if p.type is not Client and p.type is not Context}
+    data = {p.name: p for p in parameters if not _is_injected(p.type)}
     returns = typed("return", written.return_annotation)
     faults.extend(_task_input_faults(name, data))
     return Signature(tuple(parameters), data, returns, tuple(faults))

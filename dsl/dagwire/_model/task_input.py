@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, dataclass_transform
+from dataclasses import dataclass, field
+from typing import Any, dataclass_transform
 
 from msgspec import Struct
-
-if TYPE_CHECKING:
-    from dataclasses import field
-else:  # Only type checkers read it, and every task's start would pay for the import.
-    field = None
 
 
 class ArgName(Struct, frozen=True):
@@ -23,7 +19,5 @@ class TaskInput:
     """Subclass this to receive a stub's arguments by name, ignoring case and underscores."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
-        from dataclasses import dataclass
-
         super().__init_subclass__(**kwargs)
         dataclass(cls)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from importlib import import_module
 
-from dagwire._bundle import Bundle, discover
 from dagwire._problems import DagError, problem_from_exception, report
+from dagwire._registry import Registry, discover
 
 
-def build(names: Iterable[str]) -> Bundle:
+def build(names: Iterable[str]) -> Registry:
     """Inside `collecting()`, a module that cannot be imported leaves the others' Dags standing."""
     modules = []
     for name in names:

@@ -45,7 +45,7 @@ class PackedCatalogue:
             root, module, frozen = entry
             self._enter_project(root)
             if frozen is not None:
-                from dagwire._model.frozen import thaw
+                from dagwire._packed.frozen import thaw
                 from dagwire._packed.unwired import Unwired
 
                 with Unwired(lambda module: self._look_up("twins", module)):

@@ -21,7 +21,7 @@ from dagwire._model.inputs import (
     Variable,
 )
 from dagwire._model.operator import OperatorBody
-from dagwire._model.relays import ITEMS
+from dagwire._planner.added_tasks import ITEMS
 from dagwire._planner.draft import Draft
 from dagwire._problems import Note, Problem, report
 from dagwire._sites import Site
@@ -91,8 +91,10 @@ class Argument:
         if isinstance(source, Constant):
             return Item(Constant([]) if source is NOTHING else source)
         if not isinstance(source, Result) or source.foreign:
-            relay = self._draft.add_relay(task, f"each_{self._name}", ITEMS, source, self._site)
-            source = Result(relay.id)
+            added_task = self._draft.add_task_for(
+                task, f"each_{self._name}", ITEMS, source, self._site
+            )
+            source = Result(added_task.id)
         if not source.mapped:
             self._draft.tasks[source.task_id].feeds_mapping = True
         return Item(source)

@@ -37,7 +37,7 @@ def plan_inputs(draft: Draft, task: TaskDef) -> None:
         else:
             source = argument.lower(value, wanted)
         plan.inputs[parameter.name] = source
-        draft.argument_sites[plan.id, parameter.name] = site
+        plan.input_sites[parameter.name] = site
         draft.link(upstream_ids(source), plan.id)
 
 

@@ -7,7 +7,7 @@ import inspect
 from datetime import datetime
 from typing import Any
 
-from dagwire._collector import collector_paused
+from dagwire._gc import collector_paused
 from dagwire._model.defs import DagDef
 from dagwire._model.plan import DagPlan, GroupPlan, ParamsPlan
 from dagwire._planner import rules
@@ -40,7 +40,7 @@ def _plan(dag: DagDef) -> DagPlan:
         report(*definition._problems)
     report(*rules.dag_problems(dag, draft.params))
     for task in dag._tasks:
-        report(*task.body.problems())
+        report(*task.body.problems(), *rules.task_id_problems(task))
         draft.add(task)
     for task in draft.plans:
         plan_inputs(draft, task)
@@ -65,7 +65,6 @@ def _plan(dag: DagDef) -> DagPlan:
         doc=inspect.cleandoc(doc) if doc else None,
         site=dag.site,
         option_sites={**dag._options.sites},
-        definition=dag,
     )
 
 

@@ -27,7 +27,6 @@ class Draft:
         """Dicts as sets that keep their order."""
         self.added: dict[str, list[TaskPlan]] = {}
         """By the id of the task that they come before."""
-        self.argument_sites: dict[tuple[str, str], Site] = {}
 
     def add(self, task: TaskDef) -> None:
         written = self.defaults.values | task._options.values
@@ -41,16 +40,19 @@ class Draft:
             params=self.params,
             site=task.site,
             option_sites={**self.defaults.sites, **task._options.sites},
-            definition=task,
+            own_options=frozenset(task.options),
         )
         if task.role != "work" and "trigger_rule" not in task.options:
             plan.options.pop("trigger_rule", None)  # The role is more specific than a default.
         self._register(plan)
 
-    def add_relay(
+    def add_task_for(
         self, node: TaskDef | GroupDef, suffix: str, body: Body, source: Input, site: Site
     ) -> TaskPlan:
-        """A task that returns `source`, since Airflow decides and counts only on results."""
+        """Add a task that returns `source`, before `node`.
+
+        Airflow can branch or map only on a task's complete return value.
+        """
         served = self.plans[node if isinstance(node, TaskDef) else node._members[0]]
         plan = TaskPlan(
             dag_id=self.dag.id,

@@ -6,7 +6,7 @@ from dagwire._model import refs
 from dagwire._model.defs import After, GroupDef, TaskDef
 from dagwire._model.inputs import Constant, Input, Result, Variable, leaves, upstream_ids
 from dagwire._model.plan import Branch, Link, TaskPlan
-from dagwire._model.relays import DECIDE
+from dagwire._planner.added_tasks import DECIDE
 from dagwire._planner.arguments import NOTHING, Argument
 from dagwire._planner.draft import Draft
 from dagwire._problems import Problem, report
@@ -140,7 +140,7 @@ class Edges:
         if isinstance(only, Result) and not only.mapped and not only.foreign:
             decider = only.task_id
         else:
-            decider = draft.add_relay(node, suffix, DECIDE, condition, site).id
+            decider = draft.add_task_for(node, suffix, DECIDE, condition, site).id
             condition = Result(decider)
         if isinstance(node, GroupDef):
             self.links[Link(decider, node.id)] = None
@@ -161,18 +161,18 @@ class Edges:
     def _read_variables_late(self) -> None:
         """An upstream may set the Variable, so an added task waits as the one it serves would."""
         draft = self._draft
-        for served, relays in draft.added.items():
-            for relay in relays:
-                (source,) = relay.inputs.values()
+        for served, added_tasks in draft.added.items():
+            for added_task in added_tasks:
+                (source,) = added_task.inputs.values()
                 if not any(isinstance(leaf, Variable) for leaf in leaves(source)):
                     continue
-                task, own = draft.tasks[served], {other.id for other in relays}
+                task, own = draft.tasks[served], {other.id for other in added_tasks}
                 earlier = [id for id in draft.upstream[served] if id not in own]
                 if task.trigger_rule == "all_success":
-                    draft.link(earlier, relay.id)
+                    draft.link(earlier, added_task.id)
                 elif earlier and not task.is_teardown and not upstream_ids(source):
-                    draft.link(earlier, relay.id)
-                    relay.options["trigger_rule"] = "all_done"
+                    draft.link(earlier, added_task.id)
+                    added_task.options["trigger_rule"] = "all_done"
 
     def _add_alerts(self) -> None:
         draft = self._draft

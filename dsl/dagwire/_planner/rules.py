@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from dagwire._model.defs import DagDef
+from dagwire._model.defs import DagDef, TaskDef
 from dagwire._model.inputs import Collection, Equals, Input, Item, Part, Result
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import ParamsPlan, TaskPlan
@@ -64,8 +65,6 @@ def dag_problems(dag: DagDef, params: ParamsPlan | None) -> Iterator[Problem]:
     if schedule == "@continuous" and options.get("max_active_runs", 2) > 1:
         yield Problem('schedule="@continuous" needs max_active_runs=1', sites["schedule"])
     if params and schedule is not None:
-        import dataclasses
-
         for field in dataclasses.fields(params.type):
             if field.name not in params.defaults:
                 message = (
@@ -93,9 +92,15 @@ def _date_problems(options: Mapping[str, Any], sites: Mapping[str, Site]) -> Ite
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
+def task_id_problems(task: TaskDef) -> Iterator[Problem]:
+    # A group's prefix would hide a name that is empty or is not text.
+    named = task.name and isinstance(task.name, str)
+    return id_problems("task", task.id if named else task.name, task.site)
+
+
 def task_problems(draft: Draft, task: TaskPlan) -> Iterator[Problem]:
-    name = task.id if task.definition is None else task.definition.name
-    yield from id_problems("task", task.id if name and isinstance(name, str) else name, task.site)
+    if task.added:
+        yield from id_problems("task", task.id, task.site)
     yield from _date_problems(task.options, task.option_sites)
     rule, rule_site = task.trigger_rule, task.option_sites.get("trigger_rule", task.site)
     if task.role != "work" and "trigger_rule" in task.options:
@@ -148,7 +153,7 @@ def _absence_problems(draft: Draft, task: TaskPlan, certain: list[str]) -> Itera
         absent = next(_may_be_absent(source, certain), None)
         if absent is None:
             continue
-        site = draft.argument_sites.get((task.id, name), task.site)
+        site = task.input_sites.get(name, task.site)
         message = f"{reason} lets {task.id!r} run without a result from {absent!r}"
         if isinstance(source, Item):
             fix = "put the rule on a task before it that returns the list, and map over that"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING
 
 from dagwire._model.assets import AllAssets, Asset, AssetCondition, AssetGroup
@@ -43,8 +44,6 @@ def dag_dependencies(plan: DagPlan) -> list[Json]:
 
 
 def _dependency(source: str, target: str, name: str, uri: str) -> Json:
-    import json  # Airflow compares this id as text, with the standard library's spacing.
-
     return {
         "source": source,
         "target": target,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from dagwire._serialization.assets import dag_dependencies
 from dagwire._serialization.encoding import Json, schema_options
 from dagwire._serialization.groups import edge_labels, root_group
+from dagwire._serialization.params import serialize_params
 from dagwire._serialization.task import serialize_task
 from dagwire._serialization.timetable import timetable
 from dagwire_generated.fields import DAG_FIELDS
@@ -50,7 +51,5 @@ def serialize_dag(
         "tasks": [serialize_task(task, plan, queue, terse) for task in plan.tasks.values()],
     }
     if plan.params is not None:
-        from dagwire._serialization.params import serialize_params
-
         dag["params"] = serialize_params(plan.params)
     return {"__version": FORMAT_VERSION, "dag": dag}

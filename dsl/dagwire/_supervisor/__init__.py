@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from _socket import socket
     from typing import NoReturn
 
-    from dagwire._bundle import Bundle
+    from dagwire._registry import Registry
     from dagwire._supervisor.catalogue import Catalogue
 
 
@@ -60,7 +60,7 @@ def _serve(wire: Wire, log: TaskLog, catalogue: Catalogue) -> None:
         answer_parse(wire, log, catalogue, message.file, message.bundle_path)
 
 
-def serve_bundle(bundle: Bundle) -> NoReturn:
+def serve_bundle(bundle: Registry) -> NoReturn:
     """Connect where the command line's `--comm` and `--logs` say, and serve."""
     comm, logs = _connect("--comm"), _connect("--logs")
 

@@ -11,8 +11,8 @@ from dagwire._problems import DagError, Problem, collecting, in_source_order
 from dagwire._supervisor.parse import location
 
 if TYPE_CHECKING:
-    from dagwire._bundle import Bundle
     from dagwire._model.plan import DagPlan, TaskPlan
+    from dagwire._registry import Registry
 
 DEFAULT_QUEUE = "dagwire"
 
@@ -49,7 +49,7 @@ class BundleCatalogue:
 
     def __init__(
         self,
-        load: Callable[[], Bundle],
+        load: Callable[[], Registry],
         queue: str = DEFAULT_QUEUE,
         refusals: Callable[[DagPlan], list[Problem]] = lambda plan: [],
     ) -> None:
@@ -83,7 +83,7 @@ class BundleCatalogue:
             raise _BuildError(problems)
         return plan
 
-    def _build(self) -> tuple[Bundle, list[Problem]]:
+    def _build(self) -> tuple[Registry, list[Problem]]:
         with collecting() as problems:
             return self._load(), problems
         raise _BuildError(problems)

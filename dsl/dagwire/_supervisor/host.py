@@ -1,4 +1,4 @@
-"""The executor's Host, as requests to the supervisor."""
+"""The parts of the executor's Host, as requests to the supervisor."""
 
 from __future__ import annotations
 
@@ -8,7 +8,15 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.errors import DagNotFoundError
-from dagwire._execution.host import RESULT_KEY, Host, Outcome
+from dagwire._execution.host import (
+    RESULT_KEY,
+    Lifecycle,
+    OtherRuns,
+    Outcome,
+    Secrets,
+    StateBackend,
+    XComs,
+)
 from dagwire._execution.signals import Ask, Defer
 from dagwire._supervisor.channel import Channel, RefusedError
 from dagwire._supervisor.startup import StartupDetails, run_info
@@ -21,20 +29,11 @@ if TYPE_CHECKING:
 _DEFAULT_MAX_MAP_LENGTH = 1024
 
 
-class SupervisorHost(Host):
-    def __init__(
-        self,
-        channel: Channel,
-        details: StartupDetails,
-        abandon: Callable[[Outcome], None],
-    ) -> None:
-        self.run = run_info(details)
-        self.secrets: list[str] = []
-        self.is_stub = bool(os.path.splitext(details.dag_rel_path)[1])  # A bundle has no suffix.
+class SupervisorXComs(XComs):
+    def __init__(self, channel: Channel, details: StartupDetails) -> None:
+        super().__init__(run_info(details))
         self._channel = channel
-        self._details = details
-        self._instance_id = details.ti.id
-        self._abandon = abandon
+        self._is_stub = details.is_stub
         self._fetching: dict[str, Callable[[], Any]] = {}
 
     def fetch_ahead(self, task_ids: Sequence[str]) -> None:
@@ -47,7 +46,7 @@ class SupervisorHost(Host):
         fetched = self._fetching.pop(task_id, None)
         return fetched() if fetched else super().result(task_id)
 
-    def get_xcom(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
+    def get(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
         return self._fetch(key, task_id, dag_id, run_id, map_index)()
 
     def _fetch(
@@ -60,9 +59,9 @@ class SupervisorHost(Host):
         pending = self._channel.begin(request)
         return lambda: (found := pending.found(messages.XComResult)) and found.value
 
-    def set_xcom(self, key: str, value: Any, mapped_length: int | None = None) -> None:
+    def set(self, key: str, value: Any, mapped_length: int | None = None) -> None:
         run = self.run
-        if self.is_stub and (key, run.map_index) == (RESULT_KEY, -1):
+        if self._is_stub and (key, run.map_index) == (RESULT_KEY, -1):
             # A stock task may map over it, and Airflow refuses a length above its limit.
             limit = int(os.environ.get("AIRFLOW__CORE__MAX_MAP_LENGTH", _DEFAULT_MAX_MAP_LENGTH))
             if isinstance(value, list | dict) and len(value) <= limit:
@@ -79,24 +78,26 @@ class SupervisorHost(Host):
             )
         )
 
-    def _results_of(self, task_id: str) -> dict[str, Any]:
-        run = self.run
-        return {"key": RESULT_KEY, "dag_id": run.dag_id, "run_id": run.run_id, "task_id": task_id}
-
     def mapped_results(self, task_id: str) -> list[Any]:
         request = messages.GetXComSequenceSlice(
-            **self._results_of(task_id), start=None, stop=None, step=None
+            **self.result_locator(task_id), start=None, stop=None, step=None
         )
         return self._channel.ask(request, messages.XComSequenceSliceResult).root
 
     def count_mapped_results(self, task_id: str) -> int:
-        request = messages.GetXComCount(**self._results_of(task_id))
+        request = messages.GetXComCount(**self.result_locator(task_id))
         return self._channel.ask(request, messages.XComCountResponse).len
 
     def mapped_result(self, task_id: str, position: int) -> Any:
-        request = messages.GetXComSequenceItem(**self._results_of(task_id), offset=position)
+        request = messages.GetXComSequenceItem(**self.result_locator(task_id), offset=position)
         found = self._channel.find(request, messages.XComSequenceIndexResult)
         return found and found.root
+
+
+class SupervisorSecrets(Secrets):
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self.masked: list[str] = []
 
     def get_variable(self, key: str) -> str | None:
         found = self._channel.find(messages.GetVariable(key=key), messages.VariableResult)
@@ -115,11 +116,17 @@ class SupervisorHost(Host):
         found = self._channel.find(request, messages.ConnectionResult)
         return None if found is None else connection_from_airflow(found)
 
-    def mask_secrets(self, secrets: Sequence[str]) -> None:
-        self.secrets += secrets
+    def mask(self, secrets: Sequence[str]) -> None:
+        self.masked += secrets
         self._channel.send(messages.MaskSecret(value=list(secrets)))
 
-    def get_state(self, asset: Asset | None, key: str) -> Any:
+
+class SupervisorState(StateBackend):
+    def __init__(self, channel: Channel, details: StartupDetails) -> None:
+        self._channel = channel
+        self._instance_id = details.ti.id
+
+    def get(self, asset: Asset | None, key: str) -> Any:
         found: messages.TaskStateStoreResult | messages.AssetStateStoreResult | None
         if asset is None:
             of_task = messages.GetTaskStateStore(ti_id=self._instance_id, key=key)
@@ -129,9 +136,7 @@ class SupervisorHost(Host):
             found = self._channel.find(of_asset, messages.AssetStateStoreResult)
         return found and found.value
 
-    def set_state(
-        self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None
-    ) -> None:
+    def set(self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None) -> None:
         self._channel.send(
             messages.SetAssetStateStoreByName(name=asset.name, key=key, value=value)
             if asset
@@ -140,19 +145,24 @@ class SupervisorHost(Host):
             )
         )
 
-    def delete_state(self, asset: Asset | None, key: str) -> None:
+    def delete(self, asset: Asset | None, key: str) -> None:
         self._channel.send(
             messages.DeleteAssetStateStoreByName(name=asset.name, key=key)
             if asset
             else messages.DeleteTaskStateStore(ti_id=self._instance_id, key=key)
         )
 
-    def clear_state(self, asset: Asset | None) -> None:
+    def clear(self, asset: Asset | None) -> None:
         self._channel.send(
             messages.ClearAssetStateStoreByName(name=asset.name)
             if asset
             else messages.ClearTaskStateStore(ti_id=self._instance_id)
         )
+
+
+class SupervisorRuns(OtherRuns):
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
 
     def asset_events(
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
@@ -189,6 +199,12 @@ class SupervisorHost(Host):
             if error.status == 404:
                 return None
             raise
+
+
+class SupervisorLifecycle(Lifecycle):
+    def __init__(self, details: StartupDetails, abandon: Callable[[Outcome], None]) -> None:
+        self._details = details
+        self._abandon = abandon
 
     def time_waited(self) -> timedelta:
         first = self._details.ti_context.first_task_reschedule_start_date

@@ -4,6 +4,7 @@ Only the fields that we use are read. Airflow sends this message unvalidated and
 schema (`ti.region_id` comes as null), so the generated class would refuse it.
 """
 
+import os
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +51,11 @@ class StartupDetails(Struct):
     ti: TaskInstance
     ti_context: TIRunContext
     dag_rel_path: str
+
+    @property
+    def is_stub(self) -> bool:
+        """Whether the task is a stub in a Python Dag file. A bundle's name has no suffix."""
+        return bool(os.path.splitext(self.dag_rel_path)[1])
 
 
 def first_message(

@@ -10,16 +10,22 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from dagwire._collector import collector_paused
 from dagwire._execution.attempt import Attempt, failed_or_retried
 from dagwire._execution.errors import TaskCancelledError, TaskTimeoutError
-from dagwire._execution.host import SKIPPED_KEY, Outcome
+from dagwire._execution.host import SKIPPED_KEY, Host, Outcome
 from dagwire._execution.secrets import masked
 from dagwire._execution.signals import Ask, Defer
+from dagwire._gc import collector_paused
 from dagwire._supervisor import process
 from dagwire._supervisor.channel import Channel
 from dagwire._supervisor.frames import ProtocolError
-from dagwire._supervisor.host import SupervisorHost
+from dagwire._supervisor.host import (
+    SupervisorLifecycle,
+    SupervisorRuns,
+    SupervisorSecrets,
+    SupervisorState,
+    SupervisorXComs,
+)
 from dagwire._supervisor.logs import ERROR, INFO, describe
 from dagwire_generated import messages
 
@@ -43,13 +49,22 @@ class TaskRun:
         self._log = log
         self._details = details
         self._channel = Channel(wire)
-        self._host = SupervisorHost(self._channel, details, self._abandon)
+        self._xcoms = SupervisorXComs(self._channel, details)
+        self._secrets = SupervisorSecrets(self._channel)
+        self._host = Host(
+            run=self._xcoms.run,
+            xcoms=self._xcoms,
+            secrets=self._secrets,
+            state=SupervisorState(self._channel, details),
+            other_runs=SupervisorRuns(self._channel),
+            lifecycle=SupervisorLifecycle(details, self._abandon),
+        )
         self._reporting = allocate_lock()
 
     def run(self, catalogue: Catalogue) -> None:
         key = self._host.run.dag_id, self._host.run.task_id
         try:
-            self._host.fetch_ahead(catalogue.first_inputs(*key))
+            self._xcoms.fetch_ahead(catalogue.first_inputs(*key))
             with collector_paused():  # It imports the task's module.
                 plan = catalogue.task(*key)
             if plan is None:
@@ -67,7 +82,7 @@ class TaskRun:
         task = f"task {self._host.run.task_id!r} of Dag {self._host.run.dag_id!r}"
         # Airflow overlooks a removed task, and a stub that nothing handles must not leave its run
         # green.
-        if self._host.is_stub:
+        if self._details.is_stub:
             raise _CannotStartError(
                 f"this bundle has no handler for {task}. Add a @Builder.Task method or a "
                 "TaskHandler with that id, and pack the bundle again."
@@ -143,7 +158,7 @@ class TaskRun:
     def _skip(self, task_ids: Sequence[str]) -> None:
         if task_ids:
             self._log.write(INFO, f"Skipping {', '.join(task_ids)}")
-            self._host.set_xcom(SKIPPED_KEY, {"skipped": list(task_ids)})
+            self._host.xcoms.set(SKIPPED_KEY, {"skipped": list(task_ids)})
             self._channel.send(messages.SkipDownstreamTasks(tasks=list(task_ids)))
 
     def _wait_for(self, request: Defer | Ask) -> msgspec.Struct:
@@ -173,7 +188,7 @@ class TaskRun:
         text = text.removeprefix(f"{type(error).__module__}.")
         if getattr(error, "plain", False):
             text = str(error)
-        line = masked(text, self._host.secrets).strip().partition("\n")[0][:500]
+        line = masked(text, self._secrets.masked).strip().partition("\n")[0][:500]
         return line.encode(errors="replace").decode().replace("\0", "")
 
 

@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 
-from dagwire._collector import collector_paused
+from dagwire._gc import collector_paused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _NEEDED_BY_TASKS = (
     "dagwire._supervisor.task",
-    "dagwire._model.frozen",
+    "dagwire._packed.frozen",
     "dagwire._model.body",
     "dagwire_generated.builder",  # For the task's own module.
 )

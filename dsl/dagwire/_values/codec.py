@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from dagwire._collector import collector_paused
+from dagwire._gc import collector_paused
 from dagwire._values.custom import REGISTERED, Conversion, decode_custom
 from dagwire._values.encoders import EncoderBuilder, encoder_for_class
 from dagwire._values.mismatch import UnsupportedTypeError, ValueMismatchError

@@ -6,6 +6,7 @@ declared, and NaN as null. So it describes the type and decodes, and the encodin
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping, Sequence, ValuesView
 from collections.abc import Set as AbstractSet
 from enum import Enum
@@ -207,8 +208,6 @@ def encoder_for_class(cls: type[Any]) -> Encoder:
     if issubclass(cls, msgspec.Struct):
         return EncoderBuilder().build(info.type_info(cls))
     if hasattr(cls, "__dataclass_fields__") or hasattr(cls, "__attrs_attrs__"):
-        import dataclasses
-
         fields = getattr(cls, "__attrs_attrs__", None) or dataclasses.fields(cls)
         return containers.record_encoder(cls, [(f.name, f.name, encode_any) for f in fields])
     return _encode_unknown

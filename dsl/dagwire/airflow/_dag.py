@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 import pendulum
 from airflow import sdk
 
-from dagwire._bundle import plan_of
-from dagwire._collector import collector_paused
+from dagwire._gc import collector_paused
 from dagwire._problems import DagError, Problem
+from dagwire._registry import plan_of
 from dagwire._serialization.groups import edge_labels
+from dagwire._serialization.params import param_schemas
 from dagwire._sites import CallSite, caller
 from dagwire.airflow._nodes import Nodes
 from dagwire.airflow._schedule import airflow_schedule
@@ -118,8 +119,6 @@ def _timezone(
 
 
 def _params(params: ParamsPlan) -> dict[str, sdk.Param]:
-    from dagwire._serialization.params import param_schemas
-
     return {
         name: sdk.Param(params.defaults[name], **schema)
         if name in params.defaults

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from airflow import sdk
@@ -15,39 +16,42 @@ from airflow.sdk.log import mask_secret
 
 from dagwire._execution.connection import Connection, connection_from_airflow
 from dagwire._execution.errors import DagNotFoundError
-from dagwire._execution.host import Host, Outcome, Resume, RunInfo
+from dagwire._execution.host import (
+    Host,
+    Lifecycle,
+    OtherRuns,
+    Outcome,
+    Resume,
+    RunInfo,
+    Secrets,
+    StateBackend,
+)
 from dagwire._execution.signals import Ask, Defer
 from dagwire._model.assets import Asset, AssetEvent, event_from_airflow
-from dagwire._values.stock import wrap
-from dagwire.airflow import _outcomes, _xcoms
+from dagwire._values.airflow_serde import wrap
+from dagwire.airflow import _outcomes
 from dagwire.airflow._comms import send, status_of, turn
 from dagwire.airflow._versions import FILTERED_EVENTS, STATE_STORES, exceptions
+from dagwire.airflow._xcoms import AirflowXComs
 
 if TYPE_CHECKING:
     from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
 
 
-class AirflowHost(Host):
-    def __init__(self, context: Any, resume: Resume | None = None) -> None:
-        self._context = context
-        self._ti: RuntimeTaskInstance = context["ti"]
-        self.run = _run_info(self._ti, resume)
+def airflow_host(context: Any, resume: Resume | None = None) -> Host:
+    """Return the Host for the task whose Airflow context this is."""
+    run = _run_info(context["ti"], resume)
+    return Host(
+        run=run,
+        xcoms=AirflowXComs(run, context["ti"]),
+        secrets=_Secrets(),
+        state=_State(context),
+        other_runs=_OtherRuns(),
+        lifecycle=_Lifecycle(context),
+    )
 
-    def get_xcom(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
-        return _xcoms.pull(key, task_id, dag_id, run_id, map_index)
 
-    def set_xcom(self, key: str, value: Any, mapped_length: int | None = None) -> None:
-        _xcoms.push(self._ti, key, value, mapped_length)
-
-    def mapped_results(self, task_id: str) -> list[Any]:
-        return _xcoms.mapped_results(self._ti, task_id)
-
-    def count_mapped_results(self, task_id: str) -> int:
-        return _xcoms.count_mapped_results(self._ti, task_id)
-
-    def mapped_result(self, task_id: str, position: int) -> Any:
-        return _xcoms.mapped_result(self._ti, task_id, position)
-
+class _Secrets(Secrets):
     def get_variable(self, key: str) -> str | None:
         try:
             with turn():
@@ -74,9 +78,14 @@ class AirflowHost(Host):
             return None
         return connection_from_airflow(found)
 
-    def mask_secrets(self, secrets: Sequence[str]) -> None:
+    def mask(self, secrets: Sequence[str]) -> None:
         with turn():
             mask_secret(list(secrets))
+
+
+class _State(StateBackend):
+    def __init__(self, context: Any) -> None:
+        self._context = context
 
     def _store(self, asset: Asset | None) -> Any:
         STATE_STORES.require()
@@ -84,13 +93,11 @@ class AirflowHost(Host):
             return self._context["task_state_store"]
         return accessors.AssetStateStoreAccessor(name=asset.name)
 
-    def get_state(self, asset: Asset | None, key: str) -> Any:
+    def get(self, asset: Asset | None, key: str) -> Any:
         with turn():
             return self._store(asset).get(key)
 
-    def set_state(
-        self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None
-    ) -> None:
+    def set(self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None) -> None:
         with turn():
             store = self._store(asset)
             if asset is not None:
@@ -100,11 +107,11 @@ class AirflowHost(Host):
             else:
                 store.set(key, value, retention=expires_at - datetime.now(UTC))
 
-    def delete_state(self, asset: Asset | None, key: str) -> None:
+    def delete(self, asset: Asset | None, key: str) -> None:
         with turn():
             self._store(asset).delete(key)
 
-    def clear_state(self, asset: Asset | None) -> None:
+    def clear(self, asset: Asset | None) -> None:
         with turn():
             self._store(asset).clear()
 
@@ -112,6 +119,8 @@ class AirflowHost(Host):
         STATE_STORES.require()
         return str(sdk.conf.get("state_store", "default_retention_days"))
 
+
+class _OtherRuns(OtherRuns):
     def asset_events(
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
     ) -> list[AssetEvent]:
@@ -152,16 +161,19 @@ class AirflowHost(Host):
                 return None
             raise
 
+
+class _Lifecycle(Lifecycle):
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
     def time_waited(self) -> timedelta:
         with turn():
-            first = self._ti.get_first_reschedule_date(self._context)
+            first = self._context["ti"].get_first_reschedule_date(self._context)
         return datetime.now(UTC) - first if first else timedelta(0)
 
     def check_wait(self, request: Defer | Ask) -> None:
         """A worker has the triggerer's packages, so a bad trigger can fail here and now."""
         if isinstance(request, Defer):
-            from pkgutil import resolve_name
-
             try:
                 wrap(request.kwargs, "kwargs")
                 inspect.signature(resolve_name(request.trigger_classpath)).bind(**request.kwargs)

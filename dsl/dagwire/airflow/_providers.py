@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from airflow import sdk
 
-from dagwire._execution.host import CALLBACK_OPTIONS, Outcome, OutcomeState
+from dagwire._execution.host import Outcome
 from dagwire._execution.signals import Fail, Skip
 from dagwire._model.operator import Argument, OperatorBody
+from dagwire._model.plan import CALLBACK_OPTIONS, OutcomeState
 from dagwire._model.refs import Uncopied
 from dagwire._problems import DagError, Problem, problem_from_exception
 from dagwire.airflow._task import attempt_at
@@ -31,8 +32,7 @@ def provider_operator(
         raise DagError([problem_from_exception(error, "making the operator", task.site)]) from None
 
     # As for a method: the call site beats the lambda, which beats task_defaults.
-    at_call_site = task.definition.options if task.definition else {}
-    applied = task.options.keys() - (body.written - at_call_site.keys())
+    applied = task.options.keys() - (body.written - task.own_options)
     if problem := _refusal(task, operator, applied):
         raise DagError([problem])
     for name, value in settings.items():

@@ -9,14 +9,19 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from airflow import sdk
 
+from dagwire._execution.attempt import Attempt
 from dagwire._execution.errors import TaskCancelledError
+from dagwire._execution.host import Resume
+from dagwire._execution.resuming import resume_from
 from dagwire._execution.signals import Signal
 from dagwire._model.refs import Uncopied
+from dagwire._values.codec import ValueMismatchError, codec_for
+from dagwire.airflow._comms import guard_forks
+from dagwire.airflow._host import airflow_host
+from dagwire.airflow._outcomes import report
 from dagwire.airflow._versions import SKIPPED_INSTANCES
 
 if TYPE_CHECKING:
-    from dagwire._execution.attempt import Attempt
-    from dagwire._execution.host import Resume
     from dagwire._model.plan import DagPlan, TaskPlan
 
 
@@ -34,11 +39,7 @@ def attach_plan(dag: sdk.DAG, plan: DagPlan) -> None:
 
 
 def attempt_at(task: TaskPlan, context: Any, resume: Resume | None = None) -> Attempt:
-    # Parsing a Dag file needs none of this.
-    from dagwire._execution.attempt import Attempt
-    from dagwire.airflow._host import AirflowHost
-
-    return Attempt(task, AirflowHost(context, resume))
+    return Attempt(task, airflow_host(context, resume))
 
 
 class DagwireTask(sdk.BaseOperator):
@@ -70,10 +71,6 @@ class DagwireTask(sdk.BaseOperator):
     def resume_execution(
         self, next_method: str, next_kwargs: dict[str, Any] | None, context: Any
     ) -> None:
-        from dagwire._execution.host import Resume
-        from dagwire._execution.resuming import resume_from
-        from dagwire._values.codec import ValueMismatchError, codec_for
-
         try:
             resume = resume_from(next_method, codec_for(Any).encode(next_kwargs))
         except ValueMismatchError as error:
@@ -89,9 +86,6 @@ class DagwireTask(sdk.BaseOperator):
         return super().iter_mapped_dependants() if self._attempt is None else iter(())
 
     def _run(self, context: Any, resume: Resume | None) -> None:
-        from dagwire.airflow._comms import guard_forks
-        from dagwire.airflow._outcomes import report
-
         guard_forks()
         plan = self._plan
         if self.execution_timeout:

@@ -13,7 +13,7 @@ from airflow.sdk.bases.xcom import BaseXCom
 from airflow.sdk.execution_time import comms, task_runner
 from airflow.sdk.execution_time.xcom import XCom
 
-from dagwire._execution.host import RESULT_KEY
+from dagwire._execution.host import RESULT_KEY, RunInfo, XComs
 from dagwire._values.codec import codec_for
 from dagwire.airflow._comms import send, turn
 
@@ -24,23 +24,42 @@ _RESERVED_KEYS = (b'"__classname__":', b'"__id__":', b'"__type":', b'"__dagwire_
 _AS_TEXT = "__dagwire_json__"
 
 
-def pull(key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
-    request = comms.GetXCom(
-        key=key, task_id=task_id, dag_id=dag_id, run_id=run_id, map_index=map_index
-    )
-    return _loaded(send(request).value)
+class AirflowXComs(XComs):
+    """XComs through the task runner's channel."""
 
+    def __init__(self, run: RunInfo, ti: RuntimeTaskInstance) -> None:
+        super().__init__(run)
+        self._ti = ti
 
-def push(ti: RuntimeTaskInstance, key: str, value: Any, mapped_length: int | None) -> None:
-    if XCom is BaseXCom:
-        push_to_database(ti, key, value, mapped_length)
-        return
-    # Backends use Airflow's serializer, so a value with one of its keys travels as text.
-    text = msgspec.json.encode(value)
-    if any(reserved in text for reserved in _RESERVED_KEYS):
-        value = {_AS_TEXT: text.decode()}
-    with turn():
-        task_runner._xcom_push(ti, key, value, mapped_length=mapped_length)
+    def get(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
+        request = comms.GetXCom(
+            key=key, task_id=task_id, dag_id=dag_id, run_id=run_id, map_index=map_index
+        )
+        return _loaded(send(request).value)
+
+    def set(self, key: str, value: Any, mapped_length: int | None = None) -> None:
+        if XCom is BaseXCom:
+            push_to_database(self._ti, key, value, mapped_length)
+            return
+        # Backends use Airflow's serializer, so a value with one of its keys travels as text.
+        text = msgspec.json.encode(value)
+        if any(reserved in text for reserved in _RESERVED_KEYS):
+            value = {_AS_TEXT: text.decode()}
+        with turn():
+            task_runner._xcom_push(self._ti, key, value, mapped_length=mapped_length)
+
+    def mapped_results(self, task_id: str) -> list[Any]:
+        request = comms.GetXComSequenceSlice(
+            **self.result_locator(task_id), start=None, stop=None, step=None
+        )
+        return [_loaded(stored) for stored in send(request).root]
+
+    def count_mapped_results(self, task_id: str) -> int:
+        return int(send(comms.GetXComCount(**self.result_locator(task_id))).len)
+
+    def mapped_result(self, task_id: str, position: int) -> Any:
+        reply = send(comms.GetXComSequenceItem(**self.result_locator(task_id), offset=position))
+        return None if isinstance(reply, comms.ErrorResponse) else _loaded(reply.root)
 
 
 def push_to_database(
@@ -58,24 +77,6 @@ def push_to_database(
             mapped_length=mapped_length,
         )
     )
-
-
-def mapped_results(ti: RuntimeTaskInstance, task_id: str) -> list[Any]:
-    request = comms.GetXComSequenceSlice(**_results(ti, task_id), start=None, stop=None, step=None)
-    return [_loaded(stored) for stored in send(request).root]
-
-
-def count_mapped_results(ti: RuntimeTaskInstance, task_id: str) -> int:
-    return int(send(comms.GetXComCount(**_results(ti, task_id))).len)
-
-
-def mapped_result(ti: RuntimeTaskInstance, task_id: str, position: int) -> Any:
-    reply = send(comms.GetXComSequenceItem(**_results(ti, task_id), offset=position))
-    return None if isinstance(reply, comms.ErrorResponse) else _loaded(reply.root)
-
-
-def _results(ti: RuntimeTaskInstance, task_id: str) -> dict[str, Any]:
-    return {"key": RESULT_KEY, "dag_id": ti.dag_id, "run_id": ti.run_id, "task_id": task_id}
 
 
 def _loaded(stored: Any) -> Any:

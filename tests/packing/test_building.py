@@ -1,0 +1,185 @@
+"""Wiring that cannot be finished at pack time: it differs, or it follows the worker."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import pytest
+
+from dagwire_codegen.packing.environment import watching_environment
+from tests.packing.conftest import Worker
+from tests.packing.projects import archive, dag, dagwire, pack, refusal, write
+
+
+def test_dags_that_differ_between_builds_are_refused(tmp_path: Path) -> None:
+    top = "import os, random, time"
+    sources = {
+        "ordered": {"options": "description=' '.join(set('abcdefghijkl'))"},
+        "placed": {"options": "description=__file__"},
+        "dated": {"options": "description=time.strftime('%F')"},
+        "chance": {"argument": "random.random()"},
+        "steady": {"options": "tags=sorted(set('abc'))", "argument": "{'x', 'y', 'z'}"},
+    }
+    files = {f"{id}.py": dag(id=id, module=id, top=top, **rest) for id, rest in sources.items()}
+    output = refusal(write(tmp_path, files))
+
+    for id in ("ordered", "placed", "dated"):
+        assert f"{id!r} comes out differently each time it is built, in dag.description" in output
+    assert "chance.py:5:2: error: Dag 'chance' comes out differently" in output
+    assert "the arguments of task 'work'" in output
+    assert "steady" not in output
+
+
+def test_reading_the_environment_is_named_and_nothing_is_frozen_in(
+    tmp_path: Path, worker: Worker, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    top = "import os; REGION = os.getenv('REGION')"
+    files = {
+        "sales.py": dag("return given", top=top, options="description=REGION", argument="REGION"),
+        "stock.py": dag("import sys\nreturn 'sales' in sys.modules", id="stock", module="stock"),
+    }
+    monkeypatch.setenv("REGION", "of-the-build-machine")
+    result = dagwire("pack", write(tmp_path, files), "-o", bundle := tmp_path / "bundle")
+
+    assert "sales.py:4:21: note: this reads the environment variable REGION" in result.output
+    project = archive(bundle, "project")
+    everything = bundle.read_bytes() + b"".join(map(project.read, project.namelist()))
+    assert b"of-the-build-machine" not in everything
+    assert worker.parse(bundle, REGION="uk")[0]["sales"]["description"] == "uk"
+    assert worker.task(bundle, REGION="uk").result == "uk"
+    assert worker.task(bundle, "stock").result is False
+
+
+@pytest.mark.parametrize(
+    ("code", "variable"),
+    [
+        ("os.environ['PATH']", "PATH"),
+        ("from os import environ; environ.get('NO_SUCH')", "NO_SUCH"),
+        ("'NO_SUCH' in os.environ", "NO_SUCH"),
+        ("os.environb.get(b'PATH')", "PATH"),
+        ("os.path.expandvars('$PATH')", "PATH"),
+        ("list(os.environ)", None),
+    ],
+)
+def test_each_way_of_reading_is_seen(tmp_path: Path, code: str, variable: str | None) -> None:
+    with watching_environment(str(tmp_path)) as readings:
+        os.getenv("OUTSIDE_THE_PROJECT")
+        exec(compile(code, str(tmp_path / "sales.py"), "exec"), {"os": os})
+    assert [reading.variable for reading in readings] == [variable]
+
+
+def test_a_dynamic_bundle_follows_the_workers_files(tmp_path: Path, worker: Worker) -> None:
+    regions = tmp_path / "regions.txt"
+    regions.write_text("uk")
+    source = f"""
+import pathlib
+from dagwire import Bundle, DagDef, TaskDef
+
+def load(region: str) -> str:
+    return region
+
+dag = DagDef("sales")
+for region in pathlib.Path({str(regions)!r}).read_text().split():
+    dag.add_task(TaskDef(region, load).inputs(region).config("email_on_retry", region == "mail"))
+bundle = Bundle(dag)
+"""
+    bundle = pack(write(tmp_path / "project", {"sales.py": source}), "--dynamic")
+
+    regions.write_text("de fr")
+    assert len(worker.parse(bundle)[0]["sales"]["tasks"]) == 2
+    assert worker.task(bundle, task_id="fr").result == "fr"
+    assert worker.task(bundle, task_id="uk").state == "removed"
+    regions.write_text("mail")
+    assert "cannot honour email_on_retry" in worker.parse(bundle)[1]
+
+
+def test_a_task_that_cannot_be_frozen_is_built_on_the_worker(
+    tmp_path: Path, worker: Worker
+) -> None:
+    source = """
+from dagwire import Bundle, DagDef, TaskDef
+
+def constant(value):
+    def work() -> int:
+        return value
+    return work
+
+bundle = Bundle(DagDef("sales").add_task(TaskDef("work", constant(7))))
+"""
+    bundle = pack(write(tmp_path, {"sales.py": source}))
+    assert list(worker.parse(bundle)[0]) == ["sales"]
+    assert not worker.cache.exists()
+    assert worker.task(bundle).result == 7
+
+
+def test_a_task_runs_no_wiring_and_reads_only_its_own_entry(tmp_path: Path, worker: Worker) -> None:
+    source = """
+from dagwire import Builder, wiring
+from sales_ref import FlowRef
+WIRED = []
+
+@Builder.Dag(id="sales")
+class Flow:
+    @Builder.Task
+    def work(self, number: int) -> list[int]:
+        return [number, len(WIRED)]
+
+    @wiring
+    def flow(f: FlowRef) -> None:
+        WIRED.append(True)
+        for number in range(300):
+            f.override(id=f"work{number}").work(number)
+"""
+    bundle = pack(write(tmp_path, {"sales.py": source}))
+    assert worker.task(bundle, task_id="work217").result == [217, 0]
+    assert worker.task(bundle, task_id="work300").state == "removed"
+
+
+def test_a_build_that_dies_is_reported(tmp_path: Path) -> None:
+    write(tmp_path, {"sales.py": dag(top="import os; os._exit(9)")})
+    assert "ended early, with status 9" in refusal(tmp_path)
+
+
+def test_what_a_library_reads_for_itself_does_not_count(tmp_path: Path) -> None:
+    code = "import argparse, pydantic\nclass M(pydantic.BaseModel): x: int\n"
+    code += "argparse.ArgumentParser().add_argument('a')"
+    with watching_environment(str(tmp_path)) as readings:
+        exec(compile(code, str(tmp_path / "sales.py"), "exec"), {"__name__": "sales"})
+    assert readings == []
+
+
+def test_a_reading_with_no_line_of_its_own_is_not_frozen_in(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    top = """
+        import dataclasses, functools, os
+        @dataclasses.dataclass
+        class Params:
+            key: str = dataclasses.field(default_factory=functools.partial(os.getenv, "KEY", ""))
+    """
+    monkeypatch.setenv("KEY", "hunter2")
+    write(tmp_path, {"sales.py": dag(top=top, options="params=Params")})
+    result = dagwire("pack", tmp_path, "-o", tmp_path / "bundle")
+    assert "reads the environment variable KEY" in result.output
+    assert b"hunter2" not in (tmp_path / "bundle").read_bytes()
+
+
+def test_a_module_from_outside_the_project_is_refused(tmp_path: Path) -> None:
+    (tmp_path / "settings.py").touch()
+    top = f"import sys; sys.path.append({str(tmp_path)!r}); import settings"
+    output = refusal(write(tmp_path / "project", {"sales.py": dag(top=top)}))
+    assert f"{tmp_path}/settings.py, which is outside the project" in output
+
+
+def test_a_task_that_starts_without_its_dags_module_is_pointed_out(tmp_path: Path) -> None:
+    files = {
+        "tasks.py": "def load() -> int: return 1",
+        "dags.py": "import tasks\nfrom dagwire import Bundle, DagDef, TaskDef\n"
+        "bundle = Bundle(DagDef('other').add_task(TaskDef('load', tasks.load)))",
+        "sales.py": dag(),
+    }
+    output = dagwire("pack", write(tmp_path, files), "-o", tmp_path / "bundle").output
+    assert "note: tasks in tasks start without importing dags" in output
+    assert output.count("note:") == 1
+    assert "No dependencies" in output
