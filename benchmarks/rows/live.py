@@ -19,7 +19,7 @@ _NEAR_FLOOR = 1.15
 # With no room, adding an entry evicts all others but those that a running task uses.
 _EMPTY_CACHE = """
 import uuid
-from dagwire._packed.cache import Cache
+from dagwire._packed.launch.cache import Cache
 Cache("unpacked").provide(f"project-{uuid.uuid4().hex}", 1, lambda folder: None)
 """
 

@@ -2,8 +2,8 @@
 
 from typing import NoReturn
 
+from dagwire._packed.launch.serving import serve_bundle
 from dagwire._registry import Registry
-from dagwire._supervisor import serve_bundle
 
 
 class Bundle(Registry):

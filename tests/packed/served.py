@@ -5,7 +5,8 @@ import sys
 from datetime import timedelta
 
 from dagwire import Ask, Asset, Bundle, Client, DagDef, Defer, Reschedule, TaskDef
-from dagwire._supervisor import channel, process, wire
+from dagwire._packed import process
+from dagwire._packed.protocol import channel, wire
 
 wire.STALL_SECONDS = float(os.environ.get("STALL_SECONDS", 60))
 channel.PROBE_AFTER_SECONDS = float(os.environ.get("PROBE_AFTER_SECONDS", 60))

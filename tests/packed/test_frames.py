@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dagwire._supervisor import startup
-from dagwire._supervisor.frames import FrameReader, ProtocolError, frame
-from dagwire._supervisor.parse import parse_result, simple_parse_request
-from dagwire._supervisor.startup import StartupDetails, first_message, run_info
+from dagwire._packed.protocol import startup
+from dagwire._packed.protocol.frames import FrameReader, ProtocolError, frame
+from dagwire._packed.protocol.parse import parse_result, simple_parse_request
+from dagwire._packed.protocol.startup import StartupDetails, first_message, run_info
 from dagwire_generated import messages
 from dagwire_generated.messages import DagFileParsingResult
 from tests.packed.fake import parse_request, startup_details

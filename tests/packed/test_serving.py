@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from dagwire import Bundle
+from dagwire._packed.catalogue import encode_dag
 from dagwire._packed.frozen import freeze
 from dagwire._serialization import serialize_dag
-from dagwire._supervisor.catalogue import encode_dag
 from tests.packed import trivial
 from tests.packed.fake import FakeSupervisor, parse_request, startup_details
 
@@ -98,7 +98,7 @@ class Stored:
         return thaw({tasks!r}[task_id])
 
 print(*sys.modules)
-from dagwire._supervisor import serve
+from dagwire._packed.launch.serving import serve
 serve(connect(sys.argv[1]), connect(sys.argv[2]), Stored())
 """
 
@@ -129,7 +129,7 @@ def test_a_parse_from_stored_bytes_imports_next_to_nothing(launch: Launch, store
         terse=True,
     )
     assert supervisor.requests[0]["serialized_dags"] == [{"data": expected}]
-    others = {name for name in imported(supervisor) if not name.startswith("dagwire._supervisor")}
+    others = {name for name in imported(supervisor) if not name.startswith("dagwire._packed")}
     assert others <= {"dagwire", "__future__", "_json", "gc", "warnings", "time"}
 
 

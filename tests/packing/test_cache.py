@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from dagwire._packed import cache
-from dagwire._packed.cache import Cache, CacheError
+from dagwire._packed.launch import cache
+from dagwire._packed.launch.cache import Cache, CacheError
 
 SIZE = 300_000
 

@@ -33,7 +33,7 @@ def test_a_parse_unpacks_nothing_and_imports_almost_nothing(
     assert dags["sales"]["relative_fileloc"] == "team/bundle"
     assert not worker.cache.exists()
     imported = {line.split("|")[-1].strip() for line in worker.started[-1].output.splitlines()}
-    assert "dagwire._supervisor.parse" in imported
+    assert "dagwire._packed.protocol.parse" in imported
     assert not imported & {"sales", "msgspec", "typing", "re", "enum", "json", "site"}
 
 
@@ -148,13 +148,6 @@ def test_a_parse_that_was_not_announced_as_one_is_still_answered(
 ) -> None:
     (answer,) = worker.start(bundle).begin(parse_request()).finish().requests
     assert len(answer["serialized_dags"]) == 2
-
-
-def test_a_plain_task_loads_few_modules(bundle: Path, worker: Worker) -> None:
-    worker.task(bundle)  # Unpacking loads more.
-    modules = set(worker.task(bundle).result["modules"])
-    assert modules.isdisjoint({"platform", "textwrap", "sales_ref", "dagwire._problems"})
-    assert len([name for name in modules if name.startswith("dagwire")]) <= 52
 
 
 def test_what_the_start_postponed_is_whole_when_asked_for(tmp_path: Path, worker: Worker) -> None:

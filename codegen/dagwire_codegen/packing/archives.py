@@ -13,8 +13,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from dagwire._packed import unpacking
-from dagwire._packed.cache import Cache
+from dagwire._packed.launch import unpacking
+from dagwire._packed.launch.cache import Cache
 from dagwire._problems import DagError, Problem
 from dagwire_codegen.packing.dependencies import forget_this_machine, install_dependencies
 from dagwire_codegen.packing.project import ProjectFolder

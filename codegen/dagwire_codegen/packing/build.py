@@ -18,13 +18,13 @@ import msgspec
 from dagwire._model.inputs import Result, leaves
 from dagwire._model.plan import TaskPlan
 from dagwire._packed import building
-from dagwire._packed.catalogue import add_libraries, add_project
+from dagwire._packed.catalogue import encode_dag
 from dagwire._packed.frozen import freeze
+from dagwire._packed.launch.packed_catalogue import add_libraries, add_project
 from dagwire._packed.refusals import refusals
 from dagwire._problems import Note, Problem, collecting
 from dagwire._registry import Registry
 from dagwire._sites import Span, is_ours
-from dagwire._supervisor.catalogue import encode_dag
 from dagwire_codegen.packing.environment import Reading, watching_environment
 
 TaskKey = tuple[str, str]

@@ -24,10 +24,10 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from dagwire._packed.index import MARSHAL_VERSION
+from dagwire._packed.launch.index import MARSHAL_VERSION
 
 if TYPE_CHECKING:
-    from dagwire._packed.bootstrap import Extent
+    from dagwire._packed.launch.bootstrap import Extent
 
 FORMAT = 1
 LAUNCHER_SIZE = 2048
@@ -57,7 +57,7 @@ if not valid or str(zlib.crc32(header)).encode() != line[2]:
     sys.exit("dagwire: the bundle " + file.name + " is damaged: pack and deploy it again")
 header = marshal.loads(header)
 source, code = header["bootstrap"]
-scope = dict(__name__="dagwire._packed.bootstrap")
+scope = dict(__name__="dagwire._packed.launch.bootstrap")
 exec(marshal.loads(code) if header["bytecode"] == sys.implementation.cache_tag else source, scope)
 scope["main"](file, header)
 ' "$0" "$@"
@@ -128,7 +128,7 @@ class BundleWriter:
         self.header["modules"] = dict(
             self._module(PurePosixPath(name), extents) for name in extents if name.endswith(".py")
         )
-        bootstrap = PurePosixPath("dagwire/_packed/bootstrap.py")
+        bootstrap = PurePosixPath("dagwire/_packed/launch/bootstrap.py")
         pyc = archive.read(self._pyc(bootstrap)) if self.header["bytecode"] else b""
         self.header["bootstrap"] = (archive.read(str(bootstrap)), pyc[_PYC_HEADER_SIZE:])
 

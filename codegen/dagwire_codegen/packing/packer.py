@@ -12,8 +12,8 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import NamedTuple
 
-from dagwire._packed.cache import Cache, CacheError
-from dagwire._packed.index import write_index
+from dagwire._packed.launch.cache import Cache, CacheError
+from dagwire._packed.launch.index import write_index
 from dagwire._problems import DagError, Problem, shown_path
 from dagwire_codegen.discovery.candidates import dag_sources
 from dagwire_codegen.files import write_atomically

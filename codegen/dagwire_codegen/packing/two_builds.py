@@ -15,9 +15,9 @@ from typing import Any
 import msgspec
 
 import dagwire_codegen
+from dagwire._packed.protocol.parse import location
 from dagwire._problems import DagError, Note, Problem
 from dagwire._sites import Site
-from dagwire._supervisor.parse import location
 from dagwire._wiring import TWIN_SUFFIX
 from dagwire_codegen.packing.build import Build, Request
 from dagwire_codegen.packing.project import METADATA_FOLDER

@@ -52,7 +52,7 @@ def run_dag(
         print_json({"state": result.state, "tasks": tasks})
     succeeded = result.state == "success"
     if reporter.saw_timeout and _has_stragglers():
-        from dagwire._supervisor.process import leave
+        from dagwire._packed.process import leave
 
         leave(0 if succeeded else 1)
     return succeeded

@@ -6,7 +6,7 @@ import json
 import tomllib
 from pathlib import Path
 
-from dagwire_codegen.schema_sync.messages import message_modules
+from dagwire_codegen.schema_sync.messages import messages_module
 from dagwire_codegen.schema_sync.rendering import render_template
 from dagwire_codegen.schema_sync.selection import select_options
 from dagwire_codegen.schema_sync.vendoring import vendored_files
@@ -22,7 +22,7 @@ def synced_files(repository: Path) -> dict[Path, bytes]:
     vendored = vendored_files(tomllib.loads(rules_path.read_text("utf-8")))
     generated = {
         **option_modules(vendored, rules_path),
-        **message_modules(json.loads(vendored["supervisor.json"])),
+        "messages.py": messages_module(json.loads(vendored["supervisor.json"])),
     }
     return {
         **{repository / SCHEMA_FOLDER / name: data for name, data in vendored.items()},

@@ -1,8 +1,7 @@
-"""Writes the supervisor's messages: those of every task in one module, the rest in another."""
+"""Writes the supervisor's messages as msgspec Structs."""
 
 from __future__ import annotations
 
-import ast
 import json
 import warnings
 from typing import Any
@@ -11,53 +10,12 @@ from dagwire._problems import DagError, Problem
 from dagwire_codegen.schema_sync.rendering import HEADER
 
 _HEADER = HEADER.format("supervisor.json") + "\n# ruff: noqa\n# fmt: off"
-_OF_EVERY_TASK = ("GetXCom", "XComResult", "SetXCom", "SucceedTask")
-
-_LOADS_THE_REST = """\
-# Defining all the other messages would slow every task's start.
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dagwire_generated.other_messages import *
-else:
-
-    def __getattr__(name):
-        if name.startswith("_"):
-            raise AttributeError(name)
-        from dagwire_generated import other_messages
-
-        return getattr(other_messages, name)
-"""
 
 
-def message_modules(schema: dict[str, Any]) -> dict[str, str]:
-    """By file name. `messages` gives all of them."""
-    source = _structs(schema)
-    imports = []
-    definitions: dict[str, ast.stmt] = {}
-    for node in ast.parse(source).body:
-        if isinstance(node, ast.ClassDef):
-            definitions[node.name] = node
-        elif isinstance(node, ast.AnnAssign):
-            definitions[ast.unparse(node.target)] = node
-        else:
-            imports.append(node)
-    common = list(_OF_EVERY_TASK)
-    for name in common:
-        used = {node.id for node in ast.walk(definitions[name]) if isinstance(node, ast.Name)}
-        common += sorted(used & definitions.keys() - set(common))
-    lines = source.splitlines()
-    head = "\n".join(lines[: imports[-1].end_lineno])
-
-    def texts(are_common: bool) -> list[str]:
-        chosen = [node for name, node in definitions.items() if (name in common) == are_common]
-        return ["\n".join(lines[node.lineno - 1 : node.end_lineno]) for node in chosen]
-
+def messages_module(schema: dict[str, Any]) -> str:
+    """Return the source of `dagwire_generated.messages`."""
     version = f"API_VERSION = {json.dumps(schema['api_version'])}"
-    shared = f"from dagwire_generated.messages import {', '.join(sorted(common))}"
-    return {
-        "messages.py": "\n\n\n".join([head, version, *texts(True), _LOADS_THE_REST]),
-        "other_messages.py": "\n\n\n".join([f"{head}\n\n{shared}", *texts(False)]) + "\n",
-    }
+    return f"{_structs(schema).rstrip()}\n\n\n{version}\n"
 
 
 def _structs(schema: dict[str, Any]) -> str:

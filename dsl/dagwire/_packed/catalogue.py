@@ -1,133 +1,93 @@
-"""What a packed bundle answers when Airflow asks for its Dags, or for one task."""
+"""What a bundle offers Airflow: its Dags for a parse, and a plan for each task."""
 
 from __future__ import annotations
 
-import os
-import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Protocol
 
-TYPE_CHECKING = False
+import msgspec
+
+from dagwire._packed.protocol.parse import location
+from dagwire._problems import DagError, Problem, collecting, in_source_order
+
 if TYPE_CHECKING:
-    from typing import Any
+    from dagwire._model.plan import DagPlan, TaskPlan
+    from dagwire._registry import Registry
 
-    from dagwire._model.plan import TaskPlan
-    from dagwire._packed.bootstrap import BundleFile, RuntimeImporter
-    from dagwire._packed.cache import Cache
-    from dagwire._supervisor.catalogue import BundleCatalogue
-
-_NEEDED_BY_TASKS = ("dagwire._packed.index", "dagwire._packed.unwired")
+DEFAULT_QUEUE = "dagwire"
 
 
-class PlatformError(Exception):
-    plain = True
-
-
-class PackedCatalogue:
-    def __init__(self, bundle: BundleFile, importer: RuntimeImporter) -> None:
-        self._bundle = bundle
-        self._importer = importer
-        self._header = bundle.header
-        self._project: str | None = None
-
-    def dags(self) -> tuple[list[bytes], list[str]]:
-        self._bundle.check_python()
-        if self._header["dags"] is not None:
-            return self._bundle.load(self._header["dags"]), []
-        self.prepare()
-        self._enter_project()
-        return self._built(self._bundle.load(self._header["dag_modules"])).dags()
-
-    def first_inputs(self, dag_id: str, task_id: str) -> list[str]:
-        return self._look_up("first_inputs", dag_id, task_id) or []
-
-    def task(self, dag_id: str, task_id: str) -> TaskPlan | None:
-        entry = self._look_up("index", dag_id, task_id)
-        if entry is not None:
-            root, module, frozen = entry
-            self._enter_project(root)
-            if frozen is not None:
-                from dagwire._packed.frozen import thaw
-                from dagwire._packed.unwired import Unwired
-
-                with Unwired(lambda module: self._look_up("twins", module)):
-                    return thaw(frozen)
-            if plan := self._built([module]).task(dag_id, task_id):
-                return plan
-        elif self._header["dags"] is not None:
-            return None
-        # Built here, a Dag may have tasks that it did not have when it was packed.
-        self._enter_project()
-        return self._built(self._bundle.load(self._header["dag_modules"])).task(dag_id, task_id)
-
-    def _look_up(self, index: str, *key: str) -> Any:
-        from dagwire._packed.index import look_up
-
-        return look_up(self._bundle, index, *key)
+class Catalogue(Protocol):
+    """What these methods raise becomes an import error or a failed task."""
 
     def prepare(self) -> None:
-        """Make the runtime and the libraries importable, unpacking them on a first start."""
-        if self._project is not None:
-            return
-        from dagwire._packed.cache import Cache
+        """Make the runtime's dependencies importable. Called before a task, maybe twice."""
 
-        self._bundle.check_python()
-        self._check_platform()
-        cache = Cache("unpacked")
-        folders = {
-            kind: self._unpacked(cache, kind, *archive)
-            for kind, archive in self._header["archives"].items()
-        }
-        self._importer.hand_over(folders["runtime"])
-        add_libraries(folders["runtime"], folders["libraries"], self._header["has_pth"])
-        self._project = folders["project"]
-        for name in _NEEDED_BY_TASKS:
-            __import__(name)
+    def dags(self) -> tuple[list[bytes], list[str]]:
+        """Each native Dag as `encode_dag` gives it, and the text of each import error."""
 
-    def _unpacked(
-        self, cache: Cache, kind: str, offset: int, size: int, digest: str, unpacked_size: int
-    ) -> str:
-        def fill(folder: str) -> None:
-            from dagwire._packed.unpacking import unpack
+    def first_inputs(self, dag_id: str, task_id: str) -> Sequence[str]:
+        """Upstreams whose results the task will read, if that is known without loading it."""
 
-            unpack(self._bundle, offset, size, digest, folder)
-
-        name = f"{kind}-{digest[:32]}-{sys.implementation.cache_tag}"
-        return cache.provide(name, unpacked_size, fill)
-
-    def _check_platform(self) -> None:
-        wanted, found = self._header["platform"], this_platform()
-        if wanted != found:
-            raise PlatformError(
-                f"the bundle {self._bundle.file.name} was packed for {wanted}, but this machine is "
-                f"{found}: pack it with --platform"
-            )
-
-    def _enter_project(self, *first: str) -> None:
-        assert self._project is not None
-        add_project(self._project, [*first, *self._header["roots"]])
-
-    def _built(self, modules: list[str]) -> BundleCatalogue:
-        from dagwire._packed.building import build
-        from dagwire._packed.refusals import refusals
-        from dagwire._supervisor.catalogue import BundleCatalogue
-
-        return BundleCatalogue(lambda: build(modules), self._header["queue"], refusals)
+    def task(self, dag_id: str, task_id: str) -> TaskPlan | None:
+        """None if the bundle has no such task or handler."""
 
 
-def this_platform() -> str:
-    return f"{sys.platform} {os.uname().machine.replace('arm64', 'aarch64')}"
+def encode_dag(plan: DagPlan, queue: str) -> bytes:
+    """One of a parse result's `serialized_dags`, cut short where its location goes."""
+    from dagwire._serialization import serialize_dag
+
+    document = serialize_dag(plan, queue=queue, terse=True)
+    dag = document.pop("dag")
+    del dag["fileloc"], dag["relative_fileloc"]
+    data = {**document, "dag": {**dag, "fileloc": "", "relative_fileloc": ""}}
+    return msgspec.msgpack.encode({"data": data}).removesuffix(location("", ""))
 
 
-def add_libraries(runtime: str, libraries: str, has_pth: bool) -> None:
-    """After the standard library, where site-packages would be."""
-    import site
+class BundleCatalogue:
+    """Builds the Dags in this process. A broken one does not take the others with it."""
 
-    site.setquit()  # Scripts call exit(), which -S leaves out.
-    sys.path += [runtime, libraries]
-    if has_pth:
-        site.addsitedir(libraries)
+    def __init__(
+        self,
+        load: Callable[[], Registry],
+        queue: str = DEFAULT_QUEUE,
+        refusals: Callable[[DagPlan], list[Problem]] = lambda plan: [],
+    ) -> None:
+        self._load = load
+        self._queue = queue
+        self._refusals = refusals
+
+    def prepare(self) -> None:
+        pass
+
+    def dags(self) -> tuple[list[bytes], list[str]]:
+        bundle, problems = self._build()
+        refused = {dag_id: self._refusals(plan) for dag_id, plan in bundle.plans.items()}
+        failures = {dag_id: own for dag_id, own in {**refused, **bundle.failures}.items() if own}
+        errors = [f"Dag {dag_id!r} is broken:\n{DagError(own)}" for dag_id, own in failures.items()]
+        attributed = {str(problem) for own in failures.values() for problem in own}
+        errors += [text for text in map(str, in_source_order(problems)) if text not in attributed]
+        sound = [plan for dag_id, plan in bundle.plans.items() if dag_id not in failures]
+        return [encode_dag(plan, self._queue) for plan in sound], errors
+
+    def first_inputs(self, dag_id: str, task_id: str) -> Sequence[str]:
+        return ()
+
+    def task(self, dag_id: str, task_id: str) -> TaskPlan | None:
+        bundle, problems = self._build()
+        if dag_id in bundle.failures:
+            raise _BuildError(bundle.failures[dag_id])
+        plan = bundle.task_plan(dag_id, task_id)
+        # It may be in a module that failed to import, and that is no reason to call it removed.
+        if plan is None and problems and dag_id not in bundle.plans:
+            raise _BuildError(problems)
+        return plan
+
+    def _build(self) -> tuple[Registry, list[Problem]]:
+        with collecting() as problems:
+            return self._load(), problems
+        raise _BuildError(problems)
 
 
-def add_project(folder: str, roots: list[str]) -> None:
-    """Before everything else, as when the project's files are run."""
-    paths = [os.path.normpath(os.path.join(folder, root)) for root in roots]
-    sys.path[:] = dict.fromkeys([*paths, *sys.path])
+class _BuildError(DagError):
+    plain = True

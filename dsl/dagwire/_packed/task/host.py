@@ -18,8 +18,8 @@ from dagwire._execution.host import (
     XComs,
 )
 from dagwire._execution.signals import Ask, Defer
-from dagwire._supervisor.channel import Channel, RefusedError
-from dagwire._supervisor.startup import StartupDetails, run_info
+from dagwire._packed.protocol.channel import Channel, RefusedError
+from dagwire._packed.protocol.startup import StartupDetails, run_info
 from dagwire_generated import messages
 
 if TYPE_CHECKING:
@@ -212,7 +212,7 @@ class SupervisorLifecycle(Lifecycle):
 
     def check_wait(self, request: Defer | Ask) -> None:
         if isinstance(request, Defer):
-            from dagwire._supervisor.waiting import deferral
+            from dagwire._packed.task.waiting import deferral
 
             deferral(request, self._details.ti)
 

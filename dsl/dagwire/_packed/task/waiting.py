@@ -6,7 +6,7 @@ import os
 
 from dagwire._execution.resuming import AFTER_ANSWER, AFTER_EVENT
 from dagwire._execution.signals import Ask, Defer
-from dagwire._supervisor.startup import TaskInstance
+from dagwire._packed.protocol.startup import TaskInstance
 from dagwire._values.airflow_serde import wrap
 from dagwire_generated import messages
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import _socket
 
-from dagwire._supervisor.frames import FrameReader, ProtocolError, frame
+from dagwire._packed.protocol.frames import FrameReader, ProtocolError, frame
 
 STALL_SECONDS = 60.0
 """The supervisor writes a frame in one go, so this long a pause inside one means it is cut."""

@@ -12,8 +12,8 @@ from msgspec import UNSET, Struct
 
 from dagwire._execution.host import Binding, RunInfo
 from dagwire._model.inputs import Constant, Result
-from dagwire._supervisor.channel import as_message, split_frame
-from dagwire._supervisor.frames import ProtocolError
+from dagwire._packed.protocol.channel import as_message, split_frame
+from dagwire._packed.protocol.frames import ProtocolError
 from dagwire_generated import messages
 
 if TYPE_CHECKING:

@@ -70,7 +70,7 @@ class TaskLog:
         self._lock = RLock()
 
     def take_over_logging(self) -> None:
-        from dagwire._supervisor.log_handler import install
+        from dagwire._packed.protocol.log_handler import install
 
         install(self)
 

@@ -9,13 +9,13 @@ from __future__ import annotations
 
 import os
 
-from dagwire._supervisor.logs import ERROR, describe
+from dagwire._packed.protocol.logs import ERROR, describe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dagwire._supervisor.catalogue import Catalogue
-    from dagwire._supervisor.logs import TaskLog
-    from dagwire._supervisor.wire import Wire
+    from dagwire._packed.catalogue import Catalogue
+    from dagwire._packed.protocol.logs import TaskLog
+    from dagwire._packed.protocol.wire import Wire
 
 _EMPTY_ARRAY, _NIL = 0x90, 0xC0
 _TEXT_LENGTH_SIZES = {0xD9: 1, 0xDA: 2, 0xDB: 4}

@@ -160,8 +160,8 @@ def main(file: BinaryIO, header: dict[str, Any]) -> None:
         importer = RuntimeImporter(bundle)
         sys.meta_path.insert(0, importer)
         try:
-            from dagwire._packed.catalogue import PackedCatalogue
-            from dagwire._supervisor import serve
+            from dagwire._packed.launch.packed_catalogue import PackedCatalogue
+            from dagwire._packed.launch.serving import serve
 
             serve(comm, logs, PackedCatalogue(bundle, importer))
         except Exception:

@@ -9,19 +9,19 @@ from __future__ import annotations
 import os
 import sys
 
-from dagwire._supervisor.frames import ProtocolError
-from dagwire._supervisor.logs import ERROR, TaskLog, describe
-from dagwire._supervisor.parse import answer_parse, simple_parse_request
-from dagwire._supervisor.process import leave
-from dagwire._supervisor.wire import Wire
+from dagwire._packed.process import leave
+from dagwire._packed.protocol.frames import ProtocolError
+from dagwire._packed.protocol.logs import ERROR, TaskLog, describe
+from dagwire._packed.protocol.parse import answer_parse, simple_parse_request
+from dagwire._packed.protocol.wire import Wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _socket import socket
     from typing import NoReturn
 
+    from dagwire._packed.catalogue import Catalogue
     from dagwire._registry import Registry
-    from dagwire._supervisor.catalogue import Catalogue
 
 
 def serve(comm: socket, logs: socket, catalogue: Catalogue) -> NoReturn:
@@ -41,7 +41,7 @@ def serve(comm: socket, logs: socket, catalogue: Catalogue) -> NoReturn:
 def _serve(wire: Wire, log: TaskLog, catalogue: Catalogue) -> None:
     # Airflow sets this for a parse. For a task it first calls its API, and we import meanwhile.
     if os.environ.get("_AIRFLOW_PROCESS_CONTEXT") != "client":
-        from dagwire._supervisor.warm_up import warm_up
+        from dagwire._packed.launch.warm_up import warm_up
 
         warm_up(catalogue)
     payload = wire.receive()
@@ -50,8 +50,8 @@ def _serve(wire: Wire, log: TaskLog, catalogue: Catalogue) -> None:
         return
     catalogue.prepare()
 
-    from dagwire._supervisor.startup import StartupDetails, first_message
-    from dagwire._supervisor.task import TaskRun
+    from dagwire._packed.protocol.startup import StartupDetails, first_message
+    from dagwire._packed.task.run import TaskRun
 
     message = first_message(payload)
     if isinstance(message, StartupDetails):
@@ -64,7 +64,7 @@ def serve_bundle(bundle: Registry) -> NoReturn:
     """Connect where the command line's `--comm` and `--logs` say, and serve."""
     comm, logs = _connect("--comm"), _connect("--logs")
 
-    from dagwire._supervisor.catalogue import BundleCatalogue
+    from dagwire._packed.catalogue import BundleCatalogue
 
     serve(comm, logs, BundleCatalogue(lambda: bundle))
 

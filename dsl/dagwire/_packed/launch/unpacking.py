@@ -11,7 +11,7 @@ import zipfile
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from dagwire._packed.bootstrap import BundleFile
+    from dagwire._packed.launch.bootstrap import BundleFile
 
 _CHUNK = 1 << 20
 

@@ -16,17 +16,17 @@ from dagwire._execution.host import SKIPPED_KEY, Host, Outcome
 from dagwire._execution.secrets import masked
 from dagwire._execution.signals import Ask, Defer
 from dagwire._gc import collector_paused
-from dagwire._supervisor import process
-from dagwire._supervisor.channel import Channel
-from dagwire._supervisor.frames import ProtocolError
-from dagwire._supervisor.host import (
+from dagwire._packed import process
+from dagwire._packed.protocol.channel import Channel
+from dagwire._packed.protocol.frames import ProtocolError
+from dagwire._packed.protocol.logs import ERROR, INFO, describe
+from dagwire._packed.task.host import (
     SupervisorLifecycle,
     SupervisorRuns,
     SupervisorSecrets,
     SupervisorState,
     SupervisorXComs,
 )
-from dagwire._supervisor.logs import ERROR, INFO, describe
 from dagwire_generated import messages
 
 if TYPE_CHECKING:
@@ -34,10 +34,10 @@ if TYPE_CHECKING:
 
     from dagwire._model.assets import AssetEvent
     from dagwire._model.plan import TaskPlan
-    from dagwire._supervisor.catalogue import Catalogue
-    from dagwire._supervisor.logs import TaskLog
-    from dagwire._supervisor.startup import StartupDetails
-    from dagwire._supervisor.wire import Wire
+    from dagwire._packed.catalogue import Catalogue
+    from dagwire._packed.protocol.logs import TaskLog
+    from dagwire._packed.protocol.startup import StartupDetails
+    from dagwire._packed.protocol.wire import Wire
 
 
 class _CannotStartError(RuntimeError):
@@ -162,7 +162,7 @@ class TaskRun:
             self._channel.send(messages.SkipDownstreamTasks(tasks=list(task_ids)))
 
     def _wait_for(self, request: Defer | Ask) -> msgspec.Struct:
-        from dagwire._supervisor import waiting
+        from dagwire._packed.task import waiting
 
         if isinstance(request, Defer):
             self._log.write(INFO, f"Deferring to {request.trigger_classpath}")

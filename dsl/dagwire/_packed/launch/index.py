@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any
 
-    from dagwire._packed.bootstrap import BundleFile, Extent
+    from dagwire._packed.launch.bootstrap import BundleFile, Extent
 
 _FIELD = 8
 _SLOT = 3 * _FIELD

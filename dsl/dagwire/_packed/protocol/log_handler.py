@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 
-from dagwire._supervisor.logs import TaskLog, configured_levels
+from dagwire._packed.protocol.logs import TaskLog, configured_levels
 
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 

@@ -12,10 +12,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dagwire._supervisor.catalogue import Catalogue
+    from dagwire._packed.catalogue import Catalogue
 
 _NEEDED_BY_TASKS = (
-    "dagwire._supervisor.task",
+    "dagwire._packed.task.run",
     "dagwire._packed.frozen",
     "dagwire._model.body",
     "dagwire_generated.builder",  # For the task's own module.
@@ -39,7 +39,7 @@ def _prepare_types() -> None:
     """msgspec reads a class's annotations when it first decodes one."""
     from msgspec.msgpack import Decoder
 
-    from dagwire._supervisor.startup import StartupDetails
+    from dagwire._packed.protocol.startup import StartupDetails
     from dagwire_generated.messages import XComResult
 
     Decoder(StartupDetails)

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 import msgspec
 
 from dagwire._execution.errors import ForkedClientError
-from dagwire._supervisor.frames import ProtocolError
+from dagwire._packed.protocol.frames import ProtocolError
 from dagwire_generated import messages
 
 if TYPE_CHECKING:
-    from dagwire._supervisor.wire import Wire
+    from dagwire._packed.protocol.wire import Wire
 
 Reply = TypeVar("Reply")
 _Answer: TypeAlias = "tuple[Any, Any] | Exception"

@@ -1,0 +1,1 @@
+"""Runs one task for Airflow's supervisor, and reports how it ended."""
