@@ -4,13 +4,14 @@ import copy
 import subprocess
 import sys
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import pytest
 from airflow.sdk import DAG
 
-from dagwire import Asset, Client, DagDef, DagError, Retry, TaskDef, each
+from dagwire import Asset, DagDef, DagError, TaskDef, each
 from dagwire.airflow import _versions, to_dag
 
 
@@ -134,28 +135,18 @@ def test_what_is_not_a_dag_is_refused():
     assert "Settings is not a Dag" in refusal(Settings)
 
 
-def remembers(client: Client) -> None:
-    client.task_state.set("job", 1)
-
-
-def retries_later() -> None:
-    raise Retry(after=timedelta(minutes=1))
-
-
-@pytest.mark.parametrize(
-    ("task", "message"),
-    [
-        (lambda: TaskDef("t", remembers), "client.asset_state) needs Airflow 3.3 or newer"),
-        (lambda: TaskDef("t", retries_later), "Retry(after=) needs Airflow 3.3 or newer"),
-        (
-            lambda: TaskDef("t", load).config("retry_exponential_backoff", 1.5),
-            "needs Airflow 3.2 or newer, and this is 3.1",
-        ),
-    ],
-)
-def test_a_feature_that_airflow_lacks_names_the_version_that_has_it(monkeypatch, task, message):
+def test_an_option_that_airflow_lacks_names_the_version_that_has_it(monkeypatch):
     monkeypatch.setattr(_versions, "INSTALLED", (3, 1))
-    assert message in refusal(dag_of(task()))
+    task = TaskDef("t", load).config("retry_exponential_backoff", 1.5)
+    assert "needs Airflow 3.2 or newer, and this is 3.1" in refusal(dag_of(task))
+
+
+def test_a_field_named_like_a_newer_feature_is_not_refused(monkeypatch):
+    def state_of(row: Any = None) -> str:
+        return row.task_state
+
+    monkeypatch.setattr(_versions, "INSTALLED", (3, 2))
+    assert to_dag(dag_of(TaskDef("t", state_of))).task_ids == ["t"]
 
 
 def test_backoff_by_two_works_on_every_version():

@@ -24,7 +24,7 @@ _READ_AT_PARSE = ("trigger_dag_id", "external_dag_id")
 _WRITTEN = "_BaseOperator__init_kwargs"
 
 
-class Argument(Uncopied):
+class WiredInput(Uncopied):
     """Sits in one of the operator's template fields until Airflow renders it."""
 
     def __init__(self, name: str, values: Callable[[Any], Mapping[str, Any]]) -> None:
@@ -57,7 +57,7 @@ class OperatorBody(Body):
         self.names = _input_names(factory)
         if self.names and (problems := _misuses(factory, self.names)):
             raise DagError(problems)
-        arguments = [Argument(name, lambda _: {}) for name in self.names]
+        arguments = [WiredInput(name, lambda _: {}) for name in self.names]
         operator = factory(*arguments)
         if problems := _unusable(operator) or list(_misplaced(operator, arguments)):
             raise DagError(problems)
@@ -121,7 +121,7 @@ def _unusable(operator: Any) -> list[Problem]:
     return []
 
 
-def _misplaced(operator: Any, arguments: list[Argument]) -> Iterator[Problem]:
+def _misplaced(operator: Any, arguments: list[WiredInput]) -> Iterator[Problem]:
     """Airflow fills in only template fields; anywhere else the stand-in would stay."""
     kind, fields = type(operator).__name__, list(getattr(operator, "template_fields", ()))
     templated = [held for field in fields for held in _held(getattr(operator, field, None))]
@@ -148,12 +148,12 @@ def _misplaced(operator: Any, arguments: list[Argument]) -> Iterator[Problem]:
             yield _problem(message, "pass it to one, or only wait for it with f.after(...)")
 
 
-def _held(value: object) -> Iterator[str | Argument]:
+def _held(value: object) -> Iterator[str | WiredInput]:
     """The text and the arguments that rendering `value` would come upon."""
     pending, seen = [value], set()
     while pending:
         value = pending.pop()
-        if isinstance(value, str | Argument):
+        if isinstance(value, str | WiredInput):
             yield value
         elif id(value) not in seen:
             seen.add(id(value))

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from copy import copy
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from airflow import sdk
 from airflow.sdk.definitions._internal.expandinput import DictOfListsExpandInput
-from airflow.sdk.definitions.param import ParamsDict
 
 from dagwire._model.inputs import Result
 from dagwire._model.operator import OperatorBody
@@ -22,8 +21,6 @@ from dagwire_generated.fields import TASK_FIELDS
 if TYPE_CHECKING:
     from dagwire._model.plan import TaskPlan
 
-T = TypeVar("T")
-
 
 class _CountedOnly(DictOfListsExpandInput):
     """Tells the scheduler how many instances to make. The executor fetches each one's item."""
@@ -32,38 +29,10 @@ class _CountedOnly(DictOfListsExpandInput):
         return {}, set()
 
 
-class _Mould:
-    """Makes operators that differ only in id and documentation.
-
-    Airflow's constructor would be most of a Dag's load time, so it runs once for each set of
-    options, and the result is copied.
-    """
-
-    def __init__(self, stage: sdk.DAG, task_id: str, settings: dict[str, Any]) -> None:
-        self._state = vars(DagwireTask(task_id=task_id, dag=stage, **settings))
-        self._mutable = [k for k, v in self._state.items() if isinstance(v, list | dict | set)]
-
-    def cast(self, doc_md: str | None) -> DagwireTask:
-        state = self._state | {name: copy(self._state[name]) for name in self._mutable}
-        params = state["params"]
-        state["params"] = ParamsDict(
-            {name: _holding(sdk.Param, vars(params.get_param(name))) for name in params}
-        )
-        state["doc_md"] = doc_md or state["doc_md"]
-        return _holding(DagwireTask, state)
-
-
-def _holding(cls: type[T], state: dict[str, Any]) -> T:
-    instance = object.__new__(cls)
-    vars(instance).update(state)
-    return instance
-
-
 class Nodes:
     def __init__(self, dag: sdk.DAG) -> None:
         self._dag = dag
         self._docs: dict[int, str | None] = {}
-        self._moulds: dict[tuple[object, ...], _Mould] = {}
 
     def add(self, task: TaskPlan, group: sdk.TaskGroup) -> None:
         settings = _settings(task)
@@ -74,8 +43,9 @@ class Nodes:
         elif task.is_mapped:
             node = self._mapped(task, {"doc_md": self._documentation(task), **settings}, group)
         else:
-            node = self._plain(task, settings)
-            self._place(node, task, group)
+            settings.setdefault("doc_md", self._documentation(task))
+            name = task.id if task.group is None else task.id.removeprefix(f"{task.group}.")
+            node = DagwireTask(task_id=name, dag=self._dag, task_group=group, **settings)
         if task.role == "setup":
             node.is_setup = True
         elif task.is_teardown:
@@ -86,13 +56,6 @@ class Nodes:
         if function not in self._docs:
             self._docs[function] = task.body.doc if task.added else documentation(task.body)
         return self._docs[function]
-
-    def _plain(self, task: TaskPlan, settings: dict[str, Any]) -> DagwireTask:
-        doc_md = settings.pop("doc_md", None) or self._documentation(task)
-        key = (*settings, *(task.options.get(name, value) for name, value in settings.items()))
-        if key not in self._moulds:
-            self._moulds[key] = _Mould(self._stage(), task.id, settings)
-        return self._moulds[key].cast(doc_md)
 
     def _mapped(self, task: TaskPlan, settings: dict[str, Any], group: sdk.TaskGroup) -> Any:
         lists = {

@@ -9,7 +9,7 @@ from airflow import sdk
 
 from dagwire._execution.host import Outcome
 from dagwire._execution.signals import Fail, Skip
-from dagwire._model.operator import Argument, OperatorBody
+from dagwire._model.operator import OperatorBody, WiredInput
 from dagwire._model.plan import CALLBACK_OPTIONS, OutcomeState
 from dagwire._model.refs import Uncopied
 from dagwire._problems import DagError, Problem, problem_from_exception
@@ -27,7 +27,7 @@ def provider_operator(
     feed = _Feed(task)
     try:
         with stage:
-            operator = body.factory(*(Argument(name, feed.values) for name in body.names))
+            operator = body.factory(*(WiredInput(name, feed.values) for name in body.names))
     except Exception as error:
         raise DagError([problem_from_exception(error, "making the operator", task.site)]) from None
 

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from types import CodeType
 from typing import TYPE_CHECKING, NamedTuple
 
 import airflow.sdk
 
-from dagwire._model.signature import underlying
 from dagwire._problems import Problem
 
 if TYPE_CHECKING:
-    from dagwire._model.plan import DagPlan, TaskPlan
+    from dagwire._model.plan import DagPlan
 
 # Task SDK 1.N belongs to Airflow 3.N, and a worker may have nothing but the SDK.
 _SDK = tuple(int(part) for part in airflow.sdk.__version__.split(".")[:2])
@@ -55,29 +53,14 @@ __all__ = ["exceptions"]
 
 
 def missing_features(plan: DagPlan) -> Iterator[Problem]:
+    """Report what the plan asks for and the installed Airflow lacks.
+
+    What a task's body uses is known only when it runs, and `Feature.require` refuses it then.
+    """
     if not TO_DAG.available:
         yield Problem(TO_DAG.absence, plan.site)
-    elif not STATE_STORES.available:
+    elif not BACKOFF_FACTOR.available:
+        option = "retry_exponential_backoff"
         for task in plan.tasks.values():
-            yield from _missing_for(task)
-
-
-def _missing_for(task: TaskPlan) -> Iterator[Problem]:
-    option = "retry_exponential_backoff"
-    if not BACKOFF_FACTOR.available and task.options.get(option, 0) not in (0, 2):
-        yield Problem(BACKOFF_FACTOR.absence, task.option_sites.get(option, task.site))
-    for function in (task.body.function, task.options.get("retry_policy")):
-        code = getattr(function and underlying(function), "__code__", None)
-        for feature in _features_named_in(code) if code else ():
-            yield Problem(f"{task.id!r} cannot run here: {feature.absence}", task.body.site)
-
-
-def _features_named_in(code: CodeType) -> Iterator[Feature]:
-    """Only what the function itself spells out. A use in a helper fails when it is reached."""
-    if {"task_state", "asset_state"} & {*code.co_names}:
-        yield STATE_STORES
-    if "Retry" in code.co_names and ("after",) in code.co_consts:
-        yield RETRY_DELAY
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _features_named_in(constant)
+            if task.options.get(option, 0) not in (0, 2):
+                yield Problem(BACKOFF_FACTOR.absence, task.option_sites.get(option, task.site))
