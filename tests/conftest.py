@@ -3,7 +3,11 @@ import os
 import shutil
 import tempfile
 
+from tools.processes import NO_CALLS_HOME
+
 pytest_plugins = ["tests.live.fixture", "tests.project"]
+
+os.environ.update(NO_CALLS_HOME)
 
 # Importing Airflow writes to its home, which must not be the developer's own.
 os.environ["AIRFLOW_HOME"] = tempfile.mkdtemp(prefix="dagwire-tests-")

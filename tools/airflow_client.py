@@ -1,14 +1,12 @@
 """Deploy to a local Airflow, run Dags on it and read what happened.
 
-Changes go through the REST API. Reads go straight to the SQLite database and the log files, so
+Changes go through the REST API. Reads go straight to the database and the log files, so
 that polling costs the server nothing.
 """
 
 from __future__ import annotations
 
-import contextlib
 import json
-import sqlite3
 import time
 import uuid
 from collections.abc import Callable, Mapping
@@ -22,14 +20,16 @@ from urllib.parse import quote
 import httpx
 
 from tools import airflow_server
-from tools.airflow_server import AirflowError
+from tools.airflow_database import Database
+from tools.airflow_server import NO_CONFIG, Config
+from tools.processes import AirflowError
 
 T = TypeVar("T")
 TIMEOUT = 240.0
 
 
 def wait_for(probe: Callable[[], T | None], what: object, timeout: float = TIMEOUT) -> T:
-    """The probe's first true result."""
+    """Call `probe` until it returns a true value, and return that value."""
     deadline = time.monotonic() + timeout
     while not (result := probe()):
         if time.monotonic() > deadline:
@@ -45,18 +45,22 @@ class LocalAirflow:
         self.home = home.resolve()
         if not airflow_server.running(self.home):
             raise AirflowError(f"no Airflow is running in {self.home}")
-        self.url = airflow_server.base_url(self.home)
+        self.url = airflow_server.setting(self.home, "api", "base_url")
+        self.database = Database(airflow_server.setting(self.home, "database", "sql_alchemy_conn"))
         self.dags_folder = self.home / "dags"
         self.handlers_folder = self.home / "handlers"
 
     @classmethod
     def start(
-        cls, home: Path, port: int = 0, config: Mapping[str, Mapping[str, object]] = {}
+        cls, home: Path, port: int = 0, config: Config = NO_CONFIG, *, celery: bool = False
     ) -> LocalAirflow:
-        airflow_server.start(home.resolve(), port, config)
+        """Start an Airflow in `home`. With `celery`, a separate worker runs its tasks."""
+        airflow_server.start(home.resolve(), port, config, celery=celery)
         return cls(home)
 
     def stop(self) -> None:
+        """Stop Airflow, its tasks and its database."""
+        self.database.close()
         airflow_server.stop(self.home)
 
     @cached_property
@@ -75,10 +79,8 @@ class LocalAirflow:
         return response.json() if response.content else None
 
     def query(self, sql: str, *arguments: object) -> list[dict[str, Any]]:
-        address = f"{(self.home / 'airflow.db').as_uri()}?mode=ro"
-        with contextlib.closing(sqlite3.connect(address, uri=True, timeout=TIMEOUT)) as database:
-            database.row_factory = sqlite3.Row
-            return [dict(row) for row in database.execute(sql, arguments)]
+        """Run SQL on Airflow's database, with `?` for each argument."""
+        return self.database.query(sql, *arguments)
 
     def deploy(
         self, name: str, content: Path | str | bytes, *, handlers: bool = False
@@ -90,7 +92,7 @@ class LocalAirflow:
         staged = self.home / f"staged-{uuid.uuid4().hex}"
         staged.write_bytes(data.encode() if isinstance(data, str) else data)
         staged.chmod(0o644 if path.suffix else 0o755)
-        since = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S.%f")
+        since = datetime.now(UTC)
         staged.replace(path)
         return Deployment(self, name, path, since)
 
@@ -126,7 +128,7 @@ class Deployment:
     airflow: LocalAirflow
     name: str
     path: Path
-    since: str
+    since: datetime
 
     def dag_ids(self) -> list[str]:
         rows = self.airflow.query(
@@ -208,8 +210,7 @@ class Run:
         """Everything that the task pushed, as stored, by key."""
         sql = "SELECT key, value FROM xcom_v2 WHERE task_instance_id = ?"
         rows = self.airflow.query(sql, self.instance(task_id, map_index)["id"])
-        # SQLite stores a JSON number as a number.
-        return {row["key"]: _parsed(row["value"]) for row in rows}
+        return {row["key"]: row["value"] for row in rows}
 
     def value(self, task_id: str, map_index: int = -1) -> Any:
         return self.xcoms(task_id, map_index).get("return_value")
@@ -243,7 +244,3 @@ class Run:
         self.airflow.api(
             "POST", f"/dags/{self.dag_id}/clearTaskInstances", {**body, "dry_run": False}
         )
-
-
-def _parsed(stored: object) -> Any:
-    return json.loads(stored) if isinstance(stored, str | bytes) else stored

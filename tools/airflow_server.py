@@ -6,38 +6,46 @@ import configparser
 import contextlib
 import json
 import os
-import re
 import secrets
-import socket
-import sqlite3
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import httpx
 import psutil
+
+from tools import airflow_database, programs
+from tools.processes import NO_CALLS_HOME, AirflowError, free_port
+
+ROOT = Path(__file__).resolve().parent.parent
+
+Config = Mapping[str, Mapping[str, object]]
+"""Airflow's settings, by section and option."""
+NO_CONFIG: Config = {}
 
 QUEUE = "dagwire"
 HANDLER_QUEUE = "dagwire-handlers"
 """Stub tasks on this queue find their handlers in the separate bundle."""
 
 _COMPONENTS = {
-    "api-server": (),
-    "scheduler": ("--skip-serve-logs",),  # The log servers would listen on every interface.
-    "dag-processor": (),
-    "triggerer": ("--skip-serve-logs",),
+    "api-server": ("api-server",),
+    "scheduler": ("scheduler", "--skip-serve-logs"),  # Log servers listen on every interface.
+    "dag-processor": ("dag-processor",),
+    "triggerer": ("triggerer", "--skip-serve-logs"),
 }
+_CELERY_WORKER = (
+    *("celery", "worker", "--skip-serve-logs", "--without-gossip", "--without-mingle"),
+    *("--queues", f"default,{QUEUE},{HANDLER_QUEUE}"),
+)
+_AIRFLOW = (sys.executable, "-m", "airflow")
 _COORDINATOR = "airflow.sdk.coordinators.executable.ExecutableCoordinator"
 _START_SECONDS = 240
 
 
-class AirflowError(RuntimeError):
-    """The local Airflow did not do what was asked of it."""
-
-
-def settings(home: Path, port: int) -> dict[str, dict[str, object]]:
+def settings(home: Path, port: int) -> Config:
+    """Return the settings that make Airflow run bundles, stay on loopback and react quickly."""
     folders = {"dags-folder": home / "dags", "handlers": home / "handlers"}
     return {
         "sdk": {
@@ -52,6 +60,7 @@ def settings(home: Path, port: int) -> dict[str, dict[str, object]]:
             "dag_bundle_to_coordinator": dict.fromkeys(folders, QUEUE),
         },
         "core": {
+            "executor": "LocalExecutor",
             "load_examples": False,
             "dags_are_paused_at_creation": False,
             "parallelism": 8,
@@ -78,36 +87,53 @@ def settings(home: Path, port: int) -> dict[str, dict[str, object]]:
             "min_file_process_interval": 10**8,
             "print_stats_interval": 0,
         },
-        "scheduler": {"scheduler_idle_sleep_time": 0.25, "trigger_timeout_check_interval": 1},
+        "scheduler": {"scheduler_idle_sleep_time": 0.5, "trigger_timeout_check_interval": 1},
         # A busy machine answers slowly, and a retried state change is refused as a conflict.
         "workers": {"execution_api_timeout": 60},
     }
 
 
-def start(home: Path, port: int = 0, config: Mapping[str, Mapping[str, object]] = {}) -> None:
-    """Return once Airflow answers. `config` is by section and option. The processes outlive us."""
+def start(home: Path, port: int = 0, config: Config = NO_CONFIG, *, celery: bool = False) -> None:
+    """Start Airflow, and return once it answers. Its processes keep running until `stop`.
+
+    With `celery`, tasks go through Redis to a separate worker.
+    """
     if running(home):
         raise AirflowError(f"an Airflow is already running in {home}")
-    for folder in ("dags", "handlers", "logs"):
-        (home / folder).mkdir(parents=True, exist_ok=True)
-    home.chmod(0o700)
-    port = _free_port(port)
-    _write_settings(home, port, config)
-    if _launch(home, "db", "migrate").wait():
-        raise AirflowError(f"`airflow db migrate` failed:\n{_log_tail(home, 'db')}")
-    _never_reuse_trigger_ids(home)
-    children = {name: _launch(home, name, *flags) for name, flags in _COMPONENTS.items()}
-    started = {child.pid: psutil.Process(child.pid).create_time() for child in children.values()}
-    (home / "processes.json").write_text(json.dumps(started))
+    port = free_port(port)
+    children: dict[str, subprocess.Popen[bytes]] = {}
+
+    def launch(name: str, *command: str) -> None:
+        children[name] = _launch(home, name, *command)
+        started = {each.pid: psutil.Process(each.pid).create_time() for each in children.values()}
+        (home / "processes.json").write_text(json.dumps(started))
+
     try:
+        _prepare(home, settings(home, port), config)
+        if celery:
+            launch("redis", *_configure_celery(home, config))
+            launch("worker", *_AIRFLOW, *_CELERY_WORKER)
+        for name, arguments in _COMPONENTS.items():
+            launch(name, *_AIRFLOW, *arguments)
         _wait_until_healthy(home, children)
     except BaseException:
         stop(home)
         raise
 
 
+@contextlib.contextmanager
+def database_only(home: Path, config: Config = NO_CONFIG) -> Iterator[dict[str, str]]:
+    """Start only Airflow's database, and yield the environment for `airflow dags test`."""
+    quiet = {"core": {"load_examples": False, "hostname_callable": "socket.gethostname"}}
+    try:
+        _prepare(home, quiet, config)
+        yield environment(home)
+    finally:
+        airflow_database.stop(home)
+
+
 def running(home: Path) -> list[psutil.Process]:
-    """The components that `start` launched and that are still alive."""
+    """List the components that `start` launched and that are still alive."""
     record = home / "processes.json"
     alive = []
     for pid, created in (json.loads(record.read_text()) if record.exists() else {}).items():
@@ -130,24 +156,31 @@ def stop(home: Path) -> None:
             process.kill()
     psutil.wait_procs(family, timeout=2)
     (home / "processes.json").unlink(missing_ok=True)
+    airflow_database.stop(home)
 
 
-def base_url(home: Path) -> str:
+def setting(home: Path, section: str, option: str) -> str:
+    """Read one option from the settings of the Airflow in `home`."""
     parser = configparser.ConfigParser()
     parser.read(home / "airflow.cfg")
-    return parser["api"]["base_url"]
+    return parser[section][option]
 
 
 def password(home: Path) -> str:
-    """Of the user `admin`."""
+    """Return the password of the user `admin`."""
     return str(json.loads((home / "passwords.json").read_text())["admin"])
 
 
 def environment(home: Path) -> dict[str, str]:
-    """For any `airflow` command: none of the caller's own Airflow settings get through."""
+    """Return the environment for an `airflow` command, without the caller's Airflow settings."""
     ignored = ("AIRFLOW", "PYTEST_", "PYTHONDONTWRITEBYTECODE", "PYTHONPATH")
+    # Only this checkout may come from PYTHONPATH, for an environment that does not install it.
+    python_path = (Path(p).resolve() for p in os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    sources = os.pathsep.join(str(path) for path in python_path if path.parent == ROOT)
     return {
         **{name: value for name, value in os.environ.items() if not name.startswith(ignored)},
+        **NO_CALLS_HOME,
+        **({"PYTHONPATH": sources} if sources else {}),
         "AIRFLOW_HOME": str(home),
         "XDG_CACHE_HOME": str(home / "cache"),
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -156,9 +189,43 @@ def environment(home: Path) -> dict[str, str]:
     }
 
 
-def _write_settings(home: Path, port: int, extra: Mapping[str, Mapping[str, object]]) -> None:
+def _prepare(home: Path, *configs: Config) -> None:
+    """Create the folders and the settings, and start a database that has Airflow's tables."""
+    for folder in ("dags", "handlers", "logs"):
+        (home / folder).mkdir(parents=True, exist_ok=True)
+    home.chmod(0o700)
     if not (home / "passwords.json").exists():
         (home / "passwords.json").write_text(json.dumps({"admin": secrets.token_urlsafe(12)}))
+    url = airflow_database.start(home)
+    _write_settings(home, {"database": {"sql_alchemy_conn": url}}, *configs)
+
+    def migrate() -> None:
+        if _launch(home, "db", *_AIRFLOW, "db", "migrate").wait():
+            raise AirflowError(f"`airflow db migrate` failed:\n{_log_tail(home, 'db')}")
+
+    airflow_database.create_tables(url, migrate)
+
+
+def _configure_celery(home: Path, config: Config) -> tuple[str, ...]:
+    """Point Airflow's executor at a private Redis, and return the command that starts Redis."""
+    redis = programs.provide(programs.REDIS)
+    if redis is None:
+        raise AirflowError(programs.REDIS.how_to_install())
+    port, secret = free_port(), secrets.token_hex(16)
+    (home / "redis.conf").write_text(
+        f'bind 127.0.0.1\nport {port}\nrequirepass {secret}\nsave ""\n'
+    )
+    celery = {
+        "broker_url": f"redis://:{secret}@127.0.0.1:{port}/0",
+        "worker_concurrency": 4,
+        "sync_parallelism": 1,
+    }
+    _write_settings(home, {"core": {"executor": "CeleryExecutor"}, "celery": celery}, config)
+    return str(redis), "redis.conf"
+
+
+def _write_settings(home: Path, *configs: Config) -> None:
+    """Add to `airflow.cfg`. A later config overrides an earlier one."""
     parser = configparser.ConfigParser()
     parser.read_dict(
         {
@@ -168,8 +235,8 @@ def _write_settings(home: Path, port: int, extra: Mapping[str, Mapping[str, obje
         }
     )
     parser.read(home / "airflow.cfg")  # A restart keeps its keys, or the database is unreadable.
-    for sections in (settings(home, port), extra):
-        for section, options in sections.items():
+    for config in configs:
+        for section, options in config.items():
             parser.read_dict({section: {name: _text(value) for name, value in options.items()}})
     with (home / "airflow.cfg").open("w") as file:
         parser.write(file)
@@ -179,29 +246,10 @@ def _text(value: object) -> str:
     return (json.dumps(value) if isinstance(value, dict | list) else str(value)).replace("%", "%%")
 
 
-def _never_reuse_trigger_ids(home: Path) -> None:
-    """As on Postgres. The triggerer ignores for ever the id of a trigger that it could not load."""
-    with contextlib.closing(sqlite3.connect(home / "airflow.db")) as database:
-        listing = "SELECT sql FROM sqlite_master WHERE tbl_name = 'trigger' ORDER BY type DESC"
-        table, *indexes = (sql for (sql,) in database.execute(listing))
-        if "AUTOINCREMENT" not in table:  # A new database, so the table is empty.
-            table = re.sub(r",\s*CONSTRAINT trigger_pkey PRIMARY KEY \(id\)", "", table)
-            table = table.replace("id INTEGER NOT NULL", "id INTEGER PRIMARY KEY AUTOINCREMENT", 1)
-            database.executescript(";".join(['DROP TABLE "trigger"', table, *indexes]))
-
-
-def _free_port(wanted: int) -> int:
-    try:
-        with socket.create_server(("127.0.0.1", wanted)) as probe:
-            return int(probe.getsockname()[1])
-    except OSError as error:
-        raise AirflowError(f"cannot listen on port {wanted}: {error.strerror}") from None
-
-
-def _launch(home: Path, name: str, *arguments: str) -> subprocess.Popen[bytes]:
+def _launch(home: Path, name: str, *command: str) -> subprocess.Popen[bytes]:
     with (home / "logs" / f"{name}.log").open("wb") as log:
         return subprocess.Popen(
-            [sys.executable, "-m", "airflow", name, *arguments],
+            command,
             cwd=home,
             env=environment(home),
             stdin=subprocess.DEVNULL,
@@ -217,7 +265,7 @@ def _log_tail(home: Path, name: str) -> str:
 
 def _wait_until_healthy(home: Path, children: Mapping[str, subprocess.Popen[bytes]]) -> None:
     deadline = time.monotonic() + _START_SECONDS
-    with httpx.Client(base_url=base_url(home), trust_env=False) as client:
+    with httpx.Client(base_url=setting(home, "api", "base_url"), trust_env=False) as client:
         while time.monotonic() < deadline:
             for name, child in children.items():
                 if child.poll() is not None:
@@ -227,5 +275,5 @@ def _wait_until_healthy(home: Path, children: Mapping[str, subprocess.Popen[byte
                 parts = ("scheduler", "dag_processor", "triggerer")
                 if all(health[part]["status"] == "healthy" for part in parts):
                     return
-            time.sleep(0.25)
+            time.sleep(0.5)
     raise AirflowError(f"Airflow did not start in {_START_SECONDS} s; see {home / 'logs'}")

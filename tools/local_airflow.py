@@ -15,12 +15,14 @@ import click
 
 from tools import airflow_server
 from tools.airflow_client import Deployment, LocalAirflow, Run, wait_for
-from tools.airflow_server import HANDLER_QUEUE, QUEUE, AirflowError
+from tools.airflow_server import HANDLER_QUEUE, QUEUE, ROOT
+from tools.processes import AirflowError
 
 __all__ = [
     "EXAMPLES",
     "HANDLER_QUEUE",
     "QUEUE",
+    "ROOT",
     "AirflowError",
     "Deployment",
     "LocalAirflow",
@@ -30,7 +32,6 @@ __all__ = [
     "wait_for",
 ]
 
-ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "examples"
 
 _IMPORTS_AIRFLOW = re.compile(r"^(from|import) (dagwire\.)?airflow\b", re.MULTILINE)
@@ -66,25 +67,26 @@ def deploy_example(airflow: LocalAirflow, folder: Path) -> list[Deployment]:
 @click.option("--home", type=click.Path(file_okay=False, path_type=Path), default=ROOT / ".airflow")
 @click.option("--port", type=click.IntRange(0, 65535), default=8080, help="0 picks a free one.")
 @click.option("--examples/--no-examples", default=True, help="Pack and deploy the examples.")
+@click.option("--celery", is_flag=True, help="Run tasks on a Celery worker, through Redis.")
 @click.option("--detach", is_flag=True, help="Return, and leave Airflow running.")
 @click.option("--stop", is_flag=True, help="Stop an Airflow that was left running.")
-def main(home: Path, port: int, examples: bool, detach: bool, stop: bool) -> None:
+def main(home: Path, port: int, examples: bool, celery: bool, detach: bool, stop: bool) -> None:
     """Start Airflow on 127.0.0.1, with its files in --home (default: .airflow)."""
     for hang_up in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(hang_up, signal.default_int_handler)
     try:
         if stop:
-            LocalAirflow(home).stop()
+            airflow_server.stop(home.resolve())
         else:
             with contextlib.suppress(KeyboardInterrupt):
-                _run(home, port, examples, detach)
+                _run(home, port, examples, celery, detach)
     except AirflowError as error:
         raise click.ClickException(str(error)) from None
 
 
-def _run(home: Path, port: int, examples: bool, detach: bool) -> None:
+def _run(home: Path, port: int, examples: bool, celery: bool, detach: bool) -> None:
     click.echo("Starting Airflow ...")
-    airflow = LocalAirflow.start(home, port)
+    airflow = LocalAirflow.start(home, port, celery=celery)
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(airflow.stop)
         if examples:

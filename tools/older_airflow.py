@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tools.airflow_client import LocalAirflow, Run, _parsed, wait_for
+from tools.airflow_client import LocalAirflow, Run, wait_for
 from tools.local_airflow import ROOT, AirflowError
 
 if TYPE_CHECKING:
@@ -155,7 +155,7 @@ def instances(run: Run) -> list[dict[str, Any]]:
 def xcoms(run: Run, task_id: str, map_index: int = -1) -> dict[str, Any]:
     sql = "SELECT * FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?"
     rows = run.airflow.query(sql, run.dag_id, run.run_id, task_id, map_index)
-    return {row["key"]: _parsed(row["value"]) for row in rows}
+    return {row["key"]: row["value"] for row in rows}
 
 
 def clear(run: Run, *task_ids: str, clear: Callable[..., None] = Run.clear) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from datetime import datetime
 
 import pytest
 
@@ -37,8 +36,7 @@ def runs(project: Project) -> Runs:
 
 def seconds(run: Run, task_id: str) -> float:
     row = run.instance(task_id)
-    start, end = (datetime.fromisoformat(row[key]) for key in ("start_date", "end_date"))
-    return (end - start).total_seconds()
+    return (row["end_date"] - row["start_date"]).total_seconds()
 
 
 def test_each_line_reaches_the_log_once_at_its_level(runs: Runs) -> None:
