@@ -48,7 +48,7 @@ class CallSite(NamedTuple):
         if line is None or end_line is None or start is None or end is None:
             return Span(path, line or self.code.co_firstlineno)
         if self.keyword is not None or self.position is not None:
-            call = _outline(path).calls.get((end_line, end))
+            call = _index_file(path).calls.get((end_line, end))
             if call and (node := self._argument_of(call)):
                 return _node_span(path, node)
         return _span(path, line, start, end_line, end)
@@ -70,13 +70,15 @@ class FunctionSite(NamedTuple):
 
     def locate(self) -> Span:
         path = self.code.co_filename
-        node = _outline(path).functions.get(self.code.co_firstlineno)
+        node = _index_file(path).functions.get(self.code.co_firstlineno)
         if node is None:
             return Span(path, self.code.co_firstlineno)
-        if self.parameter == "return" and node.returns:
-            return _node_span(path, node.returns)
-        for parameter in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
-            if parameter.arg == self.parameter:
+        if self.parameter == "return":
+            if node.returns:
+                return _node_span(path, node.returns)
+            return name_span(path, source_line(path, node.lineno), node)
+        for parameter in ast.iter_child_nodes(node.args):
+            if isinstance(parameter, ast.arg) and parameter.arg == self.parameter:
                 return _node_span(path, parameter)
         return _span(path, node.lineno, node.col_offset, node.lineno, node.col_offset + 1)
 
@@ -105,6 +107,15 @@ def source_line(path: str, line: int) -> str:
     return linecache.getline(path, line).rstrip("\r\n")
 
 
+def name_span(
+    path: str, line: str, node: ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+) -> Span:
+    """Return the place of the name in a `class` or `def`, given the text of its first line."""
+    keyword = "class" if isinstance(node, ast.ClassDef) else "def"
+    start = len(line) - len(line.partition(keyword)[2].lstrip()) + 1
+    return Span(path, node.lineno, start, node.lineno, start + len(node.name))
+
+
 def _span(path: str, line: int, start: int, end_line: int, end: int) -> Span:
     return Span(path, line, _column(path, line, start), end_line, _column(path, end_line, end))
 
@@ -126,28 +137,28 @@ def _positions(
     return list(code.co_positions())
 
 
-class _Outline(NamedTuple):
+class _SyntaxIndex(NamedTuple):
     calls: dict[tuple[int | None, int | None], ast.Call]
     functions: dict[int, ast.FunctionDef | ast.AsyncFunctionDef]
 
 
-def _outline(path: str) -> _Outline:
+def _index_file(path: str) -> _SyntaxIndex:
     linecache.checkcache(path)
-    return _outline_of("".join(linecache.getlines(path)))
+    return _index_source("".join(linecache.getlines(path)))
 
 
 @lru_cache(maxsize=16)
-def _outline_of(source: str) -> _Outline:
-    outline = _Outline({}, {})
+def _index_source(source: str) -> _SyntaxIndex:
+    index = _SyntaxIndex({}, {})
     try:
         tree = ast.parse(source)
     except SyntaxError:  # The file changed after it was imported.
-        return outline
+        return index
     for node in ast.walk(tree):
         if isinstance(node, ast.Call):
             # By its end: in a chain of calls, several start at the same place.
-            outline.calls[node.end_lineno, node.end_col_offset] = node
+            index.calls[node.end_lineno, node.end_col_offset] = node
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             first = node.decorator_list[0] if node.decorator_list else node
-            outline.functions[first.lineno] = node
-    return outline
+            index.functions[first.lineno] = node
+    return index

@@ -1,22 +1,19 @@
-"""Respells one of the user's annotations, as libcst read it, for use in a twin."""
+"""Spells one of the user's annotations again, for use in a twin."""
 
 from __future__ import annotations
 
-import unicodedata
-from contextlib import suppress
+import ast
+from collections.abc import Callable
 
-import libcst as cst
-from libcst.helpers import get_full_name_for_node
-
-from dagwire_codegen.twins.interface import Meaning, Role
-from dagwire_codegen.twins.outline import Import
-from dagwire_codegen.twins.shapes import parsed_annotation
-from dagwire_codegen.twins.text import quoted
-
-_CONSTANTS = ("None", "True", "False")
+from dagwire_codegen.twins.formatting import quoted
+from dagwire_codegen.twins.interface import TypeName
+from dagwire_codegen.twins.name_resolver import Name
+from dagwire_codegen.twins.parsed_module import Import, dotted_name, parsed_annotation
 
 
 class AnnotationError(Exception):
+    """An annotation that a twin cannot repeat. `message` follows "the annotation on ..."."""
+
     def __init__(self, message: str, fix: str) -> None:
         self.message = message
         self.fix = fix
@@ -25,96 +22,69 @@ class AnnotationError(Exception):
 class Speller:
     """Unquotes strings and drops Annotated's metadata, which no type checker reads."""
 
-    def __init__(self, meanings: dict[str, Meaning]) -> None:
-        self._meanings = meanings
+    def __init__(self, look_up: Callable[[Name], TypeName]) -> None:
+        self._look_up = look_up
         self.imports: set[Import] = set()
+        """What the annotations that were spelled so far need."""
 
-    def _role(self, annotation: cst.BaseExpression) -> Role:
-        meaning = self._meaning(self._unwrapped(annotation))
-        return meaning.role if meaning else "type"
-
-    def spell(self, annotation: cst.BaseExpression) -> str:
+    def spell(self, annotation: ast.expr) -> str:
+        """Return the annotation as the twin writes it. Raises AnnotationError."""
         node = self._unwrapped(annotation)
-        if isinstance(node, cst.Name) and node.value in _CONSTANTS:
-            return node.value
-        if isinstance(node, cst.Ellipsis):
+        if isinstance(node, ast.Constant) and isinstance(node.value, bool | None):
+            return repr(node.value)
+        if isinstance(node, ast.Constant) and node.value is ...:
             return "..."
-        if meaning := self._meaning(node):
-            return self.use(meaning)
-        if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.BitOr):
+        if name := dotted_name(node):
+            return self._use(self._look_up(name))
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
             return f"{self.spell(node.left)} | {self.spell(node.right)}"
-        if isinstance(node, cst.Subscript):
-            spell = self._literal if self._role(node.value) == "literal" else self.spell
-            arguments = ", ".join(star + spell(item) for star, item in _arguments(node))
-            return f"{self.spell(node.value)}[{arguments or '()'}]"
-        if isinstance(node, cst.List):
-            return f"[{', '.join(self.spell(element.value) for element in node.elements)}]"
+        if isinstance(node, ast.Subscript):
+            spell = self._literal if self._is(node.value, "literal") else self.spell
+            return f"{self.spell(node.value)}[{', '.join(map(spell, _arguments(node))) or '()'}]"
+        if isinstance(node, ast.Starred):
+            return f"*{self.spell(node.value)}"
+        if isinstance(node, ast.List):
+            return f"[{', '.join(map(self.spell, node.elts))}]"
         raise AnnotationError(
             "is not a type that a type checker can read",
             "write a type here; constraints can go in Annotated[...]",
         )
 
-    def use(self, meaning: Meaning) -> str:
-        if meaning.role == "undefined":
+    def _use(self, name: TypeName) -> str:
+        if name.kind == "undefined":
             raise AnnotationError(
-                f"names {meaning.spelling.partition('.')[0]!r}, which the module does not define",
+                f"names {name.spelling.partition('.')[0]!r}, which the module does not define",
                 "import or define it at the top level (a task cannot have type parameters)",
             )
-        if meaning.origin:
-            self.imports.add(meaning.origin)
-        return meaning.spelling
+        if name.origin:
+            self.imports.add(name.origin)
+        return name.spelling
 
-    def _literal(self, node: cst.BaseExpression) -> str:
-        if isinstance(node, cst.SimpleString | cst.ConcatenatedString):
-            if (value := node.evaluated_value) is not None:
-                return quoted(value) if isinstance(value, str) else repr(value)
-        elif isinstance(node, cst.Integer | cst.Float):
-            return repr(node.evaluated_value)
-        elif isinstance(node, cst.UnaryOperation) and isinstance(node.operator, cst.Minus):
-            return f"-{self._literal(node.expression)}"
+    def _literal(self, node: ast.expr) -> str:
+        if isinstance(node, ast.Constant) and node.value is not ...:
+            return quoted(node.value) if isinstance(node.value, str) else repr(node.value)
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+            return f"-{self._literal(node.operand)}"
         return self.spell(node)
 
-    def _meaning(self, node: cst.BaseExpression) -> Meaning | None:
-        root = node
-        while isinstance(root, cst.Attribute):
-            root = root.value
-        if not isinstance(root, cst.Name):
-            return None
-        return self._meanings.get(identifier(get_full_name_for_node(node) or ""))
+    def _is(self, node: ast.expr, kind: str) -> bool:
+        name = dotted_name(self._unwrapped(node))
+        return bool(name) and self._look_up(name).kind == kind
 
-    def _unwrapped(self, node: cst.BaseExpression) -> cst.BaseExpression:
-        if isinstance(node, cst.SimpleString | cst.ConcatenatedString):
-            text = node.evaluated_value
-            if isinstance(text, str):
-                return self._unwrapped(_parsed(text))
-        elif isinstance(node, cst.Subscript) and self._role(node.value) == "annotated":
-            for _, annotated in _arguments(node):
-                return self._unwrapped(annotated)
+    def _unwrapped(self, node: ast.expr) -> ast.expr:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            if (parsed := parsed_annotation(node.value)) is None:
+                raise AnnotationError("is text that does not spell a type", "correct it")
+            return self._unwrapped(parsed)
+        if isinstance(node, ast.Subscript) and self._is(node.value, "annotated"):
+            if arguments := _arguments(node):
+                return self._unwrapped(arguments[0])
         return node
 
 
-def identifier(spelling: str) -> str:
-    """A name as Python itself understands it: the micro sign and Greek mu are one letter."""
-    return unicodedata.normalize("NFKC", spelling)
-
-
-def _parsed(text: str) -> cst.BaseExpression:
-    # Python's parser goes first because it refuses deep nesting that would crash libcst.
-    if parsed_annotation(text):
-        with suppress(cst.ParserSyntaxError, cst.CSTValidationError):
-            return cst.parse_expression(f"(\n{text}\n)")
-    raise AnnotationError("is text that does not spell a type", "correct it")
-
-
-def _arguments(node: cst.Subscript) -> list[tuple[str, cst.BaseExpression]]:
-    """What is between the brackets, each with its `*` if it has one."""
-    indexes = [element.slice for element in node.slice]
-    arguments = [("*" * bool(i.star), i.value) for i in indexes if isinstance(i, cst.Index)]
-    if len(arguments) < len(indexes):
+def _arguments(node: ast.Subscript) -> list[ast.expr]:
+    """Return what is between the brackets."""
+    arguments = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    if any(isinstance(argument, ast.Slice) for argument in arguments):
         raise AnnotationError("has a slice in it", "separate type arguments with commas")
-    if len(arguments) == 1 and isinstance(bracketed := arguments[0][1], cst.Tuple):
-        return [
-            ("*" * isinstance(element, cst.StarredElement), element.value)
-            for element in bracketed.elements
-        ]
     return arguments

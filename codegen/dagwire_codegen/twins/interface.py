@@ -1,37 +1,41 @@
-"""Everything that a twin is made from, as plain data. Its digest tells whether a twin is fresh."""
+"""Everything that a twin is made from, as plain data."""
 
 from __future__ import annotations
 
-import hashlib
-import json
 from typing import Literal, NamedTuple
 
 from dagwire._sites import Span
-from dagwire_codegen.twins.outline import Function, Import, Outline
+from dagwire_codegen.twins.parsed_module import Import
 
-# Raise it when the same interface starts to give another twin. A test holds it to that.
-FORMAT = 1
-
-Role = Literal["type", "literal", "annotated", "undefined"]
+TypeNameKind = Literal["type", "literal", "annotated", "undefined"]
+ParameterKind = Literal["positional", "either", "keyword"]
 
 
-class Meaning(NamedTuple):
+class TypeName(NamedTuple):
     """A dotted name in an annotation: what it is, and how the twin spells and imports it."""
 
-    role: Role
+    kind: TypeNameKind
     spelling: str
     origin: Import | None = None
 
 
+class Parameter(NamedTuple):
+    name: str
+    kind: ParameterKind
+    type: str
+    has_default: bool
+
+
 class Method(NamedTuple):
-    """`shape` is the signature and docstring without layout, comments or default values."""
+    """A task or a wiring. `receiver` is its word for `self`; injected parameters are left out."""
 
     name: str
-    shape: str
-    injected: list[str]
-    task_inputs: list[str]
-    overrides: bool
-    node: Function
+    receiver: str
+    parameters: list[Parameter]
+    returns: str
+    docstring: list[str]
+    imports: set[Import]
+    """What its annotations need."""
 
 
 class Base(NamedTuple):
@@ -41,36 +45,20 @@ class Base(NamedTuple):
     name: str
 
 
-class Declared(NamedTuple):
+class TaskClass(NamedTuple):
     """A Dag class, or a base class with tasks."""
 
     name: str
+    origin: Import
+    """How the twin imports the class."""
     twin_name: str
     is_dag: bool
     dag_id: str | None
-    params: Meaning | None
+    params: TypeName | None
     bases: list[Base]
     inherits_build: bool
     inherits_params: bool
-    meanings: dict[str, Meaning]
+    inherited_tasks: frozenset[str]
     wiring: Method | None
     tasks: list[Method]
     site: Span
-
-    def essence(self) -> list[object]:
-        """Without the places in the file: moving a method down a line changes no twin."""
-        *facts, wiring, tasks, _ = self
-        return [*facts, wiring and wiring.shape, [task[:-1] for task in tasks]]
-
-
-class Interface(NamedTuple):
-    module: Outline
-    classes: list[Declared]
-
-    def digest(self) -> str:
-        essence = [FORMAT, self.module.stem, [each.essence() for each in self.classes]]
-        return short_hash(json.dumps(essence, sort_keys=True).encode())
-
-
-def short_hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]

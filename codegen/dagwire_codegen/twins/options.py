@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from dagwire._model.options import OptionError, checked_value, unknown_option
 from dagwire._problems import Problem
-from dagwire_codegen.twins.outline import Outline
+from dagwire_codegen.twins.parsed_module import ParsedModule
 from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS
 
 
-def option_problems(module: Outline, call: ast.Call, is_dag: bool) -> Iterator[Problem]:
+def option_problems(module: ParsedModule, call: ast.Call, is_dag: bool) -> Iterator[Problem]:
     """Unknown options and bad ISO-8601 text. The build checks every value, once it has them."""
     fields, structural = (DAG_FIELDS, ("id", "to")) if is_dag else (TASK_FIELDS, ("id",))
     for argument in call.args:

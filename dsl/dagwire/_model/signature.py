@@ -10,12 +10,14 @@ from types import FunctionType, SimpleNamespace
 from typing import Any, ForwardRef, TypeVar, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from dagwire._model import signature_faults
+from dagwire._model.signature_faults import Fault as Fault
 from dagwire._model.task_input import TaskInput
 from dagwire._values.codec import UnsupportedTypeError, codec_for
 from dagwire._values.types import bare, mentioned, type_name, without_none
 
-_GATHER = "take a list or a dict, and wire it with gather()"
 _WRAPS = "a decorator on a task must use @functools.wraps"
 
 
@@ -30,14 +32,6 @@ class Parameter(Struct, frozen=True):
     keyword_only: bool = False
     positional_only: bool = False
     default: Any = None
-
-
-class Fault(Struct, frozen=True):
-    """What is wrong with one parameter, or with "return"."""
-
-    parameter: str | None
-    message: str
-    fix: str | None = None
 
 
 class Signature(Struct, frozen=True):
@@ -105,9 +99,9 @@ def read_signature(
     faults: list[Fault] = []
 
     def typed(key: str, annotation: Any) -> Any:
-        subject = f"{name}()'s result" if key == "return" else f"{name}()'s parameter {key!r}"
+        subject = signature_faults.subject(name, key)
         if annotation is inspect.Parameter.empty:
-            faults.append(Fault(key, f"{subject} needs an annotation", "`Any` is allowed"))
+            faults.append(signature_faults.no_annotation(name, key))
             return Any
         try:
             annotation = resolved(annotation, scope, class_scope)
@@ -128,16 +122,11 @@ def read_signature(
     parameters = []
     for p in list(written.parameters.values())[skip_self:]:
         if p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD):
-            message = (
-                f"{name}() cannot take {p.replace(annotation=p.empty)}: every input needs a name"
+            fault = signature_faults.variadic(
+                name, "*" if p.kind is p.VAR_POSITIONAL else "**", p.name
             )
-            faults.append(
-                Fault(
-                    p.name,
-                    message,
-                    _WRAPS if name != getattr(function, "__name__", name) else _GATHER,
-                )
-            )
+            is_wrapper = name != getattr(function, "__name__", name)
+            faults.append(replace(fault, fix=_WRAPS) if is_wrapper else fault)
             continue
         kind = (p.kind is p.KEYWORD_ONLY, p.kind is p.POSITIONAL_ONLY)
         annotation = typed(p.name, p.annotation)
@@ -166,9 +155,7 @@ def _type_fault(key: str, subject: str, annotation: Any) -> Fault | None:
 
 
 def _task_input_faults(name: str, data: dict[str, Parameter]) -> Iterator[Fault]:
-    if len(data) > 1 and any(_is_task_input(p.type) for p in data.values()):
-        yield Fault(
-            list(data)[1],
-            f"{name}() takes a TaskInput, which must be its only data parameter",
-            "move the other parameters into the TaskInput",
-        )
+    whole = next((p.name for p in data.values() if _is_task_input(p.type)), None)
+    if whole and len(data) > 1:
+        other = next(parameter for parameter in data if parameter != whole)
+        yield signature_faults.beside_task_input(name, whole, other)

@@ -4,61 +4,77 @@ from __future__ import annotations
 
 import ast
 import keyword
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from dagwire import Twin
 from dagwire._problems import Note, Problem
 from dagwire._wiring import TWIN_SUFFIX
-from dagwire_codegen.twins.interface import Base, Declared, Interface, Meaning, Method
-from dagwire_codegen.twins.meanings import meaning_of, params_type
-from dagwire_codegen.twins.names import Definition, Name, Resolver, joined
+from dagwire_codegen.twins.annotations import Speller
+from dagwire_codegen.twins.interface import Base, TaskClass, TypeName
+from dagwire_codegen.twins.name_resolver import Definition, Name, NameResolver, joined
 from dagwire_codegen.twins.options import literal_text, option_problems
-from dagwire_codegen.twins.outline import Function, Outline, bound_by, dotted_name, statements
-from dagwire_codegen.twins.roles import parameter_roles
-from dagwire_codegen.twins.shapes import task_shape, wiring_shape
+from dagwire_codegen.twins.parameter_kinds import special_parameters
+from dagwire_codegen.twins.parsed_module import (
+    Function,
+    ParsedModule,
+    bound_by,
+    dotted_name,
+    statements,
+)
+from dagwire_codegen.twins.signatures import MethodReader
+from dagwire_codegen.twins.type_names import own_import, params_type, type_name_in
 
 _DAG, _TASK, _WIRING = "dagwire.Builder.Dag", "dagwire.Builder.Task", "dagwire.wiring"
 _RESERVED = frozenset({*dir(Twin), "_guarded", "_scope", "_source", "build", "dag"})
 
 
-class Survey(NamedTuple):
-    """`needs` holds the modules whose twins this module's twin imports."""
+class ModuleClasses(NamedTuple):
+    """The classes of one module that get twins, and the mistakes in them."""
 
-    interface: Interface
-    needs: list[Outline]
+    module: ParsedModule
+    classes: list[TaskClass]
+    base_modules: list[ParsedModule]
+    """The modules whose twins this module's twin imports."""
     problems: list[Problem]
+    """Mistakes after which no twin can be made."""
+    faults: list[Problem]
+    """Mistakes in signatures that leave a twin possible."""
     option_problems: list[Problem]
 
 
 class _Class(NamedTuple):
     """A class with a twin, and what its subclasses inherit from that twin."""
 
-    declared: Declared
-    module: Outline
+    declared: TaskClass
+    module: ParsedModule
     ancestors: frozenset[ast.ClassDef]
     task_names: frozenset[str]
     node: ast.ClassDef
 
 
-class Surveyor:
-    def __init__(self, resolver: Resolver) -> None:
+class ClassFinder:
+    """Reads classes. It reads a base class once, however many modules use it."""
+
+    def __init__(self, resolver: NameResolver) -> None:
         self._resolver = resolver
-        self._surveys: dict[Outline, Survey] = {}
+        self._found: dict[ParsedModule, ModuleClasses] = {}
         self._classes: dict[ast.ClassDef, _Class | None] = {}
 
-    def survey(self, module: Outline) -> Survey:
-        """Call it once for each module."""
-        found = [self._class(module, node) for node in module.classes]
-        survey = self._survey_of(module)
-        survey.interface.classes.extend(each.declared for each in found if each)
-        return survey
+    def classes_of(self, module: ParsedModule) -> ModuleClasses:
+        """Find the module's classes that get twins. Call it once for each module."""
+        classes = [self._class(module, node) for node in module.classes]
+        found = self._found_in(module)
+        found.classes.extend(each.declared for each in classes if each)
+        return found
 
-    def _survey_of(self, module: Outline) -> Survey:
-        if module not in self._surveys:
-            self._surveys[module] = Survey(Interface(module, []), [], [], [])
-        return self._surveys[module]
+    def _found_in(self, module: ParsedModule) -> ModuleClasses:
+        if module not in self._found:
+            self._found[module] = ModuleClasses(module, [], [], [], [], [])
+        return self._found[module]
 
-    def _class(self, module: Outline, node: ast.ClassDef) -> _Class | None:
+    def _class(self, module: ParsedModule, node: ast.ClassDef) -> _Class | None:
         if node not in self._classes:
             self._classes[node] = None  # Ends the search if the class is its own ancestor.
             try:
@@ -68,8 +84,8 @@ class Surveyor:
                 raise
         return self._classes[node]
 
-    def _read_class(self, module: Outline, node: ast.ClassDef) -> _Class | None:
-        dag = self._marks(module, node).get(_DAG)
+    def _read_class(self, module: ParsedModule, node: ast.ClassDef) -> _Class | None:
+        dag = self._decorators(module, node).get(_DAG)
         functions, wiring = self._methods(module, node)
         if not (dag or functions or wiring):
             return None
@@ -79,35 +95,31 @@ class Surveyor:
         if dag and "params" in options:
             params = params_type(self._resolver, dag._replace(node=options["params"]), module)
         if dag and "task_defaults" in options:
-            self._mark(dag.module, options["task_defaults"], module)
+            self._decorator(dag.module, options["task_defaults"], module)
 
         bases = self._bases(module, node)
         for base, _ in bases:
-            self._survey_of(module).needs.append(base.module)
+            self._found_in(module).base_modules.append(base.module)
             if base.module.bindings.get(base.node.name) is not base.node:
                 message = f"{base.node.name} is inside another class, so it cannot have a twin"
                 fix = "move it to the top level of its module"
-                self._survey_of(module).problems.append(
+                self._found_in(module).problems.append(
                     Problem(message, base.declared.site, fix=fix)
                 )
         inherited = frozenset().union(*(base.task_names for base, _ in bases))
         parents = [base.declared for base, _ in bases]
-        names: set[Name] = set()
+        found, look_up = self._found_in(module), self._type_names(module, node)
+
+        def reader(method: Function) -> MethodReader:
+            return MethodReader(module, method, Speller(look_up), found.faults, found.problems)
+
         tasks = [
-            Method(
-                name,
-                task_shape(function, names),
-                *parameter_roles(self._resolver, module, function),
-                name in inherited,
-                function,
-            )
-            for name, function in functions.items()
+            reader(function).task(*special_parameters(self._resolver, module, function))
+            for function in functions.values()
         ]
-        flow = None
-        if wiring:
-            flow = Method(wiring.name, wiring_shape(wiring, names), [], [], False, wiring)
-        declared = Declared(
+        declared = TaskClass(
             name=node.name,
+            origin=own_import(module, node.name),
             twin_name=self._twin_name(module, dag, options.get("to")) or f"{node.name}Ref",
             is_dag=dag is not None,
             dag_id=_dag_id(node, options) if dag else None,
@@ -121,8 +133,8 @@ class Surveyor:
             ],
             inherits_build=any(p.inherits_build or p.is_dag or p.wiring for p in parents),
             inherits_params=any(p.inherits_params or p.params for p in parents),
-            meanings=self._meanings(module, node, names),
-            wiring=flow,
+            inherited_tasks=inherited,
+            wiring=reader(wiring).wiring() if wiring else None,
             tasks=tasks,
             site=module.name_span(node),
         )
@@ -130,7 +142,7 @@ class Surveyor:
         return _Class(declared, module, ancestors, inherited.union(functions), node)
 
     def _methods(
-        self, module: Outline, node: ast.ClassDef
+        self, module: ParsedModule, node: ast.ClassDef
     ) -> tuple[dict[str, Function], Function | None]:
         """The tasks by method name, and the wiring."""
         tasks: dict[str, Function] = {}
@@ -138,23 +150,25 @@ class Surveyor:
         for function in statements(node.body):
             if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
                 continue
-            marks = self._marks(module, function)
+            marks = self._decorators(module, function)
             if _WIRING in marks:
                 wiring = function
             elif _TASK in marks:
                 earlier = tasks.get(function.name)
                 twice = earlier if earlier and earlier in node.body else None
                 if problem := _task_problem(module, function, twice):
-                    self._survey_of(module).problems.append(problem)
+                    self._found_in(module).problems.append(problem)
                 tasks[function.name] = function
         return tasks, wiring
 
-    def _marks(self, module: Outline, node: ast.ClassDef | Function) -> dict[str, Definition]:
-        marks = (self._mark(module, decorator, module) for decorator in node.decorator_list)
+    def _decorators(
+        self, module: ParsedModule, node: ast.ClassDef | Function
+    ) -> dict[str, Definition]:
+        marks = (self._decorator(module, decorator, module) for decorator in node.decorator_list)
         return dict(mark for mark in marks if mark)
 
-    def _mark(
-        self, module: Outline, decorator: ast.expr, user: Outline
+    def _decorator(
+        self, module: ParsedModule, decorator: ast.expr, user: ParsedModule
     ) -> tuple[str, Definition] | None:
         """Which of our decorators this is, and the expression that holds its options."""
         use = Definition(module, decorator, f".{module.stem}")
@@ -174,11 +188,11 @@ class Surveyor:
         # `return Builder.Task(method)` in a function applies the decorator, and gives no options.
         if call and name != _WIRING and not (seen and call.args):
             problems = option_problems(use.module, call, name == _DAG)
-            self._survey_of(user).option_problems.extend(problems)
+            self._found_in(user).option_problems.extend(problems)
         return name, use
 
     def _twin_name(
-        self, module: Outline, dag: Definition | None, to: ast.expr | None
+        self, module: ParsedModule, dag: Definition | None, to: ast.expr | None
     ) -> str | None:
         if not (dag and to) or (isinstance(to, ast.Constant) and to.value is None):
             return None
@@ -187,10 +201,10 @@ class Surveyor:
             return name
         message = "to= must be a class name in a string literal: the generator runs no code"
         problem = Problem(message, dag.module.span(to), fix='write it like to="SalesRef"')
-        self._survey_of(module).problems.append(problem)
+        self._found_in(module).problems.append(problem)
         return None
 
-    def _bases(self, module: Outline, node: ast.ClassDef) -> list[tuple[_Class, str]]:
+    def _bases(self, module: ParsedModule, node: ast.ClassDef) -> list[tuple[_Class, str]]:
         """The nearest ancestors that have twins, each with the route to its module."""
         found: dict[ast.ClassDef, tuple[_Class, str]] = {}
         self._collect_bases(Definition(module, node, f".{module.stem}"), node, found, {node})
@@ -217,9 +231,8 @@ class Surveyor:
             else:
                 self._collect_bases(base.seen_from(child.route), base.node, found, seen)
 
-    def _meanings(
-        self, module: Outline, node: ast.ClassDef, names: set[Name]
-    ) -> dict[str, Meaning]:
+    def _type_names(self, module: ParsedModule, node: ast.ClassDef) -> Callable[[Name], TypeName]:
+        """Return a function that looks up a name as the class's own annotations see it."""
         members = {
             name
             for statement in statements(node.body)
@@ -228,12 +241,13 @@ class Surveyor:
                 binding, ast.ClassDef | ast.Name | ast.Attribute | ast.Subscript | ast.BinOp
             )
         }
-        return {
-            ".".join(name): meaning_of(
-                self._resolver, module, (node.name, *name) if name[0] in members else name
-            )
-            for name in names
-        }
+
+        @cache
+        def look_up(name: Name) -> TypeName:
+            full_name = (node.name, *name) if name[0] in members else name
+            return type_name_in(self._resolver, module, full_name)
+
+        return look_up
 
 
 def _dag_id(node: ast.ClassDef, options: dict[str | None, ast.expr]) -> str | None:
@@ -243,7 +257,9 @@ def _dag_id(node: ast.ClassDef, options: dict[str | None, ast.expr]) -> str | No
     return None if None in options else node.name
 
 
-def _task_problem(module: Outline, function: Function, earlier: Function | None) -> Problem | None:
+def _task_problem(
+    module: ParsedModule, function: Function, earlier: Function | None
+) -> Problem | None:
     name = function.name
     if name in _RESERVED or name.startswith("__"):
         fix = f'rename the method, and keep the task id with @Builder.Task(id="{name}")'

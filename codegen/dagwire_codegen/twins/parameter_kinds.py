@@ -5,17 +5,21 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from dagwire_codegen.twins.names import Definition, Resolver, Target
+from dagwire_codegen.twins.name_resolver import Definition, NameResolver, Target
 from dagwire_codegen.twins.options import literal_text
-from dagwire_codegen.twins.outline import Function, Outline, dotted_name
-from dagwire_codegen.twins.shapes import parsed_annotation
+from dagwire_codegen.twins.parsed_module import (
+    Function,
+    ParsedModule,
+    dotted_name,
+    parsed_annotation,
+)
 
 ANNOTATED = ("typing.Annotated", "typing_extensions.Annotated")
 _UNIONS = ("typing.Optional", "typing.Union")
 
 
-def parameter_roles(
-    resolver: Resolver, module: Outline, function: Function
+def special_parameters(
+    resolver: NameResolver, module: ParsedModule, function: Function
 ) -> tuple[list[str], list[str]]:
     """The names of the injected parameters, and of those that are TaskInputs."""
     injected, task_inputs = [], []
@@ -29,7 +33,7 @@ def parameter_roles(
 
 
 def _alternatives(
-    resolver: Resolver, module: Outline, node: ast.AST | None, aliases: set[ast.AST]
+    resolver: NameResolver, module: ParsedModule, node: ast.AST | None, aliases: set[ast.AST]
 ) -> Iterator[Target]:
     """The types besides None that an annotation admits, through strings and aliases."""
     parts: list[ast.expr | None] = []
@@ -55,7 +59,7 @@ def _alternatives(
         yield from _alternatives(resolver, module, part, aliases)
 
 
-def _is_task_input(resolver: Resolver, target: Target, seen: set[ast.AST]) -> bool:
+def _is_task_input(resolver: NameResolver, target: Target, seen: set[ast.AST]) -> bool:
     if not isinstance(target, Definition):
         return target == "dagwire.TaskInput"
     if not isinstance(target.node, ast.ClassDef) or target.node in seen:

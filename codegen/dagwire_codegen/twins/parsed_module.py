@@ -1,14 +1,15 @@
-"""What names one module binds, found with the standard library's parser."""
+"""One parsed source file, and the names that it binds."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import lru_cache
 from importlib.util import decode_source
 from typing import NamedTuple
 
 from dagwire._problems import DagError, Problem
-from dagwire._sites import Span
+from dagwire._sites import Span, name_span
 from dagwire_codegen.sources import Source
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -30,7 +31,7 @@ class Import(NamedTuple):
 Binding = Import | ast.stmt | ast.expr
 
 
-class Outline:
+class ParsedModule:
     """One parsed module. Raises DagError if it is not valid Python."""
 
     def __init__(self, source: Source, content: bytes) -> None:
@@ -53,36 +54,21 @@ class Outline:
         classes = [node for node in self.bindings.values() if isinstance(node, ast.ClassDef)]
         self.classes = sorted(classes, key=lambda node: node.lineno)
 
-    def span(self, node: ast.expr | ast.keyword) -> Span:
+    def span(self, node: ast.expr | ast.keyword | ast.arg) -> Span:
         line, end_line = node.lineno, node.end_lineno or node.lineno
         start = len(self._before(line, node.col_offset)) + 1
         end = len(self._before(end_line, node.end_col_offset)) + 1
         return Span(self.path, line, start, end_line, end)
 
     def name_span(self, node: ast.ClassDef | Function) -> Span:
-        keyword = "class" if isinstance(node, ast.ClassDef) else "def"
-        line = self.lines[node.lineno - 1]
-        start = len(line) - len(line.partition(keyword)[2].lstrip()) + 1
-        return Span(self.path, node.lineno, start, node.lineno, start + len(node.name))
-
-    def opening_of(self, function: Function) -> str:
-        """The lines of a function up to the end of its docstring, or with `...` for its body."""
-        first = function.body[0]
-        # A decorated `def` or `class` begins before the place that its node gives.
-        if getattr(first, "decorator_list", None) or ast.get_docstring(function, False) is not None:
-            line = first.end_lineno or first.lineno
-            ending = self._before(line, first.end_col_offset)
-        else:
-            line = first.lineno
-            ending = self._before(line, first.col_offset) + "..."
-        return "\n".join([*self.lines[function.lineno - 1 : line - 1], ending])
+        return name_span(self.path, self.lines[node.lineno - 1], node)
 
     def _before(self, line: int, byte_offset: int | None) -> str:
         return self.lines[line - 1].encode()[:byte_offset].decode()
 
 
 def statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """A scope's statements. Of alternative branches the first comes last, so its names win."""
+    """Yield a scope's statements. Of alternative branches the first comes last, and so wins."""
     for statement in body:
         if isinstance(statement, ast.If):
             yield from statements(statement.orelse + statement.body)
@@ -96,6 +82,7 @@ def statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 def bound_by(statement: ast.stmt) -> Iterator[tuple[str, Binding]]:
+    """Yield each name that the statement binds, with what it binds it to."""
     if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         yield statement.name, statement
     elif isinstance(statement, ast.ImportFrom):
@@ -127,6 +114,15 @@ def dotted_name(node: ast.AST) -> tuple[str, ...]:
     while isinstance(node, ast.Attribute):
         parts, node = (node.attr, *parts), node.value
     return (node.id, *parts) if isinstance(node, ast.Name) else ()
+
+
+@lru_cache(maxsize=256)
+def parsed_annotation(text: str) -> ast.expr | None:
+    """Parse a quoted annotation. Return None if the text is not an expression."""
+    try:
+        return ast.parse(f"(\n{text}\n)", mode="eval").body if text.strip() else None
+    except (SyntaxError, ValueError, MemoryError):
+        return None
 
 
 def _parse(path: str, content: bytes) -> tuple[str, ast.Module]:

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dagwire_codegen.sources import Read, import_roots, source_at
-from dagwire_codegen.twins.outline import (
+from dagwire_codegen.twins.parsed_module import (
     Binding,
     Import,
-    Outline,
+    ParsedModule,
     bound_by,
     dotted_name,
     statements,
@@ -28,7 +28,7 @@ class Definition(NamedTuple):
     file's stem: "common", "..base" or "tasks.__init__".
     """
 
-    module: Outline
+    module: ParsedModule
     node: ast.stmt | ast.expr
     route: str
 
@@ -40,26 +40,27 @@ class Definition(NamedTuple):
 Target = Definition | str | None
 
 
-class Resolver:
-    """Raises DagError when the answer lies in a file that is not valid Python."""
+class NameResolver:
+    """Follows names. Raises DagError when the answer lies in a file that is not valid Python."""
 
     def __init__(self, read: Read, library_folders: list[str]) -> None:
         self._read = read
         self._library_folders = library_folders
-        self._outlines: dict[str, Outline] = {}
+        self._modules: dict[str, ParsedModule] = {}
         self._roots: dict[Path, list[str]] = {}
-        self._targets: dict[tuple[Outline, Name, bool], Target] = {}
-        self._following: set[tuple[Outline, Name]] = set()
+        self._targets: dict[tuple[ParsedModule, Name, bool], Target] = {}
+        self._following: set[tuple[ParsedModule, Name]] = set()
 
-    def outline(self, path: str) -> Outline | None:
-        if path not in self._outlines:
+    def parsed(self, path: str) -> ParsedModule | None:
+        """Return the file, parsed, or None if it does not exist."""
+        if path not in self._modules:
             if (content := self._read(path)) is None:
                 return None
-            self._outlines[path] = Outline(source_at(Path(path), self._read), content)
-        return self._outlines[path]
+            self._modules[path] = ParsedModule(source_at(Path(path), self._read), content)
+        return self._modules[path]
 
-    def resolve(self, module: Outline, name: Name, libraries: bool = False) -> Target:
-        """With `libraries`, installed packages are read as well as the project."""
+    def resolve(self, module: ParsedModule, name: Name, libraries: bool = False) -> Target:
+        """Return what `name` stands for. With `libraries`, read installed packages too."""
         key = (module, name, libraries)
         if key in self._targets:
             return self._targets[key]
@@ -75,7 +76,7 @@ class Resolver:
             self._targets[key] = target
         return target
 
-    def star_origin(self, module: Outline, name: str) -> str | None:
+    def star_origin(self, module: ParsedModule, name: str) -> str | None:
         """The module whose `import *` supplies `name`, as far as its source or `__all__` tells."""
         for origin in reversed(module.star_imports):
             if origin in ("dagwire", "typing"):
@@ -85,14 +86,14 @@ class Resolver:
                 return origin
         return None
 
-    def _in_module(self, module: Outline, name: Name, libraries: bool) -> Target:
+    def _in_module(self, module: ParsedModule, name: Name, libraries: bool) -> Target:
         binding = module.bindings.get(name[0])
         if binding is None and (origin := self.star_origin(module, name[0])):
             binding = Import(origin, name[0])
         return self._follow(module, binding, name[1:], libraries)
 
     def _follow(
-        self, module: Outline, binding: Binding | None, rest: Name, libraries: bool
+        self, module: ParsedModule, binding: Binding | None, rest: Name, libraries: bool
     ) -> Target:
         if binding is None:
             return None
@@ -107,13 +108,15 @@ class Resolver:
             return self._follow(module, members.get(rest[0]), rest[1:], libraries)
         return None
 
-    def _imported(self, module: Outline, imported: Import, rest: Name, libraries: bool) -> Target:
+    def _imported(
+        self, module: ParsedModule, imported: Import, rest: Name, libraries: bool
+    ) -> Target:
         origin = imported.module if imported.name or imported.alias else imported.bound
         rest = (imported.name, *rest) if imported.name else rest
         target = self._in_files(module, origin, rest, libraries)
         return target or (None if origin.startswith(".") else ".".join((origin, *rest)))
 
-    def _in_files(self, module: Outline, origin: str, rest: Name, libraries: bool) -> Target:
+    def _in_files(self, module: ParsedModule, origin: str, rest: Name, libraries: bool) -> Target:
         dots, modules = _split(origin)
         if dots:
             folder = os.path.normpath(os.path.join(module.path, *[os.pardir] * len(dots)))
@@ -128,14 +131,14 @@ class Resolver:
         """Look for `rest` in the module, then take its first part for a submodule, and so on."""
         while rest:
             for file in [(*modules, "__init__"), modules][: 2 if modules else 1]:
-                module = self.outline(f"{folder}{os.sep}{os.sep.join(file)}.py")
+                module = self.parsed(f"{folder}{os.sep}{os.sep.join(file)}.py")
                 if module and (target := self.resolve(module, rest, libraries)):
                     route = dots + ".".join(file)
                     return target.seen_from(route) if isinstance(target, Definition) else target
             modules, rest = (*modules, rest[0]), rest[1:]
         return None
 
-    def _project_roots(self, module: Outline) -> list[str]:
+    def _project_roots(self, module: ParsedModule) -> list[str]:
         """The module's own import root, then those of the nearest pyproject.toml."""
         root = module.source.root
         if root not in self._roots:

@@ -6,18 +6,22 @@ import sys
 from collections.abc import Iterable
 from itertools import groupby
 
-from dagwire_codegen.twins.outline import Import
+from dagwire_codegen.twins.parsed_module import Import
 
 _WIDTH = 88
 _INDENT = "    "
 
 
 def quoted(text: str) -> str:
+    """Return a string literal for the text."""
     quote = "'" if text.count('"') > text.count("'") else '"'
     return quote + escaped(text).replace(quote, f"\\{quote}") + quote
 
 
 def escaped(text: str) -> str:
+    """Escape backslashes, and every character that is not printable."""
+    if text.isprintable() and "\\" not in text:
+        return text
     return "".join(
         char if char.isprintable() and char != "\\" else char.encode("unicode_escape").decode()
         for char in text
@@ -25,6 +29,7 @@ def escaped(text: str) -> str:
 
 
 def docstring(lines: list[str], depth: int) -> str:
+    """Write these lines as a docstring, indented `depth` levels."""
     first, *rest = (escaped(line).replace('"""', r"\"\"\"") for line in lines)
     indent = _INDENT * depth
     # A space keeps a quote at either end apart from the delimiter.
@@ -35,7 +40,7 @@ def docstring(lines: list[str], depth: int) -> str:
 
 
 def bracketed(opening: str, items: list[str], closing: str, depth: int, note: str = "") -> str:
-    """On one line if it fits. Else one item a line, which formatters keep at any line length."""
+    """Write a list on one line if it fits, and otherwise with one item on each line."""
     indent = _INDENT * depth
     line = f"{indent}{opening}{', '.join(items)}{closing}"
     if len(line) <= _WIDTH:
@@ -44,8 +49,8 @@ def bracketed(opening: str, items: list[str], closing: str, depth: int, note: st
     return "\n".join([indent + opening + note, *inner, indent + closing])
 
 
-def import_block(imports: Iterable[Import], depth: int) -> str:
-    """The standard library, then other packages, then relative imports, each in isort's order."""
+def import_block(imports: Iterable[Import], depth: int, compact: bool = False) -> str:
+    """Write imports in isort's order, with a blank line between its sections unless `compact`."""
     ordered = sorted(set(imports), key=_order)
     sections = []
     for _, section in groupby(ordered, _section):
@@ -53,7 +58,7 @@ def import_block(imports: Iterable[Import], depth: int) -> str:
             section, lambda each: each if each.alias else (each.module, not each.name)
         )
         sections.append("\n".join(_statement(list(names), depth) for _, names in statements))
-    return "\n\n".join(sections)
+    return ("\n" if compact else "\n\n").join(sections)
 
 
 def _statement(imports: list[Import], depth: int) -> str:

@@ -5,43 +5,44 @@ from __future__ import annotations
 import ast
 import builtins
 
-from dagwire_codegen.twins.interface import Meaning, Role
-from dagwire_codegen.twins.names import Definition, Name, Resolver, Target
-from dagwire_codegen.twins.outline import Import, Outline, dotted_name
-from dagwire_codegen.twins.roles import ANNOTATED
+from dagwire_codegen.twins.interface import TypeName, TypeNameKind
+from dagwire_codegen.twins.name_resolver import Definition, Name, NameResolver, Target
+from dagwire_codegen.twins.parameter_kinds import ANNOTATED
+from dagwire_codegen.twins.parsed_module import Import, ParsedModule, dotted_name
 
-_ROLES: dict[Target, Role] = {
+_KINDS: dict[Target, TypeNameKind] = {
     "typing.Literal": "literal",
     "typing_extensions.Literal": "literal",
     **dict.fromkeys(ANNOTATED, "annotated"),
 }
 
 
-def meaning_of(resolver: Resolver, module: Outline, name: Name) -> Meaning:
+def type_name_in(resolver: NameResolver, module: ParsedModule, name: Name) -> TypeName:
+    """Return what `name` is in this module, and how its twin can import it."""
     spelling = ".".join(name)
     binding = module.bindings.get(name[0])
     if isinstance(binding, Import):
         origin = binding if binding.name or binding.alias else _module_import(module, name)
     elif binding:
-        origin = Import(_own_name(module), name[0])
+        origin = own_import(module, name[0])
     elif star := resolver.star_origin(module, name[0]):
         origin = Import(star, name[0])
     elif hasattr(builtins, name[0]):
-        return Meaning("type", spelling)
+        return TypeName("type", spelling)
     elif module.star_imports:
-        origin = Import(_own_name(module), name[0])
+        origin = own_import(module, name[0])
     else:
-        return Meaning("undefined", spelling)
-    return Meaning(_ROLES.get(resolver.resolve(module, name), "type"), spelling, origin)
+        return TypeName("undefined", spelling)
+    return TypeName(_KINDS.get(resolver.resolve(module, name), "type"), spelling, origin)
 
 
-def params_type(resolver: Resolver, value: Definition, module: Outline) -> Meaning | None:
+def params_type(resolver: NameResolver, value: Definition, module: ParsedModule) -> TypeName | None:
     """The class of a `params=` value, which is that class or an instance of it, if it shows."""
     name = dotted_name(value.node.func if isinstance(value.node, ast.Call) else value.node)
     target = resolver.resolve(value.module, name)
     if isinstance(target, str) and value.module is module:
         looks_like_class = name[-1][0].isupper() and not name[-1].isupper()
-        return meaning_of(resolver, module, name) if looks_like_class else None
+        return type_name_in(resolver, module, name) if looks_like_class else None
     if not isinstance(target, Definition):
         return None
     target = target.seen_from(value.route)
@@ -53,23 +54,24 @@ def params_type(resolver: Resolver, value: Definition, module: Outline) -> Meani
         here = resolver.resolve(module, spelling)
         # Inside the twin, `params` means the property and not a module of that name.
         if isinstance(here, Definition) and here.node is target.node and spelling[0] != "params":
-            return meaning_of(resolver, module, spelling)
+            return type_name_in(resolver, module, spelling)
     # The module has no usable name for the class, so the twin imports it from its home.
     alias = f"{target.node.name}_" if target.node.name in module.bindings else None
     origin = Import(_importable(target.route), target.node.name, alias)
-    return Meaning("type", origin.bound, origin)
+    return TypeName("type", origin.bound, origin)
 
 
-def _module_import(module: Outline, name: Name) -> Import:
+def _module_import(module: ParsedModule, name: Name) -> Import:
     """Of `import a.b` and `import a.c`, the one that makes `name` reachable."""
     candidates = [each for each in module.module_imports if each.bound == name[0]]
     spelling = ".".join(name)
     return max(candidates, key=lambda each: (spelling.startswith(f"{each.module}."), each.module))
 
 
-def _own_name(module: Outline) -> str:
+def own_import(module: ParsedModule, name: str) -> Import:
+    """Return the import by which a twin gets a name from its own source."""
     in_package = module.source.module != module.stem
-    return _importable(f".{module.stem}" if in_package else module.stem)
+    return Import(_importable(f".{module.stem}" if in_package else module.stem), name)
 
 
 def _importable(route: str) -> str:
