@@ -23,13 +23,12 @@ from dagwire._problems import (
     shown_path,
 )
 from dagwire._registry import Registry, absorb, discover
-from dagwire._sites import FunctionSite, Span
-from dagwire._wiring import TWIN_SUFFIX
+from dagwire._sites import Span
 from dagwire_codegen.checks.clock import clock_problems
 from dagwire_codegen.checks.cron import cron_problems
 from dagwire_codegen.discovery.candidates import dag_sources
 from dagwire_codegen.discovery.importer import Importer
-from dagwire_codegen.sources import Source, import_roots, source_at
+from dagwire_codegen.sources import Source, import_roots, source_at, twin_of_source
 from dagwire_codegen.terminal.streams import stdout_to_stderr
 from dagwire_codegen.twins import twins_under, write_twins
 
@@ -78,8 +77,8 @@ def load_project(path: Path, refresh: bool) -> Project:
     path = Path(os.path.abspath(path))
     folder = top_folder(path)
     # The Dags are built against twins as they should be, so that one run shows all the mistakes.
-    twins = twins_under(path, check_all_options=False)
-    importer = Importer(import_roots(folder), twins.files)
+    twins = twins_under(path)
+    importer = Importer(import_roots(folder), twins.files | twins.drafts)
     project = Project(Registry(), dag_sources(path, twins.with_dags), [], {}, importer)
     with stdout_to_stderr(), collecting() as problems:
         imported = _build(project)
@@ -87,7 +86,7 @@ def load_project(path: Path, refresh: bool) -> Project:
     if not refresh:
         problems += twins.outdated
     if twins.problems or problems:
-        problems = twins.problems + _beyond(twins.problems, problems)
+        problems = twins.problems + _outside(twins.blocked, problems)
     elif not (project.roots or project.bundle.handlers):
         place = Span(str(path), 1) if path.is_file() else None
         raise DagError([Problem(f"no Dags found in {_shown(path)}", place, fix=_NO_DAGS)])
@@ -153,26 +152,10 @@ def _is_under(module: ModuleType, stem: Path) -> bool:
     return any(place and os.path.realpath(place) in wanted for place in places)
 
 
-def _beyond(generator: list[Problem], build: list[Problem]) -> list[Problem]:
-    """The build's problems that do not repeat the generator's, or follow from them."""
-    spans = [span for problem in generator if (span := problem.span)]
-    places = {span[:3] for span in spans}
-    lines = {span[:2] for span in spans}
-    said = {(span[:2], problem.message) for problem in generator if (span := problem.span)}
-    lacking = {Path(span.path).stem.removesuffix(TWIN_SUFFIX) + TWIN_SUFFIX for span in spans}
-
-    def is_new(problem: Problem) -> bool:
-        span, message = problem.span, problem.message
-        # The two point at different parts of a bad signature, or of bad syntax.
-        by_line = isinstance(problem.site, FunctionSite) or "syntax error" in message
-        if span and (span[:2] in lines if by_line else span[:3] in places):
-            return False
-        if span and (span[:2], message) in said:
-            return False
-        about_twin = "`dagwire gen`" in message or any(name in message for name in lacking)
-        return not (generator and about_twin)
-
-    return list(filter(is_new, build))
+def _outside(blocked: set[str], problems: list[Problem]) -> list[Problem]:
+    """Drop the build's problems in files that have no usable twin, as they follow from that."""
+    files = {*blocked, *map(twin_of_source, blocked)}
+    return [problem for problem in problems if not (problem.span and problem.span.path in files)]
 
 
 def _shown(path: Path) -> str:

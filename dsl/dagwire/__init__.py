@@ -55,8 +55,8 @@ if TYPE_CHECKING:
     from dagwire._values.codec import register_codec as register_codec
     from dagwire._values.mismatch import ValueMismatchError as ValueMismatchError
     from dagwire._wiring import wiring as wiring
-    from dagwire._wiring.twin import DEFAULT as DEFAULT
-    from dagwire._wiring.twin import Expander as Expander
+    from dagwire._wiring.calls import DEFAULT as DEFAULT
+    from dagwire._wiring.calls import Expander as Expander
     from dagwire._wiring.twin import Twin as Twin
     from dagwire_generated.builder import Builder as Builder
     from dagwire_generated.options import DagOptions as DagOptions
@@ -85,7 +85,8 @@ else:
         "dagwire._values.codec": "register_codec",
         "dagwire._values.mismatch": "ValueMismatchError",
         "dagwire._wiring": "wiring",
-        "dagwire._wiring.twin": "DEFAULT Expander Twin",
+        "dagwire._wiring.calls": "DEFAULT Expander",
+        "dagwire._wiring.twin": "Twin",
         "dagwire_generated.builder": "Builder",
         "dagwire_generated.options": "DagOptions TaskOptions",
     }

@@ -8,12 +8,22 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DagDef, DagOptions, Each, Expander, In, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    # Billing
+    from billing import Billing
+
+    # Billing.price
     from decimal import Decimal
 
-__dagwire_twin__ = "98d43a8ddcd75cb4-84ea6253cdbafc6c"
+    # Billing.discount
+    from decimal import Decimal
+
+    # Billing.invoice
+    from decimal import Decimal
+
+__dagwire_twin__ = True
 
 
 class BillingRefExpand(Expander):
@@ -24,9 +34,13 @@ class BillingRefExpand(Expander):
         seats: In[int] | Each[int],
         per_seat: In[Decimal] | Each[Decimal],
     ) -> TaskRef[list[Decimal]]:
+        if TYPE_CHECKING:
+            _ = Billing.price
         return self._call("price", seats=seats, per_seat=per_seat)
 
     def discount(self, amount: In[Decimal] | Each[Decimal]) -> TaskRef[list[Decimal]]:
+        if TYPE_CHECKING:
+            _ = Billing.discount
         return self._call("discount", amount=amount)
 
     def invoice(
@@ -34,6 +48,8 @@ class BillingRefExpand(Expander):
         customer: In[str] | Each[str],
         amount: In[Decimal] | Each[Decimal],
     ) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Billing.invoice
         return self._call("invoice", customer=customer, amount=amount)
 
 
@@ -65,10 +81,16 @@ class BillingRef(Twin):
         return cls._build(id, options, customer=customer, seats=seats)
 
     def price(self, seats: In[int], per_seat: In[Decimal]) -> TaskRef[Decimal]:
+        if TYPE_CHECKING:
+            _ = Billing.price
         return self._call("price", seats=seats, per_seat=per_seat)
 
     def discount(self, amount: In[Decimal]) -> TaskRef[Decimal]:
+        if TYPE_CHECKING:
+            _ = Billing.discount
         return self._call("discount", amount=amount)
 
     def invoice(self, customer: In[str], amount: In[Decimal]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Billing.invoice
         return self._call("invoice", customer=customer, amount=amount)

@@ -8,14 +8,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DagDef, DagOptions, Each, Expander, In, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    # Invoices
+    from invoices import Invoices
+
+    # Invoices.total
     from decimal import Decimal
+    from invoices import Line
 
-    from invoices import Invoice, InvoiceInput, Line
+    # Invoices.render
+    from invoices import Invoice, InvoiceInput
 
-__dagwire_twin__ = "71230bb1c060fff6-d6adea2bd403ea8d"
+__dagwire_twin__ = True
 
 
 class InvoicesRefExpand(Expander):
@@ -27,6 +33,8 @@ class InvoicesRefExpand(Expander):
         tax_percent: In[int] | Each[int],
     ) -> TaskRef[list[Decimal]]:
         """Flat parameters bind by position."""
+        if TYPE_CHECKING:
+            _ = Invoices.total
         return self._call("total", lines=lines, tax_percent=tax_percent)
 
     def render(
@@ -34,6 +42,8 @@ class InvoicesRefExpand(Expander):
         invoice: In[InvoiceInput] | Each[InvoiceInput],
     ) -> TaskRef[list[Invoice]]:
         """A TaskInput's fields bind by name."""
+        if TYPE_CHECKING:
+            _ = Invoices.render
         return self._call("render", invoice=invoice)
 
 
@@ -59,8 +69,12 @@ class InvoicesRef(Twin):
 
     def total(self, lines: In[list[Line]], tax_percent: In[int]) -> TaskRef[Decimal]:
         """Flat parameters bind by position."""
+        if TYPE_CHECKING:
+            _ = Invoices.total
         return self._call("total", lines=lines, tax_percent=tax_percent)
 
     def render(self, invoice: In[InvoiceInput]) -> TaskRef[Invoice]:
         """A TaskInput's fields bind by name."""
+        if TYPE_CHECKING:
+            _ = Invoices.render
         return self._call("render", invoice=invoice)

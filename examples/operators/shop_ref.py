@@ -8,14 +8,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    # Shop
+    from shop import Shop, ShopParams
+
+    # Shop.export
     from pathlib import Path
 
-    from shop import ShopParams, Summary
+    # Shop.summarize
+    from shop import Summary
 
-__dagwire_twin__ = "0dff5a7c4021ce87-17bb22416fb44ac6"
+__dagwire_twin__ = True
 
 
 class ShopRefExpand(Expander):
@@ -23,12 +28,16 @@ class ShopRefExpand(Expander):
 
     def export(self, orders: In[int] | Each[int]) -> TaskRef[list[Path]]:
         """Stands in for the system that delivers the file."""
+        if TYPE_CHECKING:
+            _ = Shop.export
         return self._call("export", orders=orders)
 
     def summarize(
         self,
         newest_first: In[list[tuple[str, int]]] | Each[list[tuple[str, int]]],
     ) -> TaskRef[list[Summary]]:
+        if TYPE_CHECKING:
+            _ = Shop.summarize
         return self._call("summarize", newest_first=newest_first)
 
 
@@ -58,7 +67,11 @@ class ShopRef(Twin):
 
     def export(self, orders: In[int]) -> TaskRef[Path]:
         """Stands in for the system that delivers the file."""
+        if TYPE_CHECKING:
+            _ = Shop.export
         return self._call("export", orders=orders)
 
     def summarize(self, newest_first: In[list[tuple[str, int]]]) -> TaskRef[Summary]:
+        if TYPE_CHECKING:
+            _ = Shop.summarize
         return self._call("summarize", newest_first=newest_first)

@@ -8,18 +8,32 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    # CloseBooks
+    from month_end import CloseBooks, Ledger
+
+    # CloseBooks.balance
     from month_end import Ledger
 
-__dagwire_twin__ = "5268785d638f5d60-bcd09fb5f727781d"
+    # MonthEnd
+    from month_end import Ledger, MonthEnd
+
+    # MonthEnd.start
+    from month_end import Ledger
+
+    # MonthEnd.wait
+
+__dagwire_twin__ = True
 
 
 class CloseBooksRefExpand(Expander):
     """The tasks of CloseBooks, mapped over `each(...)`."""
 
     def balance(self, ledger: In[Ledger] | Each[Ledger]) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = CloseBooks.balance
         return self._call("balance", ledger=ledger)
 
 
@@ -48,6 +62,8 @@ class CloseBooksRef(Twin):
         return cls._build(id, options)
 
     def balance(self, ledger: In[Ledger]) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = CloseBooks.balance
         return self._call("balance", ledger=ledger)
 
 
@@ -56,9 +72,13 @@ class MonthEndRefExpand(Expander):
 
     def start(self, ledger: In[Ledger] | Each[Ledger]) -> TaskRef[list[str]]:
         """The run id comes from our own, so a retry starts no second run."""
+        if TYPE_CHECKING:
+            _ = MonthEnd.start
         return self._call("start", ledger=ledger)
 
     def wait(self, run_id: In[str] | Each[str]) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = MonthEnd.wait
         return self._call("wait", run_id=run_id)
 
 
@@ -88,7 +108,11 @@ class MonthEndRef(Twin):
 
     def start(self, ledger: In[Ledger]) -> TaskRef[str]:
         """The run id comes from our own, so a retry starts no second run."""
+        if TYPE_CHECKING:
+            _ = MonthEnd.start
         return self._call("start", ledger=ledger)
 
     def wait(self, run_id: In[str]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = MonthEnd.wait
         return self._call("wait", run_id=run_id)

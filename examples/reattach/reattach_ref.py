@@ -8,21 +8,30 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
-    from reattach import JobParams
+    # Reattach
+    from reattach import JobParams, Reattach
 
-__dagwire_twin__ = "f528ea6efb6888f5-684f2d62f0dd917e"
+    # Reattach.wait_for_job
+
+    # Reattach.report
+
+__dagwire_twin__ = True
 
 
 class ReattachRefExpand(Expander):
     """The tasks of Reattach, mapped over `each(...)`."""
 
     def wait_for_job(self, seconds: In[float] | Each[float]) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Reattach.wait_for_job
         return self._call("wait_for_job", seconds=seconds)
 
     def report(self, output: In[str] | Each[str]) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Reattach.report
         return self._call("report", output=output)
 
 
@@ -51,7 +60,11 @@ class ReattachRef(Twin):
         return cls._build(id, options)
 
     def wait_for_job(self, seconds: In[float]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Reattach.wait_for_job
         return self._call("wait_for_job", seconds=seconds)
 
     def report(self, output: In[str]) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Reattach.report
         return self._call("report", output=output)

@@ -8,15 +8,27 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    # Sales
+    from sales import Sales
+
+    # Sales.extract
+    from sales import Order
+
+    # Sales.load
+    from pathlib import Path
+    from sales import Order
+
+    # Sales.totals
     from decimal import Decimal
     from pathlib import Path
 
-    from sales import Order
+    # Sales.report
+    from decimal import Decimal
 
-__dagwire_twin__ = "2580ecb4904832d3-f4335defcdaa0942"
+__dagwire_twin__ = True
 
 
 class SalesRefExpand(Expander):
@@ -24,16 +36,22 @@ class SalesRefExpand(Expander):
 
     def extract(self) -> TaskRef[list[list[Order]]]:
         """Read the CSV that the Variable `sales_csv` names, or else the sample."""
+        if TYPE_CHECKING:
+            _ = Sales.extract
         return self._call("extract")
 
     def load(self, orders: In[list[Order]] | Each[list[Order]]) -> TaskRef[list[Path]]:
         """Replace the orders table, so that a retry loads nothing twice."""
+        if TYPE_CHECKING:
+            _ = Sales.load
         return self._call("load", orders=orders)
 
     def totals(
         self,
         database: In[Path] | Each[Path],
     ) -> TaskRef[list[dict[str, Decimal]]]:
+        if TYPE_CHECKING:
+            _ = Sales.totals
         return self._call("totals", database=database)
 
     def report(
@@ -41,6 +59,8 @@ class SalesRefExpand(Expander):
         totals: In[dict[str, Decimal]] | Each[dict[str, Decimal]],
         top: In[int] | Each[int] = DEFAULT,
     ) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Sales.report
         return self._call("report", totals=totals, top=top)
 
 
@@ -66,13 +86,19 @@ class SalesRef(Twin):
 
     def extract(self) -> TaskRef[list[Order]]:
         """Read the CSV that the Variable `sales_csv` names, or else the sample."""
+        if TYPE_CHECKING:
+            _ = Sales.extract
         return self._call("extract")
 
     def load(self, orders: In[list[Order]]) -> TaskRef[Path]:
         """Replace the orders table, so that a retry loads nothing twice."""
+        if TYPE_CHECKING:
+            _ = Sales.load
         return self._call("load", orders=orders)
 
     def totals(self, database: In[Path]) -> TaskRef[dict[str, Decimal]]:
+        if TYPE_CHECKING:
+            _ = Sales.totals
         return self._call("totals", database=database)
 
     def report(
@@ -80,4 +106,6 @@ class SalesRef(Twin):
         totals: In[dict[str, Decimal]],
         top: In[int] = DEFAULT,
     ) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Sales.report
         return self._call("report", totals=totals, top=top)

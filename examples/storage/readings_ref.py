@@ -8,12 +8,22 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    # Readings
+    from readings import Readings, ReadingsParams
+
+    # Readings.collect
     from readings import ReadingsParams, Table
 
-__dagwire_twin__ = "1197539574df3c23-04327bf121492a68"
+    # Readings.average
+    from readings import Table
+
+    # Readings.remove
+    from readings import Table
+
+__dagwire_twin__ = True
 
 
 class ReadingsRefExpand(Expander):
@@ -24,6 +34,8 @@ class ReadingsRefExpand(Expander):
         params: In[ReadingsParams] | Each[ReadingsParams],
     ) -> TaskRef[list[Table]]:
         """The path holds the run's id, so a retry replaces the file and runs never share one."""
+        if TYPE_CHECKING:
+            _ = Readings.collect
         return self._call("collect", params=params)
 
     def average(
@@ -31,9 +43,13 @@ class ReadingsRefExpand(Expander):
         table: In[Table] | Each[Table],
     ) -> TaskRef[list[dict[str, float]]]:
         """Reads a row at a time, so the table need not fit in memory either."""
+        if TYPE_CHECKING:
+            _ = Readings.average
         return self._call("average", table=table)
 
     def remove(self, table: In[Table] | Each[Table]) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Readings.remove
         return self._call("remove", table=table)
 
 
@@ -63,11 +79,17 @@ class ReadingsRef(Twin):
 
     def collect(self, params: In[ReadingsParams]) -> TaskRef[Table]:
         """The path holds the run's id, so a retry replaces the file and runs never share one."""
+        if TYPE_CHECKING:
+            _ = Readings.collect
         return self._call("collect", params=params)
 
     def average(self, table: In[Table]) -> TaskRef[dict[str, float]]:
         """Reads a row at a time, so the table need not fit in memory either."""
+        if TYPE_CHECKING:
+            _ = Readings.average
         return self._call("average", table=table)
 
     def remove(self, table: In[Table]) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Readings.remove
         return self._call("remove", table=table)

@@ -8,15 +8,32 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DagDef, DagOptions, Each, In, Ref, TaskRef
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 from workspace_ref import WorkspaceRef, WorkspaceRefExpand
 
 if TYPE_CHECKING:
+    # Tills
+    from tills import Tills, TillsParams
+
+    # Tills.clean
+    from pathlib import Path
+    from tills import Staged
+
+    # Tills.load
+    from pathlib import Path
+    from tills import Loaded, Staged
+
+    # Tills.check_quality
+
+    # Tills.by_item
     from pathlib import Path
 
-    from tills import Loaded, Staged, TillsParams
+    # Tills.by_store
+    from pathlib import Path
 
-__dagwire_twin__ = "12cdb78e45292df7-ba7afcf98bdfe6c6"
+    # Tills.publish
+
+__dagwire_twin__ = True
 
 
 class TillsRefExpand(WorkspaceRefExpand):
@@ -28,6 +45,8 @@ class TillsRefExpand(WorkspaceRefExpand):
         folder: In[Path] | Each[Path],
     ) -> TaskRef[list[Staged]]:
         """Keep the rows that have a quantity."""
+        if TYPE_CHECKING:
+            _ = Tills.clean
         return self._call("clean", store=store, folder=folder)
 
     def load(
@@ -35,6 +54,8 @@ class TillsRefExpand(WorkspaceRefExpand):
         files: In[list[Staged]] | Each[list[Staged]],
         folder: In[Path] | Each[Path],
     ) -> TaskRef[list[Loaded]]:
+        if TYPE_CHECKING:
+            _ = Tills.load
         return self._call("load", files=files, folder=folder)
 
     def check_quality(
@@ -42,18 +63,26 @@ class TillsRefExpand(WorkspaceRefExpand):
         rejected: In[int] | Each[int],
         allowed: In[int] | Each[int],
     ) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Tills.check_quality
         return self._call("check_quality", rejected=rejected, allowed=allowed)
 
     def by_item(self, database: In[Path] | Each[Path]) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Tills.by_item
         return self._call("by_item", database=database)
 
     def by_store(self, database: In[Path] | Each[Path]) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Tills.by_store
         return self._call("by_store", database=database)
 
     def publish(
         self,
         sections: In[dict[str, str | None]] | Each[dict[str, str | None]],
     ) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Tills.publish
         return self._call("publish", sections=sections)
 
 
@@ -83,19 +112,31 @@ class TillsRef(WorkspaceRef):
 
     def clean(self, store: In[str], folder: In[Path]) -> TaskRef[Staged]:
         """Keep the rows that have a quantity."""
+        if TYPE_CHECKING:
+            _ = Tills.clean
         return self._call("clean", store=store, folder=folder)
 
     def load(self, files: In[list[Staged]], folder: In[Path]) -> TaskRef[Loaded]:
+        if TYPE_CHECKING:
+            _ = Tills.load
         return self._call("load", files=files, folder=folder)
 
     def check_quality(self, rejected: In[int], allowed: In[int]) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Tills.check_quality
         return self._call("check_quality", rejected=rejected, allowed=allowed)
 
     def by_item(self, database: In[Path]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Tills.by_item
         return self._call("by_item", database=database)
 
     def by_store(self, database: In[Path]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Tills.by_store
         return self._call("by_store", database=database)
 
     def publish(self, sections: In[dict[str, str | None]]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Tills.publish
         return self._call("publish", sections=sections)

@@ -6,26 +6,41 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import Each, Expander, In, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    # Workspace
+    from workspace import Workspace
+
+    # Workspace.make_folder
     from pathlib import Path
 
-__dagwire_twin__ = "c2b41c8b152e922c-74dfc09cab5b7dd2"
+    # Workspace.remove_folder
+    from pathlib import Path
+
+    # Workspace.page_oncall
+
+__dagwire_twin__ = True
 
 
 class WorkspaceRefExpand(Expander):
     """The tasks of Workspace, mapped over `each(...)`."""
 
     def make_folder(self) -> TaskRef[list[Path]]:
+        if TYPE_CHECKING:
+            _ = Workspace.make_folder
         return self._call("make_folder")
 
     def remove_folder(self, folder: In[Path] | Each[Path]) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Workspace.remove_folder
         return self._call("remove_folder", folder=folder)
 
     def page_oncall(self) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Workspace.page_oncall
         return self._call("page_oncall")
 
 
@@ -39,10 +54,16 @@ class WorkspaceRef(Twin):
         return WorkspaceRefExpand(self)
 
     def make_folder(self) -> TaskRef[Path]:
+        if TYPE_CHECKING:
+            _ = Workspace.make_folder
         return self._call("make_folder")
 
     def remove_folder(self, folder: In[Path]) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Workspace.remove_folder
         return self._call("remove_folder", folder=folder)
 
     def page_oncall(self) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Workspace.page_oncall
         return self._call("page_oncall")

@@ -6,11 +6,22 @@
 
 from __future__ import annotations
 
-from typing import ClassVar, Unpack
+from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
-__dagwire_twin__ = "3beb041dbf33ac25-cbcc57d4d3825a25"
+if TYPE_CHECKING:
+    # CopyReadings
+    from watermark import CopyReadings
+
+    # CopyReadings.copy
+
+    # Summarize
+    from watermark import Summarize
+
+    # Summarize.count_new_rows
+
+__dagwire_twin__ = True
 
 
 class CopyReadingsRefExpand(Expander):
@@ -21,6 +32,8 @@ class CopyReadingsRefExpand(Expander):
         batch_size: In[int] | Each[int] = DEFAULT,
     ) -> TaskRef[list[list[float]]]:
         """Take the next readings after the watermark."""
+        if TYPE_CHECKING:
+            _ = CopyReadings.copy
         return self._call("copy", batch_size=batch_size)
 
 
@@ -46,6 +59,8 @@ class CopyReadingsRef(Twin):
 
     def copy(self, batch_size: In[int] = DEFAULT) -> TaskRef[list[float]]:
         """Take the next readings after the watermark."""
+        if TYPE_CHECKING:
+            _ = CopyReadings.copy
         return self._call("copy", batch_size=batch_size)
 
 
@@ -53,6 +68,8 @@ class SummarizeRefExpand(Expander):
     """The tasks of Summarize, mapped over `each(...)`."""
 
     def count_new_rows(self) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Summarize.count_new_rows
         return self._call("count_new_rows")
 
 
@@ -77,4 +94,6 @@ class SummarizeRef(Twin):
         return cls._build(id, options)
 
     def count_new_rows(self) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Summarize.count_new_rows
         return self._call("count_new_rows")

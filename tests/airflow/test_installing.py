@@ -39,7 +39,7 @@ def test_the_lowest_version_that_airflow_allows_is_high_enough_for_dagwire():
         lowest = [c.version for c in requirement.specifier if c.operator in (">=", "==", "~=")]
         floors.setdefault(canonicalize_name(requirement.name), []).extend(lowest)
     shared = [ours for ours in OURS if floors.get(canonicalize_name(ours.name))]
-    assert {"msgspec", "jinja2", "libcst"} <= {ours.name for ours in shared}
+    assert {"msgspec", "jinja2"} <= {ours.name for ours in shared}
     too_high = {
         str(ours): floors[ours.name]
         for ours in shared

@@ -8,27 +8,58 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
-    from .steps import Wire
+    # Steps
+    from .steps import Steps
 
-__dagwire_twin__ = "a46062883805afdc-ff162ed7574774a5"
+    # Steps.number
+
+    # Steps.numbers
+
+    # Steps.table
+
+    # Steps.flag
+
+    # Steps.add
+
+    # Steps.total
+
+    # Steps.keep
+
+    # Steps.documented
+
+    # AnyShape
+    from .steps import AnyShape, Wire
+
+    # Documented
+    from .steps import Documented
+
+__dagwire_twin__ = True
 
 
 class StepsRefExpand(Expander):
     """The tasks of Steps, mapped over `each(...)`."""
 
     def number(self) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Steps.number
         return self._call("number")
 
     def numbers(self) -> TaskRef[list[list[int]]]:
+        if TYPE_CHECKING:
+            _ = Steps.numbers
         return self._call("numbers")
 
     def table(self) -> TaskRef[list[dict[str, list[int]]]]:
+        if TYPE_CHECKING:
+            _ = Steps.table
         return self._call("table")
 
     def flag(self) -> TaskRef[list[bool]]:
+        if TYPE_CHECKING:
+            _ = Steps.flag
         return self._call("flag")
 
     def add(
@@ -36,15 +67,21 @@ class StepsRefExpand(Expander):
         a: In[int] | Each[int] = DEFAULT,
         b: In[int] | Each[int] = DEFAULT,
     ) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Steps.add
         return self._call("add", a=a, b=b)
 
     def total(self, values: In[list[int]] | Each[list[int]]) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Steps.total
         return self._call("total", values=values)
 
     def keep(
         self,
         record: In[dict[str, str]] | Each[dict[str, str]],
     ) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Steps.keep
         return self._call("keep", record=record)
 
     def documented(self) -> TaskRef[list[None]]:
@@ -52,6 +89,8 @@ class StepsRefExpand(Expander):
 
         Twice, if need be.
         """
+        if TYPE_CHECKING:
+            _ = Steps.documented
         return self._call("documented")
 
 
@@ -65,24 +104,38 @@ class StepsRef(Twin):
         return StepsRefExpand(self)
 
     def number(self) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Steps.number
         return self._call("number")
 
     def numbers(self) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Steps.numbers
         return self._call("numbers")
 
     def table(self) -> TaskRef[dict[str, list[int]]]:
+        if TYPE_CHECKING:
+            _ = Steps.table
         return self._call("table")
 
     def flag(self) -> TaskRef[bool]:
+        if TYPE_CHECKING:
+            _ = Steps.flag
         return self._call("flag")
 
     def add(self, a: In[int] = DEFAULT, b: In[int] = DEFAULT) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Steps.add
         return self._call("add", a=a, b=b)
 
     def total(self, values: In[list[int]]) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Steps.total
         return self._call("total", values=values)
 
     def keep(self, record: In[dict[str, str]]) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Steps.keep
         return self._call("keep", record=record)
 
     def documented(self) -> TaskRef[None]:
@@ -90,6 +143,8 @@ class StepsRef(Twin):
 
         Twice, if need be.
         """
+        if TYPE_CHECKING:
+            _ = Steps.documented
         return self._call("documented")
 
 

@@ -57,7 +57,6 @@ def read_corpus(paths: Iterable[Path]) -> Counter[str]:
             generated = _generate(path, source, read)
             spans = [problem.span for problem in generated.problems]
             refused = {method_at.get(s.line) for s in spans if s and s.path == str(path)} & methods
-            counts["refused by libcst"] += sum("libcst" in p.message for p in generated.problems)
             for name, twin in generated.files.items():
                 compile(twin or b"", name, "exec")
                 counts.update({"twins": 1, "tasks in twins": len(methods)})

@@ -41,8 +41,8 @@ def test_a_reserved_name_says_to_keep_the_id(name: str) -> None:
         (task("load(self, x: 'list[') -> None"), "does not spell a type", "'list['"),
         (task("load(self, x: int(3)) -> None"), "is not a type", "int(3)"),
         (task("load(self, x: dict[str:int]) -> None"), "has a slice", "dict[str:int]"),
-        (task("load(self, a: A, n: int) -> None", INPUT), "and the data parameter 'n'", "n"),
-        (task("load(self, a: A, b: 'B') -> None", INPUT), "and a second TaskInput 'b'", "b"),
+        (task("load(self, a: A, n: int) -> None", INPUT), "cannot also take 'n'", "n"),
+        (task("load(self, a: A, b: 'B') -> None", INPUT), "cannot also take 'b'", "b"),
         (
             dag_with("@staticmethod\n@Builder.Task\ndef a(self) -> int: ..."),
             "ordinary method",
@@ -58,13 +58,13 @@ def test_a_reserved_name_says_to_keep_the_id(name: str) -> None:
         (
             dag_with("@Builder.Task(retires=1)\ndef a(self) -> int: ..."),
             "did you mean 'retries'?",
-            "retires=1",
+            "1",
         ),
         (dag_with("@Builder.Task(retry_delay='5m')\ndef a(self) -> int: ..."), "PT5M", "'5m'"),
         (
             dag_with("pass", options="description='é', schedul=None"),
             "did you mean 'schedule'?",
-            "schedul=None",
+            "None",
         ),
         (
             dag_with("pass", options="start_date='2026-01-01T00:00'"),
@@ -72,7 +72,7 @@ def test_a_reserved_name_says_to_keep_the_id(name: str) -> None:
             "'2026-01-01T00:00'",
         ),
         (dag_with("pass", options="dagrun_timeout=''"), "dagrun_timeout", "''"),
-        (dag_with("pass", options="task_defaults=Builder.Task(pol='a')"), "'pool'", "pol='a'"),
+        (dag_with("pass", options="task_defaults=Builder.Task(pol='a')"), "'pool'", "'a'"),
         (dag_with("pass", options="'sales'"), "write id=", "'sales'"),
         (dag_with("pass", options="to=NAME"), "string literal", "NAME"),
         (dag_with("pass", options="to='a b'"), "must be a class name", "'a b'"),

@@ -124,7 +124,7 @@ def test_a_type_is_imported_from_where_the_source_got_it(
 ) -> None:
     twin = twin_of(task(f"load(self, x: {written}) -> None", preamble))
     assert f"x: In[{spelled}]" in twin
-    assert f"if TYPE_CHECKING:\n    {imported}\n\n__dagwire_twin__" in twin
+    assert f"# Sales.load\n    {imported}\n\n__dagwire_twin__" in twin
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def command(path: Path, check: bool, watch: bool) -> None:
 
         follow_saves(path)
         return
-    generated = twins_under(path, with_files=not check)
+    generated = twins_under(path)
     problems = generated.problems + (generated.outdated if check else [])
     if problems:
         raise DagError(problems)

@@ -55,7 +55,7 @@ def pack(
     """Raises DagError, and then `output` is as it was."""
     _check_replaceable(output)
     path = Path(os.path.abspath(path))
-    sources = dag_sources(path, twins_under(path, with_files=False).with_dags)
+    sources = dag_sources(path, twins_under(path).with_dags)
     if not sources:
         load_project(path, refresh=False)  # It says why there is no Dag.
     _check_names(sources)

@@ -19,7 +19,7 @@ from dagwire_codegen.twins.generator import Generated, generate
 _ALLOCATIONS_PER_COLLECTION = 500_000
 
 
-def twins_under(path: str | os.PathLike[str], *, check_options: bool = True) -> Generated:
+def twins_under(path: str | os.PathLike[str]) -> Generated:
     """What the generator makes of the files at or under `path`. Nothing is written."""
     thresholds = gc.get_threshold()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
@@ -28,7 +28,6 @@ def twins_under(path: str | os.PathLike[str], *, check_options: bool = True) -> 
             map(str, python_files(path)),
             cache(read_file),
             [os.path.abspath(folder) for folder in sys.path],
-            check_options=check_options,
         )
     finally:
         gc.set_threshold(*thresholds)
@@ -47,13 +46,13 @@ def write_twins(files: dict[str, bytes | None]) -> list[Path]:
 
 def stale_twins(path: str | os.PathLike[str]) -> list[Problem]:
     """Each twin that is missing, stale, edited or orphaned, and what keeps one from being made."""
-    generated = twins_under(path, check_options=False)
+    generated = twins_under(path)
     return generated.problems + generated.outdated
 
 
 def refresh_twins(path: str | os.PathLike[str]) -> tuple[list[Path], list[Problem]]:
     """The twins written or removed, and the problems. With any problem, no file changes."""
-    generated = twins_under(path, check_options=False)
+    generated = twins_under(path)
     if generated.problems:
         return [], generated.problems
     return write_twins(generated.files), []

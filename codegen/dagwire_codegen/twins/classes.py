@@ -27,7 +27,7 @@ from dagwire_codegen.twins.signatures import MethodReader
 from dagwire_codegen.twins.type_names import own_import, params_type, type_name_in
 
 _DAG, _TASK, _WIRING = "dagwire.Builder.Dag", "dagwire.Builder.Task", "dagwire.wiring"
-_RESERVED = frozenset({*dir(Twin), "_guarded", "_scope", "_source", "build", "dag"})
+_RESERVED = frozenset({*dir(Twin), "_scope", "_source", "build", "dag"})
 
 
 class ModuleClasses(NamedTuple):
@@ -40,8 +40,7 @@ class ModuleClasses(NamedTuple):
     problems: list[Problem]
     """Mistakes after which no twin can be made."""
     faults: list[Problem]
-    """Mistakes in signatures that leave a twin possible."""
-    option_problems: list[Problem]
+    """Mistakes in signatures and options that leave a twin possible. A build finds them too."""
 
 
 class _Class(NamedTuple):
@@ -71,7 +70,7 @@ class ClassFinder:
 
     def _found_in(self, module: ParsedModule) -> ModuleClasses:
         if module not in self._found:
-            self._found[module] = ModuleClasses(module, [], [], [], [], [])
+            self._found[module] = ModuleClasses(module, [], [], [], [])
         return self._found[module]
 
     def _class(self, module: ParsedModule, node: ast.ClassDef) -> _Class | None:
@@ -188,7 +187,7 @@ class ClassFinder:
         # `return Builder.Task(method)` in a function applies the decorator, and gives no options.
         if call and name != _WIRING and not (seen and call.args):
             problems = option_problems(use.module, call, name == _DAG)
-            self._found_in(user).option_problems.extend(problems)
+            self._found_in(user).faults.extend(problems)
         return name, use
 
     def _twin_name(

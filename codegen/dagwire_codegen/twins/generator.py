@@ -54,13 +54,8 @@ def generate(
     paths: Iterable[str],
     read: Read,
     library_folders: Iterable[str] = (),
-    *,
-    check_options: bool = True,
 ) -> Generated:
-    """Make the twins of the files at these absolute paths, and of their base classes.
-
-    A caller that goes on to build the Dags turns `check_options` off, as the build checks them.
-    """
+    """Make the twins of the files at these absolute paths, and of their base classes."""
     result = Generated()
     pending = deque(
         source_of_twin(path)
@@ -73,7 +68,7 @@ def generate(
         if (path := pending.popleft()) in visited:
             continue
         if len(visited) % _FILES_PER_BATCH == 0:
-            batch = _Batch(result, read, list(library_folders), check_options, pending)
+            batch = _Batch(result, read, list(library_folders), pending)
         visited.add(path)
         with warnings.catch_warnings(action="ignore"):  # The parser's, about the user's escapes.
             batch.add(path)
@@ -89,11 +84,9 @@ class _Batch:
         result: Generated,
         read: Read,
         library_folders: list[str],
-        check_options: bool,
         pending: deque[str],
     ) -> None:
         self._result, self._read, self._pending = result, read, pending
-        self._check_options = check_options
         self._resolver = NameResolver(read, library_folders)
         self._finder = ClassFinder(self._resolver)
 
@@ -130,7 +123,7 @@ class _Batch:
                 fix = "rename the file, using letters, digits and underscores"
                 raise DagError([Problem(message, site, fix=fix)])
             return
-        problems = found.faults + (found.option_problems if self._check_options else [])
+        problems = found.faults
         result.problems += problems
         existing = self._read(twin) or b""  # An empty file holds nobody's work.
         blocking = found.problems + self._follow_bases(found)

@@ -23,7 +23,7 @@ def option_problems(module: ParsedModule, call: ast.Call, is_dag: bool) -> Itera
         field = fields.get(keyword.arg)
         if field is None:
             message, fix = unknown_option(keyword.arg, fields)
-            yield Problem(message, module.span(keyword), fix=fix)
+            yield Problem(message, module.span(keyword.value), fix=fix)
         elif field.kind in ("duration", "datetime") and literal_text(keyword.value) is not None:
             try:
                 checked_value(field, literal_text(keyword.value))

@@ -179,7 +179,7 @@ class _Writer:
         return "\n".join(lines)
 
     def _parameters(self, parameters: list[Parameter], takes: str, star: bool = False) -> list[str]:
-        """Spell parameters with their `/` and `*`. Each "{0}" in `takes` becomes the user's type."""
+        """Spell parameters with their `/` and `*`. A "{0}" in `takes` becomes the type."""
         default = f" = {self._own['DEFAULT']}"
 
         def of_kind(kind: str) -> list[str]:

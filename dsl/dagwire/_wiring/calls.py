@@ -5,34 +5,75 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar, TypeGuard
 
+from dagwire._model.refs import TaskRef, Uncopied
 from dagwire._problems import Problem, did_you_mean
 from dagwire._sites import caller
-from dagwire._wiring.twin import DEFAULT, Calls, Twin
 
-_NOT_TASKS = frozenset(dir(Twin))
+if TYPE_CHECKING:
+    from dagwire._wiring.scope import Scope
+
+
+class _Default:
+    def __repr__(self) -> str:
+        return "DEFAULT"
+
+
+DEFAULT: Any = _Default()
+"""In a twin's signature: the task's own default applies."""
 
 
 def task_calls(cls: type[Calls]) -> dict[str, Callable[..., Any]]:
+    """Return the twin's generated task methods by name, inherited ones included."""
     return {
-        name: member
+        name: call
         for base in reversed(cls.__mro__)
         for name, member in vars(base).items()
-        if inspect.isfunction(member) and not name.startswith("__") and name not in _NOT_TASKS
+        if _is_task_call(call := getattr(member, "__wrapped__", None))
+        and inspect.isfunction(member)
     }
 
 
-def guard_calls(cls: type[Calls]) -> None:
-    """Make a call with the wrong arguments one reported mistake, not the end of the wiring."""
-    if "_guarded" in vars(cls):
-        return
-    for name, call in task_calls(cls).items():
-        setattr(cls, name, _guarded(getattr(call, "__wrapped__", call)))
-    cls._guarded = True  # type: ignore[attr-defined]
+def _is_task_call(member: object) -> TypeGuard[Callable[..., Any]]:
+    return inspect.isfunction(member) and "__dagwire_twin__" in member.__globals__
+
+
+class Calls(Uncopied):
+    """Has a method for each task."""
+
+    _source: ClassVar[tuple[str, str]]
+    """The file and the name of the class that a twin was generated from."""
+
+    def __init_subclass__(cls) -> None:
+        for name, member in list(vars(cls).items()):
+            if _is_task_call(member):
+                setattr(cls, name, _guarded(member))
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+
+    def _call(self, method: str, /, **arguments: object) -> TaskRef[Any]:
+        return self._scope.call(method, arguments, expand=isinstance(self, Expander))
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name.startswith("_"):
+                raise AttributeError(name)
+            return self._scope.no_such_task(name)
+
+
+class Expander(Calls):
+    """`f.expand`: the same tasks, each mapped over its `each(...)` arguments."""
+
+    def __init__(self, twin: Calls) -> None:
+        super().__init__(twin._scope)
 
 
 def _guarded(call: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a call with the wrong arguments one reported mistake, not the end of the wiring."""
+
     @wraps(call)
     def guarded(self: Calls, /, *args: object, **kwargs: object) -> Any:
         try:

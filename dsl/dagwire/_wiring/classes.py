@@ -10,11 +10,10 @@ from dagwire._model.defs import DagDef, site_of
 from dagwire._planner.dag import plan_dag
 from dagwire._problems import DagError, Problem, collecting, problem_from_exception, report
 from dagwire._sites import FunctionSite, caller
-from dagwire._wiring.calls import guard_calls
+from dagwire._wiring.calls import DEFAULT
 from dagwire._wiring.methods import task_methods, wirings
 from dagwire._wiring.pairing import require_match, twin_of_class
 from dagwire._wiring.scope import Recording, Scope
-from dagwire._wiring.twin import DEFAULT
 from dagwire_generated.builder import Declaration
 
 
@@ -73,7 +72,6 @@ def _wire(cls: type, dag: DagDef, arguments: Mapping[str, object], problems: lis
     flow = _only_wiring(cls)
     twin = twin_of_class(cls)
     require_match(twin, cls, dag_id_of(cls), methods)
-    guard_calls(twin)
     recording = Recording(dag, methods)
     earlier = len(problems)
     if not _ran(flow, twin(Scope(recording)), arguments, problems):

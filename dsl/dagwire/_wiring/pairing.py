@@ -16,7 +16,7 @@ from dagwire._values.types import bare, class_of, members
 from dagwire._wiring import TWIN_SUFFIX
 from dagwire._wiring.calls import task_calls
 from dagwire._wiring.methods import TaskMethod, wirings
-from dagwire._wiring.twin import Twin
+from dagwire._wiring.modifiers import Modifiers
 from dagwire_generated.builder import DECLARED_DAGS
 
 
@@ -24,7 +24,7 @@ def _stale(what: str, site: Site | None) -> DagError:
     return DagError([Problem(f"{what}: run `dagwire gen`", site)])
 
 
-def class_of_twin(twin: type[Twin]) -> type:
+def class_of_twin(twin: type[Modifiers]) -> type:
     file, name = twin._source
     module = twin.__module__.removesuffix(TWIN_SUFFIX)
     folder = os.path.dirname(sys.modules[twin.__module__].__file__ or "")
@@ -43,7 +43,7 @@ def class_of_twin(twin: type[Twin]) -> type:
     return found  # type: ignore[return-value]
 
 
-def twin_of_class(cls: type) -> type[Twin]:
+def twin_of_class(cls: type) -> type[Modifiers]:
     declaration = vars(cls)["__dagwire_dag__"]
     name = declaration.to or f"{cls.__name__}Ref"
     module = sys.modules.get(cls.__module__)
@@ -71,12 +71,12 @@ def twin_of_class(cls: type) -> type[Twin]:
 
 
 def _is_twin_of(twin: object, cls: type) -> bool:
-    is_twin = isinstance(twin, type) and issubclass(twin, Twin)
+    is_twin = isinstance(twin, type) and issubclass(twin, Modifiers)
     return is_twin and vars(twin).get("_source", ("", ""))[1] == cls.__name__
 
 
 def require_match(
-    twin: type[Twin], cls: type, dag_id: str, methods: Mapping[str, TaskMethod]
+    twin: type[Modifiers], cls: type, dag_id: str, methods: Mapping[str, TaskMethod]
 ) -> None:
     """A twin that has fallen behind would have let a type checker pass the wrong wiring."""
     stale = f"{twin.__name__} no longer matches {cls.__name__}"
@@ -107,7 +107,6 @@ def _same_signature(
     signature = method.declared.signature
     if signature.faults:  # Reported in their own right, and generating again would not help.
         return True
-    call = getattr(call, "__wrapped__", call)
     code = call.__code__
     names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
     positional = code.co_argcount - 1

@@ -22,8 +22,9 @@ from dagwire._model.plan import Role
 from dagwire._model.refs import UNKNOWN, TaskRef
 from dagwire._problems import Problem, did_you_mean, report
 from dagwire._sites import CallSite, caller
+from dagwire._wiring.calls import DEFAULT, Calls
 from dagwire._wiring.methods import TaskMethod
-from dagwire._wiring.twin import DEFAULT, Calls, Twin
+from dagwire._wiring.modifiers import Modifiers
 from dagwire_generated.fields import TASK_FIELDS
 
 
@@ -131,10 +132,10 @@ class Scope(Struct, frozen=True):
         return task.result
 
     def no_such_task(self, name: str) -> TaskRef[Any]:
-        if hasattr(Twin, name):
+        if hasattr(Modifiers, name):
             fix = f"write f.{name}(...).expand.task(...)"
             return self.mistake(Problem(f"expand must come last, after {name}", caller(), fix=fix))
-        known = [*self.recording.methods, *(n for n in vars(Twin) if not n.startswith("_"))]
+        known = [*self.recording.methods, *(n for n in vars(Modifiers) if not n.startswith("_"))]
         fix = did_you_mean(name, known) or "a task is a method marked @Builder.Task"
         return self.mistake(Problem(f"there is no task named {name!r}", caller(), fix=fix))
 
@@ -154,6 +155,6 @@ def _value(value: object, call: CallSite, keyword: str | None, position: int) ->
 
 
 def _waited_for(value: object, position: int) -> object:
-    if isinstance(value, Twin) and value._scope.group:
+    if isinstance(value, Modifiers) and value._scope.group:
         return value._scope.group
     return value if isinstance(value, TaskRef) else _value(value, caller(), None, position)

@@ -6,15 +6,53 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    # Raising
+    from .endings import Raising
+
+    # Raising.end
+
+    # Endings
+    from .endings import Endings
+
+    # Endings.backwards
+
+    # Endings.slow
+
+    # Callbacks
+    from .endings import Callbacks
+
+    # Rescheduling
+    from .endings import Rescheduling
+
+    # Rescheduling.poll
     from datetime import timedelta
+
+    # Rescheduling.in_vain
+
+    # Deferring
+    from .endings import Deferring
+
+    # Deferring.until_moment
     from typing import Any
 
-__dagwire_twin__ = "415ff3b766a1c418-3fab35f965a1ffe6"
+    # Deferring.too_long
+
+    # Deferring.bad_path
+
+    # Deferring.unsendable
+
+    # Asking
+    from .endings import Asking
+
+    # Asking.ask
+    from datetime import timedelta
+
+__dagwire_twin__ = True
 
 
 class RaisingRefExpand(Expander):
@@ -26,6 +64,8 @@ class RaisingRefExpand(Expander):
         times: In[int] | Each[int] = DEFAULT,
     ) -> TaskRef[list[int]]:
         """Raises on its first `times` tries, then returns the number of the try."""
+        if TYPE_CHECKING:
+            _ = Raising.end
         return self._call("end", how=how, times=times)
 
 
@@ -40,6 +80,8 @@ class RaisingRef(Twin):
 
     def end(self, how: In[str], times: In[int] = DEFAULT) -> TaskRef[int]:
         """Raises on its first `times` tries, then returns the number of the try."""
+        if TYPE_CHECKING:
+            _ = Raising.end
         return self._call("end", how=how, times=times)
 
 
@@ -47,9 +89,13 @@ class EndingsRefExpand(RaisingRefExpand):
     """The tasks of Endings, mapped over `each(...)`."""
 
     def backwards(self) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Endings.backwards
         return self._call("backwards")
 
     def slow(self) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Endings.slow
         return self._call("slow")
 
 
@@ -73,9 +119,13 @@ class EndingsRef(RaisingRef):
         return cls._build(id, options)
 
     def backwards(self) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Endings.backwards
         return self._call("backwards")
 
     def slow(self) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Endings.slow
         return self._call("slow")
 
 
@@ -110,9 +160,13 @@ class ReschedulingRefExpand(Expander):
         self,
         after: In[timedelta] | Each[timedelta],
     ) -> TaskRef[list[dict[str, int]]]:
+        if TYPE_CHECKING:
+            _ = Rescheduling.poll
         return self._call("poll", after=after)
 
     def in_vain(self) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Rescheduling.in_vain
         return self._call("in_vain")
 
 
@@ -136,9 +190,13 @@ class ReschedulingRef(Twin):
         return cls._build(id, options)
 
     def poll(self, after: In[timedelta]) -> TaskRef[dict[str, int]]:
+        if TYPE_CHECKING:
+            _ = Rescheduling.poll
         return self._call("poll", after=after)
 
     def in_vain(self) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Rescheduling.in_vain
         return self._call("in_vain")
 
 
@@ -146,15 +204,23 @@ class DeferringRefExpand(Expander):
     """The tasks of Deferring, mapped over `each(...)`."""
 
     def until_moment(self, note: In[str] | Each[str]) -> TaskRef[list[dict[str, Any]]]:
+        if TYPE_CHECKING:
+            _ = Deferring.until_moment
         return self._call("until_moment", note=note)
 
     def too_long(self) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Deferring.too_long
         return self._call("too_long")
 
     def bad_path(self, path: In[str] | Each[str]) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Deferring.bad_path
         return self._call("bad_path", path=path)
 
     def unsendable(self) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Deferring.unsendable
         return self._call("unsendable")
 
 
@@ -178,15 +244,23 @@ class DeferringRef(Twin):
         return cls._build(id, options)
 
     def until_moment(self, note: In[str]) -> TaskRef[dict[str, Any]]:
+        if TYPE_CHECKING:
+            _ = Deferring.until_moment
         return self._call("until_moment", note=note)
 
     def too_long(self) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Deferring.too_long
         return self._call("too_long")
 
     def bad_path(self, path: In[str]) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Deferring.bad_path
         return self._call("bad_path", path=path)
 
     def unsendable(self) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Deferring.unsendable
         return self._call("unsendable")
 
 
@@ -198,6 +272,8 @@ class AskingRefExpand(Expander):
         options: In[list[str]] | Each[list[str]],
         timeout: In[timedelta | None] | Each[timedelta | None] = DEFAULT,
     ) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Asking.ask
         return self._call("ask", options=options, timeout=timeout)
 
 
@@ -225,4 +301,6 @@ class AskingRef(Twin):
         options: In[list[str]],
         timeout: In[timedelta | None] = DEFAULT,
     ) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Asking.ask
         return self._call("ask", options=options, timeout=timeout)

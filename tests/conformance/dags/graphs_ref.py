@@ -6,32 +6,91 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, ClassVar, Unpack
 
 from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
-    from .graphs import Batch, Ending, Settings, Trouble
+    # Steps
+    from .graphs import Steps
 
-__dagwire_twin__ = "8106e3a1db9b9418-535317868136e279"
+    # Steps.clock
+
+    # Steps.same
+
+    # Steps.listed
+
+    # Steps.batch
+    from .graphs import Batch
+
+    # Mapping
+    from .graphs import Mapping, Settings
+
+    # Mapping.odd_or_none
+
+    # Mapping.describe
+
+    # Mapping.reduce
+
+    # Mapping.flaky
+
+    # Mapping.picky
+
+    # Shrinking
+    from .graphs import Shrinking
+
+    # Branching
+    from .graphs import Branching, Settings
+
+    # Branching.refuse
+
+    # Branching.join
+
+    # Groups
+    from .graphs import Groups
+
+    # Teardowns
+    from .graphs import Teardowns, Trouble
+
+    # Teardowns.part
+
+    # Teardowns.delete
+
+    # Alerts
+    from .graphs import Alerts, Ending
+
+    # Alerts.work
+    from .graphs import Ending
+
+    # Alerts.page
+
+__dagwire_twin__ = True
 
 
 class StepsRefExpand(Expander):
     """The tasks of Steps, mapped over `each(...)`."""
 
     def clock(self) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Steps.clock
         return self._call("clock")
 
     def same(self, number: In[int] | Each[int]) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Steps.same
         return self._call("same", number=number)
 
     def listed(
         self,
         numbers: In[list[int]] | Each[list[int]],
     ) -> TaskRef[list[list[int]]]:
+        if TYPE_CHECKING:
+            _ = Steps.listed
         return self._call("listed", numbers=numbers)
 
     def batch(self) -> TaskRef[list[Batch]]:
+        if TYPE_CHECKING:
+            _ = Steps.batch
         return self._call("batch")
 
 
@@ -45,15 +104,23 @@ class StepsRef(Twin):
         return StepsRefExpand(self)
 
     def clock(self) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Steps.clock
         return self._call("clock")
 
     def same(self, number: In[int]) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Steps.same
         return self._call("same", number=number)
 
     def listed(self, numbers: In[list[int]]) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Steps.listed
         return self._call("listed", numbers=numbers)
 
     def batch(self) -> TaskRef[Batch]:
+        if TYPE_CHECKING:
+            _ = Steps.batch
         return self._call("batch")
 
 
@@ -61,6 +128,8 @@ class MappingRefExpand(StepsRefExpand):
     """The tasks of Mapping, mapped over `each(...)`."""
 
     def odd_or_none(self, number: In[int] | Each[int]) -> TaskRef[list[int | None]]:
+        if TYPE_CHECKING:
+            _ = Mapping.odd_or_none
         return self._call("odd_or_none", number=number)
 
     def describe(
@@ -68,18 +137,26 @@ class MappingRefExpand(StepsRefExpand):
         number: In[int | None] | Each[int | None],
         letter: In[str] | Each[str] = DEFAULT,
     ) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Mapping.describe
         return self._call("describe", number=number, letter=letter)
 
     def reduce(
         self,
         numbers: In[list[int | None]] | Each[list[int | None]],
     ) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Mapping.reduce
         return self._call("reduce", numbers=numbers)
 
     def flaky(self, number: In[int] | Each[int]) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Mapping.flaky
         return self._call("flaky", number=number)
 
     def picky(self, verdict: In[str] | Each[str]) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Mapping.picky
         return self._call("picky", verdict=verdict)
 
 
@@ -107,6 +184,8 @@ class MappingRef(StepsRef):
         return cls._build(id, options)
 
     def odd_or_none(self, number: In[int]) -> TaskRef[int | None]:
+        if TYPE_CHECKING:
+            _ = Mapping.odd_or_none
         return self._call("odd_or_none", number=number)
 
     def describe(
@@ -114,15 +193,23 @@ class MappingRef(StepsRef):
         number: In[int | None],
         letter: In[str] = DEFAULT,
     ) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Mapping.describe
         return self._call("describe", number=number, letter=letter)
 
     def reduce(self, numbers: In[list[int | None]]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Mapping.reduce
         return self._call("reduce", numbers=numbers)
 
     def flaky(self, number: In[int]) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Mapping.flaky
         return self._call("flaky", number=number)
 
     def picky(self, verdict: In[str]) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Mapping.picky
         return self._call("picky", verdict=verdict)
 
 
@@ -154,6 +241,8 @@ class BranchingRefExpand(StepsRefExpand):
     """The tasks of Branching, mapped over `each(...)`."""
 
     def refuse(self) -> TaskRef[list[bool]]:
+        if TYPE_CHECKING:
+            _ = Branching.refuse
         return self._call("refuse")
 
     def join(
@@ -161,6 +250,8 @@ class BranchingRefExpand(StepsRefExpand):
         quick: In[int | None] | Each[int | None],
         full: In[int | None] | Each[int | None],
     ) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Branching.join
         return self._call("join", quick=quick, full=full)
 
 
@@ -188,9 +279,13 @@ class BranchingRef(StepsRef):
         return cls._build(id, options)
 
     def refuse(self) -> TaskRef[bool]:
+        if TYPE_CHECKING:
+            _ = Branching.refuse
         return self._call("refuse")
 
     def join(self, quick: In[int | None], full: In[int | None]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Branching.join
         return self._call("join", quick=quick, full=full)
 
 
@@ -226,6 +321,8 @@ class TeardownsRefExpand(StepsRefExpand):
         name: In[str] | Each[str],
         failing: In[str] | Each[str],
     ) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Teardowns.part
         return self._call("part", name=name, failing=failing)
 
     def delete(
@@ -233,6 +330,8 @@ class TeardownsRefExpand(StepsRefExpand):
         made: In[str] | Each[str],
         failing: In[str] | Each[str],
     ) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Teardowns.delete
         return self._call("delete", made=made, failing=failing)
 
 
@@ -260,9 +359,13 @@ class TeardownsRef(StepsRef):
         return cls._build(id, options)
 
     def part(self, name: In[str], failing: In[str]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Teardowns.part
         return self._call("part", name=name, failing=failing)
 
     def delete(self, made: In[str], failing: In[str]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Teardowns.delete
         return self._call("delete", made=made, failing=failing)
 
 
@@ -270,9 +373,13 @@ class AlertsRefExpand(StepsRefExpand):
     """The tasks of Alerts, mapped over `each(...)`."""
 
     def work(self, ending: In[Ending] | Each[Ending]) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Alerts.work
         return self._call("work", ending=ending)
 
     def page(self) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Alerts.page
         return self._call("page")
 
 
@@ -300,7 +407,11 @@ class AlertsRef(StepsRef):
         return cls._build(id, options)
 
     def work(self, ending: In[Ending]) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Alerts.work
         return self._call("work", ending=ending)
 
     def page(self) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Alerts.page
         return self._call("page")

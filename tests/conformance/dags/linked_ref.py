@@ -6,22 +6,59 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    # Publishing
+    from .linked import Publishing
+
+    # Publishing.publish
+
+    # Publisher
+    from .linked import Publisher
+
+    # Producer
+    from .linked import Producer
+
+    # Producer.publish_in_vain
+
+    # Producer.undeclared
+
+    # Producer.history
     from typing import Any
 
+    # Producer.watermark
+
+    # Consumer
+    from .linked import Consumer
+
+    # Consumer.woken
+    from typing import Any
+
+    # Child
+    from .linked import Child, Request
+
+    # Child.work
     from .linked import Request
 
-__dagwire_twin__ = "787738fa73742eb3-baa7f3c4d47dbca0"
+    # Parent
+    from .linked import Parent
+
+    # Parent.start
+
+    # Parent.wait
+
+__dagwire_twin__ = True
 
 
 class PublishingRefExpand(Expander):
     """The tasks of Publishing, mapped over `each(...)`."""
 
     def publish(self) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Publishing.publish
         return self._call("publish")
 
 
@@ -35,6 +72,8 @@ class PublishingRef(Twin):
         return PublishingRefExpand(self)
 
     def publish(self) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Publishing.publish
         return self._call("publish")
 
 
@@ -66,15 +105,23 @@ class ProducerRefExpand(PublishingRefExpand):
     """The tasks of Producer, mapped over `each(...)`."""
 
     def publish_in_vain(self) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Producer.publish_in_vain
         return self._call("publish_in_vain")
 
     def undeclared(self) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Producer.undeclared
         return self._call("undeclared")
 
     def history(self) -> TaskRef[list[dict[str, Any]]]:
+        if TYPE_CHECKING:
+            _ = Producer.history
         return self._call("history")
 
     def watermark(self) -> TaskRef[list[list[str]]]:
+        if TYPE_CHECKING:
+            _ = Producer.watermark
         return self._call("watermark")
 
 
@@ -98,15 +145,23 @@ class ProducerRef(PublishingRef):
         return cls._build(id, options)
 
     def publish_in_vain(self) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Producer.publish_in_vain
         return self._call("publish_in_vain")
 
     def undeclared(self) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Producer.undeclared
         return self._call("undeclared")
 
     def history(self) -> TaskRef[dict[str, Any]]:
+        if TYPE_CHECKING:
+            _ = Producer.history
         return self._call("history")
 
     def watermark(self) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Producer.watermark
         return self._call("watermark")
 
 
@@ -114,6 +169,8 @@ class ConsumerRefExpand(Expander):
     """The tasks of Consumer, mapped over `each(...)`."""
 
     def woken(self) -> TaskRef[list[dict[str, Any]]]:
+        if TYPE_CHECKING:
+            _ = Consumer.woken
         return self._call("woken")
 
 
@@ -137,6 +194,8 @@ class ConsumerRef(Twin):
         return cls._build(id, options)
 
     def woken(self) -> TaskRef[dict[str, Any]]:
+        if TYPE_CHECKING:
+            _ = Consumer.woken
         return self._call("woken")
 
 
@@ -144,6 +203,8 @@ class ChildRefExpand(Expander):
     """The tasks of Child, mapped over `each(...)`."""
 
     def work(self, request: In[Request] | Each[Request]) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Child.work
         return self._call("work", request=request)
 
 
@@ -171,6 +232,8 @@ class ChildRef(Twin):
         return cls._build(id, options)
 
     def work(self, request: In[Request]) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Child.work
         return self._call("work", request=request)
 
 
@@ -178,9 +241,13 @@ class ParentRefExpand(Expander):
     """The tasks of Parent, mapped over `each(...)`."""
 
     def start(self, dag_id: In[str] | Each[str]) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Parent.start
         return self._call("start", dag_id=dag_id)
 
     def wait(self, run_id: In[str] | Each[str]) -> TaskRef[list[list[str]]]:
+        if TYPE_CHECKING:
+            _ = Parent.wait
         return self._call("wait", run_id=run_id)
 
 
@@ -204,7 +271,11 @@ class ParentRef(Twin):
         return cls._build(id, options)
 
     def start(self, dag_id: In[str]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Parent.start
         return self._call("start", dag_id=dag_id)
 
     def wait(self, run_id: In[str]) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Parent.wait
         return self._call("wait", run_id=run_id)

@@ -6,11 +6,28 @@
 
 from __future__ import annotations
 
-from typing import ClassVar, Unpack
+from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
-__dagwire_twin__ = "fc00746f05b7b4c3-b084f883b093d221"
+if TYPE_CHECKING:
+    # Chances
+    from .random_graphs import Chances
+
+    # Chances.number
+
+    # Chances.numbers
+
+    # Chances.flag
+
+    # Chances.item
+
+    # Chances.reduce
+
+    # RandomGraph
+    from .random_graphs import RandomGraph
+
+__dagwire_twin__ = True
 
 
 class ChancesRefExpand(Expander):
@@ -22,6 +39,8 @@ class ChancesRefExpand(Expander):
         base: In[int] | Each[int],
         inputs: In[list[int | None]] | Each[list[int | None]],
     ) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Chances.number
         return self._call("number", fate=fate, base=base, inputs=inputs)
 
     def numbers(
@@ -29,6 +48,8 @@ class ChancesRefExpand(Expander):
         fate: In[str] | Each[str],
         count: In[int] | Each[int],
     ) -> TaskRef[list[list[int]]]:
+        if TYPE_CHECKING:
+            _ = Chances.numbers
         return self._call("numbers", fate=fate, count=count)
 
     def flag(
@@ -36,6 +57,8 @@ class ChancesRefExpand(Expander):
         fate: In[str] | Each[str],
         value: In[bool] | Each[bool],
     ) -> TaskRef[list[bool]]:
+        if TYPE_CHECKING:
+            _ = Chances.flag
         return self._call("flag", fate=fate, value=value)
 
     def item(
@@ -44,6 +67,8 @@ class ChancesRefExpand(Expander):
         value: In[int] | Each[int],
         factor: In[int] | Each[int] = DEFAULT,
     ) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Chances.item
         return self._call("item", fates=fates, value=value, factor=factor)
 
     def reduce(
@@ -51,6 +76,8 @@ class ChancesRefExpand(Expander):
         fate: In[str] | Each[str],
         values: In[list[int] | None] | Each[list[int] | None],
     ) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Chances.reduce
         return self._call("reduce", fate=fate, values=values)
 
 
@@ -69,12 +96,18 @@ class ChancesRef(Twin):
         base: In[int],
         inputs: In[list[int | None]],
     ) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Chances.number
         return self._call("number", fate=fate, base=base, inputs=inputs)
 
     def numbers(self, fate: In[str], count: In[int]) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Chances.numbers
         return self._call("numbers", fate=fate, count=count)
 
     def flag(self, fate: In[str], value: In[bool]) -> TaskRef[bool]:
+        if TYPE_CHECKING:
+            _ = Chances.flag
         return self._call("flag", fate=fate, value=value)
 
     def item(
@@ -83,9 +116,13 @@ class ChancesRef(Twin):
         value: In[int],
         factor: In[int] = DEFAULT,
     ) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Chances.item
         return self._call("item", fates=fates, value=value, factor=factor)
 
     def reduce(self, fate: In[str], values: In[list[int] | None]) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Chances.reduce
         return self._call("reduce", fate=fate, values=values)
 
 

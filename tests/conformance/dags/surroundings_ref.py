@@ -6,17 +6,57 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, ClassVar, Unpack
 
 from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
-    from datetime import date, datetime
-    from typing import Any
+    # Params
+    from .surroundings import Params, Report
 
+    # Params.show
     from .surroundings import Report
 
-__dagwire_twin__ = "c6c0fc774bc378b2-2e7aa67f1e7e457e"
+    # Params.unrelated
+
+    # Surroundings
+    from .surroundings import Surroundings
+
+    # Surroundings.wired
+
+    # Surroundings.variables
+
+    # Surroundings.connections
+    from typing import Any
+
+    # Surroundings.arguments
+    from datetime import date
+    from typing import Any
+
+    # Surroundings.keep_quiet
+
+    # Surroundings.write_xcom
+
+    # Surroundings.read_xcom
+
+    # Surroundings.speak
+    from typing import Any
+
+    # Surroundings.remember
+
+    # Dated
+    from .surroundings import Dated
+
+    # Dated.dates
+    from datetime import datetime
+
+    # Nightly
+    from .surroundings import Nightly
+
+    # Daily
+    from .surroundings import Daily
+
+__dagwire_twin__ = True
 
 
 class ParamsRefExpand(Expander):
@@ -27,9 +67,13 @@ class ParamsRefExpand(Expander):
         report: In[Report] | Each[Report],
         region: In[str] | Each[str],
     ) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Params.show
         return self._call("show", report=report, region=region)
 
     def unrelated(self) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Params.unrelated
         return self._call("unrelated")
 
 
@@ -57,9 +101,13 @@ class ParamsRef(Twin):
         return cls._build(id, options)
 
     def show(self, report: In[Report], region: In[str]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Params.show
         return self._call("show", report=report, region=region)
 
     def unrelated(self) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Params.unrelated
         return self._call("unrelated")
 
 
@@ -72,12 +120,18 @@ class SurroundingsRefExpand(Expander):
         number: In[int] | Each[int],
         fallback: In[int] | Each[int],
     ) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.wired
         return self._call("wired", text=text, number=number, fallback=fallback)
 
     def variables(self) -> TaskRef[list[list[str]]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.variables
         return self._call("variables")
 
     def connections(self) -> TaskRef[list[list[Any]]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.connections
         return self._call("connections")
 
     def arguments(
@@ -85,21 +139,33 @@ class SurroundingsRefExpand(Expander):
         day: In[date] | Each[date],
         unwired: In[int] | Each[int] = DEFAULT,
     ) -> TaskRef[list[list[Any]]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.arguments
         return self._call("arguments", day=day, unwired=unwired)
 
     def keep_quiet(self) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.keep_quiet
         return self._call("keep_quiet")
 
     def write_xcom(self) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.write_xcom
         return self._call("write_xcom")
 
     def read_xcom(self) -> TaskRef[list[list[str]]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.read_xcom
         return self._call("read_xcom")
 
     def speak(self) -> TaskRef[list[dict[str, Any]]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.speak
         return self._call("speak")
 
     def remember(self) -> TaskRef[list[list[str]]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.remember
         return self._call("remember")
 
 
@@ -123,12 +189,18 @@ class SurroundingsRef(Twin):
         return cls._build(id, options)
 
     def wired(self, text: In[str], number: In[int], fallback: In[int]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Surroundings.wired
         return self._call("wired", text=text, number=number, fallback=fallback)
 
     def variables(self) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.variables
         return self._call("variables")
 
     def connections(self) -> TaskRef[list[Any]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.connections
         return self._call("connections")
 
     def arguments(
@@ -136,21 +208,33 @@ class SurroundingsRef(Twin):
         day: In[date],
         unwired: In[int] = DEFAULT,
     ) -> TaskRef[list[Any]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.arguments
         return self._call("arguments", day=day, unwired=unwired)
 
     def keep_quiet(self) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Surroundings.keep_quiet
         return self._call("keep_quiet")
 
     def write_xcom(self) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Surroundings.write_xcom
         return self._call("write_xcom")
 
     def read_xcom(self) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.read_xcom
         return self._call("read_xcom")
 
     def speak(self) -> TaskRef[dict[str, Any]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.speak
         return self._call("speak")
 
     def remember(self) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Surroundings.remember
         return self._call("remember")
 
 
@@ -158,6 +242,8 @@ class DatedRefExpand(Expander):
     """The tasks of Dated, mapped over `each(...)`."""
 
     def dates(self) -> TaskRef[list[list[datetime | None]]]:
+        if TYPE_CHECKING:
+            _ = Dated.dates
         return self._call("dates")
 
 
@@ -171,6 +257,8 @@ class DatedRef(Twin):
         return DatedRefExpand(self)
 
     def dates(self) -> TaskRef[list[datetime | None]]:
+        if TYPE_CHECKING:
+            _ = Dated.dates
         return self._call("dates")
 
 

@@ -6,20 +6,29 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DagDef, DagOptions, Each, Expander, In, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    # TypedValues
+    from .typed_values import TypedValues
+
+    # TypedValues.make
     from .shapes import Everything
 
-__dagwire_twin__ = "ae524d8cf04b28d9-6e9c4df0bbbd352f"
+    # TypedValues.show
+    from .shapes import Everything
+
+__dagwire_twin__ = True
 
 
 class TypedValuesRefExpand(Expander):
     """The tasks of TypedValues, mapped over `each(...)`."""
 
     def make(self) -> TaskRef[list[Everything]]:
+        if TYPE_CHECKING:
+            _ = TypedValues.make
         return self._call("make")
 
     def show(
@@ -27,6 +36,8 @@ class TypedValuesRefExpand(Expander):
         result: In[Everything] | Each[Everything],
         literal: In[Everything] | Each[Everything],
     ) -> TaskRef[list[list[str]]]:
+        if TYPE_CHECKING:
+            _ = TypedValues.show
         return self._call("show", result=result, literal=literal)
 
 
@@ -50,6 +61,8 @@ class TypedValuesRef(Twin):
         return cls._build(id, options)
 
     def make(self) -> TaskRef[Everything]:
+        if TYPE_CHECKING:
+            _ = TypedValues.make
         return self._call("make")
 
     def show(
@@ -57,4 +70,6 @@ class TypedValuesRef(Twin):
         result: In[Everything],
         literal: In[Everything],
     ) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = TypedValues.show
         return self._call("show", result=result, literal=literal)

@@ -8,12 +8,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    # Sales
+    from sales import Sales
+
+    # Sales.extract
     from sales import Order
 
-__dagwire_twin__ = "fcc31fa6a334e4eb-9d939b317f7fc95a"
+    # Sales.total
+    from sales import Order
+
+    # Sales.load
+
+__dagwire_twin__ = True
 
 
 class SalesRefExpand(Expander):
@@ -21,6 +30,8 @@ class SalesRefExpand(Expander):
 
     def extract(self) -> TaskRef[list[list[Order]]]:
         """Read the day's orders."""
+        if TYPE_CHECKING:
+            _ = Sales.extract
         return self._call("extract")
 
     def total(
@@ -33,9 +44,13 @@ class SalesRefExpand(Expander):
         Args:
             rate: what the total is multiplied by.
         """
+        if TYPE_CHECKING:
+            _ = Sales.total
         return self._call("total", orders=orders, rate=rate)
 
     def load(self, total: In[float] | Each[float]) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Sales.load
         return self._call("load", total=total)
 
 
@@ -61,6 +76,8 @@ class SalesRef(Twin):
 
     def extract(self) -> TaskRef[list[Order]]:
         """Read the day's orders."""
+        if TYPE_CHECKING:
+            _ = Sales.extract
         return self._call("extract")
 
     def total(
@@ -73,7 +90,11 @@ class SalesRef(Twin):
         Args:
             rate: what the total is multiplied by.
         """
+        if TYPE_CHECKING:
+            _ = Sales.total
         return self._call("total", orders=orders, rate=rate)
 
     def load(self, total: In[float]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Sales.load
         return self._call("load", total=total)

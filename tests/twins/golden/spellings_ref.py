@@ -9,22 +9,42 @@ from __future__ import annotations
 from builtins import property as property_
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, Ref, TaskRef, Twin
 from dagwire import In as In_
 
 if TYPE_CHECKING:
+    # Spellings
+    from spellings import Spellings
+
+    # Spellings.fetch
+    from spellings import Rows
+
+    # Spellings.convert
     import decimal
     from typing import Any, Literal
+    from spellings import Rows, Spellings
 
-    from spellings import In, Label, Rows, Spellings
+    # Spellings.zählen
+    from spellings import In, Spellings
 
-__dagwire_twin__ = "b7f308cfc8eea69d-00968177c3a9f523"
+    # Spellings.property
+    from spellings import In
+
+    # Handlers
+    from spellings import Handlers
+
+    # Handlers.transform
+    from spellings import Label
+
+__dagwire_twin__ = True
 
 
 class TangleExpand(Expander):
     """The tasks of Spellings, mapped over `each(...)`."""
 
     def fetch(self, limit: In_[int] | Each[int] = DEFAULT) -> TaskRef[list[Rows]]:
+        if TYPE_CHECKING:
+            _ = Spellings.fetch
         return self._call("fetch", limit=limit)
 
     def convert(
@@ -36,6 +56,8 @@ class TangleExpand(Expander):
         rate: In_[decimal.Decimal | None] | Each[decimal.Decimal | None] = DEFAULT,
         extra: In_[tuple[Any, ...]] | Each[tuple[Any, ...]] = DEFAULT,
     ) -> TaskRef[list[list[Spellings.Row]]]:
+        if TYPE_CHECKING:
+            _ = Spellings.convert
         return self._call("convert", rows=rows, mode=mode, rate=rate, extra=extra)
 
     def zählen(
@@ -43,9 +65,13 @@ class TangleExpand(Expander):
         rows: In_[list[Spellings.Row]] | Each[list[Spellings.Row]],
     ) -> TaskRef[list[In]]:
         """Ends with a quote, and has a \\n, {{ ds }} and $(id) in "it" """
+        if TYPE_CHECKING:
+            _ = Spellings.zählen
         return self._call("zählen", rows=rows)
 
     def property(self, found: In_[In] | Each[In]) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Spellings.property
         return self._call("property", found=found)
 
 
@@ -69,6 +95,8 @@ class Tangle(Twin):
         return cls._build(id, options)
 
     def fetch(self, limit: In_[int] = DEFAULT) -> TaskRef[Rows]:
+        if TYPE_CHECKING:
+            _ = Spellings.fetch
         return self._call("fetch", limit=limit)
 
     def convert(
@@ -80,13 +108,19 @@ class Tangle(Twin):
         rate: In_[decimal.Decimal | None] = DEFAULT,
         extra: In_[tuple[Any, ...]] = DEFAULT,
     ) -> TaskRef[list[Spellings.Row]]:
+        if TYPE_CHECKING:
+            _ = Spellings.convert
         return self._call("convert", rows=rows, mode=mode, rate=rate, extra=extra)
 
     def zählen(self, rows: In_[list[Spellings.Row]]) -> TaskRef[In]:
         """Ends with a quote, and has a \\n, {{ ds }} and $(id) in "it" """
+        if TYPE_CHECKING:
+            _ = Spellings.zählen
         return self._call("zählen", rows=rows)
 
     def property(self, found: In_[In]) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Spellings.property
         return self._call("property", found=found)
 
 
@@ -94,6 +128,8 @@ class HandlersRefExpand(Expander):
     """The tasks of Handlers, mapped over `each(...)`."""
 
     def transform(self, label: In_[Label] | Each[Label]) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Handlers.transform
         return self._call("transform", label=label)
 
 
@@ -118,4 +154,6 @@ class HandlersRef(Twin):
         return cls._build(id, options)
 
     def transform(self, label: In_[Label]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Handlers.transform
         return self._call("transform", label=label)

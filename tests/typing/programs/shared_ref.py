@@ -6,15 +6,25 @@
 
 from __future__ import annotations
 
-from dagwire import Each, Expander, In, TaskRef, Twin
+from typing import TYPE_CHECKING, ClassVar, Unpack
 
-__dagwire_twin__ = "85bde244360a8943-0dec9802751e710c"
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
+
+if TYPE_CHECKING:
+    # Shared
+    from shared import Shared
+
+    # Shared.notify
+
+__dagwire_twin__ = True
 
 
 class SharedRefExpand(Expander):
     """The tasks of Shared, mapped over `each(...)`."""
 
     def notify(self, text: In[str] | Each[str]) -> TaskRef[list[bool]]:
+        if TYPE_CHECKING:
+            _ = Shared.notify
         return self._call("notify", text=text)
 
 
@@ -28,4 +38,6 @@ class SharedRef(Twin):
         return SharedRefExpand(self)
 
     def notify(self, text: In[str]) -> TaskRef[bool]:
+        if TYPE_CHECKING:
+            _ = Shared.notify
         return self._call("notify", text=text)

@@ -8,33 +8,50 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    # Providers
+    from .providers import Providers, Settings
+
+    # Providers.report
+    from .providers import Report
+
+    # Providers.command
+
+    # Providers.double
+
+    # Providers.describe
     from datetime import date
     from decimal import Decimal
 
-    from .providers import Report, Settings
-
-__dagwire_twin__ = "a863605aaf585e21-af1b4770f507fa60"
+__dagwire_twin__ = True
 
 
 class ProvidersRefExpand(Expander):
     """The tasks of Providers, mapped over `each(...)`."""
 
     def report(self) -> TaskRef[list[Report]]:
+        if TYPE_CHECKING:
+            _ = Providers.report
         return self._call("report")
 
     def command(self) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Providers.command
         return self._call("command")
 
     def double(self, number: In[int] | Each[int]) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Providers.double
         return self._call("double", number=number)
 
     def describe(
         self,
         pair: In[tuple[date, Decimal]] | Each[tuple[date, Decimal]],
     ) -> TaskRef[list[str]]:
+        if TYPE_CHECKING:
+            _ = Providers.describe
         return self._call("describe", pair=pair)
 
 
@@ -63,13 +80,21 @@ class ProvidersRef(Twin):
         return cls._build(id, options)
 
     def report(self) -> TaskRef[Report]:
+        if TYPE_CHECKING:
+            _ = Providers.report
         return self._call("report")
 
     def command(self) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Providers.command
         return self._call("command")
 
     def double(self, number: In[int]) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Providers.double
         return self._call("double", number=number)
 
     def describe(self, pair: In[tuple[date, Decimal]]) -> TaskRef[str]:
+        if TYPE_CHECKING:
+            _ = Providers.describe
         return self._call("describe", pair=pair)

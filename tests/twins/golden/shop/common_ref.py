@@ -6,20 +6,31 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DEFAULT, Each, Expander, In, TaskRef, Twin
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 if TYPE_CHECKING:
+    # Reporting
+    from .common import Reporting
+
+    # Reporting.report
     from .models import Report
 
-__dagwire_twin__ = "6a0cc557a1c0c2a2-39e67fa8ba876720"
+    # Alerting
+    from .common import Alerting
+
+    # Alerting.alert
+
+__dagwire_twin__ = True
 
 
 class ReportingRefExpand(Expander):
     """The tasks of Reporting, mapped over `each(...)`."""
 
     def report(self, rows: In[int] | Each[int]) -> TaskRef[list[Report]]:
+        if TYPE_CHECKING:
+            _ = Reporting.report
         return self._call("report", rows=rows)
 
 
@@ -33,6 +44,8 @@ class ReportingRef(Twin):
         return ReportingRefExpand(self)
 
     def report(self, rows: In[int]) -> TaskRef[Report]:
+        if TYPE_CHECKING:
+            _ = Reporting.report
         return self._call("report", rows=rows)
 
 
@@ -40,6 +53,8 @@ class AlertingRefExpand(Expander):
     """The tasks of Alerting, mapped over `each(...)`."""
 
     def alert(self, text: In[str] | Each[str] = DEFAULT) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Alerting.alert
         return self._call("alert", text=text)
 
 
@@ -53,4 +68,6 @@ class AlertingRef(Twin):
         return AlertingRefExpand(self)
 
     def alert(self, text: In[str] = DEFAULT) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Alerting.alert
         return self._call("alert", text=text)

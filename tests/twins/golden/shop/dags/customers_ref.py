@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Unpack
 
-from dagwire import DEFAULT, DagDef, DagOptions, Each, In, Ref, TaskRef
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
 
 from ..common_ref import (
     AlertingRef,
@@ -18,9 +18,19 @@ from ..common_ref import (
 )
 
 if TYPE_CHECKING:
-    from ..models import CustomerReport, Settings
+    # Customers
+    from ..models import Settings
+    from .customers import Customers
 
-__dagwire_twin__ = "2811acde9204f9c3-69179f8347175cc8"
+    # Customers.count
+
+    # Customers.report
+    from ..models import CustomerReport
+
+    # Weekly
+    from .customers import Weekly
+
+__dagwire_twin__ = True
 
 
 class CustomersRefExpand(ReportingRefExpand, AlertingRefExpand):
@@ -31,9 +41,13 @@ class CustomersRefExpand(ReportingRefExpand, AlertingRefExpand):
         customer: In[str] | Each[str],
         region: In[str] | Each[str],
     ) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Customers.count
         return self._call("count", customer=customer, region=region)
 
     def report(self, rows: In[int] | Each[int]) -> TaskRef[list[CustomerReport]]:  # type: ignore[override, unused-ignore]
+        if TYPE_CHECKING:
+            _ = Customers.report
         return self._call("report", rows=rows)
 
 
@@ -68,9 +82,13 @@ class CustomersRef(ReportingRef, AlertingRef):
         return cls._build(id, options, customer=customer)
 
     def count(self, customer: In[str], region: In[str]) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Customers.count
         return self._call("count", customer=customer, region=region)
 
     def report(self, rows: In[int]) -> TaskRef[CustomerReport]:  # type: ignore[override, unused-ignore]
+        if TYPE_CHECKING:
+            _ = Customers.report
         return self._call("report", rows=rows)
 
 

@@ -1,0 +1,76 @@
+"""`f.after(...)`, `f.when(...)` and the other words that come before a task's name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
+
+from dagwire._model.refs import Ref, TaskRef
+from dagwire._wiring.calls import Calls, Expander
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+    from dagwire_generated.options import TaskOptions
+
+T = TypeVar("T")
+
+
+class Modifiers(Calls):
+    """The part of a twin that says how the next task is called. Each modifier gives a new twin."""
+
+    def after(self, *upstreams: Ref[object] | Modifiers, label: str | None = None) -> Self:
+        """Run after these tasks or groups, without taking their results."""
+        return type(self)(self._scope.after(upstreams, label))
+
+    def override(self, *, id: str | None = None, **options: Unpack[TaskOptions]) -> Self:
+        """Give the task that is called next another id, or options that beat its own."""
+        return type(self)(self._scope.override(id, options))
+
+    def group(self, name: str) -> Self:
+        """A twin whose tasks go into a new task group."""
+        return type(self)(self._scope.open_group(name))
+
+    def when(self, condition: Ref[bool]) -> Self:
+        """Run only if `condition` turns out true, and be skipped otherwise."""
+        return type(self)(self._scope.when(condition))
+
+    @property
+    def setup(self) -> Self:
+        """What follows a setup runs only if it succeeds."""
+        return type(self)(self._scope.as_role("setup"))
+
+    @property
+    def teardown(self) -> Self:
+        """A teardown runs whatever became of the work, if its setup succeeded."""
+        return type(self)(self._scope.as_role("teardown"))
+
+    @property
+    def on_failure(self) -> Self:
+        """An alert runs if any other task of the Dag fails, and the run stays failed."""
+        return type(self)(self._scope.as_role("alert"))
+
+    @property
+    def params(self) -> Ref[object]:
+        """The run's params."""
+        return self._params()
+
+    @property
+    def expand(self) -> Expander:
+        """Map the task that is called next over its `each(...)` arguments."""
+        return Expander(self)
+
+    @overload
+    def operator(self, factory: Callable[..., object], /, *inputs: object) -> TaskRef[None]: ...
+    @overload
+    def operator(
+        self, factory: Callable[..., object], /, *inputs: object, returns: TypeForm[T]
+    ) -> TaskRef[T]: ...
+    def operator(
+        self, factory: Callable[..., object], /, *inputs: object, returns: object = None
+    ) -> TaskRef[Any]:
+        """A provider operator, made by `factory` from `inputs`. Only `to_dag` can run it."""
+        return self._scope.operator(factory, inputs, returns)
+
+    def _params(self) -> Ref[Any]:
+        return self._scope.recording.dag.params
