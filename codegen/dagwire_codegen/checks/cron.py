@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+from datetime import UTC, datetime
+
 from dagwire._model.defs import DagDef
 from dagwire._model.schedule import CRON_PRESETS, NOT_CRON, cron_text
 from dagwire._problems import Problem, did_you_mean
 
 
 def cron_problems(dag: DagDef) -> list[Problem]:
+    """Report a cron schedule that Airflow would refuse, or that would never start a run."""
     text = cron_text(dag.options.get("schedule"))
     if text is None or text in CRON_PRESETS.values():
         return []
 
-    from croniter import croniter
+    from croniter import CroniterBadDateError, croniter
 
     try:
-        # Airflow accepts 31 February, and then never starts a run; `strict` does not.
-        croniter.expand(text, strict=True)
+        # Airflow accepts 31 February, and then never starts a run. A year field ends at 2099.
+        croniter(text, datetime(1970, 1, 1, tzinfo=UTC), max_years_between_matches=130).get_next()
+    except CroniterBadDateError:
+        message = f"schedule {text!r} names a date that never comes"
+        fix = 'choose a day that the month has; "L" is its last day'
+        return [Problem(message, dag._options.sites["schedule"], fix=fix)]
     except ValueError as error:
         reason = str(error).replace(f"[{text}] is not acceptable", "").strip(" .,")
         reason = reason[:1].lower() + reason[1:]

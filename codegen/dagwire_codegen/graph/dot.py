@@ -42,7 +42,11 @@ def draw_svg(pictures: Sequence[Picture]) -> str:
         )
         raise DagError([Problem(message, fix="choose one Dag with --dag, or write a .dot file")])
 
-    import pygraphviz  # type: ignore[import-untyped]
+    try:
+        import pygraphviz  # type: ignore[import-untyped]
+    except ModuleNotFoundError:
+        fix = "install dagwire with its 'svg' extra, or write a .dot or .md file"
+        raise DagError([Problem("drawing an SVG needs pygraphviz", fix=fix)]) from None
 
     # The wheel's font library warns about every newer setting in the system's configuration.
     with open(os.devnull, "wb") as nowhere, diverted(STDERR, nowhere.fileno()):
