@@ -3,31 +3,28 @@
 from __future__ import annotations
 
 import os
-import sys
-from collections import defaultdict
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
 import click
 
+from dagwire._importer import Importer
 from dagwire._model.plan import DagPlan
 from dagwire._problems import (
     DagError,
     Problem,
     collecting,
     did_you_mean,
-    problem_from_exception,
     report,
     shown_path,
 )
-from dagwire._registry import Registry, absorb, discover
+from dagwire._project import ProjectDags
+from dagwire._registry import Registry
 from dagwire._sites import Span
 from dagwire_codegen.checks.clock import clock_problems
 from dagwire_codegen.checks.cron import cron_problems
 from dagwire_codegen.discovery.candidates import dag_sources
-from dagwire_codegen.discovery.importer import Importer
+from dagwire_codegen.discovery.importer import SourceImporter
 from dagwire_codegen.sources import Source, import_roots, source_at, twin_of_source
 from dagwire_codegen.terminal.streams import stdout_to_stderr
 from dagwire_codegen.twins import twins_under, write_twins
@@ -78,16 +75,17 @@ def load_project(path: Path, refresh: bool) -> Project:
     folder = top_folder(path)
     # The Dags are built against twins as they should be, so that one run shows all the mistakes.
     twins = twins_under(path)
-    importer = Importer(import_roots(folder), twins.files | twins.drafts)
-    project = Project(Registry(), dag_sources(path, twins.with_dags), [], {}, importer)
+    importer = SourceImporter(import_roots(folder), twins.files | twins.drafts)
+    dags = ProjectDags(importer)
+    project = Project(dags.registry, dag_sources(path, twins.with_dags), [], dags.roots, importer)
     with stdout_to_stderr(), collecting() as problems:
-        imported = _build(project)
+        imported = dags.load(project.sources, lambda found: _check(found, importer))
 
     if not refresh:
         problems += twins.outdated
     if twins.problems or problems:
         problems = twins.problems + _outside(twins.blocked, problems)
-    elif not (project.roots or project.bundle.handlers):
+    elif not project.roots:
         place = Span(str(path), 1) if path.is_file() else None
         raise DagError([Problem(f"no Dags found in {_shown(path)}", place, fix=_NO_DAGS)])
     if refresh and imported and not twins.problems:
@@ -97,59 +95,10 @@ def load_project(path: Path, refresh: bool) -> Project:
     return project
 
 
-def _build(project: Project) -> bool:
-    """Fill the project's bundle. False if a module could not be imported."""
-    by_root: dict[Path, list[Source]] = defaultdict(list)
-    for source in project.sources:
-        by_root[source.root].append(source)
-    failures: dict[object, Problem] = {}
-    for root, sources in by_root.items():
-        project.importer.enter(root)
-        modules = []
-        for source in sources:
-            try:
-                modules.append(_imported(source))
-            except DagError as error:
-                failures.update({problem: problem for problem in error.problems})
-            except KeyboardInterrupt:
-                raise
-            except BaseException as error:
-                doing = f"importing {source.path.name}"
-                problem = problem_from_exception(error, doing, Span(str(source.path), 1))
-                # A broken helper fails in the same place for each module that imports it.
-                failures.setdefault(problem.span, problem)
-        bundle = discover(modules)
-        report(*(problem for dag in bundle.definitions for problem in cron_problems(dag)))
-        report(*clock_problems(bundle.definitions, project.importer.modules()))
-        for dag_id in bundle.plans:
-            project.roots.setdefault(dag_id, root)
-        absorb(project.bundle, bundle)
-    report(*failures.values())
-    return not failures
-
-
-def _imported(source: Source) -> ModuleType:
-    place = Span(str(source.path), 1)
-    if "." in source.path.stem:
-        message = "Python cannot import this file, because of the dot in its name"
-        raise DagError([Problem(message, place, fix="rename it")])
-    top = source.module.partition(".")[0]
-    module = sys.modules.get(top)
-    if module is None or _is_under(module, source.root / top):
-        module = import_module(source.module)
-        if _is_under(module, source.path.with_suffix("")) or source.path.stem == "__init__":
-            return module
-    other = getattr(module, "__file__", None)
-    taken_by = shown_path(other) if other else "a module built into Python"
-    message = f"the module name {module.__name__!r} is taken by {taken_by}"
-    raise DagError([Problem(message, place, fix=f"rename {top!r}")])
-
-
-def _is_under(module: ModuleType, stem: Path) -> bool:
-    """Whether the module is `stem`.py, or the package `stem`."""
-    places = [getattr(module, "__file__", None), *getattr(module, "__path__", ())]
-    wanted = {os.path.realpath(stem), os.path.realpath(f"{stem}.py")}
-    return any(place and os.path.realpath(place) in wanted for place in places)
+def _check(found: Registry, importer: Importer) -> None:
+    """Report the mistakes in one import root's Dags that only the commands look for."""
+    report(*(problem for dag in found.definitions for problem in cron_problems(dag)))
+    report(*clock_problems(found.definitions, importer.modules()))
 
 
 def _outside(blocked: set[str], problems: list[Problem]) -> list[Problem]:

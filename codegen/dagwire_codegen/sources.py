@@ -6,9 +6,9 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from dagwire._problems import DagError, Problem, shown_path
+from dagwire._project import Source as Source
 from dagwire._wiring import TWIN_SUFFIX
 
 Read = Callable[[str], bytes | None]
@@ -19,14 +19,6 @@ _DOTTED_IMPORT = re.compile(r"^from +([\w.]*\.)(\w+) +import", re.M)
 _INSTALLED = ("__pycache__", "node_modules", "site-packages")
 _BUILD_OUTPUT = ("build", "dist")
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
-
-
-class Source(NamedTuple):
-    """With `root` on sys.path, importing `module` runs `path`. Both paths are absolute."""
-
-    path: Path
-    root: Path
-    module: str
 
 
 def find_sources(path: str | os.PathLike[str]) -> list[Source]:

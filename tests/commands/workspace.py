@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import pytest
 
+from dagwire._importer import close_importers
 from dagwire_codegen.cli import main
-from dagwire_codegen.discovery.importer import close_importers
 
 DAGWIRE = (sys.executable, "-m", "dagwire_codegen")
 

@@ -33,7 +33,7 @@ def command(path: Path, dag_id: str | None) -> None:
     serialized = []
     with collecting() as problems:
         # Stub handlers define no Dag, so a project of nothing else gives an empty list.
-        for plan in project.dags(dag_id) if dag_id or project.roots else ():
+        for plan in project.dags(dag_id) if dag_id or project.bundle.dags else ():
             serialized.append(serialize_dag(plan))
             report(*validate(serialized[-1], plan.site))
     report(*problems)

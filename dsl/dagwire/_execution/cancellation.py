@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import _thread
-import asyncio
 import ctypes
 import signal
 import sys
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from datetime import timedelta
@@ -75,6 +73,11 @@ class Cancellation:
         return result
 
     def wait_for(self, awaitable: Awaitable[Any]) -> Any:
+        """Run an awaitable to its end, so that `cancel` can stop it."""
+        # Only async tasks need these, and they take a quarter of every other task's start.
+        import asyncio
+        from concurrent.futures import ThreadPoolExecutor
+
         async def watched() -> Any:
             loop, task = asyncio.get_running_loop(), asyncio.ensure_future(awaitable)
             self._cancel_coroutine = lambda: loop.call_soon_threadsafe(task.cancel)
