@@ -9,7 +9,8 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 from dagwire import Client, Connection, DagDef, TaskDef, testing
-from dagwire._execution.storage import open_storage, storage_options
+from dagwire._execution.storage import open_storage
+from dagwire._execution.storage_options import storage_options
 from tools.local_airflow import EXAMPLES, deploy_example
 
 EXAMPLE = EXAMPLES / "storage"
@@ -166,7 +167,29 @@ def test_a_to_dag_task_reaches_s3_through_airflows_connection(airflow, lake, s3)
             {"token": {"type": "service_account"}, "project": "p"},
         ),
         ("abfs", {"login": "a", "password": "k"}, {}, {"account_name": "a", "account_key": "k"}),
-        ("sftp", {"login": "me", "port": 22}, {}, {"username": "me", "port": 22}),
+        (
+            "gs",
+            {},
+            {
+                "extra__google_cloud_platform__key_path": "/k.json",
+                "num_retries": 5,
+                "is_anonymous": False,
+            },
+            {"token": "/k.json"},
+        ),
+        (
+            "abfs",
+            {"login": "app", "password": "s", "host": "https://lake.blob.core.windows.net"},
+            {"extra__wasb__tenant_id": "t"},
+            {
+                "client_id": "app",
+                "client_secret": "s",
+                "tenant_id": "t",
+                "account_name": "lake",
+                "account_host": "lake.blob.core.windows.net",
+            },
+        ),
+        ("ftp", {"login": "me", "port": 21}, {}, {"username": "me", "port": 21}),
     ],
 )
 def test_a_connection_becomes_the_file_systems_own_options(protocol, fields, extra, options):
@@ -177,6 +200,8 @@ def test_a_connection_becomes_the_file_systems_own_options(protocol, fields, ext
     ("protocol", "fields", "message"),
     [
         ("s3", {"extra": '{"role_arn": "arn:aws:iam::1:role/r"}'}, "role_arn of Connection 'c'"),
+        ("gs", {"extra": '{"credential_config_file": "/c"}'}, "credential_config_file of"),
+        ("az", {"extra": '{"extra__adls__managed_identity_client_id": "c"}'}, "managed_identity"),
         ("s3", {"host": "127.0.0.1"}, "as 'endpoint_url'"),
         ("s3", {"extra": "not json"}, "not a JSON object"),
         ("file", {"password": "secret"}, "cannot use the password"),

@@ -8,14 +8,15 @@ import textwrap
 from collections import Counter
 from traceback import TracebackException
 from types import TracebackType
-from typing import Any
 
 import click
 import msgspec
 
 from dagwire._execution.errors import TaskTimeoutError
 from dagwire._execution.host import Outcome
+from dagwire._execution.secrets import masked_value
 from dagwire._execution.signals import Ask, Signal
+from dagwire._execution.tracebacks import format_error
 from dagwire._memory.observer import Observer
 from dagwire._memory.results import RunResult, TaskResult
 from dagwire._memory.world import World
@@ -67,7 +68,7 @@ class Reporter(Observer):
         self._done += 1
         self._status.show(None)
         if result.state == "success":
-            plain = masked(result.encoded, self._world)
+            plain = masked_value(result.encoded, self._world.secrets)
             detail = "" if plain is None else msgspec.json.format(_json(plain), indent=0)
         else:
             detail = _summary(result.error)
@@ -129,8 +130,6 @@ class Reporter(Observer):
         echo("  ".join(cells).rstrip())
 
     def _traceback(self, name: str, error: BaseException) -> None:
-        from dagwire._execution.tracebacks import format_error
-
         text = textwrap.indent(printable(self._world.masked(format_error(error))), "    ")
         echo(f"  {paint(f'{name} failed:', 'red')}\n{text}", err=True)
 
@@ -146,18 +145,6 @@ class Reporter(Observer):
             echo("  It failed outside your code, so there is no frame to debug.", err=True)
         else:
             pdb.post_mortem(own)
-
-
-def masked(plain: Any, world: World) -> Any:
-    """Plain JSON with the secrets in its strings hidden."""
-    if world.secrets:
-        if isinstance(plain, str):
-            return world.masked(plain)
-        if isinstance(plain, list):
-            return [masked(item, world) for item in plain]
-        if isinstance(plain, dict):
-            return {world.masked(key): masked(item, world) for key, item in plain.items()}
-    return plain
 
 
 def _json(plain: object) -> str:

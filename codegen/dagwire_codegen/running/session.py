@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import atexit
 import logging
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import click
 
+from dagwire._execution.secrets import masked_value
 from dagwire._memory.run import run_plan
+from dagwire._memory.world import World
 from dagwire._problems import shown_path
 from dagwire_codegen.loading import load_project
 from dagwire_codegen.running.arguments import Arguments, request_from, world_from
 from dagwire_codegen.running.console import console
-from dagwire_codegen.running.reporter import Reporter, masked
+from dagwire_codegen.running.reporter import Reporter
 from dagwire_codegen.terminal.streams import print_json, stdout_to_stderr
 from dagwire_codegen.terminal.text import echo, paint
 
@@ -27,6 +30,8 @@ def run_dag(
 ) -> bool:
     """Whether the run succeeded."""
     world = world_from(arguments)
+    until_exit = ExitStack()
+    atexit.register(until_exit.close)  # Before the project's own hooks, so that it runs after them.
     # Masking starts before the import, because a module may hand sys.stderr to its own logger.
     with stdout_to_stderr() if as_json else nullcontext(), console(world) as status:
         project = load_project(path, refresh=True)
@@ -46,16 +51,27 @@ def run_dag(
         reporter.summarize(result, time.perf_counter() - began)
     if as_json:
         tasks = {
-            id: {"state": task.state, "value": masked(task.encoded, world)}
+            id: {"state": task.state, "value": masked_value(task.encoded, world.secrets)}
             for id, task in result.tasks.items()
         }
         print_json({"state": result.state, "tasks": tasks})
+    if world.secrets and sys.stdout is sys.__stdout__:
+        _keep_masking(until_exit, world, as_json)
     succeeded = result.state == "success"
     if reporter.saw_timeout and _has_stragglers():
         from dagwire._packed.process import leave
 
         leave(0 if succeeded else 1)
     return succeeded
+
+
+def _keep_masking(stack: ExitStack, world: World, as_json: bool) -> None:
+    """Mask what exit hooks and leftover threads print after the run."""
+    if as_json:
+        stack.enter_context(stdout_to_stderr())
+    stack.enter_context(console(world))
+    for start_masking in world.on_secrets:
+        start_masking()
 
 
 def _has_stragglers() -> bool:

@@ -122,6 +122,7 @@ class Attempt:
     def _ended_by(self, raised: BaseException) -> Outcome:
         error = self._host.lifecycle.translate(_unwrap_exception_group(raised))
         try:
+            self.client._masker.add_fragments_in(error)
             outcome = self._outcome_of(error, error)
         except Exception as refusal:
             outcome = self._outcome_of(refusal.with_traceback(error.__traceback__), refusal)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -16,6 +15,7 @@ from dagwire._execution.binding import call_site, folded
 from dagwire._execution.connection import secrets_of
 from dagwire._execution.host import RESULT_KEY, Binding, Host
 from dagwire._execution.inputs import Absent, Resolver, from_stock
+from dagwire._execution.masker import Masker
 from dagwire._execution.state import (
     MAX_KEY_LENGTH,
     StateStore,
@@ -48,7 +48,7 @@ class Client(Injected):
     def __init__(self, task: TaskPlan, host: Host) -> None:
         self._task, self._host = task, host
         self._resolver = Resolver(task, host, self)
-        self._masked: set[str] = set()
+        self._masker = Masker(host.secrets)
         self.task_state = TaskStateStore(host, None)
 
     @overload
@@ -81,12 +81,12 @@ class Client(Injected):
         connection = self._host.secrets.get_connection(checked_key(id, "a Connection's"))
         if connection is None:
             return _or_raise(default, errors.ConnectionNotFoundError(f"no Connection named {id!r}"))
-        self._mask(secrets_of(connection))
+        self._masker.add(secrets_of(connection))
         return connection
 
     def mask_secret(self, secret: object) -> None:
-        """Keep this text, or every text inside this list or dict, out of the task's log."""
-        self._mask(secrets.secrets_within(encoded(secret, "the secret"), sensitive=True))
+        """Keep this text or number, or each one inside this list or dict, out of the task's log."""
+        self._masker.add(secrets.secrets_within(encoded(secret, "the secret"), sensitive=True))
 
     @overload
     def get_xcom(
@@ -240,19 +240,7 @@ class Client(Injected):
         return matches[0] if matches else None
 
     def _mask_variable(self, key: str, text: str) -> None:
-        sensitive = secrets.is_sensitive(key)
-        found = [text] if sensitive else []
-        if text.lstrip().startswith(("{", "[")):
-            with suppress(msgspec.DecodeError, RecursionError):
-                found.extend(secrets.secrets_within(msgspec.json.decode(text), sensitive))
-        self._mask(found)
-
-    def _mask(self, found: Iterable[str]) -> None:
-        long_enough = [secret for secret in found if len(secret) >= secrets.MIN_SECRET_LENGTH]
-        forms = {form: None for secret in long_enough for form in secrets.spellings(secret)}
-        if new := [form for form in forms if form not in self._masked]:
-            self._host.secrets.mask(new)
-            self._masked.update(new)
+        self._masker.add(secrets.secrets_within({key: text}))
 
 
 def variable_text(key: str, value: object) -> str:

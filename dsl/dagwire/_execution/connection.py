@@ -10,6 +10,8 @@ from dagwire._execution.secrets import is_sensitive, secrets_within
 
 
 class Connection(msgspec.Struct, frozen=True):
+    """An Airflow Connection, from `client.get_connection`. Its repr leaves out the secrets."""
+
     __dagwire_secret__ = True  # So that it is never stored as a result.
 
     conn_id: str = ""
@@ -24,6 +26,7 @@ class Connection(msgspec.Struct, frozen=True):
 
     @property
     def extra_dejson(self) -> dict[str, Any]:
+        """The extra, parsed."""
         try:
             return msgspec.json.decode(self.extra or "{}", type=dict[str, Any])
         except msgspec.DecodeError:
@@ -36,11 +39,12 @@ class Connection(msgspec.Struct, frozen=True):
 
 
 def connection_from_airflow(found: object) -> Connection:
-    """From any of Airflow's records of a Connection, which all name these fields alike."""
+    """Convert any of Airflow's records of a Connection, which all name these fields alike."""
     return Connection(**{name: getattr(found, name) for name in Connection.__struct_fields__})
 
 
 def secrets_of(connection: Connection) -> list[str]:
+    """Return the password, and what the extra holds under a sensitive name."""
     found = [connection.password] if connection.password else []
     try:
         return found + list(secrets_within(connection.extra_dejson))

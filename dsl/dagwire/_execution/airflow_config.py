@@ -1,0 +1,24 @@
+"""Reading one of Airflow's settings, without importing Airflow."""
+
+from __future__ import annotations
+
+import os
+from configparser import ConfigParser
+from functools import lru_cache
+
+
+def airflow_setting(section: str, key: str, default: str) -> str:
+    """Return a setting from the environment or from `airflow.cfg`, in Airflow's own order."""
+    from_environment = os.environ.get(f"AIRFLOW__{section}__{key}".upper())
+    if from_environment is not None:
+        return from_environment
+    home = os.environ.get("AIRFLOW_HOME", "~/airflow")
+    path = os.environ.get("AIRFLOW_CONFIG") or os.path.join(home, "airflow.cfg")
+    return _config_file(path).get(section, key, fallback=default)
+
+
+@lru_cache(maxsize=1)
+def _config_file(path: str) -> ConfigParser:
+    config = ConfigParser(interpolation=None, strict=False)
+    config.read(os.path.expanduser(os.path.expandvars(path)), encoding="utf-8")
+    return config

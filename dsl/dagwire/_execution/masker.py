@@ -1,0 +1,30 @@
+"""The secrets that one attempt has seen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from traceback import format_exception
+
+from dagwire._execution.host import Secrets
+from dagwire._execution.secrets import fragments_in, spellings
+
+
+class Masker:
+    """Tells the host each form of each secret, once."""
+
+    def __init__(self, host: Secrets) -> None:
+        self._host = host
+        self.known: set[str] = set()
+        """For text that is stored rather than logged, which the host does not mask."""
+
+    def add(self, secrets: Iterable[str]) -> None:
+        """Keep these secrets out of the log."""
+        forms = {form: None for secret in secrets for form in spellings(secret)}
+        if new := [form for form in forms if form not in self.known]:
+            self._host.mask(new)
+            self.known.update(new)
+
+    def add_fragments_in(self, error: BaseException) -> None:
+        """Also hide the parts of known secrets that this error quotes, before it is logged."""
+        if self.known:
+            self.add(list(fragments_in("".join(format_exception(error)), [*self.known])))

@@ -1,0 +1,69 @@
+"""A secret that a task has read is masked in every form, whichever road it came by."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from airflow.sdk._shared.secrets_masker import secrets_masker as airflows
+
+from dagwire._execution.secrets import is_sensitive
+
+PROGRAM = """
+import atexit, json, pydantic
+from dagwire import Bundle, Client, DagDef, TaskDef, variable
+
+class Api(pydantic.BaseModel):
+    token: str
+    port: int
+
+def wired(api: Api) -> None: ...
+
+def parsed(client: Client) -> None:
+    Api.model_validate(json.loads(client.get_variable("api")))
+
+def prints(client: Client) -> int:
+    print(client.get_variable("file_token").strip(), client.get_variable("house_pin"))
+    print(client.get_variable("deploy_private_key").splitlines()[1])
+    extra = client.get_connection("lake").extra_dejson
+    print(extra["apiKey"], json.loads(extra["settings"])["password"])
+    atexit.register(print, client.get_variable("file_token"))
+    return extra["apiKey"]
+
+dag = DagDef("d").add_task(TaskDef("wired", wired).inputs(variable("api", Api)))
+bundle = Bundle(dag.add_task(TaskDef("parsed", parsed)).add_task(TaskDef("prints", prints)))
+"""
+
+
+def test_run_shows_no_secret(tmp_path, monkeypatch):
+    (tmp_path / "d.py").write_text(PROGRAM)
+    (tmp_path / "airflow.cfg").write_text("[core]\nsensitive_var_conn_names = house_pin, other\n")
+    monkeypatch.setenv("AIRFLOW_CONFIG", str(tmp_path / "airflow.cfg"))
+    extra = {"apiKey": 424242001, "settings": json.dumps({"password": "HIDDEN-inner"})}
+    variables = {
+        "api": json.dumps({"token": "HIDDEN-start-0123456789-0123456789-0123456789-end-HIDDEN"}),
+        "file_token": "HIDDEN-line\n",
+        "house_pin": "424242002",
+        "deploy_private_key": "-----BEGIN-----\nHIDDEN-0123456789abcdef\n-----END-----",
+    }
+    arguments = [f"--var={key}={text}" for key, text in variables.items()]
+    arguments.append(f"--conn=lake={json.dumps({'conn_type': 'x', 'extra': extra})}")
+    command = [sys.executable, "-m", "dagwire_codegen", "run", "--json", *arguments]
+    ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert json.loads(ran.stdout)["tasks"]["prints"] == {"state": "success", "value": "***"}
+    assert "validation error" in ran.stderr and ran.stderr.rstrip().endswith("***")
+    assert "HIDDEN" not in ran.stderr and "424242" not in ran.stderr
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *airflows.DEFAULT_SENSITIVE_FIELDS,
+        *airflows.DEFAULT_SENSITIVE_FIELD_NAMES,
+        *("privateKey", "APIKey", "api-key", "extra__k8s__kube_config", "kube_config_path", "rate"),
+    ],
+)
+def test_a_name_is_sensitive_if_airflow_says_so(name):
+    masker = airflows.SecretsMasker()
+    masker.sensitive_variables_fields = list(airflows.DEFAULT_SENSITIVE_FIELDS)
+    assert is_sensitive(name) == masker.should_hide_value_for_key(name)
