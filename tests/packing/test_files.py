@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
+import random
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from dagwire._problems import DagError
-from dagwire_codegen.packing.project import MAX_BYTES, copy_files
+from dagwire_codegen.packing.contents import MAX_BYTES, Reason, choose_files, copy_files
 from tests.packing.conftest import Worker
-from tests.packing.projects import dag, pack, pyproject, write
+from tests.packing.projects import dag, dagwire, pack, pyproject, refusal, write
 
 
 def create(folder: Path, files: dict[str, str]) -> None:
@@ -20,8 +21,18 @@ def create(folder: Path, files: dict[str, str]) -> None:
         (folder / name).write_text(text)
 
 
+def git(folder: Path, *arguments: object, check: bool = True) -> str:
+    settings = ["user.name=a", "user.email=a@example.com", "protocol.file.allow=always"]
+    command = ["git", *(f for each in settings for f in ("-c", each)), *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, check=check, capture_output=True, text=True).stdout
+
+
+def settings(**patterns: list[str]) -> str:
+    return "[tool.dagwire]\n" + "".join(f"{key} = {value}\n" for key, value in patterns.items())
+
+
 def copied(project: Path, destination: Path) -> set[str]:
-    copy_files(project, destination)
+    copy_files(project, choose_files(project), destination)
     files = [file for file in destination.rglob("*") if file.is_file()]
     return {file.relative_to(destination).as_posix() for file in files}
 
@@ -58,7 +69,8 @@ def test_secrets_and_environments_stay_out_without_git(tmp_path: Path) -> None:
 
 
 def test_a_project_inside_an_ignored_folder_is_packed(tmp_path: Path) -> None:
-    create(tmp_path, {".git/HEAD": "", ".gitignore": "*\n", "scratch/project/a.py": ""})
+    create(tmp_path, {".gitignore": "*\n", "scratch/project/a.py": ""})
+    git(tmp_path, "init")
     assert copied(tmp_path / "scratch/project", tmp_path / "copy") == {"a.py"}
 
 
@@ -66,8 +78,7 @@ def test_a_folder_too_large_to_be_a_project_is_refused_before_copying(tmp_path: 
     create(tmp_path, {"home/a.py": "", "home/films/long": ""})
     os.truncate(tmp_path / "home/films/long", MAX_BYTES + 1)
     with pytest.raises(DagError, match="passes that at films/long"):
-        copy_files(tmp_path / "home", tmp_path / "copy")
-    assert not (tmp_path / "copy").exists()
+        choose_files(tmp_path / "home")
 
 
 def test_links_are_followed_but_not_in_circles(tmp_path: Path) -> None:
@@ -109,3 +120,197 @@ def test_the_project_knows_its_own_version(tmp_path: Path, worker: Worker) -> No
     settings = pyproject().replace('"sales"', '"sales.dags"')
     files = {"sales.py": dag("return VERSION", top=top), "pyproject.toml": settings}
     assert worker.task(pack(write(tmp_path, files))).result == "1"
+
+
+NAMES = ["a", "b.csv", "B.CSV", "c d", "é.log", "#e", "!f", "[g]", "data", "h*"]
+RULES = [*NAMES, "*.csv", "*", "?", "[a-c]*", "\\#e", "\\!f", "\\[g]", "**", "*.log ", "[", "d*a"]
+
+
+def random_rules(draw: random.Random) -> str:
+    def rule() -> str:
+        body = "/".join(draw.choices(RULES, k=draw.choice([1, 1, 1, 2])))
+        return draw.choice(["", "", "!", "/", "**/", "!/"]) + body + draw.choice(["", "", "/"])
+
+    return draw.choice(["\n", "\r\n"]).join(rule() for _ in range(draw.randrange(4)))
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("DAGWIRE_TEST_SEEDS", 30))))
+def test_the_files_are_exactly_those_that_git_would_commit(
+    seed: int, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    draw = random.Random(seed)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    create(tmp_path, {"git/ignore": random_rules(draw), "main/first": ""})
+    top, kind = tmp_path / "main", draw.choice(["repository", "worktree", "no git"])
+    if kind != "no git":
+        git(top, "init")
+        git(top, "commit", "--allow-empty", "-m", "first")
+        create(top, {".git/info/exclude": random_rules(draw)})
+    if kind == "worktree":
+        git(top, "worktree", "add", top := tmp_path / "linked")
+    project = top if kind == "no git" else draw.choice([top, top / "team"])
+    create(project, {"dag.py": ""})
+    for _ in range(25):
+        path = project.joinpath(*draw.choices(NAMES, k=draw.randint(1, 3)))
+        if not (path.exists() or any(parent.is_file() for parent in path.parents)):
+            create(path.parent, {path.name: ""})
+    files = sorted(path for path in project.rglob("*") if ".git" not in path.parts)
+    files, folders = [*filter(Path.is_file, files)], [*filter(Path.is_dir, files)]
+    for folder in sorted({top, project, *draw.sample(folders, 2)}):
+        create(folder, {".gitignore": random_rules(draw)})
+    links = {project / f"link{number}": draw.choice(files + folders) for number in range(3)}
+    for link, target in links.items():
+        link.symlink_to(target)
+    if kind != "no git":
+        git(project, "--literal-pathspecs", "add", "-f", "dag.py", *draw.sample(files, 3))
+
+    chosen = set(choose_files(project).files)
+
+    # The reference is what `git add` really stages, with each link replaced by its target.
+    git(top, "init")
+    git(top, "add", "--all")
+    staged = {project / name for name in git(project, "ls-files", "-z").split("\0") if name}
+    expected = staged - set(links)
+    for link in staged & set(links):
+        behind = [path for path in staged if path.is_relative_to(links[link])]
+        expected |= {link / path.relative_to(links[link]) for path in behind}
+    assert {project / name for name in chosen} == {
+        path for path in expected if path.name != ".gitignore"
+    }
+
+
+def test_a_submodule_answers_for_itself_and_a_missing_one_is_named(tmp_path: Path) -> None:
+    create(tmp_path, {"lib/a.csv": "", "lib/.gitignore": "*.log", "p/.gitignore": "*.csv"})
+    for folder in (tmp_path / "lib", tmp_path / "p"):
+        git(folder, "init")
+        git(folder, "add", "--all")
+        git(folder, "commit", "-m", "first")
+    project = tmp_path / "p"
+    git(project, "submodule", "add", tmp_path / "lib", "lib")
+    create(project, {"lib/b.log": "", "lib/new.csv": ""})
+    assert [name for name in choose_files(project).files if ".git" not in name] == [
+        "lib/a.csv",
+        "lib/new.csv",
+    ]
+    git(project, "submodule", "deinit", "--force", "lib")
+    assert choose_files(project).left_out == {"lib/": Reason.UNREADABLE}
+
+
+def test_what_git_tracks_goes_in_even_from_a_hook(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    tracked = [".sqlfluff", "build/a.sql", "rules/a.csv"]
+    create(tmp_path, {**dict.fromkeys([*tracked, ".env", "b.csv"], ""), ".gitignore": "*.csv"})
+    git(tmp_path, "init")
+    git(tmp_path, "add", "-f", ".env", *tracked)
+    monkeypatch.setenv("GIT_INDEX_FILE", str(tmp_path / "another"))
+    assert choose_files(tmp_path).files == tracked
+
+
+def test_without_the_git_program_only_a_folder_with_no_rules_is_packed(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("PATH", "")
+    create(tmp_path, {"sql/a.sql": "", ".venv/.gitignore": "*"})
+    assert choose_files(tmp_path).files == ["sql/a.sql"]
+    create(tmp_path, {"sql/.gitignore": "*"})
+    with pytest.raises(DagError, match="install git"):
+        choose_files(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("patterns", "expected"),
+    [
+        ({}, "a.py tests/a.py tests/b.sql"),
+        ({"exclude": ["tests"]}, "a.py"),
+        ({"exclude": ["/a.py", "**/*.sql"]}, "tests/a.py"),
+        ({"exclude": ["tests/"], "include": ["tests/b.sql"]}, "a.py tests/b.sql"),
+        ({"exclude": ["tests", "big"], "include": ["data"]}, "a.py data/a.csv"),
+        ({"exclude": ["*.py", "*.sql"], "include": ["*.csv"]}, "data/a.csv data/big/b.csv"),
+        ({"exclude": ["tests/**"], "include": [".env", "./data/*.csv"]}, ".env a.py data/a.csv"),
+    ],
+)
+def test_include_and_exclude_adjust_gits_answer(
+    tmp_path: Path, patterns: dict[str, list[str]], expected: str
+) -> None:
+    names = "a.py .env tests/a.py tests/b.sql data/a.csv data/.env data/big/b.csv .venv/c.csv"
+    create(tmp_path, dict.fromkeys(names.split(), ""))
+    create(tmp_path, {".gitignore": "data\n*.toml", "pyproject.toml": settings(**patterns)})
+    assert choose_files(tmp_path).files == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (settings(include=["gone.csv"]), r"toml:2:\d+: .* matches no file"),
+        (settings(includes=["a"]), "did you mean 'include'"),
+        (settings(include=["../a"]), "inside the project"),
+        ("[tool.dagwire]\nexclude = 'a'", "must be a list"),
+    ],
+)
+def test_a_bad_pattern_is_refused(tmp_path: Path, text: str, message: str) -> None:
+    create(tmp_path, {"pyproject.toml": text})
+    with pytest.raises(DagError, match=message):
+        choose_files(tmp_path)
+
+
+KEY = "-----BEGIN PRIVATE " + "KEY-----"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("id_ed25519", b""),
+        ("notes.md", f"{KEY}\r\nMIIEvQ".encode()),
+        ("wide", f"{KEY}\nMIIEvQ".encode("utf-16")),
+        ("late.csv", b"," * (2**20 - 20) + f"{KEY}\nMIIEvQ".encode()),
+        ("keys.py", f'KEY = "{KEY}\\n{"M" * 64}"'.encode()),
+        ("robot.json", b'{"type": "service_account", "private_key": "made-up"}'),
+        ("settings", b"\xef\xbb\xbfDB_PASSWORD=made-up\r\n"),
+        ("profiles.yml", b"prod:\n  password: madeup123\n"),
+        ("airflow.cfg.bak", b"[core]\nfernet_key = made-up\n"),
+        ("db.ini", b"url = postgresql://etl:made-up@db/sales"),
+        ("ci.py", b"TOKEN = 'ghp_" + b"a" * 36 + b"'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_credential_goes_in_only_by_name(tmp_path: Path, name: str, content: bytes) -> None:
+    write(tmp_path, {f"conf/{name}": content, "pyproject.toml": settings(include=["conf", "*"])})
+    with pytest.raises(DagError, match=f"conf/{name} holds a"):
+        choose_files(tmp_path)
+    create(tmp_path, {"pyproject.toml": settings(include=[f"conf/{name}"])})
+    assert f"conf/{name}" in choose_files(tmp_path).files
+
+
+def test_what_only_speaks_of_credentials_goes_in(tmp_path: Path) -> None:
+    files = {
+        "alembic/env.py": f"PASSWORD = settings.password\nassert key.startswith('{KEY}')",
+        "ca.pem": "-----BEGIN CERTIFICATE-----\nMIIE",
+        "labels.json": '{"password": "Password", "private_key": ""}',
+        "profiles.yml": "password: \"{{ env_var('DB_PASSWORD_2') }}\"",
+        "requirements.txt": "--index-url https://me:${TOKEN}@host/simple\ngit+ssh://git@host/a",
+        "run.sh": "export DB_PASSWORD=$1",
+    }
+    create(tmp_path, files)
+    assert choose_files(tmp_path).files == list(files)
+
+
+def test_pack_lists_and_names_what_it_leaves_out(tmp_path: Path) -> None:
+    files = {
+        "sales.py": dag("return open('z.csv').read()"),
+        ".gitignore": "*.csv",
+        "pip.conf": "[global]\nindex-url = https://me:made-up@host/simple",
+        **dict.fromkeys([".env", "z.csv", *(f"{number}.csv" for number in range(12))], ""),
+    }
+    listed = dagwire("pack", write(tmp_path, files), "--list", "--outdir", tmp_path / "dist")
+    assert listed.stdout.split() == ["sales.py", "sales_ref.py"]
+    assert "left out (ignored by git): 11.csv" in listed.stderr
+    assert not (tmp_path / "dist").exists()
+
+    output = dagwire("pack", tmp_path, "--outdir", tmp_path / "dist").output
+    assert "left out (may hold credentials): .env, pip.conf\n" in output
+    assert "left out (ignored by git): z.csv, 0.csv" in output
+
+    create(tmp_path, {".gitignore": "sales.py"})
+    assert "sales.py has Dags, but it stays out" in refusal(tmp_path)

@@ -18,6 +18,7 @@ T = TypeVar("T")
 _EXAMPLES = """\b
 Examples:
   dagwire pack
+  dagwire pack --list
   dagwire pack dags/ -o ~/airflow/dags/sales
   dagwire pack --python-version 3.12 --platform aarch64-manylinux_2_28
 """
@@ -50,6 +51,12 @@ _COORDINATOR = "airflow.sdk.coordinators.executable.ExecutableCoordinator"
     metavar="TRIPLE",
     help="The worker's platform, as uv names it.  [default: this machine's]",
 )
+@click.option(
+    "--list",
+    "only_list",
+    is_flag=True,
+    help="Print the project's files that would go in, and write nothing.",
+)
 def command(
     path: Path,
     output: Path | None,
@@ -59,6 +66,7 @@ def command(
     dynamic: bool,
     python_version: str | None,
     platform: str | None,
+    only_list: bool,
 ) -> None:
     """Build one executable file that Airflow parses and runs.
 
@@ -73,10 +81,16 @@ def command(
     for option, name in (("--queue", queue), ("--source", source)):
         if name is not None and not (name.strip() and name.isprintable()):
             raise click.BadParameter(f"{name!a} is not a name", param_hint=option)
+    if only_list:
+        _list_contents(path)
+        return
 
     from dagwire_codegen.packing.packer import Options, pack
     from dagwire_codegen.packing.target import Target, parse_platform, parse_python
-    from dagwire_codegen.terminal import echo, paint
+    from dagwire_codegen.terminal import echo, paint, printable
+
+    def progress(line: str) -> None:
+        echo(paint(printable(line, one_line=True), dim=not line.startswith("note:")), err=True)
 
     target = Target(
         _parsed(parse_python, python_version, "--python-version") or Target().python,
@@ -84,8 +98,20 @@ def command(
     )
     output = output or (outdir or Path("dist")) / "bundle"
     options = Options(queue, dynamic, source, target)
-    packed = pack(path, output, options, lambda step: echo(paint(step, dim=True), err=True))
+    packed = pack(path, output, options, progress)
     _describe(packed, output, dynamic)
+
+
+def _list_contents(path: Path) -> None:
+    """Print what goes in to stdout, for scripts to read, and what stays out to stderr."""
+    from dagwire_codegen.packing.packer import list_contents
+    from dagwire_codegen.terminal import echo, printable
+
+    contents = list_contents(path)
+    for name in contents.files:
+        echo(printable(name, one_line=True))
+    for name, reason in contents.left_out.items():
+        echo(printable(f"left out ({reason.value}): {name}", one_line=True), err=True)
 
 
 def _parsed(parse: Callable[[str], T], text: str | None, option: str) -> T | None:

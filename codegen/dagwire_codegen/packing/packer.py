@@ -20,10 +20,12 @@ from dagwire_codegen.files import write_atomically
 from dagwire_codegen.loading import load_project, top_folder
 from dagwire_codegen.packing.archives import Archive, libraries_archive, runtime_archive
 from dagwire_codegen.packing.build import Build, Request
+from dagwire_codegen.packing.contents import Contents, choose_files, copy_files
 from dagwire_codegen.packing.environment import Reading
 from dagwire_codegen.packing.layout import BundleWriter, is_bundle
 from dagwire_codegen.packing.manifest import airflow_regions
-from dagwire_codegen.packing.project import ProjectFolder, copy_files, find_project, write_metadata
+from dagwire_codegen.packing.omissions import describe_omissions
+from dagwire_codegen.packing.project import ProjectFolder, find_project, write_metadata
 from dagwire_codegen.packing.target import Target
 from dagwire_codegen.packing.two_builds import build_twice
 from dagwire_codegen.sources import Source
@@ -55,11 +57,13 @@ def pack(
     """Raises DagError, and then `output` is as it was."""
     _check_replaceable(output)
     path = Path(os.path.abspath(path))
-    sources = dag_sources(path, twins_under(path).with_dags)
-    if not sources:
-        load_project(path, refresh=False)  # It says why there is no Dag.
+    sources = _sources(path)
     _check_names(sources)
     project = find_project(top_folder(path), sources)
+    contents = choose_files(project.path)
+    _check_carried(project, sources, contents)
+    for line in describe_omissions(project.path, contents):
+        progress(f"note: {line}")
     try:
         with Cache("packing") as cache, tempfile.TemporaryDirectory(prefix="dagwire-") as scratch:
             work = Path(scratch).resolve()
@@ -73,7 +77,8 @@ def pack(
             )
 
             copy = archives["project"] = Archive(work / "project")
-            progress(f"Archiving {counted(copy_files(project.path, copy.tree), 'project file')}")
+            progress(f"Archiving {counted(len(contents.files), 'project file')}")
+            copy_files(project.path, contents, copy.tree)
             write_metadata(project, copy.tree)
             copy.seal(target)
 
@@ -105,6 +110,30 @@ def pack(
     write_atomically(output, parts, mode=0o777)
     counts = sum(map(len, parts)), len(build.dags), len(build.handlers)
     return Packed(*counts, build.queues, build.readings, build.bypassed)
+
+
+def list_contents(path: Path) -> Contents:
+    """Return the project's files that `pack` would carry, and those it would leave out."""
+    path = Path(os.path.abspath(path))
+    return choose_files(find_project(top_folder(path), _sources(path)).path)
+
+
+def _sources(path: Path) -> list[Source]:
+    sources = dag_sources(path, twins_under(path).with_dags)
+    if not sources:
+        load_project(path, refresh=False)  # It says why there is no Dag.
+    return sources
+
+
+def _check_carried(project: ProjectFolder, sources: Sequence[Source], contents: Contents) -> None:
+    """Refuse a Dag whose own file stays out of the bundle."""
+    names = [project.relative(source.path) for source in sources]
+    for path, reason in contents.left_out.items():
+        for name in names:
+            if name == path or (path.endswith("/") and name.startswith(path)):
+                message = f"{name} has Dags, but it stays out of the bundle ({reason.value})"
+                fix = "add it to [tool.dagwire] include, or pack a PATH that does not hold it"
+                raise DagError([Problem(message, fix=fix)])
 
 
 def _libraries_line(libraries: Archive) -> str:

@@ -1,0 +1,98 @@
+"""Recognises files that hold a credential, by their name and by their content."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+_CHUNK = 1 << 20
+_OVERLAP = 1 << 12
+
+_ENVIRONMENT_FILE = re.compile(
+    r"\.env(rc)?([._-].*)?|.+\.env(\.(bak|old|orig|local)|~)?|env\.(local|dev|prod|staging|bak)\w*"
+)
+_NAMES = {
+    "a private key": r"id_(rsa|dsa|ecdsa|ed25519)(_sk)?|.+\.(p12|pfx|ppk|keytab)",
+    "a login": r"[._]netrc|\.?pgpass(\.conf)?|\.pypirc|\.git-credentials|\.?htpasswd"
+    r"|simple_auth_manager_passwords\.json.*|standalone_admin_password\.txt",
+}
+# Each pattern starts with fixed text, which the search skips to quickly in a large file.
+_FORMATS = {
+    "a private key": [
+        rb"PRIVATE KEY(?: BLOCK)?-----(?:\r?\n\s*[\w+/]{4}|(?:\\+[rn]|[\s\"'])+[\w+/]{40})",
+        rb"PuTTY-User-Key-File-\d: ",
+        rb"AGE-SECRET-KEY-1\w{50}",
+        rb"client-key-data\"?: *\"?[\w+/]{40}",
+        rb"LS0tLS1CRUdJTiB(?:QUklWQVRF|SU0EgUFJJVkFU|PUEVOU1NI)[\w+/]{40}",  # In base64.
+    ],
+    "an access token": [
+        rb"gh[opsu]_[A-Za-z0-9]{36}",
+        rb"github_pat_\w{60}",
+        rb"glpat-[\w-]{20}",
+        rb"xox[abp]-\d{8,}-[\w-]{20}",
+        rb"pypi-AgE[\w-]{50}",
+        rb"sk_live_\w{24}",
+        rb"AccountKey=[\w+/]{86}==",
+        rb"secret_access_key[\"']?\s*[=:]\s*[\"']?[A-Za-z0-9+/]{40}(?![\w(])",
+        rb"SECRET_ACCESS_KEY[\"']?\s*[=:]\s*[\"']?[A-Za-z0-9+/]{40}(?![\w(])",
+    ],
+}
+_LITERAL = rb"[^\s\"'$%{}<>*`(),]"
+"""A character of a real value. The others belong to a template or a placeholder."""
+_SECRET_NAME = rb"(?:PASSWORD|PASSWD|SECRET|TOKEN|(?:API|SECRET|ACCESS|FERNET)_?KEY)"
+# In code and prose, text like this is usually an example or an expression.
+_SETTINGS = {
+    "a service account's key": rb'"(?:private_key|refresh_token|client_secret)"\s*:\s*"'
+    + rb'(?:-----BEGIN|%s{4,}")' % _LITERAL,
+    "a password": rb"(?m)^[ \t]*(?:export +)?(?:[A-Z0-9_]*%s|fernet_key) *= *[\"']?%s{4,}[\"']?\s*$"
+    % (_SECRET_NAME, _LITERAL)
+    + rb"|(?i:%s)[\"']? *[=:] *[\"']?(?=%s*\d)(?=%s*[A-Za-z])%s{8,}[\"']?(?:\s*$|[,}])"
+    % (_SECRET_NAME, _LITERAL, _LITERAL, _LITERAL),
+    "a URL with a password": rb"://[^\s/:@\"']*:(?!(?i:pass(?:word)?)@)[^\s/@\"'${}<>*]+@"
+    rb"(?![\w.-]*example\.)|https?://[\w-]{20,}@",
+}
+_SETTINGS_SUFFIXES = {"", ".cfg", ".conf", ".config", ".ini", ".in", ".json", ".lock"}
+_SETTINGS_SUFFIXES |= {".properties", ".sh", ".tfvars", ".toml", ".txt", ".yaml", ".yml"}
+_BACKUP = re.compile(r"(\.(bak|old|orig|local)|~)$")
+_URL_LOGIN = re.compile(r"(?<=://)[^\s/]+@")
+
+
+def is_environment_file(name: str) -> bool:
+    """Whether a file of this name sets environment variables, as `.env` does."""
+    return not name.endswith(".py") and bool(_ENVIRONMENT_FILE.fullmatch(name))
+
+
+def find_credential(file: Path) -> str | None:
+    """Say what kind of credential the file holds, such as "a private key", or return None."""
+    for kind, names in _NAMES.items():
+        if re.fullmatch(names, file.name):
+            return kind
+    is_settings = Path(_BACKUP.sub("", file.name)).suffix in _SETTINGS_SUFFIXES
+    is_settings = is_settings and file.stat().st_size < _CHUNK  # A larger one is data.
+    for chunk in _chunks(file):
+        for kind, patterns in _FORMATS.items():
+            if any(re.search(pattern, chunk) for pattern in patterns):
+                return kind
+        for kind, pattern in _SETTINGS.items() if is_settings and b"\0" not in chunk else ():
+            if re.search(pattern, chunk):
+                return kind
+    return None
+
+
+def without_logins(text: str) -> str:
+    """Return `text` with the user and password of every URL masked."""
+    return _URL_LOGIN.sub("***@", text)
+
+
+def _chunks(file: Path) -> Iterator[bytes]:
+    """Read the file in pieces that overlap, so that a credential lies whole in one of them."""
+    with file.open("rb") as stream:
+        chunk = stream.read(_CHUNK)
+        if chunk.startswith(codecs.BOM_UTF16_LE):  # As PowerShell saves text.
+            chunk = chunk.decode("utf-16", "replace").encode()
+        yield chunk.removeprefix(codecs.BOM_UTF8)
+        while more := stream.read(_CHUNK):
+            chunk = chunk[-_OVERLAP:] + more
+            yield chunk
