@@ -2,8 +2,9 @@
 
 python dev.py demo           generate, check and run the sales example
 python dev.py test [ARGS]    the tests; ARGS go to pytest
+python dev.py test-wide      the tests on Celery, providers and other versions; see its --help
 python dev.py lint           ruff, mypy --strict and the import rules
-python dev.py lock           rewrite requirements.lock from pyproject.toml
+python dev.py lock           rewrite the lock files from pyproject.toml
 python dev.py COMMAND ...    any installed command, such as `dagwire graph examples/sales`
 """
 
@@ -26,6 +27,7 @@ JOBS = {
         "dagwire run examples/sales",
     ],
     "test": ["pytest"],
+    "test-wide": ["python -m tools.wide"],
     "lint": [
         "ruff check",
         "ruff format --check",
@@ -35,12 +37,16 @@ JOBS = {
     ],
     "lock": [
         "uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11"
-        " --no-header --no-annotate --quiet -o requirements.lock"
+        " --no-header --no-annotate --quiet -o requirements.lock",
+        # dbt and the `schema` extra need different versions of pathspec.
+        "uv pip compile pyproject.toml --extra storage --extra svg --group dev --group providers"
+        " --python-version 3.11 --no-header --no-annotate --quiet -o tools/providers.lock",
     ],
 }
 
 
 def run(*command: str, cwd: Path | None = ROOT) -> None:
+    """Run a command with .venv first on PATH, and exit if it fails."""
     path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
     environment = {**os.environ, "VIRTUAL_ENV": str(VENV), "PATH": path}
     if status := subprocess.call(command, cwd=cwd, env=environment):
@@ -48,6 +54,7 @@ def run(*command: str, cwd: Path | None = ROOT) -> None:
 
 
 def set_up() -> None:
+    """Install the locked packages and dagwire in .venv, unless that is up to date."""
     inputs = LOCK.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
     wanted = hashlib.sha256(inputs).hexdigest()
     stamp = VENV / "installed-from"
@@ -62,6 +69,7 @@ def set_up() -> None:
 
 
 def main(arguments: list[str]) -> None:
+    """Run the job or the command that the arguments name."""
     if sys.version_info < (3, 11):  # noqa: UP036 - nothing has checked this Python yet
         sys.exit("dagwire needs Python 3.11 or newer")
     if not arguments or arguments[0] in ("-h", "--help"):

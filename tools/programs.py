@@ -1,7 +1,4 @@
-"""Find the server programs that the tests need, and install one that is missing.
-
-`python -m tools.programs postgres` does this before a test run, and prints the program's path.
-"""
+"""Find the server programs that the tests need, and install one that is missing."""
 
 from __future__ import annotations
 
@@ -42,28 +39,6 @@ class Program:
         found = shutil.which(self.command, path=os.pathsep.join(map(str, folders)))
         return Path(found) if found else None
 
-    def _install_with_apt(self) -> None:
-        if IS_ROOT and shutil.which("apt-get"):
-            self._run_installer("apt-get", "update", "-qq")
-            self._run_installer(
-                "apt-get", "install", "-qq", "--no-install-recommends", self.debian_package
-            )
-
-    def _install_with_micromamba(self) -> None:
-        if shutil.which("micromamba"):
-            self._run_installer(
-                *("micromamba", "create", "--yes", "--quiet", "--override-channels"),
-                *("--channel", "conda-forge", "--prefix", str(CACHE / self.conda_package)),
-                self.conda_package,
-            )
-
-    def _run_installer(self, *command: str) -> None:
-        print(f"{self.command} is missing. Running: {' '.join(command)}", file=sys.stderr)
-        environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
-        if done.returncode:
-            print(done.stdout + done.stderr, file=sys.stderr)
-
     def how_to_install(self) -> str:
         """Say that the program is missing, and how to get it."""
         return (
@@ -80,17 +55,34 @@ REDIS = Program("redis-server", "redis-server", "redis-server")
 def provide(program: Program) -> Path | None:
     """Return the program's path, installing it if it is missing. None means that this failed."""
     # conda-forge comes first: Debian's packages also set up a service for the whole machine.
-    for install in (program._install_with_micromamba, program._install_with_apt):
-        if not program.find():
-            install()
+    if not program.find():
+        install_from_conda_forge(program.conda_package, CACHE / program.conda_package)
+    if not program.find() and IS_ROOT:
+        _run_installer("apt-get", "update", "-qq")
+        _run_installer(
+            "apt-get", "install", "-y", "--no-install-recommends", program.debian_package
+        )
     return program.find()
+
+
+def install_from_conda_forge(package: str, folder: Path) -> None:
+    """Install the package's newest release in `folder`, if micromamba is on PATH."""
+    only_conda_forge = ("--override-channels", "--channel", "conda-forge")
+    _run_installer(
+        "micromamba", "create", "-y", *only_conda_forge, "--prefix", str(folder), package
+    )
+
+
+def _run_installer(*command: str) -> None:
+    """Run the command if it exists. A failure is only shown, as another way may still work."""
+    if shutil.which(command[0]):
+        print(f"Running: {' '.join(command)}", file=sys.stderr)
+        environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if done.returncode:
+            print(done.stdout + done.stderr, file=sys.stderr)
 
 
 def _newest_first(pattern: str) -> list[Path]:
     """List the matching folders. A longer path has a longer, and so a higher, version number."""
     return sorted(Path("/").glob(pattern), key=lambda path: (len(str(path)), path), reverse=True)
-
-
-if __name__ == "__main__":
-    wanted = {"postgres": POSTGRES, "redis": REDIS}[sys.argv[1]]
-    print(provide(wanted) or sys.exit(wanted.how_to_install()))

@@ -1,6 +1,6 @@
 """Installing dagwire beside Airflow moves none of Airflow's packages.
 
-`python -m tools.older_airflow` makes the same point with a real installation.
+`python dev.py test-wide` makes the same point with a real installation.
 """
 
 import tomllib
@@ -45,5 +45,5 @@ def test_the_lowest_version_that_airflow_allows_is_high_enough_for_dagwire():
         for ours in shared
         if not any(floor in ours.specifier for floor in floors[ours.name])
     }
-    # `pack` needs GitIgnoreSpec, which came one release after Airflow's floor.
-    assert too_high == {"pathspec>=0.10": ["0.9.0"]}
+    # `pack` needs check_file. Airflow's constraints pin 0.12.1 or newer, from Airflow 3.1 on.
+    assert list(too_high) == ["pathspec>=0.12"]

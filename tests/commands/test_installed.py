@@ -25,7 +25,7 @@ def run(*command: object, cwd: Path, status: int = 0, **environment: str) -> str
         text=True,
     )
     assert process.returncode == status, process.stdout + process.stderr
-    return process.stdout
+    return process.stdout + (process.stderr if status else "")
 
 
 def test_a_new_project_checks_runs_draws_tests_and_packs(tmp_path: Path) -> None:
@@ -54,6 +54,8 @@ def test_a_new_project_checks_runs_draws_tests_and_packs(tmp_path: Path) -> None
     assert run(dagwire, "check", cwd=project) == "ok: 1 Dag, 3 tasks\n"
     assert json.loads(run(dagwire, "run", "--json", cwd=project))["state"] == "success"
     assert json.loads(run(dagwire, "serialize", cwd=project))[0]["dag"]["dag_id"] == "sales"
+    assert "'svg' extra" in run(dagwire, "graph", "--format", "svg", cwd=project, status=1)
+    run(uv, "pip", "install", "--python", python, *locked, f"dagwire[svg] @ {url}", cwd=home)
     assert "list[Order]" in run(dagwire, "graph", "--format", "svg", cwd=project, PATH="")
     assert "2 passed" in run(python, "-m", "pytest", cwd=project)
 

@@ -2,16 +2,16 @@
 
 Airflow marks a task `skipped` or `upstream_failed` as soon as it sees a reason, without waiting
 for the other upstreams. A task that has a reason for each gets whichever came first. Only that
-difference is allowed, with those that follow from it downstream.
+difference is allowed, with those that follow from it downstream. Airflow's own code says what
+counts as a reason, so a fault in dagwire's rules cannot excuse itself.
 """
 
 from __future__ import annotations
 
-from collections import Counter
 from typing import Any, NamedTuple
 
-from dagwire._memory.trigger_rules import RULES
 from dagwire._model.plan import DagPlan, TaskPlan
+from tests.conformance.airflow_rules import state_instead_of_running
 from tests.conformance.targets import Finished
 
 NOT_RUN = {"skipped", "upstream_failed"}
@@ -24,6 +24,7 @@ class Verdict(NamedTuple):
 
 
 def compare(plan: DagPlan, memory: Finished, airflow: Finished) -> Verdict:
+    """List where the two runs differ, and where only Airflow's order made them differ."""
     differences, raced = [], []
     excused: set[str] = set()
     ancestors: dict[str, set[str]] = {}
@@ -65,14 +66,13 @@ def _reasons(plan: DagPlan, task: TaskPlan, setups: list[str], run: Finished) ->
         return set()
     direct = _states(run, *task.upstream)
     needed = _states(run, *setups) | (direct if task.trigger_rule == "all_success" else set())
-    reasons = {RULES["all_success"](Counter([state])) for state in needed}
-    if task.trigger_rule != "all_done_setup_success":
-        reasons.add(RULES[task.trigger_rule](Counter(direct)))
+    reasons = {state_instead_of_running("all_success", [state]) for state in needed}
+    reasons.add(state_instead_of_running(task.trigger_rule, direct))
     return reasons | ({"skipped"} if _is_refused(plan, task, run) else set())
 
 
 def _is_refused(plan: DagPlan, task: TaskPlan, run: Finished) -> bool:
-    """By a `when`. Every condition of a random graph is `flag.equals(...)`."""
+    """Tell whether a `when` refused the task. Every random condition is `flag.equals(...)`."""
     return any(
         run.states[id] == "success" and run.values[id] != branch.condition.other  # type: ignore[union-attr]
         for id in task.upstream

@@ -7,6 +7,7 @@ import pytest
 from dagwire import DagDef, TaskDef
 from dagwire._registry import plan_of
 from tests.conformance.agreement import compare
+from tests.conformance.airflow_rules import state_instead_of_running
 from tests.conformance.dags.random_graphs import RandomGraph
 from tests.conformance.dags.seeds import SEEDS
 from tests.conformance.targets import Memory, Start, dags
@@ -55,3 +56,9 @@ def test_airflows_own_race_is_allowed_with_what_follows_from_it():
 def test_no_other_difference_is_allowed(second_fate, on_airflow):
     (difference,) = verdict(second_fate, **on_airflow).differences
     assert next(iter(on_airflow)) in difference
+
+
+def test_the_reasons_come_from_airflows_own_rules():
+    assert state_instead_of_running("all_success", ["success"]) is None
+    assert state_instead_of_running("all_success", ["success", "skipped"]) == "skipped"
+    assert state_instead_of_running("one_success", ["failed", "skipped"]) == "upstream_failed"

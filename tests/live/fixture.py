@@ -8,12 +8,26 @@ from pathlib import Path
 
 import pytest
 
+from tools import airflow_database, postgres, programs
 from tools.local_airflow import LocalAirflow
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--celery", action="store_true", help="run the live tests on a Celery worker")
     parser.addoption("--wide", action="store_true", help="also run the tests marked `wide`")
+    parser.addoption("--require-postgres", action="store_true", help="do not fall back to SQLite")
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    if session.config.getoption("--require-postgres") and not postgres.is_available():
+        raise pytest.UsageError(programs.POSTGRES.how_to_install())
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """Say so if the live tests had no PostgreSQL. pytest hides what their fixture printed."""
+    reports = terminalreporter.getreports("passed") + terminalreporter.getreports("failed")
+    if any("live" in report.keywords for report in reports) and not programs.POSTGRES.find():
+        terminalreporter.write_line(airflow_database.SQLITE_NOTICE, yellow=True)
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:

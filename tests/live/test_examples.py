@@ -1,38 +1,103 @@
-"""The examples that need a real Airflow, deployed as `tools.local_airflow` deploys them."""
-
-from __future__ import annotations
+"""The README's Dag and the examples, on a real Airflow: as bundles, then through `to_dag`."""
 
 import os
 import re
 import shutil
 import signal
-from collections.abc import Iterator
 
 import pytest
 
+from dagwire_codegen.twins import refresh_twins
 from tests.live.deploying import result
-from tools.local_airflow import EXAMPLES, LocalAirflow, deploy_example, wait_for
+from tools.local_airflow import EXAMPLES, ROOT, deploy_example, wait_for
 
 pytestmark = pytest.mark.live
 
+# By example: the Dag, the task whose value shows that all went well, and that value.
+RESULTS = {
+    "readme": ("Hello", "total", 27.0),
+    "customers": ("billing_acme", "invoice", "acme owes 480.00"),
+    "objects": ("logs", "error_rate", 0.2),
+    "other_dag": ("month_end", "wait", "closed"),
+    "sales": ("sales", "report", "south 310.10, north 204.50"),
+    "storage": ("readings", "average", {f"sensor-{n}": 48.0 + n for n in range(4)}),
+    "tills": ("tills", "publish", "items: tea 19, scones 5, jam 3"),
+}
+WITH_A_TEST_OF_THEIR_OWN = ["reattach", "watermark"]
+# These hold an Airflow Dag file, so they are deployed in one way only.
+WITH_A_DAG_FILE = {"mixed": __file__, "operators": "tests/airflow/test_running.py"}
 
-@pytest.fixture(scope="module", autouse=True)
-def examples(airflow: LocalAirflow) -> Iterator[None]:
-    files = [f for name in ("mixed", "reattach") for f in deploy_example(airflow, EXAMPLES / name)]
-    assert [dag_id for file in files for dag_id in file.dag_ids()] == ["invoices", "reattach"]
-    yield
+DAG_FILE = """\
+import importlib
+import sys
+
+from dagwire._registry import discover
+from dagwire.airflow import to_dag
+
+sys.path.insert(0, {folder!r})
+for dag_id, dag in discover(map(importlib.import_module, {modules!r})).dags.items():
+    globals()[dag_id] = to_dag(dag)
+"""
+
+
+def deploy_through_to_dag(airflow, folder):
+    modules = [path.stem for path in folder.glob("*.py") if not path.stem.endswith("_ref")]
+    text = DAG_FILE.format(folder=str(folder), modules=modules)
+    return [airflow.deploy(f"example_{folder.name}.py", text).wait()]
+
+
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    readme = tmp_path_factory.mktemp("readme")
+    source = re.search(r"```python\n(# hello.py.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    (readme / "hello.py").write_text(source)
+    refresh_twins(readme)
+    return [
+        readme if name == "readme" else EXAMPLES / name
+        for name in [*RESULTS, *WITH_A_TEST_OF_THEIR_OWN]
+    ]
+
+
+@pytest.fixture(scope="module", params=["bundle", "to_dag"])
+def runs(request, airflow, folders):
+    """One started run for each example in RESULTS. The two targets take turns at the Dag ids."""
+    deploy = deploy_example if request.param == "bundle" else deploy_through_to_dag
+    files = [file for folder in folders for file in deploy(airflow, folder)]
+    dag_ids = [dag_id for file in files for dag_id in file.dag_ids()]
+    yield {name: airflow.trigger(dag_id) for name, (dag_id, _, _) in RESULTS.items()}
+    # A Dag with a schedule may have started a run of its own, which still needs its file.
+    for run in (run for dag_id in dag_ids for run in airflow.runs(dag_id)):
+        run.wait()
     for file in files:
         file.remove()
 
 
-def test_the_mixed_dag_passes_typed_values_both_ways(airflow: LocalAirflow) -> None:
-    run = airflow.trigger("invoices")
-    text = "Acme owes 88.32 by 2026-04-01"
-    assert result(run, "render") == {"due": "2026-04-01", "text": text}
-    assert f"Sending: {text}" in run.log("send")
+def test_no_example_is_left_out():
+    examples = {source.parent.name for source in EXAMPLES.glob("*/*.py")}
+    assert examples | {"readme"} == {*RESULTS, *WITH_A_TEST_OF_THEIR_OWN, *WITH_A_DAG_FILE}
 
 
-def test_a_killed_task_reattaches_to_its_job(airflow: LocalAirflow) -> None:
+@pytest.mark.parametrize("example", RESULTS)
+def test_an_example_gives_its_result(runs, example):
+    _, task_id, value = RESULTS[example]
+    assert result(runs[example], task_id) == value
+    assert runs[example].state == "success"
+
+
+def test_the_watermark_moves_on_and_wakes_the_second_dag(airflow, runs):
+    def summaries():
+        return [run.wait().value("count_new_rows") for run in airflow.runs("summarize_readings")]
+
+    # The Dag's own schedule, or the other target, may have moved the watermark already.
+    copies = [run.wait().value("copy") for run in airflow.runs("copy_readings")]
+    rows_so_far = sum(len(copy or ()) for copy in copies)
+    airflow.query("DELETE FROM asset_state_store WHERE key = 'last_id'")
+    copies = [result(airflow.trigger("copy_readings"), "copy") for _ in range(2)]
+    assert copies == [[18.5, 19.0, 21.25], [20.0, 17.75]]
+    wait_for(lambda: sum(summaries()) == rows_so_far + 5, "a summary of the five new rows", 60)
+
+
+def test_a_killed_task_reattaches_to_its_job(airflow, runs):
     run = airflow.trigger("reattach", {"seconds": 3})
     run.wait_for_task("wait_for_job", "running")
     submitted = wait_for(
@@ -42,3 +107,12 @@ def test_a_killed_task_reattaches_to_its_job(airflow: LocalAirflow) -> None:
     assert result(run, "wait_for_job") == f"job {os.path.realpath(submitted[1])} is done"
     assert f"Reattached to job {submitted[1]}" in run.log("wait_for_job", try_number=2)
     shutil.rmtree(submitted[1])
+
+
+def test_the_mixed_dag_passes_typed_values_both_ways(request, airflow):
+    for file in deploy_example(airflow, EXAMPLES / "mixed"):
+        request.addfinalizer(file.remove)
+    run = airflow.trigger("invoices")
+    text = "Acme owes 88.32 by 2026-04-01"
+    assert result(run, "render") == {"due": "2026-04-01", "text": text}
+    assert f"Sending: {text}" in run.log("send")

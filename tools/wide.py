@@ -1,0 +1,180 @@
+"""Run the tests in the other places where dagwire must work: `python dev.py test-wide`.
+
+Each part installs what it needs in a temporary environment, and runs pytest there.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+import tomllib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import click
+from uv import find_uv_bin
+
+from tools import programs
+from tools.airflow_server import ROOT
+from tools.processes import NO_CALLS_HOME
+
+_LOCK = "requirements.lock"
+_PROVIDERS_LOCK = "tools/providers.lock"
+_EXAMPLES_ON_AIRFLOW = "tests/live/test_examples.py"
+
+
+class Environment:
+    """A new virtual environment."""
+
+    def __init__(self, folder: Path, python: str = sys.executable) -> None:
+        self.folder = folder
+        self.python = str(folder / "bin" / "python")
+        _output(find_uv_bin(), "venv", "--clear", "--python", python, str(folder))
+
+    def install(self, *arguments: str) -> set[str]:
+        """Run `uv pip install`, and return everything that is now installed, as `name==version`."""
+        _output(find_uv_bin(), "pip", "install", "--python", self.python, *arguments)
+        return set(_output(find_uv_bin(), "pip", "freeze", "--python", self.python).splitlines())
+
+    def pytest(self, *arguments: str) -> bool:
+        """Run pytest in this environment, and tell whether it passed."""
+        ignored = ("DAGWIRE_TEST_AIRFLOW", "PYTHONDONTWRITEBYTECODE")
+        variables = {name: value for name, value in os.environ.items() if name not in ignored}
+        path = f"{self.folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        variables |= NO_CALLS_HOME | {"VIRTUAL_ENV": str(self.folder), "PATH": path}
+        command = [self.python, "-m", "pytest", "--require-postgres", *arguments]
+        return subprocess.call(command, cwd=ROOT, env=variables) == 0
+
+
+Prepared = tuple[Environment, list[str]]
+"""An environment that is ready, and the arguments that select its tests."""
+
+
+def providers(folder: Path) -> Prepared:
+    """The tests marked `wide`, with Google, Amazon, Cosmos and the other providers."""
+    return _with_providers(folder), ["-m", "wide"]
+
+
+def celery(folder: Path) -> Prepared:
+    """The examples and the conformance suite on CeleryExecutor, with Redis and a worker."""
+    tests = ["--celery", "-m", "live", _EXAMPLES_ON_AIRFLOW, "tests/conformance"]
+    return _with_providers(folder), tests
+
+
+def older_airflow(version: str, as_of: str | None, folder: Path) -> Prepared:
+    """The live tests of what this Airflow supports. Installing dagwire must move no package."""
+    environment = Environment(folder)
+    # Packages that came out later can break an old Airflow.
+    dated = ["--exclude-newer", as_of] if as_of else []
+    airflow = [f"apache-airflow=={version}", "apache-airflow-providers-sqlite"]
+    before = environment.install(*airflow, "psycopg[binary]", "psycopg2-binary", "asyncpg", *dated)
+    if moved := before - environment.install("--editable", "."):
+        raise click.ClickException(f"installing dagwire changed {', '.join(sorted(moved))}")
+    click.echo(f"Installing dagwire changed none of this Airflow's {len(before)} packages.")
+    environment.install("pytest", "pytest-timeout", "hypothesis")
+    tests = ["-p", "tests.live.older_airflow", "-m", "live", "tests/conformance", "tests/airflow"]
+    runs_bundles = version.startswith("3.4")
+    return environment, [*tests, *([_EXAMPLES_ON_AIRFLOW] if runs_bundles else ["-k", "to_dag"])]
+
+
+def newest_python(folder: Path) -> Prepared:
+    """Every ordinary test, on the newest Python that is installed or that conda-forge has."""
+    environment = Environment(folder, _newest_python(folder))
+    click.echo(_output(environment.python, "--version").strip())
+    environment.install("--requirements", _LOCK, "--editable", ".")
+    return environment, []
+
+
+def lowest_versions(folder: Path) -> Prepared:
+    """The commands, with the lowest version of each dependency that pyproject.toml allows."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    floors = [*project["dependencies"], *extras["storage"], *extras["svg"]]
+    environment = Environment(folder)
+    environment.install("--requirements", _LOCK, "--editable", ".")
+    # mypy is named so that it moves to a release that works with the lowest pathspec.
+    environment.install(*(floor.replace(">=", "==") for floor in floors), "mypy")
+    tests = ["tests/commands", "tests/packing", "tests/twins", "tests/test_examples.py"]
+    return environment, ["-m", "not live", *tests]
+
+
+PARTS: dict[str, Callable[[Path], Prepared]] = {
+    "providers": providers,
+    "celery": celery,
+    "airflow-3.1": partial(older_airflow, "3.1.*", "2026-03-15"),
+    "airflow-3.2": partial(older_airflow, "3.2.*", "2026-06-20"),
+    "airflow-3.3": partial(older_airflow, "3.3.*", "2026-11-01"),
+    "airflow-3.4.0": partial(older_airflow, "3.4.0", None),
+    "newest-python": newest_python,
+    "lowest-versions": lowest_versions,
+}
+
+_LISTING = "\b\nParts:\n" + "\n".join(
+    f"  {name:<17}{getattr(part, 'func', part).__doc__}" for name, part in PARTS.items()
+)
+
+
+@click.command(
+    epilog=_LISTING, context_settings={"ignore_unknown_options": True, "max_content_width": 120}
+)
+@click.argument("arguments", nargs=-1, metavar="[PART]... [PYTEST OPTION]...")
+def main(arguments: tuple[str, ...]) -> None:
+    """Run every part, or those named. Everything from the first option on goes to pytest."""
+    first_option = next((n for n, text in enumerate(arguments) if text[:1] == "-"), len(arguments))
+    names, for_pytest = arguments[:first_option], arguments[first_option:]
+    if unknown := [name for name in names if name not in PARTS]:
+        raise click.UsageError(f"there is no part {unknown[0]!r}; choose from {', '.join(PARTS)}")
+    outcomes = {name: _run_part(name, for_pytest) for name in names or PARTS}
+    for name, passed in outcomes.items():
+        click.echo(f"{name}: {'passed' if passed else 'FAILED'}")
+    sys.exit(not all(outcomes.values()))
+
+
+def _run_part(name: str, for_pytest: tuple[str, ...]) -> bool:
+    click.echo(f"\n{name}: installing ...")
+    started = time.monotonic()
+    with tempfile.TemporaryDirectory(prefix=f"dagwire-{name}-") as folder:
+        try:
+            environment, tests = PARTS[name](Path(folder, "venv"))
+        except click.ClickException as error:  # The other parts can still run.
+            error.show()
+            return False
+        passed = environment.pytest(*tests, *for_pytest)
+    click.echo(f"{name}: {time.monotonic() - started:.0f} s")
+    return passed
+
+
+def _with_providers(folder: Path) -> Environment:
+    environment = Environment(folder)
+    environment.install("--requirements", _PROVIDERS_LOCK, "--editable", ".")
+    return environment
+
+
+def _newest_python(folder: Path) -> str:
+    """Return the path of the newest Python that uv finds, or of conda-forge's if that is newer."""
+    listing = _output(find_uv_bin(), "python", "list", "--only-installed")
+    found = [sys.executable, *re.findall(r"^cpython-\S+ +(/\S+)", listing, re.MULTILINE)]
+    with_conda = folder.with_name("conda")
+    programs.install_from_conda_forge("python", with_conda)
+    found += map(str, with_conda.glob("bin/python"))
+
+    def version(python: str) -> int:
+        return int(_output(python, "-c", "import sys; print(sys.hexversion)"))
+
+    return max(found, key=version)
+
+
+def _output(*command: str) -> str:
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    if done.returncode:
+        raise click.ClickException(done.stderr)
+    return done.stdout
+
+
+if __name__ == "__main__":
+    main()
