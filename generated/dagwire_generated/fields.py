@@ -45,6 +45,11 @@ DAG_FIELDS = _by_name(
         kind="virtual",
     ),
     Field(
+        name="default_args",
+        key="default_args",
+        kind="virtual",
+    ),
+    Field(
         name="catchup",
         key="catchup",
         kind="bool",
@@ -160,6 +165,27 @@ TASK_FIELDS = _by_name(
         key="on_failure_callback",
         kind="virtual",
         nullable=True,
+    ),
+    Field(
+        name="on_skipped_callback",
+        key="on_skipped_callback",
+        kind="virtual",
+        nullable=True,
+    ),
+    Field(
+        name="executor_config",
+        key="executor_config",
+        kind="virtual",
+    ),
+    Field(
+        name="airflow",
+        key="airflow",
+        kind="virtual",
+    ),
+    Field(
+        name="task_display_name",
+        key="_task_display_name",
+        kind="str",
     ),
     Field(
         name="owner",

@@ -6,7 +6,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal, TypedDict
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
     from datetime import datetime, timedelta
 
     from dagwire import Asset, Callback, RetryPolicy, Schedule
@@ -41,6 +41,7 @@ class DagOptions(TypedDict, total=False):
     timezone: str
     params: object
     task_defaults: Declaration
+    default_args: Mapping[str, object]
     catchup: bool
     fail_fast: bool
     dag_display_name: str
@@ -64,9 +65,13 @@ class TaskOptions(TypedDict, total=False):
     inlets: Sequence[Asset]
     outlets: Sequence[Asset]
     retry_policy: RetryPolicy | None
-    on_success_callback: Callback | None
-    on_retry_callback: Callback | None
-    on_failure_callback: Callback | None
+    on_success_callback: Callback | Sequence[Callback] | None
+    on_retry_callback: Callback | Sequence[Callback] | None
+    on_failure_callback: Callback | Sequence[Callback] | None
+    on_skipped_callback: Callback | Sequence[Callback] | None
+    executor_config: Mapping[str, object]
+    airflow: Mapping[str, object]
+    task_display_name: str
     owner: str
     start_date: datetime | str | None
     end_date: datetime | str | None

@@ -68,7 +68,7 @@ def test_it_refuses_to_run_outside_the_repository(
 
 
 def test_private_required_structured_and_excluded_keys_are_not_options() -> None:
-    left_out = {"_logger_name", "has_on_retry_callback", "task_id", "executor_config", "is_setup"}
+    left_out = {"_logger_name", "has_on_retry_callback", "task_id", "template_ext", "is_setup"}
     assert left_out.isdisjoint(TASK_FIELDS)
     assert {"dag_id", "fileloc", "timetable", "bundle_name"}.isdisjoint(DAG_FIELDS)
     assert TASK_FIELDS["retries"].kind == "int"

@@ -35,6 +35,8 @@ class Option(NamedTuple):
     annotation: str
     choices: tuple[str, ...] = ()
     default: object = None
+    key: str | None = None
+    """The key in the schema, where it differs from the name."""
 
 
 def select_options(
@@ -71,7 +73,8 @@ def _options(
     for key, shape in definition["properties"].items():
         if key in definition["required"] or key in rules["exclude"]:
             continue
-        if any(fnmatchcase(key, pattern) for pattern in skipped):
+        name = rules["renamed"].get(key, key)
+        if any(fnmatchcase(name, pattern) for pattern in skipped):
             continue
         default = shape.get("default")
         if key in rules["choices"]:
@@ -81,7 +84,7 @@ def _options(
             annotation = _ANNOTATION_OF_KIND.get(kind, kind)
             if kind in ("duration", "datetime") and default is None:
                 annotation += " | None"
-            yield Option(key, kind, annotation, default=default)
+            yield Option(name, kind, annotation, default=default, key=key)
 
 
 def _kind(key: str, shape: dict[str, Any], rules: dict[str, Any]) -> str | None:
@@ -101,7 +104,7 @@ def _kind(key: str, shape: dict[str, Any], rules: dict[str, Any]) -> str | None:
 def _stale_entries(
     definition: dict[str, Any], rules: dict[str, Any]
 ) -> Iterator[tuple[str, str, str]]:
-    for table in ("exclude", "floats", "strings", "choices"):
+    for table in ("exclude", "floats", "strings", "choices", "renamed"):
         for key in rules[table]:
             if key not in definition["properties"]:
                 yield key, f"{table} names {key!r}, which the schema no longer has", "remove it"

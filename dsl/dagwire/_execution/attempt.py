@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.binding import bind
@@ -15,6 +16,7 @@ from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
 from dagwire._execution.host import RESULT_KEY, Host, Outcome
 from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Retry, Signal, Skip
 from dagwire._execution.tracebacks import format_error
+from dagwire._model.options import as_list
 from dagwire._model.plan import CALLBACK_OPTIONS
 from dagwire._values.codec import ValueMismatchError, codec_for
 from dagwire._values.types import type_name
@@ -66,12 +68,12 @@ class Attempt:
         return bind(task, run, self._resolver)
 
     def call_back(self, outcome: Outcome) -> None:
-        """Run the callback for this outcome. If it raises, that is logged and changes nothing."""
+        """Run the callbacks for this outcome. If one raises, that is logged and changes nothing."""
         option = CALLBACK_OPTIONS.get(outcome.state, "")
-        if callback := self._task.options.get(option):
+        for callback in as_list(self._task.options.get(option)):
             self.context.error = outcome.error
             with running(self.client, self.context):
-                self._safely(option, lambda: callback(self.context))
+                self._safely(option, partial(callback, self.context))
 
     def _call(self) -> Any:
         resume, body = self._host.run.resume, self._task.body

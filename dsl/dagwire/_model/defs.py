@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias, TypedDict, Unpack
 
 from dagwire._model.body import Body, body_of
 from dagwire._model.operator import OperatorBody
@@ -61,12 +61,35 @@ class Options:
         return [p for key in written for p in self.set(key, written[key], call.argument(key))]
 
     def update(self, other: Options) -> None:
+        """Lay `other` over these. A callback replaces the one below, dagwire's or Airflow's."""
+        below, above = self.values.get("airflow", {}), other.values.get("airflow", {})
+        for name in above.keys() & self.values.keys():
+            del self.values[name], self.sites[name]
         self.values.update(other.values)
+        if below:
+            kept = {name: value for name, value in below.items() if name not in other.values}
+            self.values["airflow"] = kept | above
         self.sites.update(other.sites)
 
 
 def site_of(declaration: Declaration) -> CallSite:
     return CallSite(declaration.code, declaration.offset)
+
+
+class GroupOptions(TypedDict, total=False):
+    """What `group()` takes beside the name."""
+
+    prefix: bool
+    """Whether the group's id goes before the ids of what it holds. It does by default."""
+    display_name: str
+    doc_md: str
+
+
+GROUP_FIELDS = {
+    "prefix": Field("prefix", "prefix_group_id", "bool"),
+    "display_name": Field("display_name", "group_display_name", "str"),
+    "doc_md": Field("doc_md", "doc_md", "str"),
+}
 
 
 class _Definition(Uncopied):
@@ -116,8 +139,9 @@ class _Node(_Definition):
 
     @property
     def id(self) -> str:
-        """The name, after those of the groups around it."""
-        return self.name if self.parent is None else f"{self.parent.id}.{self.name}"
+        """The name, after those of the groups around it that add a prefix."""
+        prefixed = self.parent is not None and self.parent.prefix
+        return f"{self.group_id}.{self.name}" if prefixed else self.name
 
     @property
     def group_id(self) -> str | None:
@@ -235,8 +259,15 @@ def role_problems(old: Role, new: Role) -> list[Problem]:
 class GroupDef(_Node):
     """A task group, from `dag.group(...)`. Its name prefixes its tasks' ids."""
 
-    def __init__(self, dag: DagDef, name: str, parent: GroupDef | None) -> None:
+    _template: object = None
+
+    def __init__(
+        self, dag: DagDef, name: str, parent: GroupDef | None, options: Mapping[str, object] = {}
+    ) -> None:
         super().__init__()
+        self._options = Options(GROUP_FIELDS)
+        self._refuse(self._options.set_keywords(options, self.site))
+        self.prefix: bool = self._options.values.get("prefix", True)
         self.name, self.parent, self._dags = name, parent, [dag]
         self._members: list[TaskDef] = []
         dag._groups.append(self)
@@ -255,8 +286,9 @@ class GroupDef(_Node):
                 return self
             group = group.parent  # type: ignore[assignment]
 
-    def group(self, name: str) -> GroupDef:
-        return GroupDef(self._dags[0], name, self)
+    def group(self, name: str, **options: Unpack[GroupOptions]) -> GroupDef:
+        """Add a task group inside this one."""
+        return GroupDef(self._dags[0], name, self, options)
 
 
 class DagDef(_Configurable):
@@ -298,8 +330,9 @@ class DagDef(_Configurable):
         self._tasks.append(task)
         return self._changed()
 
-    def group(self, name: str) -> GroupDef:
-        return GroupDef(self, name, None)
+    def group(self, name: str, **options: Unpack[GroupOptions]) -> GroupDef:
+        """Add a task group."""
+        return GroupDef(self, name, None, options)
 
     def __repr__(self) -> str:
         return f"DagDef({self.id!r})"

@@ -10,6 +10,7 @@ from math import isfinite
 from typing import Any
 
 from dagwire._model.assets import Asset, AssetCondition
+from dagwire._model.callbacks import is_for_airflow
 from dagwire._model.schedule import Intervals, cron_text
 from dagwire._problems import did_you_mean
 from dagwire._values.scalars import as_duration
@@ -22,9 +23,22 @@ _MAX_TAG_LENGTH = 100
 _OUR_SPELLINGS: dict[object, str] = {
     "dag_id": "id=",
     "task_id": "id=",
-    "default_args": "task_defaults=Builder.Task(...)",
     "schedule_interval": "schedule=",
 }
+CALLBACKS = tuple(name for name in TASK_FIELDS if name.endswith("_callback"))
+# Options for which Airflow has objects of its own, so they may also be written in `airflow=`.
+_ALSO_AIRFLOWS = (*CALLBACKS, "retry_policy", "weight_rule", "inlets", "outlets")
+_SET_BY_THE_WIRING = {
+    "task_id": "write id=",
+    "dag": "leave it out",
+    "task_group": "use f.group(...)",
+    "default_args": "write it in Builder.Dag(...)",
+    "multiple_outputs": "return a dataclass, and read its fields with ref.get(...)",
+}
+_OTHER_OPERATOR_ARGUMENTS = (
+    *("email", "on_execute_callback", "pre_execute", "post_execute", "resources", "run_as_user"),
+    *("doc", "doc_json", "doc_yaml", "doc_rst", "logger_name"),
+)
 
 
 class OptionError(ValueError):
@@ -43,13 +57,29 @@ def checked_value(field: Field, value: object) -> Any:
 def unknown_option(name: object, fields: Mapping[str, Field]) -> tuple[str, str]:
     """A message and its fix."""
     for_task = fields is TASK_FIELDS
+    if not for_task and fields is not DAG_FIELDS:
+        return f"{name!r} is not a group option", f"the options are {', '.join(fields)}"
     message = f"{name!r} is not a {'task' if for_task else 'Dag'} option"
+    if for_task and name in _OTHER_OPERATOR_ARGUMENTS:
+        return message, f'it is Airflow\'s own: write airflow={{"{name}": ...}}'
+    if not for_task and name in CALLBACKS:
+        return (
+            message,
+            "give it to to_dag(...), or to task_defaults=Builder.Task(...)",
+        )
     if name in (DAG_FIELDS if for_task else TASK_FIELDS):
         place = "Builder.Dag(...)" if for_task else "task_defaults=Builder.Task(...)"
         return message, f"write it in {place}"
     if name in _OUR_SPELLINGS:
         return message, f"write {_OUR_SPELLINGS[name]}"
     return message, did_you_mean(name, fields) or f"the options are {', '.join(sorted(fields))}"
+
+
+def as_list(value: object) -> list[Any]:
+    """Return the items of an option that takes one thing, a list of things, or None."""
+    if isinstance(value, list | tuple):
+        return list(value)
+    return [] if value is None else [value]
 
 
 def _refuse(field: Field, value: object, wanted: str) -> OptionError:
@@ -93,11 +123,11 @@ def _duration(field: Field, value: object) -> timedelta:
 
 
 def _moment(field: Field, value: object) -> datetime:
+    """Accept a date with no offset too: the planner gives it the Dag's zone, or refuses it."""
     try:
         moment = datetime.fromisoformat(value) if isinstance(value, str) else value
-        if isinstance(moment, datetime) and moment.utcoffset() is not None:
-            if isfinite(moment.timestamp()):
-                return moment
+        if isinstance(moment, datetime) and isfinite(moment.timestamp()):
+            return moment
     except (ValueError, OverflowError):
         pass
     raise _refuse(
@@ -188,6 +218,34 @@ def _function(field: Field, value: object) -> object:
     return value
 
 
+def _callbacks(field: Field, value: object) -> object:
+    for callback in as_list(value):
+        _function(field, callback)
+        if is_for_airflow(callback):
+            raise OptionError(
+                f"{field.name} is given dagwire's Context, and this one is written for Airflow's; "
+                f'write airflow={{"{field.name}": ...}}'
+            )
+    return tuple(value) if isinstance(value, list | tuple) else value
+
+
+def _mapping(field: Field, value: object) -> dict[str, object]:
+    if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
+        raise _refuse(field, value, "a dict with text keys")
+    return dict(value)
+
+
+def _operator_arguments(field: Field, value: object) -> dict[str, object]:
+    """Check `airflow=` and `default_args`. Airflow checks the rest when it makes the task."""
+    arguments = _mapping(field, value)
+    for name in arguments:
+        if name in _SET_BY_THE_WIRING:
+            raise OptionError(f"{field.name} cannot hold {name}; {_SET_BY_THE_WIRING[name]}")
+        if field.name == "airflow" and name in TASK_FIELDS and name not in _ALSO_AIRFLOWS:
+            raise OptionError(f"{name} is an option on every target; write {name}=, not airflow=")
+    return arguments
+
+
 _Check = Callable[[Field, object], Any]
 _KINDS: dict[str, _Check] = {
     "str": _text,
@@ -206,4 +264,8 @@ _VIRTUAL: dict[str, _Check] = {
     "task_defaults": _task_defaults,
     "inlets": _assets,
     "outlets": _assets,
+    "executor_config": _mapping,
+    "airflow": _operator_arguments,
+    "default_args": _operator_arguments,
+    **dict.fromkeys(CALLBACKS, _callbacks),
 }

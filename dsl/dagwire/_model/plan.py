@@ -28,6 +28,7 @@ CALLBACK_OPTIONS: dict[OutcomeState, str] = {
     "success": "on_success_callback",
     "up_for_retry": "on_retry_callback",
     "failed": "on_failure_callback",
+    "skipped": "on_skipped_callback",
 }
 """The option that holds the callback for each way in which an attempt can end."""
 
@@ -100,6 +101,10 @@ class GroupPlan(Struct, frozen=True):
     """With its parents' prefix."""
     name: str
     parent: str | None
+    options: dict[str, Any] = {}
+    """Only what was written: `prefix`, `display_name` and `doc_md`."""
+    template: object = None
+    """The `TaskGroup` that a factory made. Only `dagwire.airflow` looks inside."""
 
 
 class Link(Struct, frozen=True):
@@ -117,7 +122,7 @@ class Link(Struct, frozen=True):
 class DagPlan(Struct, kw_only=True):
     id: str
     options: dict[str, Any]
-    """Only what was written. `params` is below; `task_defaults` is merged into each task."""
+    """Only what was written. `params` is below; the defaults for tasks are in each task."""
     timezone: str | int
     """An IANA name, or seconds east of UTC when `start_date` has only a fixed offset."""
     params: ParamsPlan | None

@@ -80,6 +80,11 @@ class TaskRef(Ref[T_co]):
     def __init__(self, task: TaskDef) -> None:
         self._task = task
 
+    @property
+    def id(self) -> str:
+        """The task's id, with its groups' prefix."""
+        return self._task.id
+
     def _label(self) -> str:
         return f"the result of {self._task.body.name}()"
 
@@ -127,6 +132,10 @@ class ParamsRef(Ref[Any]):
 class _Unknown(TaskRef[Any]):
     def __init__(self) -> None:
         pass
+
+    @property
+    def id(self) -> str:
+        return "unknown"
 
     def _label(self) -> str:
         return "a value"

@@ -14,6 +14,7 @@ from dagwire._planner import rules
 from dagwire._planner.calls import plan_inputs
 from dagwire._planner.draft import Draft
 from dagwire._planner.edges import Edges
+from dagwire._planner.options import dag_options
 from dagwire._planner.order import a_cycle, downstream_of, upstreams_first
 from dagwire._problems import Problem, collecting, report
 from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for
@@ -38,7 +39,8 @@ def _plan(dag: DagDef) -> DagPlan:
     draft = Draft(dag, _params(dag))
     for definition in (dag, *dag._groups, *dag._tasks):
         report(*definition._problems)
-    report(*rules.dag_problems(dag, draft.params))
+    options = dag_options(dag)
+    report(*rules.dag_problems(dag, options, draft.params))
     for task in dag._tasks:
         report(*task.body.problems(), *rules.task_id_problems(task))
         draft.add(task)
@@ -51,16 +53,18 @@ def _plan(dag: DagDef) -> DagPlan:
         plan.upstream = tuple(draft.upstream[plan.id])
         report(*rules.task_problems(draft, plan))
     downstream = downstream_of(draft.upstream)
-    structural = ("params", "task_defaults")
     doc = dag.source and vars(dag.source).get("__doc__")
     return DagPlan(
         id=dag.id,
-        options={name: value for name, value in dag.options.items() if name not in structural},
-        timezone=dag.options.get("timezone") or _zone_of(dag.options.get("start_date")),
+        options=options,
+        timezone=dag.options.get("timezone") or _zone_of(options.get("start_date")),
         params=draft.params,
         tasks={id: draft.tasks[id] for id in _order(draft, downstream)},
         downstream=downstream,
-        groups={g.id: GroupPlan(g.id, g.name, g.group_id) for g in dag._groups},
+        groups={
+            g.id: GroupPlan(g.id, g.name, g.group_id, g._options.values, g._template)
+            for g in dag._groups
+        },
         links=list(edges.links),
         doc=inspect.cleandoc(doc) if doc else None,
         site=dag.site,

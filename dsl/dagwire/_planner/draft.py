@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dagwire._model.body import Body
-from dagwire._model.defs import DagDef, GroupDef, Options, TaskDef, site_of
+from dagwire._model.defs import DagDef, GroupDef, Options, TaskDef
 from dagwire._model.inputs import Input, upstream_ids
 from dagwire._model.plan import ParamsPlan, TaskPlan
+from dagwire._planner.options import task_defaults, with_zones
 from dagwire._problems import Note, Problem, report
 from dagwire._sites import Site
 from dagwire_generated.fields import TASK_FIELDS
@@ -18,9 +19,7 @@ class Draft:
     def __init__(self, dag: DagDef, params: ParamsPlan | None) -> None:
         self.dag = dag
         self.params = params
-        self.defaults = Options(TASK_FIELDS)
-        if declaration := dag.options.get("task_defaults"):
-            report(*self.defaults.set_keywords(declaration.options, site_of(declaration)))
+        self.defaults = task_defaults(dag)
         self.plans: dict[TaskDef, TaskPlan] = {}
         self.tasks: dict[str, TaskPlan] = {}
         self.upstream: dict[str, dict[str, None]] = {}
@@ -29,7 +28,10 @@ class Draft:
         """By the id of the task that they come before."""
 
     def add(self, task: TaskDef) -> None:
-        written = self.defaults.values | task._options.values
+        merged = Options(TASK_FIELDS)
+        merged.update(self.defaults)
+        merged.update(task._options)
+        written = with_zones(self.dag, merged.values, merged.sites)
         self.plans[task] = plan = TaskPlan(
             dag_id=self.dag.id,
             id=task.id,
@@ -39,7 +41,7 @@ class Draft:
             group=task.group_id,
             params=self.params,
             site=task.site,
-            option_sites={**self.defaults.sites, **task._options.sites},
+            option_sites={**merged.sites},
             own_options=frozenset(task.options),
         )
         if task.role != "work" and "trigger_rule" not in task.options:

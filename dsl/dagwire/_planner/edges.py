@@ -97,12 +97,15 @@ class Edges:
         return self._leaves[group, count]
 
     def _members(self, group: GroupDef, count: int | None = None) -> dict[str, TaskPlan]:
-        draft, inside = self._draft, f"{group.id}."
+        draft, outside, outer = self._draft, set[str | None]([None]), group.parent
+        while outer:  # The task that decides for an outer group is listed with its first member.
+            outside.add(outer.id)
+            outer = outer.parent
         return {
             plan.id: plan
             for task in group._members[:count]
             for plan in (*draft.added.get(task.id, ()), draft.plans[task])
-            if f"{plan.group}.".startswith(inside) and plan.role != "alert"
+            if plan.group not in outside and plan.role != "alert"
         }
 
     def _roots(self, group: GroupDef) -> list[str]:

@@ -50,8 +50,10 @@ def group_problems(draft: Draft) -> Iterator[Problem]:
         seen.setdefault(group.id, group.site)
 
 
-def dag_problems(dag: DagDef, params: ParamsPlan | None) -> Iterator[Problem]:
-    options, sites = dag.options, dag._options.sites
+def dag_problems(
+    dag: DagDef, options: Mapping[str, Any], params: ParamsPlan | None
+) -> Iterator[Problem]:
+    sites = dag._options.sites
     yield from id_problems("Dag", dag.id, dag.site.argument("id", 0))
     yield from _date_problems(options, sites)
     schedule = options.get("schedule")
@@ -61,7 +63,7 @@ def dag_problems(dag: DagDef, params: ParamsPlan | None) -> Iterator[Problem]:
     if "timezone" not in options and _hides_its_zone(options.get("start_date")):
         message = "start_date's time zone changes its clocks, but does not give its name"
         fix = 'add timezone="America/Chicago", or use zoneinfo.ZoneInfo'
-        yield Problem(message, sites["start_date"], fix=fix)
+        yield Problem(message, sites.get("start_date") or sites["default_args"], fix=fix)
     if schedule == "@continuous" and options.get("max_active_runs", 2) > 1:
         yield Problem('schedule="@continuous" needs max_active_runs=1', sites["schedule"])
     if params and schedule is not None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from dagwire._model.default_args import task_options_in
 from dagwire._serialization.assets import dag_dependencies
-from dagwire._serialization.encoding import Json, schema_options
+from dagwire._serialization.encoding import Json, schema_options, tagged
 from dagwire._serialization.groups import edge_labels, root_group
 from dagwire._serialization.params import serialize_params
 from dagwire._serialization.task import serialize_task
 from dagwire._serialization.timetable import timetable
-from dagwire_generated.fields import DAG_FIELDS
+from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS
 
 if TYPE_CHECKING:
     from dagwire._model.plan import DagPlan
@@ -50,6 +51,9 @@ def serialize_dag(
         "task_group": root_group(plan),
         "tasks": [serialize_task(task, plan, queue, terse) for task in plan.tasks.values()],
     }
+    if defaults := task_options_in(plan.options.get("default_args", {})):
+        stored = {k: v for k, v in defaults.items() if TASK_FIELDS[k].kind != "virtual"}
+        dag["default_args"] = tagged(stored)
     if plan.params is not None:
         dag["params"] = serialize_params(plan.params)
     return {"__version": FORMAT_VERSION, "dag": dag}

@@ -21,6 +21,8 @@ def tagged(plain: Any) -> Any:
         return tag("dict", {key: tagged(value) for key, value in plain.items()})
     if isinstance(plain, list | tuple):
         return [tagged(item) for item in plain]
+    if isinstance(plain, datetime | timedelta):
+        return tag("datetime" if isinstance(plain, datetime) else "timedelta", _scalar(plain))
     return plain
 
 

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 
 def root_group(plan: DagPlan) -> Json:
     linked = _linked_ids(plan)
-    groups: dict[str | None, Json] = {None: _group(None)}
+    groups: dict[str | None, Json] = {None: _group(None, {})}
     for group in plan.groups.values():
-        groups[group.id] = _group(group.name)
+        groups[group.id] = _group(group.name, group.options)
         groups[group.parent]["children"][group.id] = ["taskgroup", groups[group.id]]
     for (group_id, key), ids in linked.items():
         groups[group_id][key] = sorted(ids)
@@ -49,11 +49,12 @@ def _linked_ids(plan: DagPlan) -> dict[tuple[str, str], set[str]]:
     return linked
 
 
-def _group(name: str | None) -> Json:
+def _group(name: str | None, options: Json) -> Json:
     return {
         "_group_id": name,
-        "group_display_name": "",
-        "prefix_group_id": True,
+        "group_display_name": options.get("display_name", ""),
+        "prefix_group_id": options.get("prefix", True),
+        **({"doc_md": options["doc_md"]} if "doc_md" in options else {}),
         "tooltip": "",
         "ui_color": "CornflowerBlue",
         "ui_fgcolor": "#000",

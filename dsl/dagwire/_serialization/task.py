@@ -39,6 +39,8 @@ def serialize_task(task: TaskPlan, dag: DagPlan, queue: str | None, terse: bool)
             own, dags = settings.pop(key), dag.options.get(key)
             node[key] = own if dags is None else narrower(own, dags.timestamp())
     if items := task.items:
+        if "_task_display_name" in settings:  # A mapped task keeps its constructor's spelling.
+            settings["task_display_name"] = settings.pop("_task_display_name")
         lists = {name: _mapped_over(item) for name, item in items.items()}
         settings = {
             "_is_mapped": True,
@@ -55,6 +57,8 @@ def _settings(task: TaskPlan, queue: str | None) -> Json:
     settings = schema_options(task.options, TASK_FIELDS)
     if queue is not None:
         settings.setdefault("queue", queue)
+    if config := task.options.get("executor_config"):
+        settings["executor_config"] = tagged(config)
     if doc := task.body.doc:
         settings.setdefault("doc_md", doc)
     if settings.get("wait_for_downstream"):

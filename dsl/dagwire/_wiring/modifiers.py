@@ -11,6 +11,7 @@ from dagwire._wiring.calls import Calls, Expander
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
 
+    from dagwire._model.defs import GroupOptions
     from dagwire_generated.options import TaskOptions
 
 T = TypeVar("T")
@@ -27,9 +28,9 @@ class Modifiers(Calls):
         """Give the task that is called next another id, or options that beat its own."""
         return type(self)(self._scope.override(id, options))
 
-    def group(self, name: str) -> Self:
+    def group(self, name: str, **options: Unpack[GroupOptions]) -> Self:
         """A twin whose tasks go into a new task group."""
-        return type(self)(self._scope.open_group(name))
+        return type(self)(self._scope.open_group(name, options))
 
     def when(self, condition: Ref[bool]) -> Self:
         """Run only if `condition` turns out true, and be skipped otherwise."""

@@ -13,6 +13,7 @@ from dagwire._model.defs import (
     Condition,
     DagDef,
     GroupDef,
+    GroupOptions,
     Options,
     TaskDef,
     afters,
@@ -66,10 +67,11 @@ class Scope(Struct, frozen=True):
     def override(self, id: str | None, written: Mapping[str, object]) -> Scope:
         site, options = caller(), self.options
         if written:
-            options = Options(TASK_FIELDS)
+            options, added = Options(TASK_FIELDS), Options(TASK_FIELDS)
+            report(*added.set_keywords(written, site))
             if self.options:
                 options.update(self.options)
-            report(*options.set_keywords(written, site))
+            options.update(added)
         return self._modified("override", site, id=self.id if id is None else id, options=options)
 
     def as_role(self, role: Role) -> Scope:
@@ -84,12 +86,12 @@ class Scope(Struct, frozen=True):
         for site in self.modifiers:
             self.recording.unused_modifiers[site] = ""
 
-    def open_group(self, name: str) -> Scope:
+    def open_group(self, name: str, options: GroupOptions) -> Scope:
         if self.id is not None:
             report(
                 Problem("override(id=) names one task, so it cannot come before group()", caller())
             )
-        group = (self.group or self.recording.dag).group(name)
+        group = (self.group or self.recording.dag).group(name, **options)
         group._after, group._conditions = self.upstreams, self.conditions
         self._use_modifiers()
         return Scope(self.recording, group, role=self.role, options=self.options)

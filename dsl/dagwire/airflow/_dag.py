@@ -10,6 +10,7 @@ import pendulum
 from airflow import sdk
 
 from dagwire._gc import collector_paused
+from dagwire._model.defs import GROUP_FIELDS
 from dagwire._problems import DagError, Problem
 from dagwire._registry import plan_of
 from dagwire._serialization.groups import edge_labels
@@ -17,6 +18,7 @@ from dagwire._serialization.params import param_schemas
 from dagwire._sites import CallSite, caller
 from dagwire.airflow._nodes import Nodes
 from dagwire.airflow._schedule import airflow_schedule
+from dagwire.airflow._settings import airflow_default_args
 from dagwire.airflow._task import attach_plan
 from dagwire.airflow._versions import missing_features
 from dagwire_generated.fields import DAG_FIELDS
@@ -60,7 +62,9 @@ def _converted(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> sdk
 
     groups: dict[str | None, sdk.TaskGroup] = {None: dag.task_group}
     for group in plan.groups.values():
-        groups[group.id] = sdk.TaskGroup(group.name, dag=dag, parent_group=groups[group.parent])
+        settings = {GROUP_FIELDS[name].key: value for name, value in group.options.items()}
+        parent = groups[group.parent]
+        groups[group.id] = sdk.TaskGroup(group.name, dag=dag, parent_group=parent, **settings)
     nodes = Nodes(dag)
     for task in plan.tasks.values():
         try:
@@ -88,6 +92,9 @@ def _refused_keywords(
         fix = f"add them to {plan.params.type.__name__}"
         yield Problem("this Dag already declares its params", site.argument("params"), fix=fix)
     defaults = dag_kwargs.get("default_args")
+    if defaults is not None and "default_args" in plan.options:
+        fix = "keep them in one place: Builder.Dag(default_args=...)"
+        yield Problem("this Dag already has default_args", site.argument("default_args"), fix=fix)
     for name, fix in _UNCHECKED_DEFAULTS.items():
         if isinstance(defaults, Mapping) and name in defaults:
             message = f"{name} in default_args would change the wiring after it was checked"
@@ -97,6 +104,7 @@ def _refused_keywords(
 def _empty_dag(plan: DagPlan, dag_kwargs: dict[str, Any]) -> sdk.DAG:
     settings: dict[str, Any] = {"doc_md": plan.doc} if plan.doc else {}
     settings |= {k: v for k, v in plan.options.items() if DAG_FIELDS[k].kind != "virtual"}
+    settings["default_args"] = airflow_default_args(plan.options.get("default_args", {}))
     settings |= dag_kwargs
     if plan.params is not None:
         settings["params"] = _params(plan.params)

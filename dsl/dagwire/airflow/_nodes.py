@@ -13,10 +13,8 @@ from dagwire._model.inputs import Result
 from dagwire._model.operator import OperatorBody
 from dagwire.airflow._docs import documentation
 from dagwire.airflow._providers import provider_operator
-from dagwire.airflow._schedule import airflow_asset
+from dagwire.airflow._settings import task_settings
 from dagwire.airflow._task import DagwireTask
-from dagwire.airflow._versions import BACKOFF_FACTOR
-from dagwire_generated.fields import TASK_FIELDS
 
 if TYPE_CHECKING:
     from dagwire._model.plan import TaskPlan
@@ -35,7 +33,7 @@ class Nodes:
         self._docs: dict[int, str | None] = {}
 
     def add(self, task: TaskPlan, group: sdk.TaskGroup) -> None:
-        settings = _settings(task)
+        settings = task_settings(task, self._dag.default_args)
         node: Any
         if isinstance(task.body, OperatorBody):
             node = provider_operator(task, task.body, settings, self._stage())
@@ -44,7 +42,7 @@ class Nodes:
             node = self._mapped(task, {"doc_md": self._documentation(task), **settings}, group)
         else:
             settings.setdefault("doc_md", self._documentation(task))
-            name = task.id if task.group is None else task.id.removeprefix(f"{task.group}.")
+            name = task.id.removeprefix(group.child_id(""))
             node = DagwireTask(task_id=name, dag=self._dag, task_group=group, **settings)
         if task.role == "setup":
             node.is_setup = True
@@ -64,7 +62,7 @@ class Nodes:
             else item.source.value
             for name, item in task.items.items()
         }
-        name = task.id if task.group is None else task.id.removeprefix(f"{task.group}.")
+        name = task.id.removeprefix(group.child_id(""))
         partial = DagwireTask.partial(task_id=name, dag=self._dag, task_group=group, **settings)
         # `expand` takes only the constructor's own parameters, and these are the method's.
         return partial._expand(_CountedOnly(lists), strict=False)
@@ -81,18 +79,3 @@ class Nodes:
         vars(node).update(task_id=task.id, task_group=None, _dag=None)
         group.add(node)
         self._dag.add_task(node)
-
-
-def _settings(task: TaskPlan) -> dict[str, Any]:
-    """The options that Airflow acts on. Callbacks and the retry policy are the executor's."""
-    settings = {k: v for k, v in task.options.items() if TASK_FIELDS[k].kind != "virtual"}
-    for name in ("inlets", "outlets"):
-        if name in task.options:
-            settings[name] = [airflow_asset(asset) for asset in task.options[name]]
-    if task.is_teardown:
-        settings["trigger_rule"] = task.trigger_rule
-    if settings.get("wait_for_downstream"):
-        settings["depends_on_past"] = True  # The scheduler reads the one only under the other.
-    if "retry_exponential_backoff" in settings and not BACKOFF_FACTOR.available:
-        settings["retry_exponential_backoff"] = bool(settings["retry_exponential_backoff"])
-    return settings

@@ -1,0 +1,76 @@
+"""Telling a callback that takes dagwire's Context from one that takes Airflow's."""
+
+from __future__ import annotations
+
+import dis
+import inspect
+import sys
+from itertools import pairwise
+from types import FunctionType
+
+from dagwire._model.signature import underlying
+
+_MAPPINGS = ("dict", "Dict", "Mapping", "MutableMapping")
+
+
+def is_for_dagwire(callback: object) -> bool:
+    """Return whether the callback's parameter is annotated with dagwire's Context."""
+    return _package_of_annotation(callback) == "dagwire"
+
+
+def is_for_airflow(callback: object) -> bool:
+    """Return whether the callback is sure to fail on dagwire's Context, which is not a dict."""
+    if any(_package_of(base) == "airflow" for base in type(callback).__mro__):
+        return True  # A notifier.
+    if package := _package_of_annotation(callback):
+        return package in ("airflow", *_MAPPINGS)
+    return _reads_keys(callback)
+
+
+def _package_of(value: object) -> str:
+    return str(getattr(value, "__module__", "")).partition(".")[0]
+
+
+def _parameter(callback: object) -> inspect.Parameter | None:
+    try:
+        parameters = inspect.signature(callback).parameters.values()  # type: ignore[arg-type]
+    except (TypeError, ValueError):  # Many built-in functions have no signature.
+        return None
+    return next(iter(parameters), None)
+
+
+def _package_of_annotation(callback: object) -> str | None:
+    """Return the package of an annotated `Context`, or the name of an annotated mapping type."""
+    parameter = _parameter(callback)
+    if parameter is None:
+        return None
+    annotation = parameter.annotation
+    text = annotation if isinstance(annotation, str) else getattr(annotation, "__name__", "")
+    name = text.partition("[")[0]
+    if name in _MAPPINGS:
+        return name
+    if isinstance(annotation, str):
+        annotation = sys.modules.get(underlying(callback).__module__)  # type: ignore[arg-type]
+        for part in name.split("."):
+            annotation = getattr(annotation, part, None)
+    return _package_of(annotation) if getattr(annotation, "__name__", "") == "Context" else None
+
+
+def _reads_keys(callback: object) -> bool:
+    """Return whether the function writes `context["..."]` or `context.get(...)`."""
+    function, parameter = underlying(callback), _parameter(callback)  # type: ignore[arg-type]
+    if not isinstance(function, FunctionType) or parameter is None:
+        return False
+    steps = list(dis.get_instructions(function))
+    if any(step.opname.startswith("STORE") and step.argval == parameter.name for step in steps):
+        return False  # The name holds something else by then.
+    for (load, use), after in zip(pairwise(steps), steps[2:], strict=False):
+        # Newer Pythons load two names in one instruction, and the last one is used first.
+        loaded = load.argval[-1] if isinstance(load.argval, tuple) and load.argval else load.argval
+        if load.opname.startswith(("LOAD_FAST", "LOAD_DEREF")) and loaded == parameter.name:
+            indexes = after.opname == "BINARY_SUBSCR" or after.argrepr == "[]"
+            if use.opname in ("LOAD_ATTR", "LOAD_METHOD") and use.argval == "get":
+                return True
+            if use.opname == "LOAD_CONST" and indexes:
+                return True
+    return False
