@@ -13,14 +13,15 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from dagwire._model.inputs import RESULT_KEY as RESULT_KEY
+
 if TYPE_CHECKING:
     from dagwire._execution.connection import Connection
     from dagwire._execution.signals import Ask, Defer
     from dagwire._model.assets import Asset, AssetEvent
-    from dagwire._model.inputs import Input
+    from dagwire._model.inputs import Input, Result
     from dagwire._model.plan import OutcomeState
 
-RESULT_KEY = "return_value"
 SKIPPED_KEY = "skipmixin_key"
 """The XCom that Airflow reads to keep a cleared branch skipped."""
 
@@ -48,6 +49,8 @@ class RunInfo(Struct, kw_only=True, frozen=True):
     run_id: str
     try_number: int = 1
     map_index: int = -1
+    loop_pass: int = 0
+    """Counted from 1 inside a `repeat`. Each pass has its own instances, tries and XComs."""
     logical_date: datetime | None = None
     data_interval_start: datetime | None = None
     data_interval_end: datetime | None = None
@@ -74,6 +77,10 @@ class Outcome(Struct, frozen=True):
     """On success, one or more for every outlet."""
     skipped: Sequence[str] = ()
     """On success, the downstream tasks whose condition is false, for the host to skip."""
+    skipped_for_item: Sequence[str] = ()
+    """The same, for tasks of this task's `for_each`. Only the XCom tells Airflow of these."""
+    stops_loop: bool | None = None
+    """On the success of a loop's gate, whether this pass is the last."""
 
 
 class XComs(ABC):
@@ -94,22 +101,40 @@ class XComs(ABC):
         """Return what an unmapped upstream returned in this run."""
         return self.get(RESULT_KEY, task_id, self.run.dag_id, self.run.run_id, -1)
 
-    def result_locator(self, task_id: str) -> dict[str, Any]:
-        """Return the fields by which Airflow's requests name a task's result in this run."""
+    def read(self, source: Result) -> Any:
+        """Return what `source` selects among an upstream's results."""
         run = self.run
-        return {"key": RESULT_KEY, "dag_id": run.dag_id, "run_id": run.run_id, "task_id": task_id}
+        if source.select in ("previous_pass", "last_pass"):
+            return self.mapped_result(source, -1)
+        if source.mapped:
+            results = self.mapped_results(source)
+            return ([x for batch in results for x in batch] if source.batched else results) or None
+        if (source.select, source.key) == ("whole", RESULT_KEY):
+            return self.result(source.task_id)
+        map_index = run.map_index if source.select == "this_item" else -1
+        return self.get(source.key, source.task_id, run.dag_id, run.run_id, map_index)
+
+    def result_locator(self, source: Result) -> dict[str, Any]:
+        """Return the fields by which Airflow's requests name a task's results in this run."""
+        run = self.run
+        fields = {"dag_id": run.dag_id, "run_id": run.run_id, "task_id": source.task_id}
+        earlier = {"previous_iteration": True} if source.select == "previous_pass" else {}
+        return {"key": source.key, **fields, **earlier}
 
     @abstractmethod
-    def mapped_results(self, task_id: str) -> list[Any]:
+    def mapped_results(self, source: Result) -> list[Any]:
         """Return what a mapped task's instances pushed in this run, in order, nulls included."""
 
     @abstractmethod
-    def count_mapped_results(self, task_id: str) -> int:
-        """Return `len(mapped_results(task_id))`, without fetching them."""
+    def count_mapped_results(self, source: Result) -> int:
+        """Return `len(mapped_results(source))`, without fetching them."""
 
     @abstractmethod
-    def mapped_result(self, task_id: str, position: int) -> Any:
-        """Return `mapped_results(task_id)[position]`, without fetching the rest."""
+    def mapped_result(self, source: Result, position: int) -> Any:
+        """Return `mapped_results(source)[position]`, without fetching the rest.
+
+        To Airflow, the passes of a loop's task are such a list too.
+        """
 
 
 class Secrets(ABC):

@@ -12,8 +12,11 @@ from dagwire._model.inputs import (
     Collection,
     Constant,
     Equals,
+    GroupItem,
     Input,
     Item,
+    LoopState,
+    NoneSkipped,
     Params,
     Part,
     Result,
@@ -52,14 +55,22 @@ def from_stock(plain: Any) -> Any:
     return unwrap(plain)
 
 
+def _is_shared(leaf: Input) -> bool:
+    """Whether every instance of a task, in one pass, reads the same value for `leaf`."""
+    if isinstance(leaf, Result):
+        return leaf.select != "this_item"
+    return isinstance(leaf, Constant | Params)
+
+
 class Resolver:
     def __init__(self, task: TaskPlan, host: Host, client: Client) -> None:
         self._task, self._host, self._client = task, host, client
-        self._results: dict[str, Any] = {}
+        self._results: dict[Result, Any] = {}
         self._positions: dict[int, int] = {}
 
     def remember(self, task_id: str, plain: Any) -> None:
-        self._results[task_id] = plain
+        """Keep the task's own result, which its branches decide on."""
+        self._results[Result(task_id)] = self._results[Result(task_id, select="this_item")] = plain
 
     def resolve(self, source: Input) -> Any:
         """Plain JSON, or Absent."""
@@ -67,12 +78,21 @@ class Resolver:
             case Constant():
                 return source.value
             case Result():
-                if source.task_id not in self._results:
-                    self._results[source.task_id] = self._fetch(source)
-                plain = self._results[source.task_id]
+                if source not in self._results:
+                    self._results[source] = self._fetch(source)
+                plain = self._results[source]
                 return Absent(source.task_id) if plain is None else plain
             case Item():
                 return self._item(source)
+            case GroupItem():
+                item = self._element(source.source, self._host.run.map_index)
+                return item if source.column is None else item[source.column]
+            case LoopState():
+                return self.resolve(
+                    source.previous if self._host.run.loop_pass > 1 else source.start
+                )
+            case NoneSkipped():
+                return set(source.steps).isdisjoint(self._fetch(source.source) or ())
             case Part():
                 return self._once(source, lambda: self._part(source))
             case Collection():
@@ -94,9 +114,7 @@ class Resolver:
 
     def _once(self, key: Part | ParamsPlan, compute: Callable[[], Any]) -> Any:
         memo = self._host.memo
-        if memo is None or (
-            isinstance(key, Part) and any(isinstance(leaf, Variable) for leaf in leaves(key))
-        ):
+        if memo is None or (isinstance(key, Part) and not all(map(_is_shared, leaves(key)))):
             return compute()
         if id(key) not in memo:
             memo[id(key)] = compute()
@@ -109,18 +127,16 @@ class Resolver:
         except ValueMismatchError as error:
             raise error.about(f"the condition of a when() at task {self._task.id!r}") from None
 
-    def count(self, item: Item) -> int:
+    def count(self, item: Item | GroupItem) -> int:
+        """Return the length of the list that `item` comes from."""
         source = item.source
         if isinstance(source, Result) and source.mapped:
-            return self._host.xcoms.count_mapped_results(source.task_id)
+            return self._host.xcoms.count_mapped_results(source)
         plain = self.resolve(source)
         return 0 if isinstance(plain, Absent) else len(plain)
 
     def _fetch(self, source: Result) -> Any:
-        if source.mapped:
-            plain = self._host.xcoms.mapped_results(source.task_id) or None
-        else:
-            plain = self._host.xcoms.result(source.task_id)
+        plain = self._host.xcoms.read(source)
         return from_stock(plain) if source.foreign else plain
 
     def _item(self, item: Item) -> Any:
@@ -130,9 +146,11 @@ class Resolver:
             for other in reversed(others):
                 index, self._positions[id(other)] = divmod(index, self.count(other) or 1)
             self._positions[id(first)] = index
-        position, source = self._positions[id(item)], item.source
+        return self._element(item.source, self._positions[id(item)])
+
+    def _element(self, source: Result | Constant, position: int) -> Any:
         if isinstance(source, Result) and source.mapped:
-            return self._host.xcoms.mapped_result(source.task_id, position)
+            return self._host.xcoms.mapped_result(source, position)
         plain = self.resolve(source)
         return plain if isinstance(plain, Absent) else plain[position]
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from dagwire._memory.run import Run
     from dagwire._memory.world import TaskKey, World
     from dagwire._model.assets import Asset, AssetEvent
+    from dagwire._model.inputs import Result
 
 
 def memory_host(dag_run: Run, run: RunInfo, waited: timedelta) -> Host:
@@ -53,23 +54,22 @@ class _XComs(XComs):
         super().__init__(run)
         self._world = world
 
-    def _key(self, task_id: str) -> TaskKey:
-        return self.run.dag_id, self.run.run_id, task_id
-
     def get(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
         return self._world.xcoms.get(((dag_id, run_id, task_id), map_index), {}).get(key)
 
     def set(self, key: str, value: Any, mapped_length: int | None = None) -> None:
         self._world.xcoms.setdefault(_instance_key(self.run), {})[key] = value
 
-    def mapped_results(self, task_id: str) -> list[Any]:
-        return self._world.mapped_results.get(self._key(task_id), [])
+    def mapped_results(self, source: Result) -> list[Any]:
+        task = self.run.dag_id, self.run.run_id, source.task_id
+        return self._world.mapped_results.get((task, source.key), [])
 
-    def count_mapped_results(self, task_id: str) -> int:
-        return len(self.mapped_results(task_id))
+    def count_mapped_results(self, source: Result) -> int:
+        return len(self.mapped_results(source))
 
-    def mapped_result(self, task_id: str, position: int) -> Any:
-        return self.mapped_results(task_id)[position]
+    def mapped_result(self, source: Result, position: int) -> Any:
+        results = self.mapped_results(source)
+        return results[position] if results else None
 
 
 class _Secrets(Secrets):
@@ -96,7 +96,7 @@ class _Secrets(Secrets):
 
 class _State(StateBackend):
     def __init__(self, run: RunInfo, world: World) -> None:
-        self._world, self._instance = world, _instance_key(run)
+        self._world, self._instance = world, (_instance_key(run), run.loop_pass)
 
     def _store(self, asset: Asset | None) -> dict[str, tuple[Any, datetime | None]]:
         return self._world.state.setdefault(asset or self._instance, {})

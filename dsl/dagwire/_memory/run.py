@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from dagwire._execution.client import Client
-from dagwire._execution.host import Outcome, RunInfo
+from dagwire._execution.host import RESULT_KEY, Outcome, RunInfo
 from dagwire._memory.host import memory_host
 from dagwire._memory.instance import run_instance
 from dagwire._memory.observer import Observer
@@ -119,7 +119,9 @@ class Run:
         pushed = [instance.encoded for instance in instances if instance.state == "success"]
         result.encoded = [instance.encoded for instance in instances] if pushed else None
         if task.options.get("do_xcom_push", True):
-            self.world.mapped_results[self.plan.id, self.info.run_id, task.id] = pushed
+            self.world.mapped_results[(self.plan.id, self.info.run_id, task.id), RESULT_KEY] = (
+                pushed
+            )
         return result
 
     def _record_events(self, task: TaskPlan, outcome: Outcome) -> None:

@@ -13,7 +13,7 @@ from dagwire._memory.supplied import connection_from
 if TYPE_CHECKING:
     from dagwire._execution.connection import Connection
     from dagwire._memory.results import RunResult
-    from dagwire._model.assets import Asset, AssetEvent
+    from dagwire._model.assets import AssetEvent
     from dagwire._model.plan import DagPlan
 
 TaskKey = tuple[str, str, str]
@@ -33,8 +33,10 @@ class World:
         self.connections: dict[str, Connection] = {}
         self.dags = dict(dags or {})
         self.xcoms: dict[tuple[TaskKey, int], dict[str, Any]] = {}
-        self.mapped_results: dict[TaskKey, list[Any]] = {}
-        self.state: dict[Asset | tuple[TaskKey, int], dict[str, tuple[Any, datetime | None]]] = {}
+        self.mapped_results: dict[tuple[TaskKey, str], list[Any]] = {}
+        """By task and XCom key: what its instances stored, or what the passes of a gate did."""
+        self.state: dict[object, dict[str, tuple[Any, datetime | None]]] = {}
+        """By asset, or by task instance and pass."""
         self.asset_events: list[AssetEvent] = []
         self.runs: dict[tuple[str, str], RunResult] = {}
         self.secrets: set[str] = set()

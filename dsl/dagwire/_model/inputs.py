@@ -3,9 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from msgspec import UNSET, Struct
+
+RESULT_KEY = "return_value"
+NEXT_PASS_KEY = "next_pass"
+"""The XCom in which a loop's gate hands on the state. Only the last pass stores a result."""
+
+Selector: TypeAlias = Literal["whole", "this_item", "all_items", "previous_pass", "last_pass"]
+"""Which of an upstream's results is meant.
+
+A task of a `for_each` has one for each item, and a task of a `repeat` one for each pass. `whole`
+is for every other task, and for a task of the reader's own pass.
+"""
 
 
 class Constant(Struct, frozen=True):
@@ -19,6 +30,11 @@ class Result(Struct, frozen=True):
     mapped: bool = False
     foreign: bool = False
     """Pushed by a stock operator, so it may be in Airflow's own serialized form."""
+    select: Selector = "whole"
+    key: str = RESULT_KEY
+    """The XCom that holds it."""
+    batched: bool = False
+    """Each instance stored a list of results, and the lists are joined."""
 
 
 class Step(Struct, frozen=True):
@@ -70,10 +86,34 @@ class Item(Struct, frozen=True):
     source: Result | Constant
 
 
-Input: TypeAlias = Constant | Result | Part | Collection | Variable | Params | Equals | Item
+class GroupItem(Struct, frozen=True):
+    """The element of a list that the `for_each` around the task is at."""
+
+    source: Result | Constant
+    column: int | None = None
+    """For a batch of a cross product, whose elements are rows: the place in the row."""
 
 
-def leaves(source: Input) -> Iterator[Constant | Result | Variable | Params]:
+class LoopState(Struct, frozen=True):
+    """What a `repeat` carries: `start` in the first pass, and `previous` in the others."""
+
+    start: Input
+    previous: Result
+
+
+class NoneSkipped(Struct, frozen=True):
+    """Whether none of `steps` was skipped. `source` lists the skipped steps of a batched task."""
+
+    source: Result
+    steps: tuple[str, ...]
+
+
+Leaf: TypeAlias = Constant | Result | Variable | Params | GroupItem | LoopState | NoneSkipped
+Input: TypeAlias = Leaf | Part | Collection | Equals | Item
+
+
+def leaves(source: Input) -> Iterator[Leaf]:
+    """Yield the values that `source` is made from."""
     if isinstance(source, Part | Equals | Item):
         yield from leaves(source.source)
     elif isinstance(source, Collection):
@@ -83,5 +123,17 @@ def leaves(source: Input) -> Iterator[Constant | Result | Variable | Params]:
         yield source
 
 
+def origins(source: Input) -> Iterator[Constant | Result | Variable | Params]:
+    """Yield the leaves, with an item's list and a loop's start in place of the item or state."""
+    for leaf in leaves(source):
+        if isinstance(leaf, GroupItem | NoneSkipped):
+            yield leaf.source
+        elif isinstance(leaf, LoopState):
+            yield from origins(leaf.start)
+        else:
+            yield leaf
+
+
 def upstream_ids(source: Input) -> list[str]:
-    return list({leaf.task_id: None for leaf in leaves(source) if isinstance(leaf, Result)})
+    """Return the tasks that must end before `source` can be read."""
+    return list({leaf.task_id: None for leaf in origins(source) if isinstance(leaf, Result)})

@@ -197,6 +197,7 @@ def _run_info(ti: RuntimeTaskInstance, resume: Resume | None) -> RunInfo:
         run_id=ti.run_id,
         try_number=ti.try_number,
         map_index=-1 if ti.map_index is None else ti.map_index,
+        loop_pass=loop.index if (loop := getattr(server, "loop", None)) else 0,
         logical_date=_in_utc(run.logical_date),
         data_interval_start=_in_utc(run.data_interval_start),
         data_interval_end=_in_utc(run.data_interval_end),

@@ -20,6 +20,8 @@ from dagwire.airflow._comms import send, turn
 if TYPE_CHECKING:
     from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
 
+    from dagwire._model.inputs import Result
+
 _RESERVED_KEYS = (b'"__classname__":', b'"__id__":', b'"__type":', b'"__dagwire_json__":')
 _AS_TEXT = "__dagwire_json__"
 
@@ -48,17 +50,17 @@ class AirflowXComs(XComs):
         with turn():
             task_runner._xcom_push(self._ti, key, value, mapped_length=mapped_length)
 
-    def mapped_results(self, task_id: str) -> list[Any]:
+    def mapped_results(self, source: Result) -> list[Any]:
         request = comms.GetXComSequenceSlice(
-            **self.result_locator(task_id), start=None, stop=None, step=None
+            **self.result_locator(source), start=None, stop=None, step=None
         )
         return [_loaded(stored) for stored in send(request).root]
 
-    def count_mapped_results(self, task_id: str) -> int:
-        return int(send(comms.GetXComCount(**self.result_locator(task_id))).len)
+    def count_mapped_results(self, source: Result) -> int:
+        return int(send(comms.GetXComCount(**self.result_locator(source))).len)
 
-    def mapped_result(self, task_id: str, position: int) -> Any:
-        reply = send(comms.GetXComSequenceItem(**self.result_locator(task_id), offset=position))
+    def mapped_result(self, source: Result, position: int) -> Any:
+        reply = send(comms.GetXComSequenceItem(**self.result_locator(source), offset=position))
         return None if isinstance(reply, comms.ErrorResponse) else _loaded(reply.root)
 
 
