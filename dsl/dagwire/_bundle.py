@@ -2,7 +2,7 @@
 
 from typing import NoReturn
 
-from dagwire._packed.launch.serving import serve_bundle
+from dagwire._packed.launch.script import serve_registry
 from dagwire._registry import Registry
 
 
@@ -11,4 +11,4 @@ class Bundle(Registry):
 
     def serve(self) -> NoReturn:
         """Answer the Airflow supervisor that started this process, then exit."""
-        serve_bundle(self)
+        serve_registry(self)

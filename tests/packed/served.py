@@ -5,12 +5,12 @@ import sys
 from datetime import timedelta
 
 from dagwire import Ask, Asset, Bundle, Client, DagDef, Defer, Reschedule, TaskDef
-from dagwire._packed import process
 from dagwire._packed.protocol import channel, wire
+from dagwire._packed.task import stopping
 
 wire.STALL_SECONDS = float(os.environ.get("STALL_SECONDS", 60))
 channel.PROBE_AFTER_SECONDS = float(os.environ.get("PROBE_AFTER_SECONDS", 60))
-process.GIL_GRACE_SECONDS = 1
+stopping.GIL_GRACE_SECONDS = 1
 
 
 def nothing() -> None:

@@ -2,19 +2,11 @@
 
 from __future__ import annotations
 
-import subprocess
-import sys
 from collections.abc import Callable
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 
-from dagwire import Bundle
-from dagwire._packed.catalogue import encode_dag
-from dagwire._packed.frozen import freeze
-from dagwire._serialization import serialize_dag
-from tests.packed import trivial
 from tests.packed.fake import FakeSupervisor, parse_request, startup_details
 
 Launch = Callable[..., FakeSupervisor]
@@ -76,72 +68,3 @@ def test_a_trigger_takes_the_tasks_queue_only_if_triggerers_have_queues(
 def test_a_reschedule_is_never_for_now(launch: Launch) -> None:
     [request] = launch().begin(startup_details("native", "reschedules")).finish().requests
     assert request["reschedule_date"] - request["end_date"] == timedelta(seconds=10)
-
-
-STORED = """
-import sys
-sys.path.insert(0, {folder!r})
-import _socket, atexit
-atexit.register(lambda: print(*sys.modules))
-
-def connect(option):
-    connection = _socket.socket()
-    connection.connect((b"127.0.0.1", int(option.rpartition(":")[2])))
-    return connection
-
-class Stored:
-    def prepare(self): pass
-    def first_inputs(self, dag_id, task_id): return []
-    def dags(self): return [{dag!r}], []
-    def task(self, dag_id, task_id):
-        from dagwire._packed.frozen import thaw
-        return thaw({tasks!r}[task_id])
-
-print(*sys.modules)
-from dagwire._packed.launch.serving import serve
-serve(connect(sys.argv[1]), connect(sys.argv[2]), Stored())
-"""
-
-
-@pytest.fixture
-def stored(tmp_path: Path) -> Path:
-    """Serves from stored bytes, as a packed bundle does. Prints its modules before and after."""
-    plan = Bundle(trivial.build()).plans["trivial"]
-    tasks = {task_id: freeze(task) for task_id, task in plan.tasks.items()}
-    folder = str(Path(__file__).parents[2])
-    script = tmp_path / "stored.py"
-    script.write_text(STORED.format(folder=folder, dag=encode_dag(plan, "q"), tasks=tasks))
-    return script
-
-
-def imported(supervisor: FakeSupervisor) -> set[str]:
-    before, after = supervisor.output.splitlines()
-    return set(after.split()) - set(before.split())
-
-
-def test_a_parse_from_stored_bytes_imports_next_to_nothing(launch: Launch, stored: Path) -> None:
-    supervisor = launch(stored, _AIRFLOW_PROCESS_CONTEXT="client").begin(parse_request()).finish()
-    expected = serialize_dag(
-        Bundle(trivial.build()).plans["trivial"],
-        fileloc="/dags/team/bundle",
-        relative_fileloc="team/bundle",
-        queue="q",
-        terse=True,
-    )
-    assert supervisor.requests[0]["serialized_dags"] == [{"data": expected}]
-    others = {name for name in imported(supervisor) if not name.startswith("dagwire._packed")}
-    assert others <= {"dagwire", "__future__", "_json", "gc", "warnings", "time"}
-
-
-def test_a_plain_task_makes_only_the_requests_it_needs(launch: Launch, stored: Path) -> None:
-    supervisor = launch(stored).begin(startup_details("trivial", "increment"))
-    supervisor.reply(supervisor.next_request(), {"type": "XComResult", "key": "k", "value": 1})
-    assert supervisor.finish().kinds == ["GetXCom", "SetXCom", "SucceedTask"]
-    assert supervisor.result == 2
-    assert [r["event"] for r in supervisor.records] == ["Running increment(), try 1", "Succeeded"]
-
-
-def loaded_by_msgspec() -> set[str]:
-    """Beside typing_extensions, which a bundle does not have, it loads more."""
-    program = "import msgspec, sys; print(*sys.modules)"
-    return set(subprocess.check_output([sys.executable, "-c", program], text=True).split())

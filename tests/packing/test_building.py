@@ -37,7 +37,7 @@ def test_reading_the_environment_is_named_and_nothing_is_frozen_in(
     top = "import os; REGION = os.getenv('REGION')"
     files = {
         "sales.py": dag("return given", top=top, options="description=REGION", argument="REGION"),
-        "stock.py": dag("import sys\nreturn 'sales' in sys.modules", id="stock", module="stock"),
+        "stock.py": dag(id="stock", module="stock"),
     }
     monkeypatch.setenv("REGION", "of-the-build-machine")
     result = dagwire("pack", write(tmp_path, files), "-o", bundle := tmp_path / "bundle")
@@ -48,7 +48,6 @@ def test_reading_the_environment_is_named_and_nothing_is_frozen_in(
     assert b"of-the-build-machine" not in everything
     assert worker.parse(bundle, REGION="uk")[0]["sales"]["description"] == "uk"
     assert worker.task(bundle, REGION="uk").result == "uk"
-    assert worker.task(bundle, "stock").result is False
 
 
 @pytest.mark.parametrize(
@@ -89,51 +88,9 @@ bundle = Bundle(dag)
     regions.write_text("de fr")
     assert len(worker.parse(bundle)[0]["sales"]["tasks"]) == 2
     assert worker.task(bundle, task_id="fr").result == "fr"
-    assert worker.task(bundle, task_id="uk").state == "removed"
+    assert worker.task(bundle, task_id="uk").kinds == ["RescheduleTask"]
     regions.write_text("mail")
     assert "cannot honour email_on_retry" in worker.parse(bundle)[1]
-
-
-def test_a_task_that_cannot_be_frozen_is_built_on_the_worker(
-    tmp_path: Path, worker: Worker
-) -> None:
-    source = """
-from dagwire import Bundle, DagDef, TaskDef
-
-def constant(value):
-    def work() -> int:
-        return value
-    return work
-
-bundle = Bundle(DagDef("sales").add_task(TaskDef("work", constant(7))))
-"""
-    bundle = pack(write(tmp_path, {"sales.py": source}))
-    assert list(worker.parse(bundle)[0]) == ["sales"]
-    assert not worker.cache.exists()
-    assert worker.task(bundle).result == 7
-
-
-def test_a_task_runs_no_wiring_and_reads_only_its_own_entry(tmp_path: Path, worker: Worker) -> None:
-    source = """
-from dagwire import Builder, wiring
-from sales_ref import FlowRef
-WIRED = []
-
-@Builder.Dag(id="sales")
-class Flow:
-    @Builder.Task
-    def work(self, number: int) -> list[int]:
-        return [number, len(WIRED)]
-
-    @wiring
-    def flow(f: FlowRef) -> None:
-        WIRED.append(True)
-        for number in range(300):
-            f.override(id=f"work{number}").work(number)
-"""
-    bundle = pack(write(tmp_path, {"sales.py": source}))
-    assert worker.task(bundle, task_id="work217").result == [217, 0]
-    assert worker.task(bundle, task_id="work300").state == "removed"
 
 
 def test_a_build_that_dies_is_reported(tmp_path: Path) -> None:
@@ -170,16 +127,3 @@ def test_a_module_from_outside_the_project_is_refused(tmp_path: Path) -> None:
     top = f"import sys; sys.path.append({str(tmp_path)!r}); import settings"
     output = refusal(write(tmp_path / "project", {"sales.py": dag(top=top)}))
     assert f"{tmp_path}/settings.py, which is outside the project" in output
-
-
-def test_a_task_that_starts_without_its_dags_module_is_pointed_out(tmp_path: Path) -> None:
-    files = {
-        "tasks.py": "def load() -> int: return 1",
-        "dags.py": "import tasks\nfrom dagwire import Bundle, DagDef, TaskDef\n"
-        "bundle = Bundle(DagDef('other').add_task(TaskDef('load', tasks.load)))",
-        "sales.py": dag(),
-    }
-    output = dagwire("pack", write(tmp_path, files), "-o", tmp_path / "bundle").output
-    assert "note: tasks in tasks start without importing dags" in output
-    assert output.count("note:") == 1
-    assert "No dependencies" in output

@@ -31,7 +31,7 @@ def use(name: str, age: float = 0) -> None:
 
 
 def kept(base: Path) -> str:
-    return "".join(sorted(path.name[-1] for path in base.glob("unpacked/project-*")))
+    return "".join(sorted(path.stem[-1] for path in base.glob("unpacked/project-*")))
 
 
 def test_the_least_recently_used_entries_make_room(tmp_path: Path) -> None:
@@ -70,18 +70,17 @@ def test_a_failed_fill_leaves_nothing(tmp_path: Path) -> None:
 
 def test_what_a_killed_process_left_is_not_used(tmp_path: Path) -> None:
     Cache("unpacked")
-    for leftover in (".draft", "project-a"):
-        (tmp_path / "unpacked" / leftover / "files/half").mkdir(parents=True)
+    (tmp_path / "unpacked/project-a.0/files/half").mkdir(parents=True)
     use("a")
-    assert os.listdir(tmp_path / "unpacked/project-a/files") == ["data"]
+    assert os.listdir(tmp_path / "unpacked/project-a.0/files") == ["data"]
 
 
 def test_an_entry_that_a_power_cut_emptied_is_filled_again(tmp_path: Path) -> None:
     use("a")
     for name in ("in-use", "files/data"):
-        (tmp_path / "unpacked/project-a" / name).write_bytes(b"")
+        (tmp_path / "unpacked/project-a.0" / name).write_bytes(b"")
     use("a")
-    assert (tmp_path / "unpacked/project-a/files/data").stat().st_size == SIZE
+    assert (tmp_path / "unpacked/project-a.0/files/data").stat().st_size == SIZE
 
 
 def test_a_stuck_writer_does_not_hang_the_others(monkeypatch: pytest.MonkeyPatch) -> None:

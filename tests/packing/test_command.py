@@ -138,11 +138,6 @@ def test_a_folder_with_no_dag_is_an_error(tmp_path: Path) -> None:
     assert "no Dag" in refusal(tmp_path)
 
 
-def test_two_dag_modules_of_one_name_are_refused(tmp_path: Path) -> None:
-    write(tmp_path, {"a/sales.py": dag(), "b/sales.py": dag(id="other")})
-    assert "are both imported as 'sales'" in refusal(tmp_path)
-
-
 def test_what_a_bundle_cannot_honour_is_refused_naming_to_dag(tmp_path: Path) -> None:
     operator = "f.operator(lambda: EmptyOperator(task_id='empty'), returns=str)"
     source = dag(

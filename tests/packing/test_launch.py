@@ -37,7 +37,7 @@ def test_a_parse_unpacks_nothing_and_imports_almost_nothing(
     assert not imported & {"sales", "msgspec", "typing", "re", "enum", "json", "site"}
 
 
-def test_a_task_sees_its_own_module_and_nothing_of_the_worker(
+def test_a_task_sees_its_project_and_nothing_of_the_worker(
     bundle: Path, worker: Worker, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     (tmp_path / "stray.py").touch()
@@ -46,8 +46,7 @@ def test_a_task_sees_its_own_module_and_nothing_of_the_worker(
     seen = worker.task(bundle, PYTHONPATH=str(tmp_path), PYTHONDONTWRITEBYTECODE="1").result
 
     assert (seen["finds"], seen["compiled"], seen["given"]) == ([], True, "{{ ds }}")
-    assert "sales" in seen["modules"]
-    assert not {"stock", "zipfile", "hashlib", "dagwire._planner"} & set(seen["modules"])
+    assert {"sales", "sales_ref", "stock"} <= set(seen["modules"])
 
 
 def test_a_task_can_spawn_python_processes(tmp_path: Path, worker: Worker) -> None:
@@ -63,7 +62,7 @@ def test_a_task_can_spawn_python_processes(tmp_path: Path, worker: Worker) -> No
 def test_many_first_starts_at_once_all_succeed(bundle: Path, worker: Worker) -> None:
     started = [worker.start(bundle).begin(startup_details("stock", "work")) for _ in range(6)]
     assert [each.finish().state for each in started] == ["success"] * 6
-    assert len(list(worker.cache.glob("[a-z]*"))) == 3
+    assert len([*worker.cache.glob("runtime-*"), *worker.cache.glob("libraries-*")]) == 2
 
 
 def test_a_deploy_does_not_disturb_a_running_process(
@@ -148,33 +147,6 @@ def test_a_parse_that_was_not_announced_as_one_is_still_answered(
 ) -> None:
     (answer,) = worker.start(bundle).begin(parse_request()).finish().requests
     assert len(answer["serialized_dags"]) == 2
-
-
-def test_what_the_start_postponed_is_whole_when_asked_for(tmp_path: Path, worker: Worker) -> None:
-    body = """
-        import msgspec, platform, textwrap, uuid
-        class Row(msgspec.Struct):
-            "One row."
-        schema = msgspec.json.schema(Row)["$defs"]["Row"]
-        return [schema["description"], uuid.uuid1().version, platform.__file__, textwrap.__file__]
-    """
-    *facts, platform, textwrap = worker.task(pack(write(tmp_path, {"sales.py": dag(body)}))).result
-    assert facts == ["One row.", 1]
-    assert (Path(platform).name, Path(textwrap).name) == ("platform.py", "textwrap.py")
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has affinities")
-@pytest.mark.parametrize("count", [1, 2])
-def test_a_task_keeps_the_cores_that_it_was_given(tmp_path: Path, worker: Worker, count) -> None:
-    source = dag("import os\nreturn sorted(os.sched_getaffinity(0))")
-    bundle = pack(write(tmp_path, {"sales.py": source}))
-    ours = os.sched_getaffinity(0)
-    given = sorted(ours)[:count]
-    os.sched_setaffinity(0, given)
-    try:
-        assert worker.task(bundle).result == given
-    finally:
-        os.sched_setaffinity(0, ours)
 
 
 FAN_IN = """

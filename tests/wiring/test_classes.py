@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from dagwire import Bundle, DagDef, DagError, TaskDef
-from dagwire._packed.frozen import freeze, thaw
+from dagwire._packed.records import record_task
 from dagwire._registry import discover, plan_of
 from dagwire.testing import run
 
@@ -81,18 +81,9 @@ def test_both_styles_make_the_same_plan(project):
     region = dag.params.get(lambda p: p.region)
     extract = TaskDef("extract", module.Flow.extract).config("retries", 5).inputs(region)
     dag.add_task(extract).add_task(TaskDef("sum", module.Flow.total).inputs(extract, ds=0.5))
-    assert list(map(freeze, plan_of(dag).tasks.values())) == [
-        freeze(task) for task in plan_of(module.Flow).tasks.values()
+    assert list(map(record_task, plan_of(dag).tasks.values())) == [
+        record_task(task) for task in plan_of(module.Flow).tasks.values()
     ]
-
-
-def test_a_frozen_task_keeps_its_inputs_and_a_lambda_cannot_be_frozen(project):
-    task = plan_of(project.load(SALES).Flow).tasks["extract"]
-    thawed = thaw(freeze(task))
-    assert (thawed.inputs, thawed.options) == (task.inputs, task.options)
-    assert thawed.body.function is task.body.function
-    task.options["on_failure_callback"] = lambda ctx: None
-    assert freeze(task) is None
 
 
 def test_one_class_builds_many_dags(project):

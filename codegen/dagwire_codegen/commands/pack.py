@@ -133,9 +133,6 @@ def _describe(packed: Packed, output: Path, dynamic: bool) -> None:
         if place:
             line = f"{shown_path(place.path)}:{place.line}:{place.column}: note: this reads {what}"
         echo(printable(line, one_line=True))
-    for holder, home in () if dynamic or packed.readings else packed.bypassed:
-        line = f"note: tasks in {home} start without importing {holder}, so any set-up there is "
-        echo(printable(f"{line}skipped: move it to {home}, or pack with --dynamic"))
     counts = {"Dag": packed.dags, "stub handler": packed.handlers}
     contents = ", ".join(counted(number, noun) for noun, number in counts.items() if number)
     size = f"{packed.size / 1e6:.1f} MB"

@@ -8,19 +8,14 @@ from __future__ import annotations
 import os
 import pickle
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-import msgspec
-
-from dagwire._model.inputs import Result, leaves
 from dagwire._model.plan import TaskPlan
-from dagwire._packed import building
 from dagwire._packed.catalogue import encode_dag
-from dagwire._packed.frozen import freeze
-from dagwire._packed.launch.packed_catalogue import add_libraries, add_project
+from dagwire._packed.launch.environment import add_site_folders
+from dagwire._packed.records import ProjectRecord, TaskRecord, record_task
 from dagwire._packed.refusals import refusals
 from dagwire._problems import Note, Problem, collecting
 from dagwire._registry import Registry
@@ -29,15 +24,11 @@ from dagwire_codegen.packing.environment import Reading, watching_environment
 
 TaskKey = tuple[str, str]
 
-_MOST_FETCHED_AHEAD = 8
-"""A task that cannot be loaded reports so only after Airflow has answered these."""
-
 
 class Request(NamedTuple):
     path: str
     project: str
-    roots: list[str]
-    modules: list[str]
+    record: ProjectRecord
     queue: str
     runtime: str
     libraries: str
@@ -51,26 +42,17 @@ class Build(NamedTuple):
     """As they go to Airflow."""
     sites: dict[str, Span]
     queues: list[str]
-    arguments: dict[TaskKey, bytes]
-    """What the wiring passes to each task, which a serialized Dag leaves out."""
+    tasks: dict[TaskKey, TaskRecord]
+    """Also what the wiring passes to each task, which a serialized Dag leaves out."""
     handlers: list[TaskKey]
-    holders: dict[TaskKey, str]
-    """The module whose import gives each task."""
-    frozen: dict[TaskKey, bytes | None]
-    first_inputs: dict[tuple[str, ...], list[str]]
-    twins: dict[str, list[str]]
-    """The classes of each twin module."""
     strays: list[str]
     """Imported files that the bundle does not carry."""
-    bypassed: list[tuple[str, str]]
-    """A module that holds a Dag, and another with a task of it that starts without the first."""
 
 
 def check(request: Request) -> None:
     """Where the project is, with all of `dagwire check`."""
     from dagwire_codegen.loading import load_project
 
-    sys.path += [os.path.join(request.project, root) for root in request.roots]
     bundle = Registry()
     with watching_environment(request.project) as readings, collecting() as problems:
         bundle = load_project(Path(request.path), refresh=False).bundle
@@ -80,24 +62,14 @@ def check(request: Request) -> None:
 
 def rehearse(request: Request) -> None:
     """From the bundle's copy of the project, as a worker would."""
-    add_libraries(request.runtime, request.libraries, has_pth=True)
-    add_project(request.project, request.roots)
+    add_site_folders(request.runtime, request.libraries)
     carried, known = tuple(f"{path}/" for path in sys.path), set(sys.modules)
     bundle = Registry()
     with collecting() as problems:
-        bundle = building.build(request.modules)
+        bundle = ProjectRecord(*request.record).load(request.project).registry
     build = _summary(bundle, request.queue, problems, [])
     if not problems:
-        tasks = _tasks(bundle)
-        build.holders.update(_holders(bundle, [sys.modules[name] for name in request.modules]))
-        build.frozen.update({key: freeze(task) for key, task in tasks.items()})
-        build.first_inputs.update({key: _first_inputs(task) for key, task in tasks.items()})
-        build.twins.update(_twins())
         build.strays.extend(_strays(known, (*carried, f"{request.project}/")))
-        homes = {(build.holders[key], _home(tasks[key])) for key in tasks if build.frozen[key]}
-        build.bypassed.extend(
-            sorted((holder, home) for holder, home in homes if home != holder and not is_ours(home))
-        )
     _finish(request, build)
 
 
@@ -107,29 +79,6 @@ def _strays(known: set[str], carried: tuple[str, ...]) -> list[str]:
     specs = [vars(module).get("__spec__") for module in modules if type(module) is ModuleType]
     files = [spec.origin for spec in specs if spec and spec.has_location and not is_ours(spec.name)]
     return [file for file in files if not os.path.abspath(file).startswith(carried)]
-
-
-def _first_inputs(task: TaskPlan) -> list[str]:
-    """The results to ask for while the task's module loads. A guard may make all of them moot."""
-    sources = [] if task.guards else [leaf for one in task.inputs.values() for leaf in leaves(one)]
-    results = {
-        leaf.task_id: None for leaf in sources if isinstance(leaf, Result) and not leaf.mapped
-    }
-    return list(results)[:_MOST_FETCHED_AHEAD]
-
-
-def _twins() -> dict[str, list[str]]:
-    scopes = {name: vars(m) for name, m in sorted(sys.modules.items()) if type(m) is ModuleType}
-    return {
-        module: [name for name, value in scope.items() if isinstance(value, type)]
-        for module, scope in scopes.items()
-        if "__dagwire_twin__" in scope
-    }
-
-
-def _home(task: TaskPlan) -> str:
-    """The module that thawing the task imports."""
-    return str(getattr(task.body.owner or task.body.function, "__module__", "dagwire"))
 
 
 def _summary(
@@ -145,41 +94,15 @@ def _summary(
         dags={plan.id: encode_dag(plan, queue) for plan in plans},
         sites={plan.id: plan.site.locate() for plan in plans},
         queues=sorted({queue, *queues}),
-        arguments={key: _arguments(task) for key, task in _tasks(bundle).items()},
+        tasks={key: record_task(task) for key, task in _tasks(bundle).items()},
         handlers=list(bundle.handlers),
-        holders={},
-        frozen={},
-        first_inputs={},
-        twins={},
         strays=[],
-        bypassed=[],
     )
 
 
 def _tasks(bundle: Registry) -> dict[TaskKey, TaskPlan]:
     native = (task for plan in bundle.plans.values() for task in plan.tasks.values())
     return {**bundle.handlers, **{(task.dag_id, task.id): task for task in native}}
-
-
-def _arguments(task: TaskPlan) -> bytes:
-    """Types are left out: they come from the source, which is the same in every build."""
-    wired = [task.inputs, task.branches, task.guards]
-    return msgspec.msgpack.encode(wired, enc_hook=lambda declared_type: None)
-
-
-def _holders(bundle: Registry, modules: Sequence[ModuleType]) -> dict[TaskKey, str]:
-    by_file = {module.__file__: module.__name__ for module in modules}
-    by_dag = {id: by_file.get(plan.site.locate().path) for id, plan in bundle.plans.items()}
-    holders = {
-        key: by_dag.get(key[0]) or getattr(task.body.owner, "__module__", modules[0].__name__)
-        for key, task in _tasks(bundle).items()
-    }
-    # A Bundle may hold a class from elsewhere, built with other options than its own.
-    for module in modules:
-        for value in vars(module).values():
-            if isinstance(value, Registry):
-                holders |= dict.fromkeys(_tasks(value), module.__name__)
-    return holders
 
 
 def _located(problem: Problem) -> Problem:

@@ -2,7 +2,7 @@
 
     launcher    a /bin/sh script, padded to LAUNCHER_SIZE
     header      a line "FORMAT size crc", then a marshalled dict: the bootstrap, and offsets
-    body        the archives, the finished Dags and the task index
+    body        the archives, how to import the project, the finished Dags and the task index
     sources     from here on, the regions that Airflow defines
     metadata
     trailer

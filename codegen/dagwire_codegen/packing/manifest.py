@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterable, Mapping
 from importlib import metadata
 
-from dagwire_generated.messages import API_VERSION
+SUPERVISOR_SCHEMA_VERSION = "2026-10-30"
+"""The newest that Airflow 3.4.0 knows. A later Airflow translates its messages to this version."""
 
 # JSON allows these as they are, but YAML refuses them or reads them as line breaks.
 _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -34,7 +35,7 @@ def airflow_regions(
         "sdk": {
             "language": "python",
             "version": metadata.version("dagwire"),
-            "supervisor_schema_version": API_VERSION,
+            "supervisor_schema_version": SUPERVISOR_SCHEMA_VERSION,
         },
         "dags": dags,
         "sources": listed,

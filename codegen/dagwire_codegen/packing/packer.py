@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from dagwire._packed.launch.cache import Cache, CacheError
 from dagwire._packed.launch.index import write_index
+from dagwire._packed.records import ProjectRecord
 from dagwire._problems import DagError, Problem, shown_path
 from dagwire_codegen.discovery.candidates import dag_sources
 from dagwire_codegen.files import write_atomically
@@ -48,7 +49,6 @@ class Packed(NamedTuple):
     queues: list[str]
     readings: list[Reading]
     """With any, the bundle builds its Dags where it runs."""
-    bypassed: list[tuple[str, str]]
 
 
 def pack(
@@ -58,7 +58,6 @@ def pack(
     _check_replaceable(output)
     path = Path(os.path.abspath(path))
     sources = _sources(path)
-    _check_names(sources)
     project = find_project(top_folder(path), sources)
     contents = choose_files(project.path)
     _check_carried(project, sources, contents)
@@ -86,8 +85,7 @@ def pack(
             request = Request(
                 path=str(path),
                 project=str(project.path),
-                roots=project.roots,
-                modules=[source.module for source in sources],
+                record=_record(project, sources),
                 queue=options.queue,
                 runtime=str(ours["runtime"].tree),
                 libraries=str(ours["libraries"].tree),
@@ -102,14 +100,14 @@ def pack(
                 message = f"the Dags import {build.strays[0]}, which is outside the project"
                 fix = "move or link it into the project, or make it a dependency"
                 raise DagError([Problem(message, fix=fix)])
-            parts = _assemble(archived.result(), project, sources, archives, build, options)
+            parts = _assemble(archived.result(), project, sources, build, options)
     except CacheError as error:
         raise DagError([Problem(str(error))]) from None
     output.parent.mkdir(parents=True, exist_ok=True)
     _check_replaceable(output)
     write_atomically(output, parts, mode=0o777)
     counts = sum(map(len, parts)), len(build.dags), len(build.handlers)
-    return Packed(*counts, build.queues, build.readings, build.bypassed)
+    return Packed(*counts, build.queues, build.readings)
 
 
 def list_contents(path: Path) -> Contents:
@@ -134,6 +132,13 @@ def _check_carried(project: ProjectFolder, sources: Sequence[Source], contents: 
                 message = f"{name} has Dags, but it stays out of the bundle ({reason.value})"
                 fix = "add it to [tool.dagwire] include, or pack a PATH that does not hold it"
                 raise DagError([Problem(message, fix=fix)])
+
+
+def _record(project: ProjectFolder, sources: Sequence[Source]) -> ProjectRecord:
+    """Describe how to import the bundle's copy of the project."""
+    relative = project.relative
+    named = [(relative(source.path), relative(source.root), source.module) for source in sources]
+    return ProjectRecord(named, project.roots)
 
 
 def _libraries_line(libraries: Archive) -> str:
@@ -161,27 +166,18 @@ def _assemble(
     writer: BundleWriter,
     project: ProjectFolder,
     sources: Sequence[Source],
-    archives: dict[str, Archive],
     build: Build,
     options: Options,
 ) -> list[bytes]:
     dynamic = options.dynamic or bool(build.readings)
-    roots = {source.module: project.relative(source.root) for source in sources}
-    # The import root and the module of the task's Dag, and the frozen task if there is one.
-    entries: dict[tuple[str, ...], object] = {
-        key: (roots.get(module, project.roots[0]), module, None if dynamic else build.frozen[key])
-        for key, module in build.holders.items()
-    }
+    # A dynamic bundle has no tasks to promise: each parse may give other ones.
+    tasks: dict[tuple[str, ...], object] = {key: tuple(task) for key, task in build.tasks.items()}
     writer.header |= {
         "platform": options.target.platform,
         "queue": options.queue,
-        "roots": project.roots,
-        "has_pth": any(archives["libraries"].tree.glob("*.pth")),
-        "dag_modules": writer.store(list(roots)),
+        "project": writer.store(tuple(_record(project, sources))),
         "dags": None if dynamic else writer.store(list(build.dags.values())),
-        "index": write_index(entries, writer.append),
-        "first_inputs": write_index({} if dynamic else build.first_inputs, writer.append),
-        "twins": write_index({(name,): held for name, held in build.twins.items()}, writer.append),
+        "index": write_index({} if dynamic else tasks, writer.append),
     }
     return writer.finish(*_airflow_regions(project, sources, build, options.source))
 
@@ -210,15 +206,3 @@ def _check_replaceable(output: Path) -> None:
     if os.path.lexists(output) and not (output.is_file() and is_bundle(output)):
         message = f"{shown_path(str(output))} exists and is not a dagwire bundle"
         raise DagError([Problem(message, fix="remove it, or name another file with -o")])
-
-
-def _check_names(sources: Sequence[Source]) -> None:
-    """One process builds all of a bundle's Dags, and it has one module of each name."""
-    first: dict[str, Source] = {}
-    for source in sources:
-        top = source.module.partition(".")[0]
-        other = first.setdefault(top, source)
-        if other.root != source.root:
-            both = " and ".join(shown_path(str(each.path)) for each in (other, source))
-            fix = "rename one, or pack each folder by itself"
-            raise DagError([Problem(f"{both} are both imported as {top!r}", fix=fix)])

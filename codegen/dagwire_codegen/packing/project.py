@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from dagwire._problems import DagError, Problem, shown_path
 from dagwire._sites import Span
-from dagwire_codegen.sources import Source
+from dagwire_codegen.sources import Source, import_roots
 
 METADATA_FOLDER = ".metadata"
 """In the bundle's copy of the project: holds the project's own name and version."""
@@ -25,7 +25,7 @@ class ProjectFolder(NamedTuple):
     settings: dict[str, Any]
     """pyproject.toml's [project] table; empty if there is none."""
     roots: list[str]
-    """The folders to put on sys.path, relative to `path`."""
+    """The folders that every module may import from, relative to `path`."""
 
     def relative(self, path: Path) -> str:
         """Return the name that a file of the project has inside the bundle."""
@@ -47,14 +47,13 @@ def find_project(folder: Path, sources: Sequence[Source]) -> ProjectFolder:
             if isinstance(found, dict) and found and found.get("name") != "dagwire":
                 top, settings = candidate, found
             break
-    # Where an editable install of the project would look.
-    roots += filter(Path.is_dir, [top / "src", top])
-    relative = (root.relative_to(top).as_posix() for root in roots)
-    return ProjectFolder(top, settings, [*dict.fromkeys(relative), METADATA_FOLDER])
+    shared = [root for root in import_roots(folder) if root.is_relative_to(top) and root.is_dir()]
+    relative = [root.relative_to(top).as_posix() for root in shared]
+    return ProjectFolder(top, settings, [*relative, METADATA_FOLDER])
 
 
 def write_metadata(project: ProjectFolder, copy: Path) -> None:
-    """Record the project's version in `copy`, for `importlib.metadata.version` to find."""
+    """Record the project's version and entry points in `copy`, for `importlib.metadata`."""
     name = re.sub(r"[\W_]+", "_", str(project.settings.get("name", "")))
     version = project.settings.get("version")
     if name and not version:  # Only its build backend can work it out, and an install has.
@@ -64,6 +63,19 @@ def write_metadata(project: ProjectFolder, copy: Path) -> None:
         info.mkdir(parents=True)
         text = f"Metadata-Version: 2.1\nName: {project.settings['name']}\nVersion: {version}\n"
         (info / "METADATA").write_text(text, encoding="utf-8")
+        (info / "entry_points.txt").write_text(_entry_points(project.settings), encoding="utf-8")
+
+
+def _entry_points(settings: dict[str, Any]) -> str:
+    groups = {
+        **settings.get("entry-points", {}),
+        "console_scripts": settings.get("scripts", {}),
+        "gui_scripts": settings.get("gui-scripts", {}),
+    }
+    lines = []
+    for group, entries in groups.items():
+        lines += [f"[{group}]", *(f"{name} = {target}" for name, target in entries.items())]
+    return "\n".join(lines) + "\n"
 
 
 def read_text(path: Path) -> str:

@@ -124,15 +124,16 @@ def _differences(first: Build, second: Build) -> Iterator[Problem]:
         yield Problem(f"two builds give different Dags: only one has {odd!r}", fix=_CAUSES)
         return
     rewired = {
-        dag_id: task_id
-        for (dag_id, task_id), arguments in reversed(first.arguments.items())
-        if second.arguments.get((dag_id, task_id)) != arguments
+        dag_id: f"the {part} of task {task_id!r}"
+        for (dag_id, task_id), task in reversed(first.tasks.items())
+        for part, checksum in task.checksums.items()
+        if (other := second.tasks.get((dag_id, task_id))) and other.checksums[part] != checksum
     }
     for dag_id, encoded in first.dags.items():
         if encoded != second.dags[dag_id]:
             where = _first_difference(_decoded(encoded), _decoded(second.dags[dag_id]), "dag")
         elif dag_id in rewired:
-            where = f"the arguments of task {rewired[dag_id]!r}"
+            where = rewired[dag_id]
         else:
             continue
         message = f"Dag {dag_id!r} comes out differently each time it is built, in {where}"

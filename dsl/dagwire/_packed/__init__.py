@@ -1,5 +1,9 @@
-"""What runs inside a packed bundle. The layout of the file is in `dagwire_codegen.packing.layout`.
+"""Everything that runs inside a packed bundle.
 
-Until `PackedCatalogue.prepare` has unpacked the archives there is only the standard library, and
-every import counts: a parse is over in a few milliseconds.
+`launch` starts the process, `protocol` talks to Airflow's supervisor, and `task` runs one task.
+The layout of the file is in `dagwire_codegen.packing.layout`.
+
+A parse imports only the standard library's smallest modules, and so do the modules on its path:
+`launch.bootstrap`, `launch.serving`, `launch.packed_bundle`, `process`, and `frames`, `wire`,
+`logs` and `parse` in `protocol`. Only they put imports inside functions.
 """

@@ -1,22 +1,24 @@
-"""How the process ends."""
+"""Ends the process."""
 
 from __future__ import annotations
 
 import atexit
 import os
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-GIL_GRACE_SECONDS = 5.0
+POOL_GRACE_SECONDS = 2.0
 
 
 def leave(status: int, *, clean_up: bool = True) -> NoReturn:
-    """Exit without waiting for threads that the task left running."""
+    """Exit as Python does, but without waiting for threads that the task left running."""
     try:
         if clean_up:
+            _shut_down_pools()
             atexit._run_exitfuncs()
             sys.stdout.flush()
             sys.stderr.flush()
@@ -24,32 +26,23 @@ def leave(status: int, *, clean_up: bool = True) -> NoReturn:
         os._exit(status)
 
 
-def terminate_children() -> None:
-    """Airflow waits a minute for whatever still holds the task's output. Handle SIGTERM first."""
-    import signal
+def _shut_down_pools() -> None:
+    """Stop the pools of threads and processes that are still open.
 
-    if os.getpgrp() == os.getpid():  # As Airflow starts us; any other group is not ours to signal.
-        os.killpg(os.getpid(), signal.SIGTERM)
-
-
-def die_if_stuck_after(seconds: float) -> None:
-    """Exit with every thread's stack if, from then on, C code keeps the GIL.
-
-    No Python runs in that case, not even a signal handler, but faulthandler's timer needs no GIL.
-    A thread keeps putting the timer back for as long as Python can still run.
+    Pools register this with `threading`, which runs it before the `atexit` hooks. Without it, the
+    hook of `multiprocessing` would wait for a pool's idle workers for ever.
     """
-    import faulthandler
-    import time
-    from _thread import start_new_thread
-
-    def fire_in(delay: float) -> None:
-        faulthandler.dump_traceback_later(delay, exit=True, file=2)
-
-    def postpone() -> None:
-        time.sleep(seconds)
-        while True:
-            fire_in(GIL_GRACE_SECONDS)
-            time.sleep(GIL_GRACE_SECONDS / 10)
-
-    fire_in(seconds + GIL_GRACE_SECONDS)
-    start_new_thread(postpone, ())
+    threading = sys.modules.get("threading")
+    if threading is None:
+        return
+    # Each hook waits for its pool's unfinished work, so each gets a thread and a time limit.
+    hooks = [threading.Thread(target=hook, daemon=True) for hook in threading._threading_atexits]
+    deadline = time.monotonic() + POOL_GRACE_SECONDS
+    for hook in hooks:
+        hook.start()
+    for hook in hooks:
+        hook.join(deadline - time.monotonic())
+    multiprocessing = sys.modules.get("multiprocessing")
+    if multiprocessing and any(hook.is_alive() for hook in hooks):
+        for child in multiprocessing.active_children():
+            child.terminate()

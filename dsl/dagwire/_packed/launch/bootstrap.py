@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import _socket
 import marshal
-import posix
 import sys
 import zlib
 
@@ -25,9 +24,6 @@ USAGE = """\
 This is a dagwire bundle. Copy it into an Airflow Dag bundle, and Airflow runs it.
   --airflow-metadata    print its manifest"""
 
-_LAST_CORE_FIELD = 36
-_MANY_CORES = 1024
-
 
 class BundleError(Exception):
     """The bundle cannot run here. The message is the whole story."""
@@ -36,7 +32,7 @@ class BundleError(Exception):
 
 
 class BundleFile:
-    """Stays open, so that a deploy that replaces the file cannot change what this process reads."""
+    """Reads a bundle. It stays open, so a deploy that replaces the file changes nothing here."""
 
     def __init__(self, file: BinaryIO, header: dict[str, Any]) -> None:
         self.file = file
@@ -44,6 +40,7 @@ class BundleFile:
         self._start = file.tell()
 
     def read(self, offset: int, size: int) -> bytes:
+        """Read from the body, which starts after the header."""
         self.file.seek(self._start + offset)
         data = self.file.read(size)
         if len(data) != size:
@@ -51,6 +48,7 @@ class BundleFile:
         return data
 
     def checked(self, extent: Extent, deflated: bool = False) -> bytes:
+        """Read an extent and verify its checksum."""
         offset, size, crc = extent
         data = self.read(offset, size)
         try:
@@ -62,12 +60,15 @@ class BundleFile:
         return data
 
     def load(self, extent: Extent) -> Any:
+        """Read a value that `pack` stored."""
         return marshal.loads(self.checked(extent))
 
     def damaged(self) -> BundleError:
+        """Return the error for bytes that are not what `pack` wrote."""
         return BundleError(f"the bundle {self.file.name} is damaged: pack and deploy it again")
 
     def check_python(self) -> None:
+        """Raise BundleError unless this is the Python that the bundle was packed for."""
         wanted = self.header["python"]
         name = sys.implementation.name + (" free-threaded" if "t" in sys.abiflags else "")
         if (name, sys.version_info[:2]) != ("cpython", wanted):
@@ -113,6 +114,7 @@ class RuntimeImporter:
 
 
 def connect(address: str) -> _socket.socket:
+    """Connect to one of the supervisor's sockets, given as HOST:PORT."""
     host, _, port = address.rpartition(":")
     connection = _socket.socket()
     try:
@@ -123,27 +125,8 @@ def connect(address: str) -> _socket.socket:
     return connection
 
 
-def step_aside() -> None:
-    """Leave the supervisor's core, so that our imports and its checks run side by side.
-
-    When no core is idle, Linux keeps a new process on its parent's, and the two take turns.
-    """
-    if sys.platform != "linux":
-        return
-    try:
-        with open(f"/proc/{posix.getppid()}/stat", "rb", buffering=0) as status:
-            theirs = int(status.read().rpartition(b")")[2].split()[_LAST_CORE_FIELD])
-        allowed = posix.sched_getaffinity(0)
-        posix.sched_setaffinity(0, allowed - {theirs})
-        # Naming every core leaves the task free to follow a container's share as it changes.
-        posix.sched_setaffinity(0, range(max(_MANY_CORES, max(allowed) + 1)))
-        if posix.sched_getaffinity(0) != allowed:
-            posix.sched_setaffinity(0, allowed)
-    except (OSError, IndexError):  # There is one core, or a sandbox forbids it.
-        pass
-
-
 def main(file: BinaryIO, header: dict[str, Any]) -> None:
+    """Do what the command line asks. The launcher has read `header` from `file`."""
     bundle = BundleFile(file, header)
     del sys.argv[0]
     arguments = dict(argument.partition("=")[::2] for argument in sys.argv[1:])
@@ -156,14 +139,14 @@ def main(file: BinaryIO, header: dict[str, Any]) -> None:
             sys.exit(2)
         # Connect before importing: Airflow allows 10 s.
         comm, logs = connect(arguments["--comm"]), connect(arguments["--logs"])
-        step_aside()
         importer = RuntimeImporter(bundle)
         sys.meta_path.insert(0, importer)
         try:
-            from dagwire._packed.launch.packed_catalogue import PackedCatalogue
+            from dagwire._packed.launch.packed_bundle import PackedBundle
             from dagwire._packed.launch.serving import serve
 
-            serve(comm, logs, PackedCatalogue(bundle, importer))
+            packed = PackedBundle(bundle, importer)
+            serve(comm, logs, packed.catalogue, packed.stored_dags)
         except Exception:
             bundle.check_python()
             raise

@@ -1,77 +1,63 @@
 """A private folder of unpacked archives, shared by all of one user's processes.
 
-An entry appears by a rename, so it is whole or absent. A process that uses one holds a shared lock
-on its marker until it ends, however it ends, and only an entry that nobody holds is evicted.
+An entry is used only while its files are as they were written. So a process that was killed while
+it wrote, a task that changed a file, and a cleaner that deleted one all lead to a fresh copy.
+A process holds a lock on each entry that it uses until it ends, and no held entry is removed.
 """
 
 from __future__ import annotations
 
 import fcntl
 import os
-import stat
 import time
+import zlib
+
+from dagwire._packed.launch.cache_folder import CacheError as CacheError
+from dagwire._packed.launch.cache_folder import private_folder, unusable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-FOLDER_VARIABLE = "DAGWIRE_CACHE_DIR"
 LIMIT_VARIABLE = "DAGWIRE_CACHE_MB"
 DEFAULT_LIMIT_MB = 2048
 IDLE_SECONDS = 7 * 24 * 3600
 PATIENCE_SECONDS = 600
 
+# Bundles that other versions of dagwire packed share this folder. They all take the same locks, and
+# read the marker, so these three must keep their meaning.
 _MARKER = "in-use"
-"""Holds the entry's size; its modification time is the entry's last use."""
+"""The file that is locked. It holds the entry's size, and was last modified at its last use."""
+_WRITER = ".writer"
+"""The file that is locked to add or remove entries."""
 _ENTRY_KINDS = ("runtime-", "libraries-", "project-")
 """How entries' names start. Nothing else in the folder is ever removed."""
-_DRAFT = ".draft"
-_WRITER = ".writer"
-
-
-class CacheError(Exception):
-    plain = True
+_CHECKSUM = "checksum"
 
 
 class Cache:
+    """Provides entries, and holds them until a `with` block or the process ends."""
+
     def __init__(self, section: str) -> None:
-        self.folder = _private_folder(section)
+        self.folder = private_folder(section)
         self._held: list[int] = []
 
-    def hold(self, name: str) -> str | None:
-        """The entry's folder, if it exists. It stays until a `with` block or the process ends."""
-        marker = f"{self.folder}/{name}/{_MARKER}"
-        try:
-            descriptor = os.open(marker, os.O_RDWR)
-        except OSError:
-            return None
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            # It may have been evicted between the two steps above.
-            if _is_whole(marker) and os.path.samestat(os.fstat(descriptor), os.stat(marker)):
-                os.utime(descriptor)
-                self._held.append(descriptor)
-                return f"{self.folder}/{name}/files"
-        except OSError:
-            pass
-        os.close(descriptor)
-        return None
+    def provide(
+        self, name: str, size: int, fill: Callable[[str], None], *, alone: bool = False
+    ) -> str:
+        """Return the entry's folder. If it is missing, `fill` writes about `size` bytes into it.
 
-    def provide(self, name: str, size: int, fill: Callable[[str], None]) -> str:
-        """`hold`, after `fill` has written about `size` bytes into a new entry if need be."""
-        if folder := self.hold(name):
-            return folder
+        With `alone`, no other process gets the same copy while this one holds it.
+        """
+        lock = fcntl.LOCK_EX if alone else fcntl.LOCK_SH
         try:
+            if folder := self._hold_any_copy(name, lock):
+                return folder
             with open(f"{self.folder}/{_WRITER}", "ab") as writer:
-                self._wait_for(writer.fileno())
-                if not _is_whole(f"{self.folder}/{name}/{_MARKER}"):
-                    self._add(name, size, fill)
-                folder = self.hold(name)
+                _wait_for_lock(writer.fileno())
+                return self._hold_any_copy(name, lock) or self._add_copy(name, lock, size, fill)
         except OSError as error:
-            raise _unusable([f"{self.folder}: {error.strerror or error}"]) from None
-        if folder is None:
-            raise _unusable([f"{self.folder}: its files cannot be locked"])
-        return folder
+            raise unusable([f"{self.folder}: {error.strerror or error}"]) from None
 
     def __enter__(self) -> Cache:
         return self
@@ -80,106 +66,91 @@ class Cache:
         while self._held:
             os.close(self._held.pop())
 
-    def _wait_for(self, writer: int) -> None:
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not _try_lock(writer):
-            if time.monotonic() > deadline:
-                raise OSError(f"another process has been writing there for {PATIENCE_SECONDS} s")
-            time.sleep(0.02)
+    def _hold_any_copy(self, name: str, lock: int) -> str | None:
+        for found in sorted(os.listdir(self.folder)):
+            if found.rpartition(".")[0] == name and self._hold(f"{self.folder}/{found}", lock):
+                return f"{self.folder}/{found}/files"
+        return None
 
-    def _add(self, name: str, size: int, fill: Callable[[str], None]) -> None:
-        draft = f"{self.folder}/{_DRAFT}"
-        # There is one writer at a time, so a draft is what a killed one left.
-        _remove(draft)
-        _remove(f"{self.folder}/{name}")
+    def _hold(self, entry: str, lock: int) -> bool:
+        """Lock an entry, unless it is taken or has changed."""
+        try:
+            marker = os.open(f"{entry}/{_MARKER}", os.O_RDWR)
+        except OSError:
+            return False
+        try:
+            fcntl.flock(marker, lock | fcntl.LOCK_NB)
+            # It may have been replaced between the two steps above.
+            is_current = os.path.samestat(os.fstat(marker), os.stat(f"{entry}/{_MARKER}"))
+            with open(f"{entry}/{_CHECKSUM}", "rb") as written:
+                if is_current and written.read() == _checksum(f"{entry}/files"):
+                    os.utime(marker)
+                    self._held.append(marker)
+                    return True
+        except OSError:
+            pass
+        os.close(marker)
+        return False
+
+    def _add_copy(self, name: str, lock: int, size: int, fill: Callable[[str], None]) -> str:
+        number = 0
+        # A copy that nobody holds has changed, or we would be using it. The new one replaces it.
+        while not _remove_unless_held(entry := f"{self.folder}/{name}.{number}"):
+            number += 1
         self._make_room(size)
         try:
-            os.makedirs(f"{draft}/files")
-            fill(f"{draft}/files")
-            with open(f"{draft}/{_MARKER}", "w") as marker:
-                marker.write(str(_size_of(draft)))
-            os.rename(draft, f"{self.folder}/{name}")
-        finally:
-            _remove(draft)
+            os.makedirs(f"{entry}/files")
+            marker = os.open(f"{entry}/{_MARKER}", os.O_RDWR | os.O_CREAT, 0o600)
+            self._held.append(marker)
+            fcntl.flock(marker, lock)
+            fill(f"{entry}/files")
+            os.write(marker, b"%d" % _size_on_disk(entry))
+            with open(f"{entry}/{_CHECKSUM}", "wb") as written:  # Last: it makes the entry usable.
+                written.write(_checksum(f"{entry}/files"))
+        except BaseException:
+            _remove(entry)
+            raise
+        return f"{entry}/files"
 
     def _make_room(self, needed: int) -> None:
-        """Evict what is long unused, then the least recently used until `needed` bytes fit."""
+        """Remove what is long unused, then the least recently used until `needed` bytes fit."""
         entries = []
         for name in os.listdir(self.folder):
             if not name.startswith(_ENTRY_KINDS):
                 continue
+            entry = f"{self.folder}/{name}"
             try:
-                with open(f"{self.folder}/{name}/{_MARKER}") as marker:
-                    entries.append((os.fstat(marker.fileno()).st_mtime, int(marker.read()), name))
+                with open(f"{entry}/{_MARKER}") as marker:
+                    entries.append((os.fstat(marker.fileno()).st_mtime, int(marker.read()), entry))
             except (FileNotFoundError, NotADirectoryError, ValueError):
-                _remove(f"{self.folder}/{name}")
+                _remove(entry)  # There is one writer at a time, so a killed one left this.
         excess = sum(size for _, size, _ in entries) + needed - _limit()
-        for used, size, name in sorted(entries):
+        for used, size, entry in sorted(entries):
             disk = os.statvfs(self.folder)
             crowded = excess > 0 or disk.f_bavail * disk.f_frsize < 2 * needed
-            if (crowded or used < time.time() - IDLE_SECONDS) and self._evict(name):
+            if (crowded or used < time.time() - IDLE_SECONDS) and _remove_unless_held(entry):
                 excess -= size
 
-    def _evict(self, name: str) -> bool:
-        path = f"{self.folder}/{name}/{_MARKER}"
-        with open(path, "ab") as marker:
-            if not _try_lock(marker.fileno()):
-                return False
-            os.unlink(path)  # First: a kill must not leave part of an entry that looks whole.
-        _remove(f"{self.folder}/{name}")
-        return True
 
+def _checksum(top: str) -> bytes:
+    """Sum up the name, size, modification time and owner's permissions of all that is in `top`.
 
-def _private_folder(section: str) -> str:
-    chosen = os.environ.get(FOLDER_VARIABLE)
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    temporary = os.environ.get("TMPDIR") or "/tmp"
-    reasons = []
-    for base in [chosen] if chosen else [f"{home}/dagwire", f"{temporary}/dagwire-{os.geteuid()}"]:
-        try:
-            if not os.path.isabs(base):
-                raise OSError("not an absolute path")
-            base = os.path.realpath(base)
-            folder = f"{base}/{section}"
-            if not os.path.isdir(folder):
-                _make_folders(folder)
-            # Whoever names a folder vouches for what is above it, such as a container's volume.
-            _check_private(folder, up_to=folder if chosen else "/")
-            if not os.access(folder, os.W_OK | os.X_OK):
-                raise OSError("not writable")
-        except OSError as error:
-            reasons.append(f"{base}: {error.strerror or error}")
-        else:
-            return folder
-    raise _unusable(reasons)
-
-
-def _make_folders(folder: str) -> None:
-    """Unlike os.makedirs, keeps the parents private too."""
-    parent = os.path.dirname(folder)
-    if not os.path.exists(parent):
-        _make_folders(parent)
-    os.makedirs(folder, 0o700, exist_ok=True)
-
-
-def _check_private(folder: str, up_to: str) -> None:
-    status = os.lstat(folder)
-    if status.st_uid != os.geteuid() or status.st_mode & 0o077:
-        raise OSError(f"{folder} is open to other users")
-    while folder != up_to:
-        folder = os.path.dirname(folder)
-        status = os.lstat(folder)
-        # In a sticky folder, such as /tmp, others cannot replace what is ours.
-        shared = status.st_mode & 0o022 and not status.st_mode & stat.S_ISVTX
-        if shared or status.st_uid not in (0, os.geteuid()):
-            raise OSError(f"other users can change {folder}")
-
-
-def _unusable(reasons: list[str]) -> CacheError:
-    return CacheError(
-        f"cannot use dagwire's cache ({'; '.join(reasons)}): set {FOLDER_VARIABLE} to a folder "
-        "with free space that only this user can write"
-    )
+    `__pycache__` is left out: Python and libraries write there, and can do without what is lost.
+    """
+    total, folders = 0, [top]
+    for folder in folders:
+        with os.scandir(folder) as listing:
+            for item in listing:
+                if item.name == "__pycache__":
+                    continue
+                status = item.stat(follow_symlinks=False)
+                facts = f"{item.path[len(top) :]} {status.st_mode & 0o700}"
+                if item.is_dir(follow_symlinks=False):
+                    folders.append(item.path)
+                else:
+                    facts += f" {status.st_size} {status.st_mtime_ns}"
+                total += zlib.crc32(facts.encode(errors="replace"))
+    return b"%d" % total
 
 
 def _limit() -> int:
@@ -189,9 +160,12 @@ def _limit() -> int:
     return int(text) << 20
 
 
-def _is_whole(marker: str) -> bool:
-    """After a power cut, files that were not yet on disk are empty. The marker is written last."""
-    return os.path.isfile(marker) and os.path.getsize(marker) > 0
+def _wait_for_lock(descriptor: int) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not _try_lock(descriptor):
+        if time.monotonic() > deadline:
+            raise OSError(f"another process has been writing there for {PATIENCE_SECONDS} s")
+        time.sleep(0.02)
 
 
 def _try_lock(descriptor: int) -> bool:
@@ -202,7 +176,7 @@ def _try_lock(descriptor: int) -> bool:
     return True
 
 
-def _size_of(folder: str) -> int:
+def _size_on_disk(folder: str) -> int:
     return sum(
         os.lstat(f"{parent}/{name}").st_blocks * 512
         for parent, folders, files in os.walk(folder)
@@ -210,7 +184,19 @@ def _size_of(folder: str) -> int:
     )
 
 
+def _remove_unless_held(entry: str) -> bool:
+    """Return whether the entry is gone."""
+    path = f"{entry}/{_MARKER}"
+    if os.path.exists(path):
+        with open(path, "ab") as marker:
+            if not _try_lock(marker.fileno()):
+                return False
+            os.unlink(path)  # First, so that nobody starts to use what is being removed.
+    _remove(entry)
+    return not os.path.lexists(entry)
+
+
 def _remove(folder: str) -> None:
-    import shutil
+    import shutil  # Only a first start removes anything.
 
     shutil.rmtree(folder, ignore_errors=True)

@@ -21,7 +21,7 @@ MARSHAL_VERSION = 2
 def write_index(
     entries: Mapping[tuple[str, ...], object], append: Callable[[bytes], Extent]
 ) -> tuple[int, int]:
-    """Gives the table's offset and its number of slots."""
+    """Write the entries through `append`. Return the table's offset and its number of slots."""
     buckets: list[dict[tuple[str, ...], object]] = [{} for _ in range(len(entries) // 2 + 1)]
     for key, entry in entries.items():
         buckets[_slot(key, len(buckets))][key] = entry
@@ -31,7 +31,7 @@ def write_index(
 
 
 def look_up(bundle: BundleFile, index: str, *key: str) -> Any:
-    """The entry, or None. `index` is where the header keeps what `write_index` gave."""
+    """Return an entry, or None. The header keeps what `write_index` returned under `index`."""
     table, slots = bundle.header[index]
     slot = bundle.read(table + _SLOT * _slot(key, slots), _SLOT)
     offset, size, crc = (int.from_bytes(slot[at : at + _FIELD]) for at in range(0, _SLOT, _FIELD))

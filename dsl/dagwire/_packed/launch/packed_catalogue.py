@@ -1,133 +1,94 @@
-"""What a packed bundle answers when Airflow asks for its Dags, or for one task."""
+"""The catalogue of an unpacked bundle: it imports the project and runs its wiring."""
 
 from __future__ import annotations
 
-import os
-import sys
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from dagwire._model.plan import TaskPlan
+from dagwire._packed.catalogue import encode_dag
+from dagwire._packed.launch.index import look_up
+from dagwire._packed.launch.packed_bundle import this_platform as this_platform
+from dagwire._packed.records import ProjectRecord, TaskRecord, record_task
+from dagwire._packed.refusals import refusals
+from dagwire._problems import DagError, Problem, collecting, in_source_order
+from dagwire._project import ProjectDags
+
 if TYPE_CHECKING:
-    from typing import Any
-
-    from dagwire._model.plan import TaskPlan
-    from dagwire._packed.catalogue import BundleCatalogue
-    from dagwire._packed.launch.bootstrap import BundleFile, RuntimeImporter
-    from dagwire._packed.launch.cache import Cache
-
-_NEEDED_BY_TASKS = ("dagwire._packed.launch.index", "dagwire._packed.unwired")
+    from dagwire._packed.launch.bootstrap import BundleFile
 
 
-class PlatformError(Exception):
+class BuildError(DagError):
+    """The Dag cannot be built on this machine, or not as it was packed."""
+
     plain = True
 
 
 class PackedCatalogue:
-    def __init__(self, bundle: BundleFile, importer: RuntimeImporter) -> None:
+    """A broken Dag or module does not take the other Dags with it."""
+
+    def __init__(self, bundle: BundleFile, project_folder: str) -> None:
         self._bundle = bundle
-        self._importer = importer
-        self._header = bundle.header
-        self._project: str | None = None
+        self._project_folder = project_folder
+        self._is_dynamic = bundle.header["dags"] is None
 
     def dags(self) -> tuple[list[bytes], list[str]]:
-        self._bundle.check_python()
-        if self._header["dags"] is not None:
-            return self._bundle.load(self._header["dags"]), []
-        self.prepare()
-        self._enter_project()
-        return self._built(self._bundle.load(self._header["dag_modules"])).dags()
+        project, problems = self._load()
+        plans = project.registry.plans
+        refused = {dag_id: refusals(plan) for dag_id, plan in plans.items()}
+        failures = {id: own for id, own in (refused | project.registry.failures).items() if own}
+        errors = [f"Dag {dag_id!r} is broken:\n{DagError(own)}" for dag_id, own in failures.items()]
+        attributed = {str(problem) for own in failures.values() for problem in own}
+        errors += [text for text in map(str, in_source_order(problems)) if text not in attributed]
+        sound = [plan for dag_id, plan in plans.items() if dag_id not in failures]
+        return [encode_dag(plan, self._bundle.header["queue"]) for plan in sound], errors
 
-    def first_inputs(self, dag_id: str, task_id: str) -> list[str]:
-        return self._look_up("first_inputs", dag_id, task_id) or []
+    def first_inputs(self, dag_id: str, task_id: str) -> Sequence[str]:
+        packed = self._record(dag_id, task_id)
+        return packed.first_inputs if packed else ()
 
     def task(self, dag_id: str, task_id: str) -> TaskPlan | None:
-        entry = self._look_up("index", dag_id, task_id)
-        if entry is not None:
-            root, module, frozen = entry
-            self._enter_project(root)
-            if frozen is not None:
-                from dagwire._packed.frozen import thaw
-                from dagwire._packed.unwired import Unwired
-
-                with Unwired(lambda module: self._look_up("twins", module)):
-                    return thaw(frozen)
-            if plan := self._built([module]).task(dag_id, task_id):
-                return plan
-        elif self._header["dags"] is not None:
+        if not (self._is_dynamic or self._record(dag_id, task_id)):
             return None
-        # Built here, a Dag may have tasks that it did not have when it was packed.
-        self._enter_project()
-        return self._built(self._bundle.load(self._header["dag_modules"])).task(dag_id, task_id)
+        project, problems = self._load()
+        if dag_id in project.registry.failures:
+            raise BuildError(project.registry.failures[dag_id])
+        task = project.registry.task_plan(dag_id, task_id)
+        if task is None:
+            if (
+                problems and dag_id not in project.registry.dags
+            ):  # Its module may be the broken one.
+                raise BuildError(problems)
+            if self._is_dynamic:
+                return None
+            raise _changed(f"no longer gives task {task_id!r} of Dag {dag_id!r}")
+        if problems:
+            message = "Another part of this bundle cannot be loaded on this worker:\n%s"
+            logging.getLogger("dagwire").warning(message, DagError(problems))
+        project.enter(dag_id)
+        return task
 
-    def _look_up(self, index: str, *key: str) -> Any:
-        from dagwire._packed.launch.index import look_up
+    def check_unchanged(self, task: TaskPlan) -> None:
+        if packed := self._record(task.dag_id, task.id):
+            found = record_task(task).checksums
+            if parts := [part for part in found if found[part] != packed.checksums[part]]:
+                subject = f"task {task.id!r} of Dag {task.dag_id!r}"
+                raise _changed(f"changes the {' and '.join(parts)} of {subject}")
 
-        return look_up(self._bundle, index, *key)
+    def _record(self, dag_id: str, task_id: str) -> TaskRecord | None:
+        """Read the task's entry in the index. A dynamic bundle's index is empty."""
+        entry = look_up(self._bundle, "index", dag_id, task_id)
+        return None if entry is None else TaskRecord(*entry)
 
-    def prepare(self) -> None:
-        """Make the runtime and the libraries importable, unpacking them on a first start."""
-        if self._project is not None:
-            return
-        from dagwire._packed.launch.cache import Cache
-
-        self._bundle.check_python()
-        self._check_platform()
-        cache = Cache("unpacked")
-        folders = {
-            kind: self._unpacked(cache, kind, *archive)
-            for kind, archive in self._header["archives"].items()
-        }
-        self._importer.hand_over(folders["runtime"])
-        add_libraries(folders["runtime"], folders["libraries"], self._header["has_pth"])
-        self._project = folders["project"]
-        for name in _NEEDED_BY_TASKS:
-            __import__(name)
-
-    def _unpacked(
-        self, cache: Cache, kind: str, offset: int, size: int, digest: str, unpacked_size: int
-    ) -> str:
-        def fill(folder: str) -> None:
-            from dagwire._packed.launch.unpacking import unpack
-
-            unpack(self._bundle, offset, size, digest, folder)
-
-        name = f"{kind}-{digest[:32]}-{sys.implementation.cache_tag}"
-        return cache.provide(name, unpacked_size, fill)
-
-    def _check_platform(self) -> None:
-        wanted, found = self._header["platform"], this_platform()
-        if wanted != found:
-            raise PlatformError(
-                f"the bundle {self._bundle.file.name} was packed for {wanted}, but this machine is "
-                f"{found}: pack it with --platform"
-            )
-
-    def _enter_project(self, *first: str) -> None:
-        assert self._project is not None
-        add_project(self._project, [*first, *self._header["roots"]])
-
-    def _built(self, modules: list[str]) -> BundleCatalogue:
-        from dagwire._packed.building import build
-        from dagwire._packed.catalogue import BundleCatalogue
-        from dagwire._packed.refusals import refusals
-
-        return BundleCatalogue(lambda: build(modules), self._header["queue"], refusals)
+    def _load(self) -> tuple[ProjectDags, list[Problem]]:
+        record = ProjectRecord(*self._bundle.load(self._bundle.header["project"]))
+        with collecting() as problems:
+            return record.load(self._project_folder), problems
+        raise BuildError(problems)
 
 
-def this_platform() -> str:
-    return f"{sys.platform} {os.uname().machine.replace('arm64', 'aarch64')}"
-
-
-def add_libraries(runtime: str, libraries: str, has_pth: bool) -> None:
-    """After the standard library, where site-packages would be."""
-    import site
-
-    site.setquit()  # Scripts call exit(), which -S leaves out.
-    sys.path += [runtime, libraries]
-    if has_pth:
-        site.addsitedir(libraries)
-
-
-def add_project(folder: str, roots: list[str]) -> None:
-    """Before everything else, as when the project's files are run."""
-    paths = [os.path.normpath(os.path.join(folder, root)) for root in roots]
-    sys.path[:] = dict.fromkeys([*paths, *sys.path])
+def _changed(how: str) -> BuildError:
+    message = f"the wiring differs from when the bundle was packed: on this worker it {how}"
+    fix = "make the wiring depend only on the project's own files, or pack with --dynamic"
+    return BuildError([Problem(message, fix=fix)])

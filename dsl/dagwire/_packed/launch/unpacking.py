@@ -1,4 +1,4 @@
-"""Filling a cache entry from one of the bundle's archives. Only a cold start imports this."""
+"""Fills a cache entry from one of the bundle's archives. Only a first start imports this."""
 
 from __future__ import annotations
 
@@ -36,7 +36,9 @@ for parent, folders, files in os.walk("."):
 """
 
 
-def unpack(bundle: BundleFile, offset: int, size: int, digest: str, folder: str) -> None:
+def unpack(bundle: BundleFile, kind: str, folder: str) -> None:
+    """Verify one of the bundle's archives and extract it into `folder`, which is empty."""
+    offset, size, digest, _ = bundle.header["archives"][kind]
     # A copy, because the zip format looks for its index at the end of a file.
     with tempfile.TemporaryFile(dir=folder) as copy:
         seen = hashlib.sha256()

@@ -36,8 +36,8 @@ class _Handler(logging.Handler):
         )
 
 
-def install(log: TaskLog) -> None:
-    """Become the root's only handler; one that writes to stderr would repeat every line."""
+def capture_logging(log: TaskLog) -> None:
+    """Make `log` the root logger's only handler. One on stderr would repeat every line."""
     logging.root.handlers[:] = [_Handler(log)]
     for name, level in configured_levels().items():
         logging.getLogger(name).setLevel(level)

@@ -5,19 +5,18 @@ Standard output and error, a subprocess's included, already lead to the supervis
 
 from __future__ import annotations
 
+import fcntl
 import io
 import os
 import sys
 import time
+import warnings
 from _json import encode_basestring
 from _thread import RLock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _socket import socket
-    from collections.abc import Sequence
-    from importlib.machinery import ModuleSpec
-    from types import ModuleType
 
 DEBUG, INFO, WARNING, ERROR, CRITICAL = 10, 20, 30, 40, 50
 _NAMES = {CRITICAL: "critical", ERROR: "error", WARNING: "warning", INFO: "info", DEBUG: "debug"}
@@ -37,7 +36,7 @@ def configured_levels() -> dict[str, int]:
 
 
 def describe(error: BaseException) -> str:
-    """With the user's frames, unless the error says that it is `plain`: its text is all of it."""
+    """Format an error with the user's frames, or only its text if its class is marked `plain`."""
     if getattr(error, "plain", False):
         return str(error)
     from dagwire._execution.tracebacks import format_error
@@ -46,14 +45,14 @@ def describe(error: BaseException) -> str:
 
 
 class TaskLog:
+    """Writes records to the log socket, or to stderr once that has closed."""
+
     def __init__(self, connection: socket) -> None:
         self._socket: socket | None = connection
         self._lock = RLock()  # A signal handler may log while its thread is logging.
 
     def capture(self) -> None:
-        """Send `logging`, `warnings` and `print` here, for the rest of the process's life."""
-        import warnings
-
+        """Send `warnings` here, and `print` line by line, for the rest of the process's life."""
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
@@ -61,26 +60,18 @@ class TaskLog:
             WARNING, f"{filename}:{lineno}: {category.__name__}: {message}", "py.warnings"
         )
         os.register_at_fork(after_in_child=self._forget_lock)
-        if "logging" in sys.modules:
-            self.take_over_logging()
-        else:
-            sys.meta_path.insert(0, _WhenLoggingIsImported(self))
 
     def _forget_lock(self) -> None:
         self._lock = RLock()
 
-    def take_over_logging(self) -> None:
-        from dagwire._packed.protocol.log_handler import install
-
-        install(self)
-
     def write(self, level: int, event: str, logger: str = "dagwire", **fields: object) -> None:
-        """One of the runtime's own lines, unless Airflow's levels hide it."""
+        """Write one of the runtime's own lines, unless Airflow's levels hide it."""
         levels = configured_levels()
         if level >= levels.get(logger, levels[""]):
             self.send(level, event, logger, time.time(), **fields)
 
     def send(self, level: int, event: str, logger: str, created: float, **fields: object) -> None:
+        """Write one record, whatever its level."""
         name = next((name for least, name in _NAMES.items() if level >= least), "debug")
         second = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(created))
         # A lone surrogate would make the supervisor drop the line.
@@ -97,7 +88,7 @@ class TaskLog:
         with self._lock:
             if self._socket is not None:
                 try:
-                    self._socket.sendall(line)
+                    _send_whole(self._socket, line)
                     return
                 except OSError:
                     self._socket = None
@@ -107,35 +98,24 @@ class TaskLog:
                 pass  # Nowhere is left to log to, and the task must still report its state.
 
 
+def _send_whole(connection: socket, line: bytes) -> None:
+    """Send a line that no forked process, which shares the socket, can write into the middle of."""
+    try:
+        # Unlike flock, lockf is held by one process, and not by all that share the descriptor.
+        fcntl.lockf(connection, fcntl.LOCK_EX)
+    except OSError:  # Only Linux locks sockets.
+        connection.sendall(line)
+        return
+    try:
+        connection.sendall(line)
+    finally:
+        fcntl.lockf(connection, fcntl.LOCK_UN)
+
+
 def _json(value: object) -> str:
-    """Every task logs a line or two of text, which does not need all of `json` imported."""
+    """Encode one value. A parse logs only text, and so does not import `json`."""
     if isinstance(value, str):
         return encode_basestring(value)
     from json import dumps
 
     return dumps(value, ensure_ascii=False)
-
-
-class _WhenLoggingIsImported:
-    """An import hook, so that a task that never logs does not pay for importing `logging`."""
-
-    def __init__(self, log: TaskLog) -> None:
-        self._log = log
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if name != "logging":
-            return None
-        from importlib.machinery import PathFinder
-
-        spec = PathFinder.find_spec(name)
-        if spec is not None and spec.loader is not None:
-            execute = spec.loader.exec_module
-
-            def execute_and_take_over(module: ModuleType) -> None:
-                execute(module)
-                self._log.take_over_logging()
-
-            spec.loader.exec_module = execute_and_take_over  # type: ignore[method-assign]
-        return spec

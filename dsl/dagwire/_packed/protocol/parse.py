@@ -13,7 +13,8 @@ from dagwire._packed.protocol.logs import ERROR, describe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dagwire._packed.catalogue import Catalogue
+    from collections.abc import Callable
+
     from dagwire._packed.protocol.logs import TaskLog
     from dagwire._packed.protocol.wire import Wire
 
@@ -49,9 +50,16 @@ def simple_parse_request(payload: bytes | bytearray) -> tuple[str, str] | None:
         return None
 
 
-def answer_parse(wire: Wire, log: TaskLog, catalogue: Catalogue, file: str, folder: str) -> None:
+def answer_parse(
+    wire: Wire,
+    log: TaskLog,
+    find_dags: Callable[[], tuple[list[bytes], list[str]]],
+    file: str,
+    folder: str,
+) -> None:
+    """Send the Dags and the import errors that `find_dags` gives, or the error that it raises."""
     try:
-        dags, errors = catalogue.dags()
+        dags, errors = find_dags()
     except BaseException as error:
         dags, errors = [], [describe(error)]
     for text in errors:

@@ -6,21 +6,24 @@ schema (`ti.region_id` comes as null), so the generated class would refuse it.
 
 import os
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import UNSET, Struct
 
 from dagwire._execution.host import Binding, RunInfo
+from dagwire._execution.resuming import resume_from
+from dagwire._model.assets import event_from_airflow
 from dagwire._model.inputs import Constant, Result
 from dagwire._packed.protocol.channel import as_message, split_frame
 from dagwire._packed.protocol.frames import ProtocolError
 from dagwire_generated import messages
 
-if TYPE_CHECKING:
-    from dagwire._model.assets import AssetEvent
+_UPGRADE = "if Airflow was upgraded, pack the bundle with a newer dagwire"
 
 
 class TaskInstance(Struct):
+    """The try that this process runs."""
+
     id: str
     dag_id: str
     task_id: str
@@ -31,6 +34,8 @@ class TaskInstance(Struct):
 
 
 class DagRun(Struct):
+    """The run that the task belongs to."""
+
     logical_date: datetime | None
     data_interval_start: datetime | None
     data_interval_end: datetime | None
@@ -39,8 +44,11 @@ class DagRun(Struct):
 
 
 class TIRunContext(Struct):
+    """What Airflow's API said when the task started."""
+
     dag_run: DagRun
     should_retry: bool = False
+    task_reschedule_count: int = 0
     arg_bindings: list[Any] | None = None
     next_method: str | None = None
     next_kwargs: Any = None
@@ -48,6 +56,8 @@ class TIRunContext(Struct):
 
 
 class StartupDetails(Struct):
+    """The request to run one task."""
+
     ti: TaskInstance
     ti_context: TIRunContext
     dag_rel_path: str
@@ -60,23 +70,24 @@ class StartupDetails(Struct):
 
 def first_message(
     payload: bytes | bytearray,
-) -> "StartupDetails | messages.DagFileParseRequest":
+) -> StartupDetails | messages.DagFileParseRequest:
+    """Decode the request that the process was started for. Any other kind is refused by name."""
     _, body, error = split_frame(payload)
     kind = body and body.get("type")
     if kind == "StartupDetails":
         return as_message(body, StartupDetails)
     if kind == "DagFileParseRequest":
         return as_message(body, messages.DagFileParseRequest)
-    raise ProtocolError(f"the supervisor began with {kind or error!r}, not a task or a parse")
+    raise ProtocolError(
+        f"the supervisor began with {kind or error!r}, not a task or a parse; {_UPGRADE}"
+    )
 
 
 def run_info(details: StartupDetails) -> RunInfo:
+    """Return what the executor needs to know about this try of the task."""
     task, context, run = details.ti, details.ti_context, details.ti_context.dag_run
-    resume = None
-    if context.next_method:
-        from dagwire._execution.resuming import resume_from
-
-        resume = resume_from(context.next_method, context.next_kwargs)
+    resume = resume_from(context.next_method, context.next_kwargs) if context.next_method else None
+    events = [as_message(e, messages.AssetEventDagRunReference) for e in run.consumed_asset_events]
     return RunInfo(
         dag_id=task.dag_id,
         task_id=task.task_id,
@@ -90,20 +101,17 @@ def run_info(details: StartupDetails) -> RunInfo:
         can_retry=context.should_retry,
         bindings=[_binding(sent) for sent in context.arg_bindings or ()] or None,
         resume=resume,
-        triggering_events=_events(run.consumed_asset_events),
+        triggering_events=list(map(event_from_airflow, events)),
     )
 
 
-def _events(sent: list[Any]) -> "list[AssetEvent]":
-    if not sent:  # Most runs have none, and then a task need not import assets.
-        return []
-    from dagwire._model.assets import event_from_airflow
-
-    return [event_from_airflow(as_message(e, messages.AssetEventDagRunReference)) for e in sent]
-
-
 def _binding(sent: Any) -> Binding:
-    if isinstance(sent, dict) and sent.get("kind") == "xcom":
+    kind = sent.get("kind") if isinstance(sent, dict) else None
+    if kind not in ("xcom", "literal"):
+        raise ProtocolError(
+            f"the supervisor sent an argument of the unknown kind {kind!r}; {_UPGRADE}"
+        )
+    if kind == "xcom":
         upstream = as_message(sent, messages.XComArgBinding)
         return Binding(upstream.name, Result(upstream.task_id, foreign=True))
     literal = as_message(sent, messages.LiteralArgBinding)

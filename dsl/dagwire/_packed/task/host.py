@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from dagwire._execution.connection import Connection, connection_from_airflow
 from dagwire._execution.errors import DagNotFoundError
 from dagwire._execution.host import (
     RESULT_KEY,
@@ -18,13 +19,11 @@ from dagwire._execution.host import (
     XComs,
 )
 from dagwire._execution.signals import Ask, Defer
+from dagwire._model.assets import Asset, AssetEvent, event_from_airflow
 from dagwire._packed.protocol.channel import Channel, RefusedError
 from dagwire._packed.protocol.startup import StartupDetails, run_info
+from dagwire._packed.task.waiting import deferral
 from dagwire_generated import messages
-
-if TYPE_CHECKING:
-    from dagwire._execution.connection import Connection
-    from dagwire._model.assets import Asset, AssetEvent
 
 _DEFAULT_MAX_MAP_LENGTH = 1024
 
@@ -37,7 +36,7 @@ class SupervisorXComs(XComs):
         self._fetching: dict[str, Callable[[], Any]] = {}
 
     def fetch_ahead(self, task_ids: Sequence[str]) -> None:
-        """Have Airflow look up these results while the task's module is imported."""
+        """Have Airflow look up these results while the project is imported."""
         run = self.run
         for task_id in task_ids:
             self._fetching[task_id] = self._fetch(RESULT_KEY, task_id, run.dag_id, run.run_id, -1)
@@ -110,8 +109,6 @@ class SupervisorSecrets(Secrets):
         self._channel.send(messages.DeleteVariable(key=key))
 
     def get_connection(self, conn_id: str) -> Connection | None:
-        from dagwire._execution.connection import connection_from_airflow
-
         request = messages.GetConnection(conn_id=conn_id)
         found = self._channel.find(request, messages.ConnectionResult)
         return None if found is None else connection_from_airflow(found)
@@ -167,8 +164,6 @@ class SupervisorRuns(OtherRuns):
     def asset_events(
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
     ) -> list[AssetEvent]:
-        from dagwire._model.assets import event_from_airflow
-
         request = messages.GetAssetEventByAsset(
             name=asset.name, uri=asset.uri, after=after, before=before, limit=limit, ascending=False
         )
@@ -212,8 +207,6 @@ class SupervisorLifecycle(Lifecycle):
 
     def check_wait(self, request: Defer | Ask) -> None:
         if isinstance(request, Defer):
-            from dagwire._packed.task.waiting import deferral
-
             deferral(request, self._details.ti)
 
     def abandon(self, outcome: Outcome) -> None:

@@ -6,20 +6,23 @@ import os
 import signal
 from _thread import allocate_lock
 from datetime import UTC, datetime, timedelta
+from traceback import format_exception_only
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from dagwire._execution.airflow_config import airflow_setting
 from dagwire._execution.attempt import Attempt, failed_or_retried
 from dagwire._execution.errors import TaskCancelledError, TaskTimeoutError
 from dagwire._execution.host import SKIPPED_KEY, Host, Outcome
+from dagwire._execution.resuming import SHORTEST_RESCHEDULE
 from dagwire._execution.secrets import masked
 from dagwire._execution.signals import Ask, Defer
-from dagwire._gc import collector_paused
 from dagwire._packed import process
 from dagwire._packed.protocol.channel import Channel
 from dagwire._packed.protocol.frames import ProtocolError
 from dagwire._packed.protocol.logs import ERROR, INFO, describe
+from dagwire._packed.task import stopping, waiting
 from dagwire._packed.task.host import (
     SupervisorLifecycle,
     SupervisorRuns,
@@ -45,6 +48,8 @@ class _CannotStartError(RuntimeError):
 
 
 class TaskRun:
+    """Runs the task that the supervisor asked for, and reports how it ended."""
+
     def __init__(self, wire: Wire, log: TaskLog, details: StartupDetails) -> None:
         self._log = log
         self._details = details
@@ -62,47 +67,59 @@ class TaskRun:
         self._reporting = allocate_lock()
 
     def run(self, catalogue: Catalogue) -> None:
+        """Load the task from the catalogue, run it once, and report its state."""
         key = self._host.run.dag_id, self._host.run.task_id
+        attempt = None
         try:
             self._xcoms.fetch_ahead(catalogue.first_inputs(*key))
-            with collector_paused():  # It imports the task's module.
-                plan = catalogue.task(*key)
+            plan = catalogue.task(*key)
             if plan is None:
-                self._report_missing()
-                return
-            attempt = self._prepare(plan)
+                outcome = self._outcome_if_missing()
+            else:
+                attempt = Attempt(plan, self._host)
+                catalogue.check_unchanged(plan)
+                self._prepare(plan, attempt)
+                self._log.write(
+                    INFO, f"Running {plan.body.name}(), try {self._host.run.try_number}"
+                )
+                outcome = attempt.run()
         except BaseException as error:
-            self._report(failed_or_retried(self._host, error))
-            return
-        self._log.write(INFO, f"Running {plan.body.name}(), try {self._host.run.try_number}")
-        self._report(attempt.run())
+            outcome = failed_or_retried(self._host, error)
+            if attempt:
+                attempt.call_back(outcome)
+        self._report(outcome)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # An exit hook may hang.
 
-    def _report_missing(self) -> None:
+    def _outcome_if_missing(self) -> Outcome:
+        """Wait for a deploy that has not reached this worker yet, as Airflow does, and then fail.
+
+        The task is never marked as removed, because Airflow would carry on as if it had passed.
+        """
         task = f"task {self._host.run.task_id!r} of Dag {self._host.run.dag_id!r}"
-        # Airflow overlooks a removed task, and a stub that nothing handles must not leave its run
-        # green.
         if self._details.is_stub:
             raise _CannotStartError(
                 f"this bundle has no handler for {task}. Add a @Builder.Task method or a "
                 "TaskHandler with that id, and pack the bundle again."
             )
-        self._log.write(ERROR, f"The {task} is no longer in this bundle; marking it as removed.")
-        self._channel.send(messages.TaskState(state="removed", end_date=datetime.now(UTC)))
+        missing = f"this worker's copy of the bundle has no {task}"
+        retries = int(airflow_setting("workers", "missing_dag_retries", "3"))
+        if self._details.ti_context.task_reschedule_count >= retries:
+            raise _CannotStartError(f"{missing}: deploy the same bundle to every machine")
+        self._log.write(ERROR, f"Cannot start yet: {missing}")
+        seconds = int(airflow_setting("workers", "missing_dag_retry_delay", "60"))
+        return Outcome("up_for_reschedule", delay=timedelta(seconds=seconds))
 
-    def _prepare(self, plan: TaskPlan) -> Attempt:
+    def _prepare(self, plan: TaskPlan, attempt: Attempt) -> None:
         if plan.options.get("inlets") or plan.options.get("outlets"):
             self._check_assets()
         if plan.timeout is not None:
             seconds = plan.timeout.total_seconds()
             self._channel.send(messages.SetExecutionTimeout(timeout_seconds=seconds))
-            process.die_if_stuck_after(seconds)
-        attempt = Attempt(plan, self._host)
+            stopping.die_if_stuck_after(seconds)
         signal.signal(
             signal.SIGTERM, lambda *_: attempt.cancel(TaskCancelledError("the task got SIGTERM"))
         )
         os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
-        return attempt
 
     def _check_assets(self) -> None:
         """Airflow would let the task succeed, and drop an inactive asset's events."""
@@ -131,7 +148,7 @@ class TaskRun:
                 raise
             self._send(failed_or_retried(self._host, error))
         if isinstance(outcome.error, TaskTimeoutError | TaskCancelledError):
-            process.terminate_children()
+            stopping.terminate_children()
 
     def _send(self, outcome: Outcome) -> None:
         now = datetime.now(UTC)
@@ -144,8 +161,6 @@ class TaskRun:
             self._log.write(INFO, f"Skipped: {str(outcome.error or '') or 'no reason given'}")
             message = messages.TaskState(state="skipped", end_date=now)
         elif outcome.state == "up_for_reschedule":
-            from dagwire._execution.resuming import SHORTEST_RESCHEDULE
-
             date = now + max(outcome.delay or timedelta(0), SHORTEST_RESCHEDULE)
             self._log.write(INFO, f"Rescheduled for {date.isoformat(timespec='seconds')}")
             message = messages.RescheduleTask(reschedule_date=date, end_date=now)
@@ -162,8 +177,6 @@ class TaskRun:
             self._channel.send(messages.SkipDownstreamTasks(tasks=list(task_ids)))
 
     def _wait_for(self, request: Defer | Ask) -> msgspec.Struct:
-        from dagwire._packed.task import waiting
-
         if isinstance(request, Defer):
             self._log.write(INFO, f"Deferring to {request.trigger_classpath}")
             return waiting.deferral(request, self._details.ti)
@@ -182,8 +195,6 @@ class TaskRun:
 
     def _reason(self, error: BaseException) -> str:
         """One line for Airflow's UI. It is stored, not logged, so nothing else masks it."""
-        from traceback import format_exception_only
-
         text = "".join(format_exception_only(error))
         text = text.removeprefix(f"{type(error).__module__}.")
         if getattr(error, "plain", False):

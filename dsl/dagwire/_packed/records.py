@@ -1,0 +1,73 @@
+"""What `pack` writes down about a project and its tasks, for a worker to read."""
+
+from __future__ import annotations
+
+import zlib
+from datetime import date, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from dagwire._importer import Importer
+from dagwire._model.inputs import Result, leaves
+from dagwire._model.plan import TaskPlan
+from dagwire._project import ProjectDags, Source
+
+_MOST_FETCHED_AHEAD = 8
+"""A task that cannot be loaded reports so only after Airflow has answered these requests."""
+
+
+class ProjectRecord(NamedTuple):
+    """How to import a project. Paths are relative to its folder."""
+
+    sources: list[tuple[str, str, str]]
+    """Each Dag module's file, import root and name, in the order in which they are imported."""
+    shared_roots: list[str]
+    """The folders that every module may import from, after its own root."""
+
+    def load(self, folder: str) -> ProjectDags:
+        """Import the project's copy in `folder`, and build its Dags as `dagwire run` does."""
+        dags = ProjectDags(Importer([Path(folder, root) for root in self.shared_roots]))
+        dags.load(
+            Source(Path(folder, file), Path(folder, root), module)
+            for file, root, module in self.sources
+        )
+        return dags
+
+
+class TaskRecord(NamedTuple):
+    """One task, as it was when its bundle was packed."""
+
+    checksums: dict[str, int]
+    """Of each part of the task that the wiring decides, by the part's name in an error."""
+    first_inputs: list[str]
+    """The upstreams whose results can be fetched while the project is imported."""
+
+
+def record_task(task: TaskPlan) -> TaskRecord:
+    """Describe a task in a way that is the same on every machine and in every process."""
+    function = task.body.owner or task.body.function
+    # Callbacks and other objects may rightly hold the worker's own settings.
+    scalars = str | int | float | date | timedelta
+    parts = {
+        "function": [getattr(function, "__qualname__", None), task.body.name],
+        "arguments": [task.inputs, task.params and task.params.defaults],
+        "conditions": [task.branches, task.guards],
+        "upstreams": sorted(task.upstream),
+        "options": {
+            key: value for key, value in task.options.items() if isinstance(value, scalars)
+        },
+    }
+    # Types are left out. They come from the source, which the bundle carries.
+    encoder = msgspec.json.Encoder(enc_hook=lambda declared_type: None)
+    checksums = {name: zlib.crc32(encoder.encode(part)) for name, part in parts.items()}
+    return TaskRecord(checksums, _first_inputs(task))
+
+
+def _first_inputs(task: TaskPlan) -> list[str]:
+    if task.guards:  # A false guard skips the task before it reads any input.
+        return []
+    sources = (leaf for source in task.inputs.values() for leaf in leaves(source))
+    results = [leaf.task_id for leaf in sources if isinstance(leaf, Result) and not leaf.mapped]
+    return list(dict.fromkeys(results))[:_MOST_FETCHED_AHEAD]
