@@ -6,6 +6,8 @@ python dev.py test-wide      the tests on Celery, providers and other versions; 
 python dev.py lint           ruff, mypy --strict and the import rules
 python dev.py lock           rewrite the lock files from pyproject.toml
 python dev.py COMMAND ...    any installed command, such as `dagwire graph examples/sales`
+
+Put `with-providers` first to use .venv-providers, which also has Celery and the heavy providers.
 """
 
 import hashlib
@@ -16,9 +18,10 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-VENV = ROOT / ".venv"
+WITH_PROVIDERS = sys.argv[1:2] == ["with-providers"]
+VENV = ROOT / (".venv-providers" if WITH_PROVIDERS else ".venv")
 BIN = VENV / "bin"
-LOCK = ROOT / "requirements.lock"
+LOCK = ROOT / ("tools/providers.lock" if WITH_PROVIDERS else "requirements.lock")
 
 JOBS = {
     "demo": [
@@ -60,7 +63,7 @@ def set_up() -> None:
     stamp = VENV / "installed-from"
     if stamp.exists() and stamp.read_text() == wanted:
         return
-    print("Installing into .venv ...", file=sys.stderr)
+    print(f"Installing into {VENV.name} ...", file=sys.stderr)
     if not (BIN / "uv").exists():
         venv.create(VENV, with_pip=True, symlinks=True)
         run("python", "-m", "pip", "install", "--quiet", "--constraint", str(LOCK), "uv")
@@ -85,4 +88,4 @@ def main(arguments: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(sys.argv[2:] if WITH_PROVIDERS else sys.argv[1:])

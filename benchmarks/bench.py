@@ -7,6 +7,7 @@ import subprocess
 import sys
 import uuid
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,26 +23,34 @@ _COMPILED = ("airflow", "dagwire", "dagwire_codegen", "dagwire_generated")
 
 
 class Command(NamedTuple):
+    """Something to time: command lines, and the folder in which they run."""
+
     name: str
     folder: Path
     lines: Sequence[Sequence[str]]
     """Run one after the other, and timed together."""
     before: Callable[[], object] = lambda: None
-    """Not timed."""
+    """Called before each repeat, and not timed."""
     environment: Mapping[str, str] = {}
 
 
 class Cost(NamedTuple):
+    """A command's milliseconds and peak megabytes."""
+
     time: Sample
     memory: Sample
 
 
 class Bench:
-    def __init__(self, folder: Path, quick: bool, airflow_home: Path | None) -> None:
-        self.quick = quick
+    """The tools of one benchmark run. Every row gets it as its argument."""
+
+    def __init__(
+        self, folder: Path, airflow_home: Path | None, *, quick: bool, brief: bool
+    ) -> None:
+        self.quick, self.brief = quick, brief
         self._folder = folder
         self._airflow_home = airflow_home
-        self._started: LocalAirflow | None = None
+        self._servers = ExitStack()
         # Also drops PYTHONDONTWRITEBYTECODE: without bytecode, Airflow imports far more slowly.
         self.environment = airflow_server.environment(folder / "idle-airflow")
         self.environment["AIRFLOW__CORE__LOAD_EXAMPLES"] = "False"
@@ -53,16 +62,21 @@ class Bench:
         subprocess.run([sys.executable, "-m", "compileall", "-qq", *folders], check=False)
 
     def close(self) -> None:
-        if self._started:
-            self._started.stop()
+        """Stop the servers that were started."""
+        self._servers.close()
 
     def pick(self, full: T, quick: T) -> T:
+        """Return `quick` under --quick, and `full` otherwise."""
         return quick if self.quick else full
 
     def repeats(self, full: int) -> int:
-        return 1 if self.quick else full
+        """Return how many samples to take, where a full run takes `full`."""
+        if self.quick:
+            return 1
+        return min(full, max(3, full // 3)) if self.brief else full
 
     def folder(self, files: Mapping[str, str] = {}) -> Path:
+        """Create a scratch folder that holds these files."""
         folder = self._folder / unique("case")
         folder.mkdir()
         for name, text in files.items():
@@ -70,17 +84,19 @@ class Bench:
         return folder
 
     def project(self, files: Mapping[str, str]) -> Path:
-        """A folder whose twins are fresh."""
+        """Create a folder that holds these files and their twins."""
         folder = self.folder(files)
         self.run(folder, "dagwire", "gen")
         return folder
 
     def packed(self, files: Mapping[str, str]) -> Path:
+        """Pack these files, and return the bundle's path."""
         folder = self.project(files)
         self.run(folder, "dagwire", "pack")
         return folder / "dist/bundle"
 
     def run(self, folder: Path, *line: str, environment: Mapping[str, str] = {}) -> str:
+        """Run a command that must succeed, and return its output."""
         finished = subprocess.run(
             line, cwd=folder, env=self.environment | dict(environment), capture_output=True
         )
@@ -90,7 +106,7 @@ class Bench:
         return finished.stdout.decode()
 
     def time(self, repeats: int, *commands: Command, warm_up: bool = True) -> list[Cost]:
-        """The commands take turns, so that a slow spell of the machine falls on all of them."""
+        """Time the commands. They take turns, so that a slow spell falls on all of them."""
         costs = [Cost(Sample(each.name, []), Sample(each.name, [])) for each in commands]
         for turn in range(-warm_up, self.repeats(repeats)):
             for command, cost in zip(commands, costs, strict=True):
@@ -106,21 +122,31 @@ class Bench:
 
     @cached_property
     def airflow(self) -> LocalAirflow:
-        """Started on first use. Those rows come last, since even an idle Airflow takes CPU."""
+        """A running Airflow on PostgreSQL, started on first use."""
         if self._airflow_home:
             return LocalAirflow(self._airflow_home)
-        self._started = LocalAirflow.start(self._folder / "airflow")
-        return self._started
+        started = LocalAirflow.start(self._folder / "airflow")
+        self._servers.callback(started.stop)
+        return started
+
+    @cached_property
+    def database(self) -> dict[str, str]:
+        """The variables that give `airflow dags test` a PostgreSQL, started on first use."""
+        home = self._folder / "database"
+        self._servers.enter_context(airflow_server.database_only(home))
+        return {"AIRFLOW_HOME": str(home)}
 
 
 def dagwire(folder: Path, *arguments: str) -> Command:
+    """Describe one `dagwire` command for `Bench.time`."""
     return Command(f"dagwire {' '.join(arguments)}", folder, [["dagwire", *arguments]])
 
 
 def unique(prefix: str) -> str:
+    """Return a name that no other case uses."""
     return f"{prefix}_{uuid.uuid4().hex[:8]}"
 
 
 def _uv_cache() -> str:
-    """The user's own, so that no timing includes a download."""
+    """Return the user's own uv cache, so that no timing includes a download."""
     return subprocess.check_output([sys.executable, "-m", "uv", "cache", "dir"], text=True).strip()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable
+from importlib.metadata import version
 from typing import NamedTuple
 
 _LAYER = 10
@@ -29,31 +30,32 @@ with open("/proc/self/status") as status:
 
 
 class Dags(NamedTuple):
+    """One case: a Dag of some shape and size, or several copies of it."""
+
     id: str
     shape: str
     tasks: int
     copies: int = 1
     imports_pandas: bool = False
-    in_bundle: bool = False
-    """A module-level `Bundle` holds the class."""
 
     def __str__(self) -> str:
         dags = f"{self.copies} Dags of " if self.copies > 1 else ""
-        extras = ", pandas" * self.imports_pandas + ", in a Bundle" * self.in_bundle
+        extras = ", pandas" * self.imports_pandas
         return f"{dags}{self.tasks:,} tasks, {self.shape}{extras}"
 
     @property
     def ids(self) -> list[str]:
+        """The Dag id of each copy."""
         return [self.id] if self.copies == 1 else [f"{self.id}_{n}" for n in range(self.copies)]
 
     def dagwire(self, queue: str | None = None) -> dict[str, str]:
-        """One file for each Dag, with `flow0.py` first."""
+        """Write the dagwire source: one file for each Dag, with `flow0.py` first."""
         options = f", task_defaults=Builder.Task(queue={queue!r})" if queue else ""
         files = {f"flow{n}.py": self._class(n, id, options) for n, id in enumerate(self.ids)}
         return files | ({"pyproject.toml": pandas_project()} if self.imports_pandas else {})
 
     def stock(self) -> str:
-        """One file for all of them, which is the least work for Airflow."""
+        """Write the TaskFlow source: one file for all the Dags, the least work for Airflow."""
         lines = ["from airflow.sdk import DAG, task", self._imports]
         for id in self.ids:
             lines.append(f"with DAG({id!r}, max_active_tasks=1):")
@@ -74,8 +76,6 @@ class Dags(NamedTuple):
             lines += ["    @Builder.Task", *self._function(index, ["self"])]
         lines += ["    @wiring", "    def flow(f: FlowRef) -> None:"]
         lines += [f"        r{index} = f.{self._call(index)}" for index in range(self.tasks)]
-        if self.in_bundle:
-            lines += ["from dagwire import Bundle", "bundle = Bundle(Flow)"]
         return "\n".join(lines) + "\n"
 
     def _upstreams(self, index: int) -> list[int]:
@@ -92,13 +92,13 @@ class Dags(NamedTuple):
 
 
 def pandas_project() -> str:
-    from importlib.metadata import version
-
+    """Write a pyproject.toml that needs the installed pandas."""
     pins = [f"{name}=={version(name)}" for name in ("numpy", "pandas")]
     return f'[project]\nname = "bench"\nversion = "1"\ndependencies = {pins}\n'
 
 
 def mapping(items: int) -> dict[str, str]:
+    """Write the source of a Dag that maps one task over this many items."""
     source = f"""\
 from dagwire import Builder, each, wiring
 from flow0_ref import FlowRef

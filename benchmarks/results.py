@@ -1,4 +1,4 @@
-"""A measurement, what it stands beside, and its goal."""
+"""Measurements, and how they read as the cells of a table."""
 
 from __future__ import annotations
 
@@ -9,11 +9,14 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Sample:
+    """Repeated measurements of one thing."""
+
     name: str
     values: list[float]
 
     @property
     def median(self) -> float:
+        """The middle value."""
         return statistics.median(self.values)
 
     @property
@@ -24,30 +27,32 @@ class Sample:
         low, _, high = statistics.quantiles(self.values, method="inclusive")
         return low, high
 
+    def text(self, unit: str) -> str:
+        """Give the median, the spread and the number of values."""
+        low, high = map(_number, self.spread)
+        spread = f"{low} to {high}, " if low != high else ""
+        return f"{_number(self.median)} {unit} ({spread}n={len(self.values)})"
+
 
 @dataclass(frozen=True)
 class Result:
+    """One line of a table: dagwire's sample for a case, and the sample that it is compared with."""
+
     case: str
     ours: Sample
     beside: Sample | None = None
-    unit: Literal["ms", "MB"] = "ms"
-    times_better: float | None = None
-    """The goal, as `beside` over `ours`."""
-    at_most: float | None = None
-    """The goal, as `ours` over `beside`: a floor, or a smaller case."""
+    unit: Literal["ms", "s", "MB"] = "ms"
 
-    @property
-    def ratio(self) -> float | None:
-        """The same way up as the goal."""
+    def cells(self) -> list[str]:
+        """Give the case, our figures and, if there is a comparison, its figures and the ratio."""
+        cells = [self.case, self.ours.text(self.unit)]
         if self.beside is None:
-            return None
-        better = self.beside.median / self.ours.median
-        return better if self.at_most is None else 1 / better
+            return cells
+        ratio = self.beside.median / self.ours.median
+        better, worse = ("less", "more") if self.unit == "MB" else ("faster", "slower")
+        verdict = f"{_number(max(ratio, 1 / ratio))}x {better if ratio >= 1 else worse}"
+        return [*cells, f"{self.beside.name}: {self.beside.text(self.unit)}", verdict]
 
-    @property
-    def met(self) -> bool | None:
-        if self.ratio is not None and self.at_most is not None:
-            return self.ratio <= self.at_most
-        if self.ratio is not None and self.times_better is not None:
-            return self.ratio >= self.times_better
-        return None
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

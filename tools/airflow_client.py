@@ -99,6 +99,7 @@ class LocalAirflow:
     def trigger(
         self, dag_id: str, conf: Mapping[str, object] = {}, *, logical_date: datetime | None = None
     ) -> Run:
+        """Start a run of the Dag, with `conf` as its params."""
         run_id = f"run-{uuid.uuid4().hex[:12]}"
         date = logical_date and logical_date.isoformat()
         body = {"dag_run_id": run_id, "conf": dict(conf), "logical_date": date}
@@ -106,15 +107,16 @@ class LocalAirflow:
         return Run(self, dag_id, run_id)
 
     def runs(self, dag_id: str) -> list[Run]:
-        """Oldest first, whatever started them."""
+        """List the Dag's runs, oldest first, whatever started them."""
         rows = self.query("SELECT run_id FROM dag_run WHERE dag_id = ? ORDER BY id", dag_id)
         return [Run(self, dag_id, row["run_id"]) for row in rows]
 
     def set_variable(self, key: str, value: str) -> None:
+        """Create or replace a Variable."""
         self._put("/variables", {"key": key, "value": value})
 
     def set_connection(self, conn_id: str, conn_type: str = "generic", **fields: object) -> None:
-        """`fields`: host, schema, login, password, port, extra (JSON text)."""
+        """Create or replace a Connection. `fields`: host, schema, login, password, port, extra."""
         self._put("/connections", {"connection_id": conn_id, "conn_type": conn_type, **fields})
 
     def _put(self, path: str, entity: Mapping[str, object]) -> None:
@@ -125,12 +127,15 @@ class LocalAirflow:
 
 @dataclass
 class Deployment:
+    """A file that was put in one of Airflow's folders at the time `since`."""
+
     airflow: LocalAirflow
     name: str
     path: Path
     since: datetime
 
     def dag_ids(self) -> list[str]:
+        """List the Dags that Airflow has parsed from this version of the file."""
         rows = self.airflow.query(
             "SELECT dag_id FROM dag WHERE fileloc = ? AND last_parsed_time >= ? ORDER BY dag_id",
             str(self.path),
@@ -139,6 +144,7 @@ class Deployment:
         return [row["dag_id"] for row in rows]
 
     def import_error(self) -> str:
+        """Return the error that Airflow shows for this version of the file, if any."""
         rows = self.airflow.query(
             "SELECT stacktrace FROM import_error WHERE filename IN (?, ?) AND timestamp >= ?",
             self.name,
@@ -148,13 +154,14 @@ class Deployment:
         return "\n".join(row["stacktrace"] for row in rows)
 
     def wait(self, *, check: bool = True, timeout: float = TIMEOUT) -> Deployment:
-        """Until Airflow has parsed it. A file with no Dags, only handlers, needs no wait."""
+        """Wait until Airflow has parsed it. A file that has only handlers needs no wait."""
         wait_for(lambda: self.dag_ids() or self.import_error(), f"a parse of {self.name}", timeout)
         if check and (error := self.import_error()):
             raise AirflowError(f"{self.name} has an import error:\n{error}")
         return self
 
     def remove(self) -> None:
+        """Delete the file."""
         self.path.unlink(missing_ok=True)
 
 
@@ -172,10 +179,12 @@ class Run:
 
     @property
     def state(self) -> str:
+        """The run's state now."""
         sql = "SELECT state FROM dag_run WHERE dag_id = ? AND run_id = ?"
         return str(self.airflow.query(sql, self.dag_id, self.run_id)[0]["state"])
 
     def wait(self, timeout: float = TIMEOUT) -> Run:
+        """Wait until the run has succeeded or failed."""
         try:
             wait_for(lambda: self.state in ("success", "failed"), self.dag_id, timeout)
         except AirflowError as error:
@@ -183,11 +192,12 @@ class Run:
         return self
 
     def wait_for_task(self, task_id: str, *states: str, map_index: int = -1) -> None:
+        """Wait until the task is in one of these states."""
         key = task_id if map_index < 0 else f"{task_id}[{map_index}]"
         wait_for(lambda: self.states().get(key) in states, f"{key} to be {' or '.join(states)}")
 
     def instances(self) -> list[dict[str, Any]]:
-        """Rows of `task_instance`, the latest try of each, with `map_index`."""
+        """Return the rows of `task_instance`, the latest try of each, with `map_index`."""
         return self.airflow.query(
             "SELECT *, region_index AS map_index FROM task_instance "
             "WHERE dag_id = ? AND run_id = ? AND working_set ORDER BY task_id, region_index",
@@ -196,29 +206,31 @@ class Run:
         )
 
     def instance(self, task_id: str, map_index: int = -1) -> dict[str, Any]:
+        """Return one task's row of `task_instance`."""
         rows = {(row["task_id"], row["map_index"]): row for row in self.instances()}
         return rows[task_id, map_index]
 
     def states(self) -> dict[str, str | None]:
-        """By task id; a mapped instance is `task[index]`."""
+        """Return the states by task id. A mapped instance is `task[index]`."""
         return {
             row["task_id"] + ("" if row["map_index"] < 0 else f"[{row['map_index']}]"): row["state"]
             for row in self.instances()
         }
 
     def xcoms(self, task_id: str, map_index: int = -1) -> dict[str, Any]:
-        """Everything that the task pushed, as stored, by key."""
+        """Return everything that the task pushed, as stored, by key."""
         sql = "SELECT key, value FROM xcom_v2 WHERE task_instance_id = ?"
         rows = self.airflow.query(sql, self.instance(task_id, map_index)["id"])
         return {row["key"]: row["value"] for row in rows}
 
     def value(self, task_id: str, map_index: int = -1) -> Any:
+        """Return the task's result as stored, or None if it has none."""
         return self.xcoms(task_id, map_index).get("return_value")
 
     def records(
         self, task_id: str, map_index: int = -1, try_number: int | None = None
     ) -> list[dict[str, Any]]:
-        """The task log of one try, by default the latest: event, level, logger and so on."""
+        """Return the log records of one try, by default the latest."""
         try_number = try_number or self.instance(task_id, map_index)["try_number"]
         folder = self.airflow.home.joinpath(
             "logs", f"dag_id={self.dag_id}", f"run_id={self.run_id}", f"task_id={task_id}"
@@ -229,7 +241,7 @@ class Run:
         return [json.loads(line) for line in text.split("\n")[:-1]]
 
     def log(self, task_id: str, map_index: int = -1, try_number: int | None = None) -> str:
-        """The same as text, with every field of every record."""
+        """Return the log of one try as text, with every field of every record."""
         records = self.records(task_id, map_index, try_number)
         return "\n".join(" ".join(map(str, record.values())) for record in records)
 
@@ -240,6 +252,7 @@ class Run:
         self.airflow.api("PATCH", path, {"chosen_options": [option]})
 
     def clear(self, *task_ids: str) -> None:
+        """Clear these tasks, so that they run again."""
         body = {"dag_run_id": self.run_id, "task_ids": task_ids, "only_failed": False}
         self.airflow.api(
             "POST", f"/dags/{self.dag_id}/clearTaskInstances", {**body, "dry_run": False}

@@ -40,22 +40,21 @@ runs four. This runs more, on an Airflow that it starts on loopback:
 python dev.py python -m tests.conformance.campaign --count 280
 ```
 
-| Seeds 0 to 279, on a busy two-core AMD EPYC | Identical | Airflow's race only | Different |
-| --- | --: | --: | --: |
-| Bundle | 267 | 13 | 0 |
-| `to_dag` | 268 | 12 | 0 |
-
-The race: a task with a reason to be `skipped` and a reason to be `upstream_failed`, such as one
-skipped and one failed upstream, gets whichever Airflow sees first. The comparison allows that and
-what follows from it, which can include the run's state, and nothing else.
+Airflow has one race: a task with a reason to be `skipped` and a reason to be `upstream_failed`,
+such as one skipped and one failed upstream, gets whichever Airflow sees first. The comparison
+allows that and what follows from it, which can include the run's state, and nothing else.
 """
 
 
 class NotApplicable(msgspec.Struct, forbid_unknown_fields=True):
+    """Why a row has no meaning on a target."""
+
     reason: str = msgspec.field(name="n/a")
 
 
 class Row(msgspec.Struct, forbid_unknown_fields=True):
+    """One capability, and the tests that prove it on each target."""
+
     how: str
     everywhere: list[str] = []
     """Tests of the conformance suite, which run once on each target that is not n/a."""
@@ -64,6 +63,7 @@ class Row(msgspec.Struct, forbid_unknown_fields=True):
     to_dag: list[str] | NotApplicable = []
 
     def proof(self, target: str) -> list[str] | NotApplicable:
+        """Name the tests that prove this row on the target, or say why none can."""
         own: list[str] | NotApplicable = getattr(self, target)
         if isinstance(own, NotApplicable):
             return own
@@ -74,6 +74,7 @@ Matrix = dict[str, dict[str, Row]]
 
 
 def load(path: Path) -> Matrix:
+    """Read the matrix, and refuse a cell that has neither a test nor a reason."""
     try:
         matrix = msgspec.yaml.decode(path.read_bytes(), type=Matrix)
     except msgspec.DecodeError as error:
@@ -85,6 +86,7 @@ def load(path: Path) -> Matrix:
 
 
 def page(matrix: Matrix) -> str:
+    """Write the page's Markdown."""
     lines = [_INTRODUCTION]
     for section, rows in matrix.items():
         lines += [f"## {section}", "", _table_row("Row", "How", *TARGETS.values())]
@@ -97,7 +99,7 @@ def page(matrix: Matrix) -> str:
 
 
 def unproven(matrix: Matrix, results: Path) -> list[str]:
-    """One line for each named test that a JUnit report does not show as passed."""
+    """Return one line for each named test that a JUnit report does not show as passed."""
     outcomes: dict[str, set[str]] = {}
     for case in ElementTree.parse(results).iter("testcase"):
         test = f"{case.attrib['classname'].replace('.', '/')}.py::{case.attrib['name']}"

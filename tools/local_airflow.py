@@ -38,6 +38,7 @@ _IMPORTS_AIRFLOW = re.compile(r"^(from|import) (dagwire\.)?airflow\b", re.MULTIL
 
 
 def pack(project: Path, bundle: Path, *options: str) -> Path:
+    """Run `dagwire pack` on the project, and return the bundle's path."""
     command = [sys.executable, "-m", "dagwire_codegen", "pack", project, "-o", bundle, *options]
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if done.returncode:
@@ -46,7 +47,7 @@ def pack(project: Path, bundle: Path, *options: str) -> Path:
 
 
 def deploy_example(airflow: LocalAirflow, folder: Path) -> list[Deployment]:
-    """Pack it, unless it uses `to_dag`; copy its Dag files; and wait until Airflow has its Dags."""
+    """Deploy an example, as a bundle unless it uses `to_dag`, and wait for its Dags."""
     sources = {path: path.read_text() for path in sorted(folder.glob("*.py"))}
     dag_files = {path: text for path, text in sources.items() if _IMPORTS_AIRFLOW.search(text)}
     helpers: list[Deployment] = []

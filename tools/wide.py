@@ -14,9 +14,12 @@ import time
 import tomllib
 from collections.abc import Callable
 from functools import partial
+from importlib.metadata import metadata
 from pathlib import Path
 
 import click
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 from uv import find_uv_bin
 
 from tools import programs
@@ -83,11 +86,20 @@ def older_airflow(version: str, as_of: str | None, folder: Path) -> Prepared:
 
 
 def newest_python(folder: Path) -> Prepared:
-    """Every ordinary test, on the newest Python that is installed or that conda-forge has."""
-    environment = Environment(folder, _newest_python(folder))
-    click.echo(_output(environment.python, "--version").strip())
+    """The tests that need no Airflow, on the newest Python. Airflow may not support it yet."""
+    environment = Environment(folder, _newest_python(folder, ""))
+    for_tests = ["pytest", "pytest-timeout", "hypothesis", "httpx", "psutil", "psycopg[binary]"]
+    for_tests += ["attrs", "mypy", "numpy", "pandas", "prek", "pydantic", "pyyaml"]
+    environment.install("--constraints", _LOCK, "--editable", ".[storage]", *for_tests)
+    return environment, ["-p", "tests.without_airflow", "-m", "not live"]
+
+
+def newest_python_for_airflow(folder: Path) -> Prepared:
+    """The live tests, on the newest Python that Airflow supports."""
+    supported = metadata("apache-airflow")["Requires-Python"]
+    environment = Environment(folder, _newest_python(folder, supported))
     environment.install("--requirements", _LOCK, "--editable", ".")
-    return environment, []
+    return environment, ["-m", "live"]
 
 
 def lowest_versions(folder: Path) -> Prepared:
@@ -111,6 +123,7 @@ PARTS: dict[str, Callable[[Path], Prepared]] = {
     "airflow-3.3": partial(older_airflow, "3.3.*", "2026-11-01"),
     "airflow-3.4.0": partial(older_airflow, "3.4.0", None),
     "newest-python": newest_python,
+    "airflow-python": newest_python_for_airflow,
     "lowest-versions": lowest_versions,
 }
 
@@ -155,18 +168,17 @@ def _with_providers(folder: Path) -> Environment:
     return environment
 
 
-def _newest_python(folder: Path) -> str:
-    """Return the path of the newest Python that uv finds, or of conda-forge's if that is newer."""
+def _newest_python(folder: Path, allowed: str) -> str:
+    """Return the path of the newest allowed Python, among those installed and conda-forge's."""
     listing = _output(find_uv_bin(), "python", "list", "--only-installed")
     found = [sys.executable, *re.findall(r"^cpython-\S+ +(/\S+)", listing, re.MULTILINE)]
     with_conda = folder.with_name("conda")
-    programs.install_from_conda_forge("python", with_conda)
+    programs.install_from_conda_forge(f"python{allowed}", with_conda)
     found += map(str, with_conda.glob("bin/python"))
-
-    def version(python: str) -> int:
-        return int(_output(python, "-c", "import sys; print(sys.hexversion)"))
-
-    return max(found, key=version)
+    paths = {Version(_output(python, "--version").split()[1]): python for python in found}
+    newest = max(SpecifierSet(allowed).filter(paths))
+    click.echo(f"Using Python {newest}.")
+    return paths[newest]
 
 
 def _output(*command: str) -> str:

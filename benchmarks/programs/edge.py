@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 @dataclass
 class Order:
+    """A typical small record."""
+
     id: str
     customer: str
     amount: float
@@ -17,6 +19,7 @@ class Order:
 
 
 def through_dagwire(orders: list[Order]) -> object:
+    """Send the orders across an edge as a bundle does."""
     import msgspec
 
     from dagwire._values.codec import codec_for
@@ -26,6 +29,7 @@ def through_dagwire(orders: list[Order]) -> object:
 
 
 def through_airflow(orders: list[Order]) -> object:
+    """Send the orders across an edge as a stock task does."""
     import msgspec
     from airflow.sdk.serde import deserialize, serialize
 

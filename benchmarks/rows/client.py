@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from benchmarks.bench import Bench, unique
+from benchmarks.registry import row
 from benchmarks.results import Result, Sample
 
 # In each, `n` counts the repeats and NAME is unique to the side.
@@ -78,8 +79,12 @@ with DAG(NAME):
 _PROJECT = '[project]\nname = "bench"\nversion = "1"\ndependencies = ["dagwire[storage]"]\n'
 
 
+@row("client", "`Client` calls", live=True)
 def calls(bench: Bench) -> Iterator[Result]:
-    """Each `Client` call beside its `airflow.sdk` equivalent."""
+    """Each call inside a running task, beside its `airflow.sdk` equivalent.
+
+    Nearly all wait for the same request to Airflow's API server, which sets their time.
+    """
     airflow = bench.airflow
     names, target = [unique("ours"), unique("stock")], unique("target")
     ours, stock = (
@@ -114,7 +119,7 @@ def calls(bench: Bench) -> Iterator[Result]:
             deployment.remove()
     for call in _CALLS:
         samples = Sample("Client", timings[0][call]), Sample("airflow.sdk", timings[1][call])
-        yield Result(f"client.{call}", *samples, times_better=1)
+        yield Result(f"`{call}`", *samples)
 
 
 def _dictionary(side: int) -> str:

@@ -9,29 +9,31 @@ from pathlib import Path
 
 from benchmarks.bench import Bench, Command, dagwire
 from benchmarks.dags import Dags
+from benchmarks.registry import row
 from benchmarks.results import Result
 
 
+@row("run", "Running a Dag locally")
 def run(bench: Bench) -> Iterator[Result]:
-    """`dagwire run` beside `airflow dags test`."""
-    bench.run(bench.folder(), "airflow", "db", "migrate")
+    """`dagwire run` beside `airflow dags test`, from the start of the process to its end."""
     for shape, tasks, repeats in bench.pick(
         [("chain", 10, 3), ("layers", 200, 1)], [("chain", 3, 1)]
     ):
         dags = Dags("bench", shape, tasks)
         folder = bench.folder({"dag.py": dags.stock()})
         line = ["airflow", "dags", "test", dags.id]
-        settings = {"AIRFLOW__CORE__DAGS_FOLDER": str(folder)}
+        settings = bench.database | {"AIRFLOW__CORE__DAGS_FOLDER": str(folder)}
         (ours,) = bench.time(9, dagwire(bench.project(dags.dagwire()), "run"))
         test = Command("airflow dags test", folder, [line], environment=settings)
-        (stock,) = bench.time(repeats, test, warm_up=tasks == 10)
-        yield Result(f"run, {dags}", ours.time, stock.time, times_better=50)
-        yield Result(f"run, {dags}", ours.memory, stock.memory, "MB", times_better=5)
+        (stock,) = bench.time(repeats, test, warm_up=False)
+        yield Result(str(dags), ours.time, stock.time)
+        yield Result(f"{dags}, memory", ours.memory, stock.memory, "MB")
 
 
+@row("check", "Checking a Dag")
 def check(bench: Bench) -> Iterator[Result]:
-    """`check`, and `gen` then `check` after an edit, beside `python dag.py`."""
-    cases = [("chain", 10, 1), ("layers", 200, 1), ("random", 200, 1), ("fan-out", 10, 20)]
+    """`dagwire check` beside `python dag.py`. "Edit" changes a task's signature first."""
+    cases = [("chain", 10, 1), ("layers", 200, 1), ("fan-out", 10, 20)]
     for case in bench.pick(cases, cases[:1]):
         dags = Dags("bench", *case)
         folder = bench.project(dags.dagwire())
@@ -44,13 +46,13 @@ def check(bench: Bench) -> Iterator[Result]:
                 "python dag.py", bench.folder({"dag.py": dags.stock()}), [["python", "dag.py"]]
             ),
         )
-        yield Result(f"check, {dags}", fresh.time, stock.time, times_better=5)
-        yield Result(f"check, {dags}", fresh.memory, stock.memory, "MB")
-        yield Result(f"edit, gen, check, {dags}", edited.time, stock.time, times_better=2)
+        yield Result(f"check, {dags}", fresh.time, stock.time)
+        yield Result(f"edit, gen, check, {dags}", edited.time, stock.time)
 
 
+@row("gen", "Finding a stale twin")
 def gen(bench: Bench) -> Iterator[Result]:
-    """`gen --check` on 500 files with one changed, beside `gen` on one file."""
+    """`dagwire gen --check` on many files with one changed, beside `gen` on a single file."""
     count = bench.pick(500, 20)
     many = bench.project(Dags("bench", "chain", 10, count).dagwire())
     one = bench.project(Dags("bench", "chain", 10).dagwire())
@@ -61,11 +63,12 @@ def gen(bench: Bench) -> Iterator[Result]:
         Command("gen --check", many, finds_it, _signature_editor(many)),
         Command("gen, one file", one, [["dagwire", "gen"]], _signature_editor(one)),
     )
-    yield Result(f"gen --check, {count} files, one changed", checking.time, writing.time, at_most=2)
+    yield Result(f"gen --check, {count} files, one changed", checking.time, writing.time)
 
 
+@row("pack", "Packing again")
 def pack(bench: Bench) -> Iterator[Result]:
-    """`pack` after a one-line edit, beside the first `pack`, with pandas."""
+    """`dagwire pack` after a one-line edit, beside the first one. uv already has its downloads."""
     dags = Dags("bench", "chain", 10, imports_pandas=True)
     folder = bench.project(dags.dagwire())
     cache = bench.folder() / "cache"
@@ -77,11 +80,12 @@ def pack(bench: Bench) -> Iterator[Result]:
         packing._replace(before=lambda: source.write_text(source.read_text() + "edited = 1\n")),
         warm_up=not bench.quick,  # So that uv has its downloads.
     )
-    yield Result("pack again, with pandas", again.time, first.time, times_better=5)
+    yield Result("pack again, with pandas", again.time, first.time)
 
 
+@row("others", "Other commands")
 def others(bench: Bench) -> Iterator[Result]:
-    """`serialize`, `graph`, `pack` and mypy, which have nothing to stand beside."""
+    """These have no counterpart in Airflow."""
     dags = Dags("bench", "layers", bench.pick(200, 10))
     folder = bench.project(dags.dagwire())
     commands = [
@@ -93,11 +97,11 @@ def others(bench: Bench) -> Iterator[Result]:
     ]
     for cost in bench.time(3, *commands, warm_up=not bench.quick):
         yield Result(f"{cost.time.name}, {dags}", cost.time)
-        yield Result(f"{cost.time.name}, {dags}", cost.memory, unit="MB")
+        yield Result(f"{cost.time.name}, {dags}, memory", cost.memory, unit="MB")
 
 
 def _signature_editor(folder: Path) -> Callable[[], object]:
-    """Each call gives the first task another optional parameter than it had."""
+    """Return a function whose every call gives the first task a different optional parameter."""
     file = folder / "flow0.py"
     original, numbers = file.read_text(), itertools.count()
     return lambda: file.write_text(

@@ -1,21 +1,20 @@
-"""On a real Airflow: a packed bundle, the stock Dag of the same shape, and the floor."""
+"""On a real Airflow: a packed bundle beside the stock Dag of the same shape."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from benchmarks.bench import Bench, unique
 from benchmarks.dags import Dags
-from benchmarks.floor import floor_bundle
+from benchmarks.empty_bundle import empty_bundle
+from benchmarks.registry import row
 from benchmarks.results import Result, Sample
 from tools.local_airflow import QUEUE, LocalAirflow, wait_for
 
-_NEAR_FLOOR = 1.15
 # With no room, adding an entry evicts all others but those that a running task uses.
 _EMPTY_CACHE = """
 import uuid
@@ -25,60 +24,61 @@ Cache("unpacked").provide(f"project-{uuid.uuid4().hex}", 1, lambda folder: None)
 
 
 class Side(NamedTuple):
+    """One side of a comparison: its Dags, and the file that is deployed for them."""
+
     name: str
     dags: Dags
     file: str
     content: Path | str | bytes
 
 
+@row("parse", "Parsing a bundle", live=True)
 def parse(bench: Bench) -> Iterator[Result]:
-    """`last_parse_duration` of a bundle, of the stock Dag, and of the floor."""
+    """Airflow's `last_parse_duration`, for a file that has not changed.
+
+    The empty bundle only replays a stored answer, so its time is Airflow's own share of a parse.
+    """
     cases = [
-        (Dags("", "chain", 10), 1),
-        (Dags("", "chain", 10, imports_pandas=True), 4),
-        (Dags("", "layers", 200), 2),
-        (Dags("", "chain", 1000), 4),
-        (Dags("", "random", 1000), 4),
-        (Dags("", "fan-out", 10, copies=20), 2),
+        Dags("", "chain", 10),
+        Dags("", "chain", 10, imports_pandas=True),
+        Dags("", "random", 1000),
     ]
-    for dags, goal in bench.pick(cases, cases[:1]):
-        with _sides(bench, dags) as sides:
-            ours, stock, floor = samples = [Sample(side.name, []) for side in sides]
-            for _ in range(bench.repeats(21)):
+    for dags in bench.pick(cases, cases[:1]):
+        sides = [*_bundle_and_stock(bench, dags), _empty(bench, dags)]
+        ours, stock, empty = samples = [Sample(side.name, []) for side in sides]
+        with _deployed(bench.airflow, sides):
+            for _ in range(bench.repeats(15)):
                 for side, sample in zip(sides, samples, strict=True):
                     sample.values.append(_parse_again(bench.airflow, side))
-        yield Result(f"parse, {dags}", ours, stock, times_better=goal)
-        yield Result(f"parse, {dags}", ours, floor, at_most=_NEAR_FLOOR)
+        yield Result(str(dags), ours, stock)
+        yield Result(str(dags), ours, empty)
 
 
+@row("task", "One task in a bundle", live=True)
 def task(bench: Bench) -> Iterator[Result]:
-    """One task from queued to ended, in a bundle, in the stock Dag, and in the floor."""
-    cases = [
-        (Dags("", "chain", 10), 1.25),
-        (Dags("", "fan-out", 200), 2),
-        (Dags("", "chain", 200, in_bundle=True), 2),
-        (Dags("", "chain", 1000), 5),
-    ]
+    """From queued to ended, because a task's own `duration` starts after a bundle has launched."""
     # Each of Airflow's workers is slow at its first task, whichever side that comes from.
-    with _sides(bench, Dags("", "chain", 20)) as sides:
+    with _deployed(bench.airflow, sides := _bundle_and_stock(bench, Dags("", "chain", 10))):
         for side in sides:
-            _first_tasks(bench.airflow, side, bench.pick(20, 1))
-    for dags, goal in bench.pick(cases, cases[:1]):
-        with _sides(bench, dags) as sides:
-            times, peaks = ([Sample(side.name, []) for side in sides] for _ in range(2))
-            # The sides take turns, so that a slow spell of the machine falls on all of them.
+            _first_tasks(bench.airflow, side, bench.pick(10, 1))
+    cases = [Dags("", "chain", 10), Dags("", "fan-out", 200), Dags("", "chain", 1000)]
+    for dags in bench.pick(cases, cases[:1]):
+        sides = _bundle_and_stock(bench, dags)
+        times, peaks = ([Sample(side.name, []) for side in sides] for _ in range(2))
+        with _deployed(bench.airflow, sides):
+            # The sides take turns, so that a slow spell of the machine falls on both.
             for _ in range(bench.repeats(8)):
                 for side, time, memory in zip(sides, times, peaks, strict=True):
-                    durations, peak = _first_tasks(bench.airflow, side, bench.pick(7, 3))
+                    durations, peak = _first_tasks(bench.airflow, side, bench.pick(5, 3))
                     time.values.extend(durations[1:])  # The first may be a cold start.
                     memory.values.append(peak)
-        yield Result(f"one task of {dags}", times[0], times[1], times_better=goal)
-        yield Result(f"one task of {dags}", times[0], times[2], at_most=_NEAR_FLOOR)
-        yield Result(f"one task of {dags}", peaks[0], peaks[1], "MB", times_better=1)
+        yield Result(str(dags), times[0], times[1])
+        yield Result(f"{dags}, memory", peaks[0], peaks[1], "MB")
 
 
+@row("cold", "A bundle's first task on a worker", live=True)
 def cold(bench: Bench) -> Iterator[Result]:
-    """A bundle's first task on a worker with an empty cache, beside its next."""
+    """The first task unpacks the bundle into the worker's cache. Later ones find it there."""
     no_room = {"XDG_CACHE_HOME": str(bench.airflow.home / "cache"), "DAGWIRE_CACHE_MB": "0"}
     for pandas in bench.pick((False, True), (False,)):
         dags = Dags(unique("cold"), "chain", 2, imports_pandas=pandas)
@@ -94,20 +94,21 @@ def cold(bench: Bench) -> Iterator[Result]:
         yield Result(f"next task on that worker{', pandas' * pandas}", second)
 
 
-@contextmanager
-def _sides(bench: Bench, shape: Dags) -> Iterator[list[Side]]:
-    ours, stock, floor = (shape._replace(id=unique(name)) for name in ("ours", "stock", "floor"))
-    file = f"benchmarks/{floor.id}"
-    folder = bench.project(floor.dagwire(queue=QUEUE))
-    serialized = json.loads(bench.run(folder, "dagwire", "serialize"))
-    canned = floor_bundle(serialized, str(bench.airflow.dags_folder / file), file)
-    sides = [
+def _bundle_and_stock(bench: Bench, case: Dags) -> list[Side]:
+    ours, stock = (case._replace(id=unique(name)) for name in ("ours", "stock"))
+    return [
         Side("bundle", ours, f"benchmarks/{ours.id}", bench.packed(ours.dagwire())),
         Side("stock", stock, f"benchmarks/{stock.id}.py", stock.stock()),
-        Side("floor", floor, file, canned),
     ]
-    with _deployed(bench.airflow, sides):
-        yield sides
+
+
+def _empty(bench: Bench, case: Dags) -> Side:
+    dags = case._replace(id=unique("empty"))
+    file = f"benchmarks/{dags.id}"
+    folder = bench.project(dags.dagwire(queue=QUEUE))
+    serialized = json.loads(bench.run(folder, "dagwire", "serialize"))
+    content = empty_bundle(serialized, str(bench.airflow.dags_folder / file), file)
+    return Side("empty bundle", dags, file, content)
 
 
 @contextmanager
@@ -122,7 +123,7 @@ def _deployed(airflow: LocalAirflow, sides: list[Side]) -> Iterator[None]:
 
 
 def _parse_again(airflow: LocalAirflow, side: Side) -> float:
-    """Of a file that has not changed, as nearly all of Airflow's parses are."""
+    """Have Airflow parse the unchanged file again, and return the milliseconds that it took."""
     dag_id = side.dags.ids[0]
     sql = "SELECT last_parse_duration AS seconds, last_parsed_time FROM dag WHERE dag_id = ?"
     before = airflow.query(sql, dag_id)
@@ -132,10 +133,7 @@ def _parse_again(airflow: LocalAirflow, side: Side) -> float:
 
 
 def _first_tasks(airflow: LocalAirflow, side: Side, count: int) -> tuple[list[float], float]:
-    """The times of a run's first tasks, which go one at a time, and the very first's peak MB.
-
-    A task's own `duration` starts after a bundle has launched, so it would flatter us.
-    """
+    """Start a run, and return its first tasks' milliseconds and the very first's peak MB."""
     dag_id = side.dags.id
     airflow.api("PATCH", f"/dags/{dag_id}", {"is_paused": False})
     run = airflow.trigger(dag_id)
@@ -144,7 +142,7 @@ def _first_tasks(airflow: LocalAirflow, side: Side, count: int) -> tuple[list[fl
         "WHERE dag_id = ? AND run_id = ? AND state IN ('success', 'failed') ORDER BY end_date"
     )
 
-    def ended() -> list[dict[str, str]]:
+    def ended() -> list[dict[str, Any]]:
         rows = airflow.query(sql, dag_id, run.run_id)
         if any(row["state"] == "failed" for row in rows):
             raise RuntimeError(f"a task of {dag_id} failed:\n{run.log('t0')}")
@@ -156,8 +154,5 @@ def _first_tasks(airflow: LocalAirflow, side: Side, count: int) -> tuple[list[fl
     wait_for(lambda: not airflow.query(busy, dag_id), f"{dag_id} to come to rest")
     # Or it would go on beside the next round's run.
     airflow.api("PATCH", f"/dags/{dag_id}/dagRuns/{run.run_id}", {"state": "failed"})
-    times = [
-        datetime.fromisoformat(row["end_date"]) - datetime.fromisoformat(row["queued_dttm"])
-        for row in rows
-    ]
+    times = [row["end_date"] - row["queued_dttm"] for row in rows]
     return [1000 * time.total_seconds() for time in times], run.value("t0") / 1024

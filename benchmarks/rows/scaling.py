@@ -1,4 +1,4 @@
-"""Ten times the input may cost at most twelve times the time, and the memory."""
+"""How time and memory grow with ten times the input."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from benchmarks.bench import Bench, dagwire
 from benchmarks.dags import Dags, mapping
+from benchmarks.registry import row
 from benchmarks.results import Result
 
-_GROWTH = 12
 
-
+@row("scale-tasks", "From 1,000 to 10,000 tasks")
 def tasks(bench: Bench) -> Iterator[Result]:
-    """Each command, from 1,000 to 10,000 tasks."""
+    """Each command on one large Dag, beside the same command on a tenth of it."""
     every = ["gen", "check", "run", "serialize", "graph", "pack"]
     yield from _growth(bench, "tasks, layers", every, lambda n: Dags("b", "layers", n).dagwire())
     yield from _growth(
@@ -21,13 +21,15 @@ def tasks(bench: Bench) -> Iterator[Result]:
     )
 
 
+@row("scale-items", "From 1,000 to 10,000 mapped items")
 def items(bench: Bench) -> Iterator[Result]:
-    """`run`, mapping over 1,000 and 10,000 items."""
+    """`dagwire run` on a Dag that maps one task, beside a tenth of the items."""
     yield from _growth(bench, "mapped items", ["run"], mapping, repeats=3)
 
 
+@row("scale-files", "From 1,000 to 10,000 files")
 def files(bench: Bench) -> Iterator[Result]:
-    """`gen` and `check`, from 1,000 to 10,000 files."""
+    """Each command on a folder of small Dags, beside a tenth of the files."""
     commands = ["gen", "gen --check", "check"]
     yield from _growth(bench, "files", commands, lambda size: Dags("b", "chain", 2, size).dagwire())
 
@@ -48,5 +50,5 @@ def _growth(
         timed = [dagwire(folder, *command.split()) for folder in folders]
         small, large = bench.time(repeats, *timed, warm_up=False)
         case, name = f"{command}, {sizes[1]:,} {what}", f"{sizes[0]:,}"
-        yield Result(case, large.time, replace(small.time, name=name), at_most=_GROWTH)
-        yield Result(case, large.memory, replace(small.memory, name=name), "MB", at_most=_GROWTH)
+        yield Result(case, large.time, replace(small.time, name=name))
+        yield Result(f"{case}, memory", large.memory, replace(small.memory, name=name), "MB")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tools.airflow_server import environment
+from tools.airflow_server import database_only
 
 DAG = """\
 from datetime import UTC, datetime
@@ -70,8 +70,6 @@ class Ears(AirflowPlugin):
 
 SETTINGS = """\
 [core]
-load_examples = False
-hostname_callable = socket.gethostname
 xcom_backend = airflow.providers.common.io.xcom.backend.XComObjectStorageBackend
 [common.io]
 xcom_objectstorage_path = file://{home}/xcoms
@@ -91,14 +89,10 @@ def home(tmp_path_factory):
     }.items():
         (home / name).parent.mkdir(exist_ok=True)
         (home / name).write_text(text)
-    for command in ("db migrate", "dags test tested"):
-        done = subprocess.run(
-            [sys.executable, "-m", "airflow", *command.split()],
-            env=environment(home),
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stdout[-8000:] + done.stderr[-4000:]
+    with database_only(home) as environment:
+        command = [sys.executable, "-m", "airflow", "dags", "test", "tested"]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-8000:] + done.stderr[-4000:]
     return home
 
 

@@ -1,4 +1,4 @@
-"""The floor: a bundle that imports nothing and sends canned frames. No Python bundle is faster."""
+"""An empty bundle: it only replays a stored parse answer, so it shows Airflow's own share."""
 
 from __future__ import annotations
 
@@ -20,13 +20,13 @@ file = open(sys.argv[1], "rb"); file.seek(256); exec(marshal.loads(file.read(%d)
 """
 
 
-def floor_bundle(serialized_dags: list[Any], file: str, relative_file: str) -> bytes:
-    """It answers a parse with these Dags, so that Airflow has the same work to do with them."""
+def empty_bundle(serialized_dags: list[Any], file: str, relative_file: str) -> bytes:
+    """Build a bundle that answers a parse with these Dags, and can run no task."""
     location = {"fileloc": file, "relative_fileloc": relative_file}
     dags = [{"data": {**each, "dag": each["dag"] | location}} for each in serialized_dags]
     result = {"type": "DagFileParsingResult", "fileloc": file, "serialized_dags": dags}
     answer = msgspec.msgpack.encode([1, result])
-    code = marshal.dumps(compile((PROGRAMS / "floor.py").read_text(), "floor", "exec"))
+    code = marshal.dumps(compile((PROGRAMS / "replay_parse.py").read_text(), "replay", "exec"))
     program = (_LAUNCHER % len(code)).ljust(256, b"\n") + code + len(answer).to_bytes(4) + answer
     sdk = {"language": "python", "version": "0", "supervisor_schema_version": API_VERSION}
     manifest = {"airflow_bundle_metadata_version": "1.0", "sdk": sdk, "dags": {}}
