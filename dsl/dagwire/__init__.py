@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from dagwire._execution.errors import TaskTimeoutError as TaskTimeoutError
     from dagwire._execution.errors import VariableNotFoundError as VariableNotFoundError
     from dagwire._execution.errors import XComNotFoundError as XComNotFoundError
+    from dagwire._execution.failures import Failure as Failure
     from dagwire._execution.signals import Ask as Ask
     from dagwire._execution.signals import Defer as Defer
     from dagwire._execution.signals import Fail as Fail
@@ -73,6 +74,7 @@ else:
             "MissingXComError NotFoundError StateNotFoundError TaskCancelledError "
             "TaskLoadError TaskTimeoutError VariableNotFoundError XComNotFoundError"
         ),
+        "dagwire._execution.failures": "Failure",
         "dagwire._execution.signals": "Ask Defer Fail Reschedule Retry RetryPolicy Skip",
         "dagwire._execution.state": "NEVER_EXPIRE StateStore TaskStateStore",
         "dagwire._model.assets": "Asset AssetCondition AssetEvent",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,9 @@ from dagwire._execution.cancellation import Cancellation
 from dagwire._execution.client import Client
 from dagwire._execution.context import Context
 from dagwire._execution.current import running
+from dagwire._execution.display import InputsView
 from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
+from dagwire._execution.failures import ERROR_KEY, error_text
 from dagwire._execution.host import RESULT_KEY, Host, Outcome
 from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Retry, Signal, Skip
 from dagwire._execution.tracebacks import format_error
@@ -26,24 +29,30 @@ if TYPE_CHECKING:
 
 
 def failed_or_retried(host: Host, error: BaseException) -> Outcome:
+    """Return the outcome of an ordinary error: a retry if one is left, and otherwise failure."""
     return Outcome("up_for_retry" if host.run.can_retry else "failed", error=error)
 
 
 class Attempt:
+    """One try at one task, on any target."""
+
     def __init__(self, task: TaskPlan, host: Host) -> None:
         self._task, self._host = task, host
         self._cancellation = Cancellation(
             lambda reason: host.lifecycle.abandon(self._ended_by(reason))
         )
         self.client = Client(task, host)
-        self.context = Context(task, host.run, self._cancellation)
+        self.context = Context(task, host, self._cancellation)
         self._resolver = self.client._resolver
+        self._masker = self.client._masker
+        self._view = InputsView(host.display, self._masker.known) if host.display else None
 
     def run(self) -> Outcome:
-        """Raises nothing but KeyboardInterrupt."""
+        """Run the task once and return how it ended. Raises nothing but KeyboardInterrupt."""
         with running(self.client, self.context):
             try:
                 result = self._cancellation.call(self._call, self._task.timeout)
+                self._show_inputs()
                 outcome = self._succeeded(result)
             except KeyboardInterrupt:
                 raise
@@ -65,7 +74,13 @@ class Attempt:
             raise Fail(str(error)) from None  # Trying again would meet the same params.
         if not all(map(self._resolver.is_true, task.guards)):
             raise Skip("its when() did not come true")
-        return bind(task, run, self._resolver)
+        return bind(task, run, self._resolver, self._view)
+
+    def record_failure(self, outcome: Outcome) -> None:
+        """If the task has failed for good, leave its error where `ctx.failures` finds it."""
+        if outcome.state == "failed" and (error := outcome.error):
+            with suppress(Exception):  # Reporting the task's state matters more.
+                self._host.xcoms.set(ERROR_KEY, error_text(error, self._masker.known))
 
     def call_back(self, outcome: Outcome) -> None:
         """Run the callbacks for this outcome. If one raises, that is logged and changes nothing."""
@@ -82,6 +97,7 @@ class Attempt:
         if faults := body.signature.faults:
             raise TaskLoadError(faults[0].message)
         values = self.arguments()
+        self._show_inputs()
         try:
             function = body.bound()
         except Exception as error:
@@ -124,12 +140,18 @@ class Attempt:
     def _ended_by(self, raised: BaseException) -> Outcome:
         error = self._host.lifecycle.translate(_unwrap_exception_group(raised))
         try:
-            self.client._masker.add_fragments_in(error)
+            self._masker.add_fragments_in(error)
             outcome = self._outcome_of(error, error)
         except Exception as refusal:
             outcome = self._outcome_of(refusal.with_traceback(error.__traceback__), refusal)
+        self._show_inputs()
+        self.record_failure(outcome)
         self.call_back(outcome)
         return outcome
+
+    def _show_inputs(self) -> None:
+        if self._view:
+            self._view.show()
 
     def _outcome_of(self, error: BaseException, cause: BaseException) -> Outcome:
         match error:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from dagwire._execution.display import InputsView
 from dagwire._execution.errors import BindingError, MissingXComError
 from dagwire._execution.host import Binding
 from dagwire._execution.inputs import Absent, Resolver
@@ -32,8 +33,10 @@ def folded(name: str) -> str:
     return name.replace("_", "").casefold()
 
 
-def bind(task: TaskPlan, run: RunInfo, resolver: Resolver) -> dict[str, Any]:
-    """Decoded values by parameter name. A parameter that keeps its default is left out."""
+def bind(
+    task: TaskPlan, run: RunInfo, resolver: Resolver, view: InputsView | None
+) -> dict[str, Any]:
+    """Return decoded values by parameter name. A parameter that keeps its default is left out."""
     signature, arguments = task.body.signature, call_site(task, run)
     if run.map_index >= 0 and signature.data and not arguments:
         raise BindingError(
@@ -51,6 +54,8 @@ def bind(task: TaskPlan, run: RunInfo, resolver: Resolver) -> dict[str, Any]:
             plain = resolver.resolve(source)
         except ValueMismatchError as error:
             raise error.about(_subject(task, name)) from None
+        if view:
+            view.add(name, source, plain)
         if whole and isinstance(plain, dict):
             values[name] = _task_input(
                 task, bare(whole.type), {k: partial(plain.get, k) for k in plain}

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from dagwire._execution.failures import Failure, failures_so_far
 from dagwire._model.assets import AssetEvent
 from dagwire._model.defs import TaskDef
 from dagwire._model.signature import Injected
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from threading import Event
 
     from dagwire._execution.cancellation import Cancellation
-    from dagwire._execution.host import RunInfo
+    from dagwire._execution.host import Host
     from dagwire._model.assets import Asset
     from dagwire._model.plan import TaskPlan
 
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
 class Context(Injected):
     """Injected into any parameter of this type."""
 
-    def __init__(self, task: TaskPlan, run: RunInfo, cancellation: Cancellation) -> None:
+    def __init__(self, task: TaskPlan, host: Host, cancellation: Cancellation) -> None:
+        run = host.run
         self.dag_id: str = run.dag_id
         self.task_id: str = run.task_id
         self.run_id: str = run.run_id
@@ -44,7 +46,7 @@ class Context(Injected):
         """In a failure or retry callback, what went wrong."""
         if run.resume and self.event is None and self.answer is None:
             self.event = {}  # A null payload must not look like the first call.
-        self._task = task
+        self._task, self._host = task, host
         self._cancellation = cancellation
         self._emitted: list[tuple[Asset, dict[str, Any]]] = []
 
@@ -52,6 +54,11 @@ class Context(Injected):
     def cancelled(self) -> Event:
         """Set on SIGTERM or timeout. A task that asks for it gets a moment to stop by itself."""
         return self._cancellation.event
+
+    @property
+    def failures(self) -> list[Failure]:
+        """The tasks of this run that have failed so far, for an alert to name."""
+        return failures_so_far(self._host)
 
     @property
     def task_def(self) -> TaskDef:

@@ -9,7 +9,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
 
@@ -179,8 +179,21 @@ class StateBackend(ABC):
         return os.environ.get("AIRFLOW__STATE_STORE__DEFAULT_RETENTION_DAYS", "30")
 
 
+class TaskInstanceKey(NamedTuple):
+    """Names one task instance of this run."""
+
+    task_id: str
+    map_index: int
+    region: dict[str, Any] = {}  # noqa: RUF012 - never changed
+    """What Airflow needs to tell the passes of a loop apart."""
+
+
 class OtherRuns(ABC):
-    """What lies outside this run: other Dags' runs, and past asset events."""
+    """What lies outside this task: the rest of its run, other Dags' runs, and asset events."""
+
+    @abstractmethod
+    def failed_instances(self, run: RunInfo) -> list[TaskInstanceKey]:
+        """Return the task instances of this Dag run that have failed so far."""
 
     @abstractmethod
     def asset_events(
@@ -222,6 +235,14 @@ class Lifecycle(ABC):
         return
 
 
+class Display(ABC):
+    """The task instance's page in Airflow's UI."""
+
+    @abstractmethod
+    def show_inputs(self, fields: dict[str, Any], label: str | None) -> None:
+        """Store these as its rendered fields, and name a mapped instance by `label`."""
+
+
 class Host(Struct, frozen=True, kw_only=True):
     """Everything that a target gives one attempt. Several threads may use it at once."""
 
@@ -231,5 +252,7 @@ class Host(Struct, frozen=True, kw_only=True):
     state: StateBackend
     other_runs: OtherRuns
     lifecycle: Lifecycle
+    display: Display | None = None
+    """None where the task has no page of its own."""
     memo: dict[int, Any] | None = None
     """For a host that runs a whole mapped task in one process: work that its instances share."""

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.errors import DagNotFoundError
+from dagwire._execution.failures import ERROR_KEY
 from dagwire._execution.host import (
     Host,
     Lifecycle,
@@ -15,6 +16,7 @@ from dagwire._execution.host import (
     RunInfo,
     Secrets,
     StateBackend,
+    TaskInstanceKey,
     XComs,
 )
 from dagwire._execution.signals import Ask, Defer
@@ -118,6 +120,13 @@ class _State(StateBackend):
 class _OtherRuns(OtherRuns):
     def __init__(self, dag_run: Run) -> None:
         self._world, self._start_run = dag_run.world, dag_run.queue_run
+
+    def failed_instances(self, run: RunInfo) -> list[TaskInstanceKey]:
+        return [
+            TaskInstanceKey(task_id, map_index)
+            for ((dag_id, run_id, task_id), map_index), xcoms in self._world.xcoms.items()
+            if (dag_id, run_id) == (run.dag_id, run.run_id) and ERROR_KEY in xcoms
+        ]
 
     def asset_events(
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None

@@ -16,7 +16,9 @@ from airflow.sdk.log import mask_secret
 
 from dagwire._execution.connection import Connection, connection_from_airflow
 from dagwire._execution.errors import DagNotFoundError
+from dagwire._execution.failures import failed_among
 from dagwire._execution.host import (
+    Display,
     Host,
     Lifecycle,
     OtherRuns,
@@ -25,13 +27,20 @@ from dagwire._execution.host import (
     RunInfo,
     Secrets,
     StateBackend,
+    TaskInstanceKey,
 )
 from dagwire._execution.signals import Ask, Defer
 from dagwire._model.assets import Asset, AssetEvent, event_from_airflow
 from dagwire._values.airflow_serde import wrap
 from dagwire.airflow import _outcomes
 from dagwire.airflow._comms import send, status_of, turn
-from dagwire.airflow._versions import FILTERED_EVENTS, STATE_STORES, exceptions
+from dagwire.airflow._versions import (
+    EARLY_LABELS,
+    ENDED_TASKS,
+    FILTERED_EVENTS,
+    STATE_STORES,
+    exceptions,
+)
 from dagwire.airflow._xcoms import AirflowXComs
 
 if TYPE_CHECKING:
@@ -48,6 +57,7 @@ def airflow_host(context: Any, resume: Resume | None = None) -> Host:
         state=_State(context),
         other_runs=_OtherRuns(),
         lifecycle=_Lifecycle(context),
+        display=_Display(context),
     )
 
 
@@ -121,6 +131,11 @@ class _State(StateBackend):
 
 
 class _OtherRuns(OtherRuns):
+    def failed_instances(self, run: RunInfo) -> list[TaskInstanceKey]:
+        ENDED_TASKS.require()
+        request = comms.GetTaskBreadcrumbs(dag_id=run.dag_id, run_id=run.run_id)
+        return failed_among(send(request).breadcrumbs)
+
     def asset_events(
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
     ) -> list[AssetEvent]:
@@ -160,6 +175,20 @@ class _OtherRuns(OtherRuns):
             if status_of(error) == 404:
                 return None
             raise
+
+
+class _Display(Display):
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def show_inputs(self, fields: dict[str, Any], label: str | None) -> None:
+        send(comms.SetRenderedFields(rendered_fields=fields))
+        if label and not self._context["task"].map_index_template:
+            # The task runner renders this when the task ends, and would clear any other label.
+            self._context.update(map_index_template="{{ item_label }}", item_label=label)
+            self._context["ti"].rendered_map_index = label
+            if EARLY_LABELS.available:
+                send(comms.SetRenderedMapIndex(rendered_map_index=label))
 
 
 class _Lifecycle(Lifecycle):

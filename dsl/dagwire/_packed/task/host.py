@@ -9,13 +9,17 @@ from typing import Any
 
 from dagwire._execution.connection import Connection, connection_from_airflow
 from dagwire._execution.errors import DagNotFoundError
+from dagwire._execution.failures import failed_among
 from dagwire._execution.host import (
     RESULT_KEY,
+    Display,
     Lifecycle,
     OtherRuns,
     Outcome,
+    RunInfo,
     Secrets,
     StateBackend,
+    TaskInstanceKey,
     XComs,
 )
 from dagwire._execution.signals import Ask, Defer
@@ -161,6 +165,10 @@ class SupervisorRuns(OtherRuns):
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
 
+    def failed_instances(self, run: RunInfo) -> list[TaskInstanceKey]:
+        request = messages.GetTaskBreadcrumbs(dag_id=run.dag_id, run_id=run.run_id)
+        return failed_among(self._channel.ask(request, messages.TaskBreadcrumbsResult).breadcrumbs)
+
     def asset_events(
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
     ) -> list[AssetEvent]:
@@ -194,6 +202,20 @@ class SupervisorRuns(OtherRuns):
             if error.status == 404:
                 return None
             raise
+
+
+class SupervisorDisplay(Display):
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self.label: str | None = None
+        """The message that ends the task must repeat it, or Airflow clears it."""
+
+    def show_inputs(self, fields: dict[str, Any], label: str | None) -> None:
+        # Nothing waits for the replies, so the body runs while Airflow stores these.
+        self._channel.begin(messages.SetRenderedFields(rendered_fields=fields))
+        if label:
+            self.label = label
+            self._channel.begin(messages.SetRenderedMapIndex(rendered_map_index=label))
 
 
 class SupervisorLifecycle(Lifecycle):

@@ -6,7 +6,6 @@ import os
 import signal
 from _thread import allocate_lock
 from datetime import UTC, datetime, timedelta
-from traceback import format_exception_only
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -14,9 +13,9 @@ import msgspec
 from dagwire._execution.airflow_config import airflow_setting
 from dagwire._execution.attempt import Attempt, failed_or_retried
 from dagwire._execution.errors import TaskCancelledError, TaskTimeoutError
+from dagwire._execution.failures import error_text
 from dagwire._execution.host import SKIPPED_KEY, Host, Outcome
 from dagwire._execution.resuming import SHORTEST_RESCHEDULE
-from dagwire._execution.secrets import masked
 from dagwire._execution.signals import Ask, Defer
 from dagwire._packed import process
 from dagwire._packed.protocol.channel import Channel
@@ -24,6 +23,7 @@ from dagwire._packed.protocol.frames import ProtocolError
 from dagwire._packed.protocol.logs import ERROR, INFO, describe
 from dagwire._packed.task import stopping, waiting
 from dagwire._packed.task.host import (
+    SupervisorDisplay,
     SupervisorLifecycle,
     SupervisorRuns,
     SupervisorSecrets,
@@ -56,6 +56,7 @@ class TaskRun:
         self._channel = Channel(wire)
         self._xcoms = SupervisorXComs(self._channel, details)
         self._secrets = SupervisorSecrets(self._channel)
+        self._display = SupervisorDisplay(self._channel)
         self._host = Host(
             run=self._xcoms.run,
             xcoms=self._xcoms,
@@ -63,6 +64,7 @@ class TaskRun:
             state=SupervisorState(self._channel, details),
             other_runs=SupervisorRuns(self._channel),
             lifecycle=SupervisorLifecycle(details, self._abandon),
+            display=self._display,
         )
         self._reporting = allocate_lock()
 
@@ -86,6 +88,7 @@ class TaskRun:
         except BaseException as error:
             outcome = failed_or_retried(self._host, error)
             if attempt:
+                attempt.record_failure(outcome)
                 attempt.call_back(outcome)
         self._report(outcome)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # An exit hook may hang.
@@ -168,6 +171,8 @@ class TaskRun:
             message = self._wait_for(outcome.request)
         else:
             message = self._failed(outcome, now)
+        if self._display.label and hasattr(message, "rendered_map_index"):
+            message.rendered_map_index = self._display.label
         self._channel.send(message)
 
     def _skip(self, task_ids: Sequence[str]) -> None:
@@ -195,12 +200,10 @@ class TaskRun:
 
     def _reason(self, error: BaseException) -> str:
         """One line for Airflow's UI. It is stored, not logged, so nothing else masks it."""
-        text = "".join(format_exception_only(error))
-        text = text.removeprefix(f"{type(error).__module__}.")
+        text = error_text(error, self._secrets.masked)
         if getattr(error, "plain", False):
-            text = str(error)
-        line = masked(text, self._secrets.masked).strip().partition("\n")[0][:500]
-        return line.encode(errors="replace").decode().replace("\0", "")
+            text = text.partition(": ")[2]
+        return text.partition("\n")[0][:500]
 
 
 def _success(events: Sequence[AssetEvent], now: datetime) -> messages.SucceedTask:
