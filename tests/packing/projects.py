@@ -97,14 +97,21 @@ def archive(bundle: Path, kind: str) -> zipfile.ZipFile:
     return zipfile.ZipFile(io.BytesIO(bundle.read_bytes()[body + offset : body + offset + size]))
 
 
-def wheel(name: str, files: Mapping[str, str], requires: str = "", scripts: str = "") -> bytes:
-    """Version 1 of a pure-Python package."""
-    info = f"{name}-1.dist-info"
+def wheel(
+    name: str,
+    files: Mapping[str, str],
+    requires: str = "",
+    scripts: str = "",
+    version: str = "1",
+    tag: str = "py3-none-any",
+) -> bytes:
+    """A package with these files."""
+    info = f"{name}-{version}.dist-info"
     needs = f"Requires-Dist: {requires}\n" if requires else ""
     files = {
         **files,
-        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n{needs}",
-        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}",
+        f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
         f"{info}/entry_points.txt": f"[console_scripts]\n{scripts}\n",
     }
     buffer = io.BytesIO()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import platform
 import subprocess
 from pathlib import Path
 
@@ -42,7 +43,8 @@ def test_nothing_named_dagwire_is_ever_installed(tmp_path: Path, locked: bool) -
     folder = write(tmp_path / "with é space", files)
     if locked:
         lock(folder)
-    (folder / IMPOSTOR).unlink()
+    else:
+        (folder / IMPOSTOR).unlink()
     assert installed(folder) == {"helper-1"}
 
 
@@ -63,15 +65,29 @@ def test_a_workspace_member_gets_its_part_of_the_lock(tmp_path: Path) -> None:
     assert installed(tmp_path / "teams/sales") == {"six-1.16.0", "helper-1"}
 
 
-def test_uv_lock_decides_versions_and_must_match_pyproject(tmp_path: Path) -> None:
+def test_uv_lock_decides_versions(tmp_path: Path) -> None:
     development = "[dependency-groups]\ndev = ['iniconfig']"
-    lock(write(tmp_path, {"pyproject.toml": pyproject("six==1.16.0", rest=development)}))
-    write(tmp_path, {"pyproject.toml": pyproject("six>=1.16", rest=development)})
+    for asked in ("six==1.16.0", "six>=1.16"):
+        lock(write(tmp_path, {"pyproject.toml": pyproject(asked, rest=development)}))
     assert installed(tmp_path) == {"six-1.16.0"}
 
-    write(tmp_path, {"pyproject.toml": pyproject("six>=1.17")})
-    with pytest.raises(DagError, match=r"asks for six>=1\.17, which is not what is locked"):
-        installed(tmp_path)
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        pyproject("helper", "six", rest=SOURCES),
+        pyproject("helper[more]", rest=SOURCES),
+        pyproject("helper", "six ; sys_platform != 'win32'", rest=SOURCES),
+        pyproject("helper", rest=SOURCES.replace(HELPER, f"private/{HELPER}")),
+    ],
+    ids=["added", "extra", "marker", "source"],
+)
+def test_a_stale_uv_lock_is_refused(tmp_path: Path, edited: str) -> None:
+    helper = wheel("helper", {"helper.py": ""}, "six ; extra == 'more'\nProvides-Extra: more")
+    files = {HELPER: helper, f"private/{HELPER}": helper}
+    lock(write(tmp_path, {**files, "pyproject.toml": pyproject("helper", rest=SOURCES)}))
+    with pytest.raises(DagError, match="run `uv lock`"):
+        installed(write(tmp_path, {"pyproject.toml": edited}))
 
 
 @pytest.mark.parametrize(
@@ -140,6 +156,32 @@ def test_an_edit_to_a_local_dependency_is_never_missed(tmp_path: Path, locked: b
         listings.add(forget_this_machine(libraries))
         assert (libraries / "local.py").read_text() == number
     assert len(listings) == 2
+
+
+def test_a_file_deleted_from_a_local_dependency_is_gone(tmp_path: Path) -> None:
+    files = {
+        "pyproject.toml": pyproject("local", rest="[tool.uv.sources]\nlocal = { path = 'lib' }"),
+        "lib/pyproject.toml": "[project]\nname = 'local'\nversion = '1'",
+        "lib/local/__init__.py": "",
+        "lib/build/lib/local/deleted.py": "",
+    }
+    install_dependencies(find_project(write(tmp_path, files), []), Target(), tmp_path / "out")
+    assert [path.name for path in (tmp_path / "out/local").iterdir()] == ["__init__.py"]
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs a build for glibc")
+@pytest.mark.parametrize("kind", ["unknown-linux-musl", "manylinux_2_17"])
+def test_a_build_for_this_c_library_is_not_shipped_to_another(tmp_path: Path, kind: str) -> None:
+    machine = platform.machine()
+    name = f"helper-1-py3-none-linux_{machine}.whl"
+    files: dict[str, str | bytes] = {
+        "requirements.txt": f"./{name}",
+        name: wheel("helper", {"helper.so": ""}, tag=f"py3-none-linux_{machine}"),
+    }
+    assert installed(write(tmp_path, files)) == {"helper-1"}
+    target = Target(triple=f"{machine}-{kind}")
+    with pytest.raises(DagError, match="helper has no wheel for"):
+        install_dependencies(find_project(tmp_path, []), target, tmp_path / "out")
 
 
 def test_libraries_work_and_say_nothing_of_the_build_machine(

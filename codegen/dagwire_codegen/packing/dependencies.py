@@ -1,15 +1,12 @@
-"""Installing a project's dependencies, and the runtime's, into a folder with uv."""
+"""Installs a project's dependencies, and the runtime's, into a folder."""
 
 from __future__ import annotations
 
-import json
 import os
 import re
-import subprocess
 import sys
 import tempfile
-from collections import Counter
-from collections.abc import Iterator
+import tomllib
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -17,15 +14,24 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
-from uv import find_uv_bin
 
-from dagwire._problems import DagError, Note, Problem
-from dagwire_codegen.packing.project import ProjectFolder, read_text, read_toml
+from dagwire._problems import DagError, Problem
+from dagwire_codegen.packing.built_packages import check_platform, rebuild_local_packages
+from dagwire_codegen.packing.credentials import without_logins
+from dagwire_codegen.packing.installer import Installer
+from dagwire_codegen.packing.lock_install import everything_in, install_from_lock, install_pylock
+from dagwire_codegen.packing.locks import pylock_table, read_lock, refuse_unlocked_sources
+from dagwire_codegen.packing.project import ProjectFolder, read_toml
+from dagwire_codegen.packing.requirement_files import (
+    as_constraints,
+    index_variables,
+    read_lines,
+    requirements_file,
+)
 from dagwire_codegen.packing.target import Target
 
 # Whatever a registry has under that name is not ours, so no requirement may reach one.
 _NO_DAGWIRE = "dagwire ; sys_platform == 'never'"
-_TOML_LOCKS = {"pylock.toml": "packages", "poetry.lock": "package", "pdm.lock": "package"}
 _OTHER_DECLARATIONS = {
     "pyproject.toml": b"[tool.poetry.dependencies]",
     "Pipfile": b"[packages]",
@@ -33,88 +39,80 @@ _OTHER_DECLARATIONS = {
     "setup.cfg": b"install_requires",
 }
 _WITH_STORAGE = re.compile(r"^dagwire *\[[^\]]*\bstorage\b", re.I | re.M)
-_TEXT_LOCKS = ("requirements.lock", "requirements.txt")
 
 
 def install_dependencies(project: ProjectFolder, target: Target, folder: Path) -> None:
+    """Fill a new `folder` with the packages that the bundle carries. Raises DagError."""
     declared = _declared(project)
     _check_python(project, target)
     folder.mkdir()
     with tempfile.TemporaryDirectory(prefix="dagwire-") as scratch:
-        uv = _Uv(project.path, target, folder, Path(scratch))
-        if arguments := _project_arguments(project, declared, uv):
-            uv.install(*arguments)
-            # uv keeps a local folder's wheel until its pyproject.toml changes, edits or not.
-            if local := _from_local_folders(folder):
-                uv.install(*arguments, *(f"--reinstall-package={name}" for name in local))
-            _check_lock(declared, _versions(folder))
-        if missing := _missing_for_runtime(project, declared, _versions(folder)):
-            # Only to add: what the project chose stays as it is.
-            chosen = [f"{name}=={version}" for name, version in _versions(folder).items()]
-            arguments = [*missing, "--constraints", uv.file("chosen.txt", chosen)]
-            # An exact version that uv already has needs no word with the index.
-            if len(missing) == 1 and missing[0].startswith("msgspec=="):
-                with suppress(DagError):
-                    uv.install(*arguments, "--offline")
-                    return
-            uv.install(*arguments)
+        uv = Installer(project.path, target, folder, Path(scratch))
+        workspace = _workspace(project.path)
+        if project.settings and (workspace / "uv.lock").is_file():
+            _install_from_uv_lock(project, workspace, uv)
+        else:
+            uv.variables = index_variables(project.path)
+            _install_without_uv_lock(project, declared, uv)
+        rebuild_local_packages(uv)
+        _add_runtime(project, declared, uv)
+        check_platform(uv)
 
 
-class _Uv:
-    def __init__(self, project: Path, target: Target, folder: Path, scratch: Path) -> None:
-        self.project, self.target, self.folder, self.scratch = project, target, folder, scratch
-
-    def file(self, name: str, lines: list[str]) -> str:
-        (self.scratch / name).write_text("\n".join(lines), encoding="utf-8")
-        # As a URL, because uv splits some of its path arguments at spaces.
-        return (self.scratch / name).as_uri()
-
-    def install(self, *arguments: str) -> None:
-        options = ["--target", str(self.folder), "--python", sys.executable, "--no-editable"]
-        if self.target.bytecode is None:
-            options += ["--python-version", self.target.version]
-        if self.target.triple:
-            options += ["--python-platform", self.target.triple]
-        self.run("pip", "install", *options, *arguments)
-
-    def run(self, *arguments: str) -> str:
-        environment = {**os.environ, "UV_COMPILE_BYTECODE": "0"}
-        finished = subprocess.run(
-            [find_uv_bin(), "--quiet", "--color=never", *arguments],
-            cwd=self.project,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-        )
-        if finished.returncode:
-            said = tuple(Note(line.strip()) for line in finished.stderr.splitlines() if line)
-            wanted = f"Python {self.target.version} on {self.target.triple or self.target.platform}"
-            message = f"uv cannot install the project's dependencies for {wanted}"
-            raise DagError([Problem(message, notes=said)])
-        return finished.stdout
+def _install_from_uv_lock(project: ProjectFolder, workspace: Path, uv: Installer) -> None:
+    place = ["--directory", str(workspace), "--python", sys.executable]
+    stale = Problem("uv cannot confirm that uv.lock matches pyproject.toml", fix="run `uv lock`")
+    uv.run("lock", "--check", *place, failure=stale)
+    options = ["--frozen", "--no-default-groups", "--no-emit-project", "--prune", "dagwire"]
+    options += ["--package", str(project.settings.get("name"))]
+    # Unlike requirements.txt, this format keeps each file's address beside its hash.
+    exported = tomllib.loads(uv.run("export", "--format", "pylock.toml", *place, *options))
+    if packages := exported.get("packages"):
+        install_pylock([pylock_table(package, workspace) for package in packages], uv)
 
 
-def _project_arguments(project: ProjectFolder, declared: list[Requirement], uv: _Uv) -> list[str]:
-    if project.settings and (lock := _uv_lock(project, uv)):
-        return ["--requirements", lock]
-    text_locks = [name for name in _TEXT_LOCKS if (project.path / name).is_file()][:1]
-    arguments = ["--overrides", uv.file("overrides.txt", [_NO_DAGWIRE])]
-    if "dependencies" not in project.settings.get("dynamic", []):
-        if not declared and text_locks:
-            return [*arguments, "--requirements", *text_locks]
-        if not declared:
-            _refuse_other_declarations(project.path)
-        if all(canonicalize_name(each.name) == "dagwire" for each in declared):
-            return []
-    # These locks only choose versions, so that their development tools stay out.
-    pins = _pins(project.path) or [
-        line for name in text_locks for line in _as_constraints(project.path / name)
-    ]
-    if pins:
-        arguments += ["--constraints", uv.file("pins.txt", pins)]
-    return [*arguments, "--requirements", "pyproject.toml"]
+def _install_without_uv_lock(
+    project: ProjectFolder, declared: list[Requirement], uv: Installer
+) -> None:
+    is_dynamic = "dependencies" in project.settings.get("dynamic", [])
+    listed, lock = requirements_file(project.path), read_lock(project.path)
+    options = ["--overrides", uv.file("overrides.txt", [_NO_DAGWIRE]), "--requirements"]
+    if not (declared or is_dynamic):
+        if listed:
+            uv.install(*options, listed.name)
+            return
+        _refuse_other_declarations(project.path)
+        if lock and lock.file.name == "pylock.toml" and "dependencies" not in project.settings:
+            declared = everything_in(lock, uv.target)
+    if lock:
+        install_from_lock(lock, _built_requirements(uv) if is_dynamic else declared, uv)
+    elif is_dynamic or any(canonicalize_name(each.name) != "dagwire" for each in declared):
+        refuse_unlocked_sources(project.path)
+        # As constraints, so that the development tools in the file stay out.
+        pins = ["--constraints", uv.file("pins.txt", [*as_constraints(listed)])] if listed else []
+        uv.install(*pins, *options, "pyproject.toml")
+
+
+def _built_requirements(uv: Installer) -> list[Requirement]:
+    """Build the project by itself, since only its build backend knows its dependencies."""
+    alone = Installer(uv.project, Target(), uv.scratch / "project", uv.scratch)
+    alone.install("--no-deps", "--reinstall", ".", variables=uv.variables)
+    (package,) = alone.installed().values()
+    return [Requirement(text) for text in package.requires or []]
+
+
+def _add_runtime(project: ProjectFolder, declared: list[Requirement], uv: Installer) -> None:
+    """Add what dagwire's runtime needs. What the project chose stays as it is."""
+    versions = {name: package.version for name, package in uv.installed().items()}
+    if missing := _missing_for_runtime(project, declared, versions):
+        chosen = [f"{name}=={version}" for name, version in versions.items()]
+        arguments = [*missing, "--constraints", uv.file("chosen.txt", chosen)]
+        # An exact version that uv already has needs no word with the index.
+        if len(missing) == 1 and missing[0].startswith("msgspec=="):
+            with suppress(DagError):
+                uv.install(*arguments, "--offline")
+                return
+        uv.install(*arguments)
 
 
 def _refuse_other_declarations(project: Path) -> None:
@@ -125,26 +123,8 @@ def _refuse_other_declarations(project: Path) -> None:
             raise DagError([Problem(message, fix=fix)])
 
 
-def _uv_lock(project: ProjectFolder, uv: _Uv) -> str | None:
-    """uv.lock's part for this project as a pylock.toml, which keeps each file's URL and hash."""
-    workspace = _workspace(project.path)
-    if not (workspace / "uv.lock").is_file():
-        return None
-    options = ["--frozen", "--no-default-groups", "--no-emit-project", "--prune", "dagwire"]
-    options += ["--directory", str(workspace), "--package", str(project.settings.get("name"))]
-    exported = uv.run("export", "--format", "pylock.toml", *options)
-    # Local paths in it are relative to the workspace, and uv reads them relative to the file.
-    prefix = json.dumps(f"{workspace}/", ensure_ascii=False)[:-1]
-    lines = [
-        line if 'path = "/' in line else line.replace('{ path = "', "{ path = " + prefix)
-        for line in exported.splitlines()
-    ]
-    uv.file("pylock.toml", lines)
-    return str(uv.scratch / "pylock.toml")
-
-
 def _workspace(project: Path) -> Path:
-    """The root of the uv workspace that has this project as a member, or else the project."""
+    """Return the uv workspace that has this project as a member, or else the project."""
     for parent in project.parents:
         if (parent / "uv.lock").is_file() and (parent / "pyproject.toml").is_file():
             settings = read_toml(parent / "pyproject.toml").get("tool", {}).get("uv", {})
@@ -154,41 +134,12 @@ def _workspace(project: Path) -> Path:
     return project
 
 
-def _pins(project: Path) -> list[str]:
-    for name, table in _TOML_LOCKS.items():
-        if (project / name).is_file():
-            packages = [each for each in read_toml(project / name).get(table, []) if "name" in each]
-            count = Counter(each["name"] for each in packages)
-            return [
-                f"{each['name']}=={each['version']}" + (f" ; {marker}" if marker else "")
-                for each in packages
-                if "version" in each
-                and ((marker := _marker(each, count[each["name"]])) is not None)
-            ]
-    return []
-
-
-def _as_constraints(lock: Path) -> Iterator[str]:
-    """A constraint needs a name, which `-e .` lacks."""
-    for line in read_text(lock).splitlines():
-        included = re.match(r"(?:-[rc]|--requirement|--constraint)[ =]+(\S+)", line)
-        if included and "://" not in line:
-            yield f"-c {(lock.parent / included[1]).as_uri()}"
-        elif not line.startswith(("-e", "--editable", ".", "/", "file:")):
-            yield line
-
-
-def _marker(package: dict[str, object], versions: int) -> str | None:
-    """When a pin applies: "" for always, None if the lock does not say."""
-    marker = package.get("marker") or package.get("markers")
-    return "" if versions == 1 else marker if isinstance(marker, str) else None
-
-
 def _declared(project: ProjectFolder) -> list[Requirement]:
     try:
         return [Requirement(text) for text in project.settings.get("dependencies", [])]
     except (InvalidRequirement, TypeError) as error:
-        raise DagError([Problem(f"pyproject.toml has a bad dependency: {error}")]) from None
+        message = without_logins(f"pyproject.toml has a bad dependency: {error}")
+        raise DagError([Problem(message)]) from None
 
 
 def _check_python(project: ProjectFolder, target: Target) -> None:
@@ -202,23 +153,12 @@ def _check_python(project: ProjectFolder, target: Target) -> None:
         raise DagError([Problem(message, fix="name the worker's version with --python-version")])
 
 
-def _check_lock(declared: list[Requirement], installed: dict[str, str]) -> None:
-    """uv's own check would resolve again, and so fetch dagwire."""
-    for requirement in declared:
-        name = canonicalize_name(requirement.name)
-        if name == "dagwire" or requirement.marker:
-            continue
-        if name not in installed or not requirement.specifier.contains(installed[name], True):
-            message = f"pyproject.toml asks for {requirement}, which is not what is locked"
-            raise DagError([Problem(message, fix="run `uv lock`")])
-
-
 def _missing_for_runtime(
     project: ProjectFolder, declared: list[Requirement], installed: dict[str, str]
 ) -> list[str]:
-    """The running versions of what the runtime needs, unless the project brings its own."""
-    files = [project.path / name for name in _TEXT_LOCKS]
-    listed = [*map(str, declared), *(read_text(file) for file in files if file.is_file())]
+    """List the runtime's needs that the project does not bring, at the versions running now."""
+    file = requirements_file(project.path)
+    listed = [*map(str, declared), *(line for _, line in (read_lines(file) if file else ()))]
     needed = {"msgspec", *("universal-pathlib" for text in listed if _WITH_STORAGE.search(text))}
     missing = []
     for requirement in map(Requirement, metadata.requires("dagwire") or []):
@@ -232,19 +172,6 @@ def _missing_for_runtime(
             wanted = f"{name}{requirement.specifier}"
             raise DagError([Problem(f"dagwire needs {wanted}, not {name} {installed[name]}")])
     return missing
-
-
-def _versions(folder: Path) -> dict[str, str]:
-    names = (info.stem.rpartition("-") for info in sorted(folder.glob("*.dist-info")))
-    return {canonicalize_name(name): version for name, _, version in names}
-
-
-def _from_local_folders(folder: Path) -> list[str]:
-    return [
-        origin.parent.stem.rpartition("-")[0]
-        for origin in folder.glob("*.dist-info/direct_url.json")
-        if "dir_info" in json.loads(origin.read_bytes())
-    ]
 
 
 def forget_this_machine(folder: Path) -> bytes:
