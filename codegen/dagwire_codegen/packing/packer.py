@@ -28,6 +28,7 @@ from dagwire_codegen.packing.manifest import airflow_regions
 from dagwire_codegen.packing.omissions import describe_omissions
 from dagwire_codegen.packing.project import ProjectFolder, find_project, write_metadata
 from dagwire_codegen.packing.target import Target
+from dagwire_codegen.packing.task_imports import missing_imports
 from dagwire_codegen.packing.two_builds import build_twice
 from dagwire_codegen.sources import Source
 from dagwire_codegen.terminal import counted
@@ -100,6 +101,8 @@ def pack(
                 message = f"the Dags import {build.strays[0]}, which is outside the project"
                 fix = "move or link it into the project, or make it a dependency"
                 raise DagError([Problem(message, fix=fix)])
+            if missing := missing_imports(project, sources, copy.tree, archives["libraries"].tree):
+                raise DagError(missing)
             parts = _assemble(archived.result(), project, sources, build, options)
     except CacheError as error:
         raise DagError([Problem(str(error))]) from None
