@@ -1,6 +1,8 @@
 """`dagwire init`. test_installed.py takes a new project through every command."""
 
 import json
+import subprocess
+import sys
 import tomllib
 from importlib import metadata
 from pathlib import Path
@@ -74,3 +76,10 @@ def test_the_source_may_be_given_but_never_as_a_bare_name(cli: Workspace) -> Non
     cli("init", "b", "--dagwire", "https://example.com/d.git@v1")
     assert project_table("b")["dependencies"] == ["dagwire @ git+https://example.com/d.git@v1"]
     assert cli("init", "c", "--dagwire", "dagwire").status == 2
+
+
+def test_the_project_passes_ruff_s_naming_rules(cli: Workspace) -> None:
+    cli("init", ".")
+    command = [sys.executable, "-m", "ruff", "check", "--no-cache", "--select", "E,F,I,N"]
+    checked = subprocess.run(command, capture_output=True, text=True)
+    assert checked.returncode == 0, checked.stdout

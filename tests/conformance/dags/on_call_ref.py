@@ -1,0 +1,123 @@
+# Generated from on_call.py by `dagwire gen`. Do not edit.
+# ruff: noqa
+# fmt: off
+# isort: skip_file
+"""Typed references to tasks. Calling them in a @wiring makes the graph."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar, Unpack
+
+from dagwire import DEFAULT, DagDef, DagOptions, Each, Expander, In, Ref, TaskRef, Twin
+
+if TYPE_CHECKING:
+    # Night
+    from .on_call import Night, Options
+
+    # Night.shops
+    from .on_call import Shop
+
+    # Night.close
+    from .on_call import Shop
+
+    # Night.killed
+
+    # Night.shown
+    from typing import Any
+
+    # Night.page
+
+__dagwire_twin__ = True
+
+
+class NightRefExpand(Expander):
+    """The tasks of Night, mapped over `each(...)`."""
+
+    def shops(self) -> TaskRef[list[list[Shop]]]:
+        if TYPE_CHECKING:
+            _ = Night.shops
+        return self._call("shops")
+
+    def close(self, shop: In[Shop] | Each[Shop]) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Night.close
+        return self._call("close", shop=shop)
+
+    def killed(self, kill: In[bool] | Each[bool]) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Night.killed
+        return self._call("killed", kill=kill)
+
+    def shown(
+        self,
+        rows: In[list[int]] | Each[list[int]],
+        login: In[dict[str, Any]] | Each[dict[str, Any]],
+        key: In[str] | Each[str],
+        code: In[str] | Each[str],
+    ) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Night.shown
+        return self._call("shown", rows=rows, login=login, key=key, code=code)
+
+    def page(
+        self,
+        kill: In[bool] | Each[bool],
+    ) -> TaskRef[list[list[tuple[str, int, str | None, str]]]]:
+        if TYPE_CHECKING:
+            _ = Night.page
+        return self._call("page", kill=kill)
+
+
+class NightRef(Twin):
+    """The tasks of Night, taking and giving references."""
+
+    _source = ("on_call.py", "Night")
+
+    @property
+    def params(self) -> Ref[Options]:
+        return self._params()
+
+    @property
+    def expand(self) -> NightRefExpand:
+        return NightRefExpand(self)
+
+    @classmethod
+    def dag(cls) -> DagDef:
+        """The Dag's configuration, with no tasks."""
+        return cls._dag()
+
+    @classmethod
+    def build(cls, *, id: str | None = None, **options: Unpack[DagOptions]) -> DagDef:
+        """The wired Dag. `id` and the options replace those on the class."""
+        return cls._build(id, options)
+
+    def shops(self) -> TaskRef[list[Shop]]:
+        if TYPE_CHECKING:
+            _ = Night.shops
+        return self._call("shops")
+
+    def close(self, shop: In[Shop]) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Night.close
+        return self._call("close", shop=shop)
+
+    def killed(self, kill: In[bool]) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Night.killed
+        return self._call("killed", kill=kill)
+
+    def shown(
+        self,
+        rows: In[list[int]],
+        login: In[dict[str, Any]],
+        key: In[str],
+        code: In[str],
+    ) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Night.shown
+        return self._call("shown", rows=rows, login=login, key=key, code=code)
+
+    def page(self, kill: In[bool]) -> TaskRef[list[tuple[str, int, str | None, str]]]:
+        if TYPE_CHECKING:
+            _ = Night.page
+        return self._call("page", kill=kill)
