@@ -58,6 +58,8 @@ if TYPE_CHECKING:
     from dagwire._wiring import wiring as wiring
     from dagwire._wiring.calls import DEFAULT as DEFAULT
     from dagwire._wiring.calls import Expander as Expander
+    from dagwire._wiring.expanding import for_each as for_each
+    from dagwire._wiring.expanding import repeat as repeat
     from dagwire._wiring.twin import Twin as Twin
     from dagwire_generated.builder import Builder as Builder
     from dagwire_generated.options import DagOptions as DagOptions
@@ -87,6 +89,7 @@ else:
         "dagwire._values.codec": "register_codec",
         "dagwire._values.mismatch": "ValueMismatchError",
         "dagwire._wiring": "wiring",
+        "dagwire._wiring.expanding": "for_each repeat",
         "dagwire._wiring.calls": "DEFAULT Expander",
         "dagwire._wiring.twin": "Twin",
         "dagwire_generated.builder": "Builder",

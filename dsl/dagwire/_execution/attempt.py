@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import logging
+import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from contextvars import copy_context
 from functools import partial
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.binding import bind
@@ -16,9 +19,11 @@ from dagwire._execution.current import running
 from dagwire._execution.display import InputsView
 from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
 from dagwire._execution.failures import ERROR_KEY, error_text
-from dagwire._execution.host import RESULT_KEY, Host, Outcome
+from dagwire._execution.host import Host, Outcome
+from dagwire._execution.results import store_result, succeeded
 from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Retry, Signal, Skip
 from dagwire._execution.tracebacks import format_error
+from dagwire._model.inputs import NEXT_PASS_KEY
 from dagwire._model.options import as_list
 from dagwire._model.plan import CALLBACK_OPTIONS
 from dagwire._values.codec import ValueMismatchError, codec_for
@@ -38,9 +43,9 @@ class Attempt:
 
     def __init__(self, task: TaskPlan, host: Host) -> None:
         self._task, self._host = task, host
-        self._cancellation = Cancellation(
-            lambda reason: host.lifecycle.abandon(self._ended_by(reason))
-        )
+        self._cancellation = Cancellation(self._abandon)
+        self._give_up: Callable[[Outcome], None] = host.lifecycle.abandon
+        self._abandoned: Outcome | None = None
         self.client = Client(task, host)
         self.context = Context(task, host, self._cancellation)
         self._resolver = self.client._resolver
@@ -49,6 +54,21 @@ class Attempt:
 
     def run(self) -> Outcome:
         """Run the task once and return how it ended. Raises nothing but KeyboardInterrupt."""
+        if self._task.concurrency == 1 or self._task.timeout is None:
+            return self._run_here()
+        # Only the main thread can be woken from a sleep or a read. An item that runs out of time
+        # in one is left behind on a thread of its own, and the other items go on.
+        outcomes = SimpleQueue[Outcome]()
+        self._give_up = outcomes.put
+        work = partial(copy_context().run, lambda: outcomes.put(self._run_here()))
+        threading.Thread(target=work, daemon=True).start()
+        return outcomes.get()
+
+    def _abandon(self, reason: Exception) -> None:
+        self._abandoned = self._ended_by(reason)
+        self._give_up(self._abandoned)
+
+    def _run_here(self) -> Outcome:
         with running(self.client, self.context):
             try:
                 result = self._cancellation.call(self._call, self._task.timeout)
@@ -57,7 +77,7 @@ class Attempt:
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
-                return self._ended_by(error)
+                return self._abandoned or self._ended_by(error)
             self.call_back(outcome)
             return outcome
 
@@ -129,13 +149,26 @@ class Attempt:
             if not self._resolver.is_true(branch.condition)
             for id in branch.task_ids
         }
-        # A mapped instance pushes None too, which keeps its place in the list.
-        keeps_place = self._host.run.map_index >= 0
-        if task.options.get("do_xcom_push", True) and (plain is not None or keeps_place):
-            self._host.xcoms.set(RESULT_KEY, plain, len(plain) if task.feeds_mapping else None)
-        return Outcome(
-            "success", plain, events=self.context._outlet_events(), skipped=list(skipped)
-        )
+        stops_loop = self._stops_loop()
+        if stops_loop is False:
+            self._host.xcoms.set(NEXT_PASS_KEY, plain)
+        else:
+            store_result(task, self._host, plain)
+        return succeeded(task, plain, self.context._outlet_events(), skipped, stops_loop)
+
+    def _stops_loop(self) -> bool | None:
+        """For the gate of a loop, return whether this pass is the last."""
+        gate, loop = self._task.gate, self._task.loop
+        if not (gate and loop):
+            return None
+        at_limit = self._host.run.loop_pass >= loop.max_iterations
+        if gate.until is None:
+            return at_limit
+        done = self._resolver.is_true(gate.until)
+        if at_limit and not done:
+            limit = f"max_iterations={loop.max_iterations}"
+            raise Fail(f"until is still false after the last pass of {loop.group!r} ({limit})")
+        return done
 
     def _ended_by(self, raised: BaseException) -> Outcome:
         error = self._host.lifecycle.translate(_unwrap_exception_group(raised))

@@ -35,6 +35,7 @@ def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, 
             run.info,
             task_id=task.id,
             map_index=map_index,
+            loop_pass=run.loop_pass,
             try_number=result.tries,
             can_retry=result.tries <= task.options.get("retries", 0),
             resume=resume,
@@ -62,9 +63,11 @@ def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, 
 
 
 def _attempt(run: Run, task: TaskPlan, info: RunInfo, waited: timedelta) -> Outcome:
-    run.observer.started(task, info.map_index, info.try_number)
+    with run.observing:
+        run.observer.started(task, info.map_index, info.try_number)
     outcome = Attempt(task, memory_host(run, info, waited)).run()
-    run.observer.attempted(task, info.map_index, outcome)
+    with run.observing:
+        run.observer.attempted(task, info.map_index, outcome)
     return outcome
 
 
@@ -79,7 +82,8 @@ def _resume(run: Run, task: TaskPlan, request: Defer | Ask) -> Resume:
             return Resume(event=codec_for(Any).encode(run.request.events[task.id]))
         except ValueMismatchError as error:
             return Resume(error=error.about("the supplied event"))
-    answer = run.request.answers.get(task.id) or run.observer.answer(task, request)
+    with run.observing:
+        answer = run.request.answers.get(task.id) or run.observer.answer(task, request)
     if answer is None:
         how = f"answers={{{task.id!r}: ...}}, or --answer {task.id}=OPTION"
         return _unanswered(f"asked {request.subject!r}", "terminal", how, request)

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from dagwire._model.assets import AssetEvent
     from dagwire._model.plan import TaskPlan
 
+_WORST_FIRST = ("failed", "upstream_failed", "success", "skipped")
+
 
 class TaskResult:
     """One task, or one instance of a mapped task. `state` has Airflow's names."""
@@ -24,7 +26,24 @@ class TaskResult:
         self.tries = 0
         self.seconds = 0.0
         self.instances: list[TaskResult] = []
-        """A mapped task's, in index order."""
+        """One for each item, in order, if the task is mapped or in a `for_each`."""
+        self.passes: list[TaskResult] = []
+        """One for each pass, if the task is in a `repeat`. Everything else here is the last's."""
+
+    @classmethod
+    def of_instances(
+        cls, task: TaskPlan, instances: list[TaskResult], if_none: str | None = None
+    ) -> TaskResult:
+        """Sum up a task's instances. With no instances it is skipped, or in the state given."""
+        states = {instance.state for instance in instances}
+        result = cls(task, next((s for s in _WORST_FIRST if s in states), if_none or "skipped"))
+        result.instances = instances
+        result.error = next((i.error for i in instances if i.state == result.state), None)
+        result.tries = max((instance.tries for instance in instances), default=0)
+        result.seconds = sum(instance.seconds for instance in instances)
+        if "success" in states:
+            result.encoded = [instance.encoded for instance in instances]
+        return result
 
     @property
     def value(self) -> Any:

@@ -1,30 +1,34 @@
-"""A whole Dag run in memory: one task at a time, upstreams first."""
+"""A whole Dag run in memory."""
 
 from __future__ import annotations
 
 import math
+import threading
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from dagwire._execution.client import Client
-from dagwire._execution.host import RESULT_KEY, Outcome, RunInfo
+from dagwire._execution.host import Outcome, RunInfo
+from dagwire._memory.fused_states import show_as_one_task
 from dagwire._memory.host import memory_host
 from dagwire._memory.instance import run_instance
 from dagwire._memory.observer import Observer
 from dagwire._memory.request import MockBody, RunRequest, request_problems
 from dagwire._memory.results import RunResult, TaskResult
+from dagwire._memory.scheduler import Scheduler
 from dagwire._memory.supplied import conf_from
-from dagwire._memory.trigger_rules import Gates, States, reachable, run_state
+from dagwire._memory.trigger_rules import reachable, run_state
 from dagwire._memory.world import World
 from dagwire._problems import DagError
 
 if TYPE_CHECKING:
-    from dagwire._model.plan import DagPlan, TaskPlan
+    from dagwire._execution.inputs import Resolver
+    from dagwire._model.plan import DagPlan, GroupPlan, TaskPlan
 
-MAX_INSTANCES = 1_000_000
 _MAX_TRIGGER_DEPTH = 20
 
 
@@ -36,11 +40,14 @@ def run_plan(
     return Run(plan, world, request, observer or Observer()).execute()
 
 
-class Run:
+class Run(Scheduler):
     def __init__(
         self, plan: DagPlan, world: World, request: RunRequest, observer: Observer
     ) -> None:
-        self.plan, self.world, self.request, self.observer = plan, world, request, observer
+        super().__init__(plan)
+        self.world, self.request, self.observer = world, request, observer
+        self.observing = threading.RLock()
+        """Held around calls to the observer, since items may run on threads."""
         self._selected = _selected(plan, request.only)
         if problems := list(request_problems(plan, request, self._selected)):
             raise DagError(problems)
@@ -56,9 +63,7 @@ class Run:
             triggering_events=request.triggering_events,
         )
         self.result = world.runs[plan.id, self.info.run_id] = RunResult(plan.id, self.info.run_id)
-        self.memo: dict[int, Any] = {}
-        self._states: dict[str, States] = {}
-        self._branched_away: set[str] = set()
+        self.result.tasks = self.results
         self._queued: list[Run] = []
         self._depth = 0
         self._failing_fast = False
@@ -67,21 +72,7 @@ class Run:
 
     def execute(self) -> RunResult:
         self.result.state = "running"
-        gates = Gates(self.plan)
-        for id in self._selected:
-            task = self.plan.tasks[id]
-            if id in self._branched_away or self._is_stopped(task):
-                result = TaskResult(task, "skipped")
-            elif verdict := gates.verdict(id, self._states):
-                result = TaskResult(task, verdict)
-            else:
-                if id in self.request.mocks:
-                    task = replace(task, body=MockBody(task, self.request.mocks[id]))
-                result = self._run_mapped(task) if task.is_mapped else self._run_one(task, -1)
-            self.result.tasks[id] = result
-            self._states[id] = States(each.state for each in result.instances or [result])
-            gates.ended(id, self._states[id])
-            self.observer.finished(self.plan.tasks[id], result)
+        self.run_tasks(self._selected)
         timed_out = time.monotonic() > self._deadline
         stopped = timed_out or self._failing_fast
         self.result.state = "failed" if stopped else run_state(self.plan, self._states)
@@ -90,39 +81,40 @@ class Run:
     def _is_stopped(self, task: TaskPlan) -> bool:
         return (self._failing_fast and not task.is_teardown) or time.monotonic() > self._deadline
 
-    def _run_one(self, task: TaskPlan, map_index: int) -> TaskResult:
+    def _run_task(self, task: TaskPlan) -> TaskResult:
+        if self._is_stopped(task):
+            return TaskResult(task, "skipped")
+        if task.id in self.request.mocks:
+            task = replace(task, body=MockBody(task, self.request.mocks[task.id]))
+        return super()._run_task(task)
+
+    def _run_instance(self, task: TaskPlan, map_index: int) -> TaskResult:
         if self._is_stopped(task):
             return TaskResult(task, "skipped")
         result, outcome = run_instance(self, task, map_index)
-        self._branched_away.update(outcome.skipped)
+        self._follow(outcome, map_index)
         self._record_events(task, outcome)
         if result.state == "failed" and self.plan.options.get("fail_fast") and not task.is_teardown:
             self._failing_fast = True
         return result
 
-    def _run_mapped(self, task: TaskPlan) -> TaskResult:
-        host = memory_host(self, replace(self.info, task_id=task.id), timedelta(0))
-        count = math.prod(map(Client(task, host)._resolver.count, task.items.values()))
-        result = TaskResult(task, "skipped")
-        if count > MAX_INSTANCES:
-            message = (
-                f"{count:,} instances are over the limit of {MAX_INSTANCES:,}; map over batches"
-            )
-            result.state, result.error = "failed", ValueError(message)
-            return result
-        result.instances = instances = [self._run_one(task, index) for index in range(count)]
-        states = {instance.state for instance in instances}
-        result.state = next((s for s in ("failed", "success") if s in states), "skipped")
-        result.error = next((i.error for i in instances if i.state == result.state), None)
-        result.tries = max((instance.tries for instance in instances), default=0)
-        result.seconds = sum(instance.seconds for instance in instances)
-        pushed = [instance.encoded for instance in instances if instance.state == "success"]
-        result.encoded = [instance.encoded for instance in instances] if pushed else None
-        if task.options.get("do_xcom_push", True):
-            self.world.mapped_results[(self.plan.id, self.info.run_id, task.id), RESULT_KEY] = (
-                pushed
-            )
-        return result
+    def _resolver(self, task: TaskPlan) -> Resolver:
+        info = replace(self.info, task_id=task.id, loop_pass=self.loop_pass)
+        return Client(task, memory_host(self, info, timedelta(0)))._resolver
+
+    def _task_ended(self, task: TaskPlan, result: TaskResult) -> None:
+        self.world.list_results((self.plan.id, self.info.run_id, task.id), task, result)
+        self.observer.finished(task, result)
+
+    def _forget_results(self, task_ids: Sequence[str]) -> None:
+        for id in task_ids:
+            self.world.forget((self.plan.id, self.info.run_id, id), self.results.get(id))
+
+    def _run_block(self, group: GroupPlan, ids: list[str]) -> None:
+        """Run a loop or a fused group. To what follows it, a fused group fails as one task."""
+        super()._run_block(group, ids)
+        if group.id == self.plan.tasks[ids[0]].fused:
+            show_as_one_task(self.plan, ids, self.results, self._states, self._item_states)
 
     def _record_events(self, task: TaskPlan, outcome: Outcome) -> None:
         for emitted in outcome.events:
@@ -166,12 +158,13 @@ class Run:
 def _selected(plan: DagPlan, only: str | None) -> list[str]:
     ids = list(plan.tasks)
     if only in plan.tasks:
-        needed = reachable([only], {id: task.upstream for id, task in plan.tasks.items()})
+        loop = plan.tasks[only].loop  # Without its gate, a loop would end after one pass.
+        last = [only, loop.gate] if loop else [only]
+        needed = reachable(last, {id: task.upstream for id, task in plan.tasks.items()})
         # A setup that runs must be torn down.
         setups = [id for id in needed if plan.tasks[id].role == "setup"]
         needed.update(
             f for id in setups for f in plan.downstream[id] if plan.tasks[f].role == "teardown"
         )
         ids = [id for id in ids if id in needed]
-    # Airflow starts an `always` task at once, without its upstreams' results.
-    return sorted(ids, key=lambda id: plan.tasks[id].trigger_rule != "always")
+    return ids

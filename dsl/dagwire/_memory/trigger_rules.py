@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from dagwire._model.plan import DagPlan
 
 States = Counter[str]
+StatesOf = Callable[[str], States | None]
+"""Counts the instances of a task that has ended, by state."""
+WAITING = "waiting"
+"""The state of a fused task's step that will go on later, and of every step after it."""
 
 
 def _broken(states: States) -> int:
@@ -58,47 +62,61 @@ class Gates:
         self._unmet_setups: dict[str, States] = {}
         self._spread: set[tuple[str, ...]] = set()
         """Tasks, and all below them, that already know of a setup in these states."""
+        self._changing_setups: dict[str, dict[str, None]] = {}
+        """By task: the setups above it whose state depends on the item or the pass."""
 
     def ended(self, task_id: str, states: States) -> None:
         """A setup that did not succeed stops the work below it, as far as its teardowns."""
         plan = self._plan
-        if plan.tasks[task_id].role != "setup" or _all_success(states) is None:
+        setup = plan.tasks[task_id]
+        if setup.role != "setup" or _all_success(states) is None:
             return
+        changing = bool(setup.for_each or setup.loop)
         teardowns = [id for id in plan.downstream[task_id] if plan.tasks[id].is_teardown]
         last = max((self._place[id] for id in teardowns), default=len(plan.tasks))
 
         def may_change(id: str) -> bool:
             return self._place[id] <= last and (
-                bool(teardowns) or (id, *states) not in self._spread
+                changing or bool(teardowns) or (id, *states) not in self._spread
             )
 
         scope = reachable([task_id], plan.downstream, may_change)
         if teardowns:
             scope = reachable(teardowns, self._upstream, scope.__contains__)
-        else:
+        elif not changing:
             self._spread.update((id, *states) for id in scope)
-        for id in scope:
-            self._unmet_setups.setdefault(id, States()).update(states)
+        for id in scope - {task_id}:
+            if changing:
+                self._changing_setups.setdefault(id, {})[task_id] = None
+            else:
+                self._unmet_setups.setdefault(id, States()).update(states)
 
-    def verdict(self, task_id: str, states: Mapping[str, States]) -> str | None:
-        """`states` counts each ended task's instances."""
+    def watched_by(self, task_id: str) -> list[str]:
+        """Return the tasks whose states `verdict` reads."""
+        return [*self._upstream[task_id], *self._changing_setups.get(task_id, ())]
+
+    def verdict(self, task_id: str, states: StatesOf) -> str | None:
+        """Return the state that the task gets in place of running, or None if it runs."""
         tasks = self._plan.tasks
         task = tasks[task_id]
         rule, counted = task.trigger_rule, task.upstream
         if rule == "always" or not counted:
             return None
+        if _total(counted, states)[WAITING]:
+            return WAITING
         if not task.is_teardown:  # Work needs the setups above it, whatever its own rule.
-            if blocked := _all_success(self._unmet_setups.get(task_id, States())):
+            setups = _total(self._changing_setups.get(task_id, ()), states)
+            if blocked := _all_success(setups + self._unmet_setups.get(task_id, States())):
                 return blocked
         if rule == "all_done_setup_success":
             counted = tuple(id for id in counted if tasks[id].role == "setup")
         return RULES[rule](_total(counted, states)) if counted else None
 
 
-def _total(ids: Iterable[str], states: Mapping[str, States]) -> States:
+def _total(ids: Iterable[str], states: StatesOf) -> States:
     total = States()
     for id in ids:
-        total.update(states.get(id, ()))
+        total.update(states(id))
     return total
 
 
@@ -124,4 +142,4 @@ def run_state(plan: DagPlan, states: Mapping[str, States]) -> str:
         if not plan.tasks[id].is_teardown and all(plan.tasks[f].is_teardown for f in followers[id])
     ]
     last = last or [id for id in states if not followers[id]]
-    return "failed" if _broken(_total(last, states)) else "success"
+    return "failed" if _broken(_total(last, states.get)) else "success"

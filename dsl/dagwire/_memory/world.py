@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 from dagwire._execution.client import variable_text
 from dagwire._execution.secrets import masked
 from dagwire._memory.supplied import connection_from
+from dagwire._model.inputs import RESULT_KEY
 
 if TYPE_CHECKING:
     from dagwire._execution.connection import Connection
-    from dagwire._memory.results import RunResult
+    from dagwire._memory.results import RunResult, TaskResult
     from dagwire._model.assets import AssetEvent
-    from dagwire._model.plan import DagPlan
+    from dagwire._model.plan import DagPlan, TaskPlan
 
 TaskKey = tuple[str, str, str]
 """Dag id, run id, task id."""
@@ -47,6 +48,21 @@ class World:
     def add(self, variables: Mapping[str, object], connections: Mapping[str, object]) -> None:
         self.variables.update({key: variable_text(key, value) for key, value in variables.items()})
         self.connections.update({id: connection_from(id, v) for id, v in connections.items()})
+
+    def list_results(self, key: TaskKey, task: TaskPlan, result: TaskResult) -> None:
+        """Keep the XComs of a task that has ended in the lists that later tasks read."""
+        if task.gate:
+            for name, value in self.xcoms.get((key, -1), {}).items():
+                self.mapped_results[key, name] = [value]
+        elif result.instances and task.options.get("do_xcom_push", True):
+            succeeded = (each for each in result.instances if each.state == "success")
+            self.mapped_results[key, RESULT_KEY] = [each.encoded for each in succeeded]
+
+    def forget(self, key: TaskKey, result: TaskResult | None) -> None:
+        """Drop the XComs that a task stored in one pass of its loop, before the next."""
+        self.mapped_results.pop((key, RESULT_KEY), None)
+        for map_index in range(-1, len(result.instances) if result else 0):
+            self.xcoms.pop((key, map_index), None)
 
     def masked(self, text: str) -> str:
         return masked(text, self.secrets)

@@ -15,6 +15,7 @@ from dagwire_generated.builder import Declaration
 from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS, Field
 
 if TYPE_CHECKING:
+    from dagwire._model.expansion_defs import ExpansionDef
     from dagwire._model.plan import DagPlan, Role
 
 MAX_TASKS = 100_000
@@ -83,12 +84,15 @@ class GroupOptions(TypedDict, total=False):
     """Whether the group's id goes before the ids of what it holds. It does by default."""
     display_name: str
     doc_md: str
+    fused: bool
+    """Whether its tasks run as the steps of one Airflow task, which has the group's id."""
 
 
 GROUP_FIELDS = {
     "prefix": Field("prefix", "prefix_group_id", "bool"),
     "display_name": Field("display_name", "group_display_name", "str"),
     "doc_md": Field("doc_md", "doc_md", "str"),
+    "fused": Field("fused", "fused", "bool"),
 }
 
 
@@ -186,6 +190,8 @@ class TaskDef(_Node, _Configurable):
     _FIELDS = TASK_FIELDS
     role: Role = "work"
     _positional: tuple[object, ...] = ()
+    _added = False
+    """Added by `for_each` or `repeat`, to end the group."""
 
     def __init__(self, id: str, function: Callable[..., Any] | Body) -> None:
         super().__init__()
@@ -260,6 +266,7 @@ class GroupDef(_Node):
     """A task group, from `dag.group(...)`. Its name prefixes its tasks' ids."""
 
     _template: object = None
+    _expansion: ExpansionDef | None = None
 
     def __init__(
         self, dag: DagDef, name: str, parent: GroupDef | None, options: Mapping[str, object] = {}
@@ -268,6 +275,7 @@ class GroupDef(_Node):
         self._options = Options(GROUP_FIELDS)
         self._refuse(self._options.set_keywords(options, self.site))
         self.prefix: bool = self._options.values.get("prefix", True)
+        self.fused: bool = self._options.values.pop("fused", False)
         self.name, self.parent, self._dags = name, parent, [dag]
         self._members: list[TaskDef] = []
         dag._groups.append(self)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from msgspec import Struct
 
+from dagwire._model.expansions import ForEach, Gate, Loop
 from dagwire._model.inputs import Input, Item
 
 if TYPE_CHECKING:
@@ -72,6 +73,16 @@ class TaskPlan(Struct, kw_only=True):
     input_sites: dict[str, Site] = {}
     own_options: frozenset[str] = frozenset()
     """The names in `options` that were set on this task, not in the Dag's defaults."""
+    for_each: ForEach | None = None
+    """The `for_each` around it, at any depth. Such a task is not itself `is_mapped`."""
+    loop: Loop | None = None
+    """The `repeat` around it, at any depth."""
+    gate: Gate | None = None
+    fused: str | None = None
+    """The id of the outermost fused group around it."""
+    batch: int | None = None
+    """How many of its items one task instance takes on Airflow."""
+    concurrency: int = 1
 
     @property
     def items(self) -> dict[str, Item]:
@@ -105,6 +116,10 @@ class GroupPlan(Struct, frozen=True):
     """Only what was written: `prefix`, `display_name` and `doc_md`."""
     template: object = None
     """The `TaskGroup` that a factory made. Only `dagwire.airflow` looks inside."""
+    for_each: ForEach | None = None
+    loop: Loop | None = None
+    fused: bool = False
+    site: Site | None = None
 
 
 class Link(Struct, frozen=True):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar, overlo
 
 from msgspec import UNSET
 
+from dagwire._model.expansion_defs import ForEachDef
 from dagwire._model.inputs import Step
 from dagwire._model.misuse import refuse_misuse
 from dagwire._problems import Problem, report
@@ -16,7 +17,7 @@ from dagwire._sites import CallSite, caller
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
 
-    from dagwire._model.defs import DagDef, TaskDef
+    from dagwire._model.defs import DagDef, GroupDef, TaskDef
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -129,6 +130,17 @@ class ParamsRef(Ref[Any]):
         return "the Dag's params"
 
 
+class BodyRef(Ref[Any]):
+    """What the body of a `for_each` or a `repeat` is given: the item, or the current value."""
+
+    def __init__(self, group: GroupDef) -> None:
+        self._group = group
+
+    def _label(self) -> str:
+        per_item = isinstance(self._group._expansion, ForEachDef)
+        return f"the {'item' if per_item else 'current value'} of {self._group.id!r}"
+
+
 class _Unknown(TaskRef[Any]):
     def __init__(self) -> None:
         pass
@@ -148,8 +160,8 @@ UNKNOWN: TaskRef[Any] = _Unknown()
 class Each(Placeholder, Generic[T_co]):
     """One item of a list, in a mapped call."""
 
-    def __init__(self, source: object) -> None:
-        self._source = source
+    def __init__(self, source: object, batch: int | None = None, concurrency: int = 1) -> None:
+        self._source, self._batch, self._concurrency = source, batch, concurrency
 
     def _label(self) -> str:
         return "an item of each()"
@@ -221,9 +233,37 @@ def gather(items: Any, /) -> Ref[Any]:
     return UNKNOWN
 
 
-def each(items: Ref[list[T]] | Ref[tuple[T, ...]] | list[T], /) -> Each[T]:
-    """Run the task once for every item: `f.expand.resize(each(images))`."""
-    return Each(snapshot(items))
+def each(
+    items: Ref[list[T]] | Ref[tuple[T, ...]] | list[T],
+    /,
+    *,
+    batch: int | None = None,
+    concurrency: int = 1,
+) -> Each[T]:
+    """Run the task once for every item: `f.expand.resize(each(images))`.
+
+    Args:
+        batch: How many items one task instance takes on Airflow.
+        concurrency: How many of a batch's items run at the same time, on threads.
+    """
+    if problems := batching_problems(batch, concurrency, caller()):
+        report(*problems)
+        return Each(snapshot(items))
+    return Each(snapshot(items), batch, concurrency)
+
+
+def batching_problems(batch: object, concurrency: object, call: CallSite) -> list[Problem]:
+    problems = [] if batch is None else count_problems("batch", batch, call)
+    return problems + count_problems("concurrency", concurrency, call)
+
+
+def count_problems(name: str, value: object, call: CallSite) -> list[Problem]:
+    """Return a problem unless the keyword argument `name` is a whole number above zero."""
+    if type(value) is int and value > 0:
+        return []
+    given = "known only when the Dag runs" if isinstance(value, Ref) else repr(value)
+    message = f"{name} must be a whole number of 1 or more, not {given}"
+    return [Problem(message, call.argument(name))]
 
 
 @overload

@@ -15,4 +15,15 @@ def items(values: list[Any]) -> list[Any]:
     return values
 
 
+def gate(value: Any) -> Any:
+    """Added by dagwire: ends a pass of the loop, and decides whether there is another."""
+    return value
+
+
+def item_result(value: Any) -> Any:
+    """Added by dagwire: gives what the body of for_each() returns for one item."""
+    return value
+
+
 DECIDE, ITEMS = body_of(decide), body_of(items)
+GATE, ITEM_RESULT = body_of(gate), body_of(item_result)

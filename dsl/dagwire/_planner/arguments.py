@@ -8,11 +8,13 @@ from typing import Any, NamedTuple, Union, get_args
 from msgspec import UNSET, json
 
 from dagwire._model import refs
-from dagwire._model.defs import TaskDef
+from dagwire._model.defs import GroupDef, TaskDef
+from dagwire._model.expansion_defs import ForEachDef
 from dagwire._model.inputs import (
     Collection,
     Constant,
     Equals,
+    GroupItem,
     Input,
     Item,
     Params,
@@ -40,11 +42,26 @@ class Typed(NamedTuple):
     type: Any
 
 
-_SPOILED = Typed(NOTHING, Any)
+SPOILED = Typed(NOTHING, Any)
 
 
 def list_of(element: Any) -> Any:
     return list.__class_getitem__(element)
+
+
+def is_list(kind: Any) -> bool:
+    """Whether a value of this type can be mapped over."""
+    return class_of(kind) in (list, tuple, abc.Sequence)
+
+
+def union_of(kinds: list[Any]) -> Any:
+    """Return the type that holds all of `kinds`, or Any if no edge can carry that."""
+    try:
+        kind = Union[tuple(kinds)] if kinds else Any  # noqa: UP007
+        codec_for(kind)
+    except UnsupportedTypeError:
+        return Any
+    return kind
 
 
 class Argument:
@@ -63,7 +80,13 @@ class Argument:
             return self._refuse("each() cannot be used inside another value", fix)
         if not isinstance(value, refs.Ref | TaskDef):
             return self._literal(value, wanted, place)
-        source, have = self._typed(value, depth)
+        source, have = self.typed(value, depth)
+        if isinstance(value, refs.BodyRef) and isinstance(source, GroupItem):
+            written = value._group._expansion
+            if isinstance(written, ForEachDef) and isinstance(written.items, list | tuple):
+                # A literal has no type of its own, so each task that takes it checks it anew.
+                items = self._literal([*written.items], list_of(wanted), " of for_each()")
+                return GroupItem(items)
         if not assignable(have, wanted):
             return self._mismatch(value, have, wanted, place)
         if needs_conversion(have, wanted):
@@ -73,49 +96,61 @@ class Argument:
         return Part(source, have, (), have) if unchecked else source
 
     def lower_each(self, each: refs.Each[object], wanted: Any, task: TaskDef) -> Input:
-        value, whole = each._source, list_of(wanted)
+        return Item(self.lower_list(each._source, wanted, task, "each"))
+
+    def lower_list(
+        self, value: object, wanted: Any, node: TaskDef | GroupDef, function: str
+    ) -> Result | Constant:
+        """Return a list of `wanted` in a form that Airflow can count, to map `node` over."""
+        source = self._list(value, wanted, function)
+        if isinstance(source, Constant):
+            return Constant([]) if source is NOTHING else source
+        if not isinstance(source, Result) or source.foreign or source.select != "whole":
+            added = self._draft.add_task_for(node, f"each_{self._name}", ITEMS, source, self._site)
+            source = Result(added.id)
+        if not source.mapped:
+            self._draft.tasks[source.task_id].feeds_mapping = True
+        return source
+
+    def _list(self, value: object, wanted: Any, function: str) -> Input:
+        whole = list_of(wanted)
         if isinstance(value, refs.GatherRef) or not isinstance(value, refs.Ref | TaskDef):
             if not isinstance(value, refs.GatherRef | list | tuple):
-                return self._refuse(f"each() takes a list, not {type(value).__name__}")
-            source = self.lower(value, whole, " with each()")
+                return self._refuse(f"{function}() takes a list, not {type(value).__name__}")
+            source = self.lower(value, whole, f" with {function}()")
         else:
-            source, have = self._typed(value, 0)
+            source, have = self.typed(value, 0)
             kinds = members(list_of(Any) if have is Any else have)
-            if not all(class_of(kind) in (list, tuple, abc.Sequence) for kind in kinds):
-                return self._refuse(f"each() takes a list, but {_gives(value, have)}", ref=value)
+            if not all(map(is_list, kinds)):
+                message = f"{function}() takes a list, but {_gives(value, have)}"
+                return self._refuse(message, ref=value)
             for element in (element for kind in kinds for element in element_types(kind)):
                 if not assignable(element, wanted):
                     return self._mismatch(value, have, wanted, " in each item")
             if needs_conversion(have, whole):
                 source = Part(source, have, (), whole)
-        if isinstance(source, Constant):
-            return Item(Constant([]) if source is NOTHING else source)
-        if not isinstance(source, Result) or source.foreign:
-            added_task = self._draft.add_task_for(
-                task, f"each_{self._name}", ITEMS, source, self._site
-            )
-            source = Result(added_task.id)
-        if not source.mapped:
-            self._draft.tasks[source.task_id].feeds_mapping = True
-        return Item(source)
+        return source
 
-    def _typed(self, ref: refs.Ref[object] | TaskDef, depth: int) -> Typed:
+    def typed(self, ref: refs.Ref[object] | TaskDef, depth: int = 0) -> Typed:
+        """Return a reference's input with the type that it has, whatever is wanted of it."""
         if ref is refs.UNKNOWN or self._too_deep(depth):
-            return _SPOILED
+            return SPOILED
         if isinstance(ref, TaskDef | refs.TaskRef):
             return self._result(ref if isinstance(ref, TaskDef) else ref._task)
         if isinstance(ref, refs.PartRef):
-            return self._part(ref, self._typed(ref._source, depth + 1))
+            return self._part(ref, self.typed(ref._source, depth + 1))
         if isinstance(ref, refs.EqualsRef):
-            return self._equals(ref, self._typed(ref._source, depth + 1))
+            return self._equals(ref, self.typed(ref._source, depth + 1))
+        if isinstance(ref, refs.BodyRef) and ref._group._dags[0] is self._draft.dag:
+            return self._draft.expansions.given(ref._group, self._owner, self._site)
         if isinstance(ref, refs.VariableRef):
             return self._variable(ref)
         if isinstance(ref, refs.GatherRef):
             kinds = [
-                self._typed(item, depth + 1).type if isinstance(item, refs.Ref | TaskDef) else None
+                self.typed(item, depth + 1).type if isinstance(item, refs.Ref | TaskDef) else None
                 for item in ref._items
             ]
-            element = next((kind for kind in kinds if kind is not None), Any)
+            element = union_of([kind for kind in kinds if kind is not None])
             whole = (
                 list_of(element) if ref._keys is None else dict.__class_getitem__((str, element))
             )
@@ -125,24 +160,26 @@ class Argument:
                 return Typed(Params(), self._draft.params.type)
             if "params" not in ref._dag.options:
                 self._refuse("this Dag has no params", "declare them: params=<a dataclass>")
-            return _SPOILED
+            return SPOILED
         self._refuse(f"{ref._label()} cannot be used in Dag {self._draft.dag.id!r}")
-        return _SPOILED
+        return SPOILED
 
     def _result(self, task: TaskDef) -> Typed:
         plan = self._draft.plan_of(task, self._owner, self._site)
         if plan is None:
-            return _SPOILED
+            return SPOILED
         if plan.options.get("do_xcom_push") is False:
             note = Note("do_xcom_push=False is written", plan.option_sites.get("do_xcom_push"))
             message = f"{plan.id!r} has do_xcom_push=False, so it has no result for {self._needer}"
             report(Problem(message, self._site, (note,), "drop the option, or order with after()"))
-        returns, mapped = task.body.signature.returns, task.is_mapped
-        source = Result(plan.id, mapped, isinstance(task.body, OperatorBody))
+        expansions = self._draft.expansions
+        returns, select = expansions.result_type(task), expansions.selector(plan.id, self._owner)
+        mapped = task.is_mapped or select == "all_items"
+        source = Result(plan.id, mapped, isinstance(task.body, OperatorBody), select)
         return Typed(source, list_of(returns) if mapped else returns)
 
     def _part(self, ref: refs.PartRef, whole: Typed) -> Typed:
-        if whole is _SPOILED:
+        if whole is SPOILED:
             return whole
         kind = whole.type
         try:
@@ -154,26 +191,26 @@ class Argument:
             codec_for(kind)
         except NoSuchPartError as error:
             report(Problem(str(error), ref._site.argument(position=0), fix=error.fix))
-            return _SPOILED
+            return SPOILED
         except (UnsupportedTypeError, NameError) as error:
             report(Problem(f"{ref._label()} cannot cross an edge: {error}", ref._site))
-            return _SPOILED
+            return SPOILED
         return Typed(Part(whole.source, whole.type, ref._steps, kind), kind)
 
     def _equals(self, ref: refs.EqualsRef, left: Typed) -> Typed:
         site = ref._site.argument(position=0)
-        if left is _SPOILED:
+        if left is SPOILED:
             return left
         if isinstance(ref._other, refs.Ref):
             report(Problem("equals() takes a literal", site, fix="compare two results in a task"))
-            return _SPOILED
+            return SPOILED
         try:
             return Typed(
                 Equals(left.source, left.type, codec_for(left.type).encode(ref._other)), bool
             )
         except ValueMismatchError as error:
             report(Problem(f"{ref._source._label()} can never equal this: {error}", site))
-            return _SPOILED
+            return SPOILED
 
     def _variable(self, ref: refs.VariableRef) -> Typed:
         kind = Union[ref._type, None] if ref._default is None else ref._type  # noqa: UP007
@@ -184,12 +221,12 @@ class Argument:
             report(
                 Problem(f"{ref._label()} cannot be read as {type_name(kind)}: {error}", ref._site)
             )
-            return _SPOILED
+            return SPOILED
         except ValueMismatchError as error:
             message = f"the default of {ref._label()} does not fit: {error}"
             fix = "give the Variable's type as the second argument"
             report(Problem(message, ref._site.argument("default"), fix=fix))
-            return _SPOILED
+            return SPOILED
         return Typed(Variable(ref._key, kind, default), kind)
 
     def _gathered(self, ref: refs.GatherRef, wanted: Any, place: str, depth: int) -> Input:
@@ -205,7 +242,7 @@ class Argument:
         )
         return Collection(items, ref._keys, sparse=admits_none(element))
 
-    def _literal(self, value: object, wanted: Any, place: str) -> Input:
+    def _literal(self, value: object, wanted: Any, place: str) -> Constant:
         try:
             plain = codec_for(wanted).encode(value)
         except ValueMismatchError as error:
@@ -249,10 +286,10 @@ class Argument:
                 fix = f"list is invariant: declare the parameter as {type_name(covariant)}"
         return self._refuse(f"{self._needs(wanted, place)}, but {_gives(ref, have)}", fix, ref)
 
-    def _refuse(self, message: str, fix: str | None = None, ref: object = None) -> Input:
+    def _refuse(self, message: str, fix: str | None = None, ref: object = None) -> Constant:
         task = ref._task if isinstance(ref, refs.TaskRef) else ref
         notes = []
-        if isinstance(task, TaskDef) and task.body.site:
+        if isinstance(task, TaskDef) and task.body.site and not task._added:
             notes.append(Note(f"{task.body.name}() is declared", task.body.site))
         report(Problem(message, self._site, tuple(notes), fix))
         return NOTHING
@@ -260,6 +297,8 @@ class Argument:
 
 def _gives(ref: refs.Ref[object] | TaskDef, have: Any) -> str:
     source = ref._task if isinstance(ref, refs.TaskRef) else ref
+    if isinstance(source, TaskDef) and source._added:
+        return f"group {source.group_id!r} gives {type_name(have)}"
     if isinstance(source, TaskDef):
         return f"{'mapped ' if source.is_mapped else ''}{called(source)} returns {type_name(have)}"
     return f"{source._label()} is {type_name(have)}"

@@ -6,10 +6,12 @@ from typing import Any
 
 from dagwire._model.defs import TaskDef
 from dagwire._model.inputs import upstream_ids
+from dagwire._model.plan import TaskPlan
 from dagwire._model.refs import Each
 from dagwire._planner.arguments import Argument, called
 from dagwire._planner.draft import Draft
 from dagwire._problems import Note, Problem, did_you_mean, report
+from dagwire._sites import Site
 
 
 def plan_inputs(draft: Draft, task: TaskDef) -> None:
@@ -34,11 +36,23 @@ def plan_inputs(draft: Draft, task: TaskDef) -> None:
             wanted = dict[str, Any]  # Its keys are matched to the fields when the task runs.
         if isinstance(value, Each):
             source = argument.lower_each(value, wanted, task)
+            _take_batching(plan, value, site)
         else:
             source = argument.lower(value, wanted)
         plan.inputs[parameter.name] = source
         plan.input_sites[parameter.name] = site
         draft.link(upstream_ids(source), plan.id)
+
+
+def _take_batching(plan: TaskPlan, each: Each[object], site: Site) -> None:
+    """Give the task the `batch` and `concurrency` of one of its lists."""
+    for name, value, unset in (("batch", each._batch, None), ("concurrency", each._concurrency, 1)):
+        if value == unset:
+            continue
+        if getattr(plan, name) not in (unset, value):
+            message = f"{plan.id!r} has one {name} for all of its lists, but is given two"
+            report(Problem(message, site, fix=f"write {name}= on one each() only"))
+        setattr(plan, name, value)
 
 
 def _by_parameter(task: TaskDef) -> dict[str, object]:

@@ -7,13 +7,17 @@ import inspect
 from datetime import datetime
 from typing import Any
 
+from msgspec.structs import replace
+
 from dagwire._gc import collector_paused
-from dagwire._model.defs import DagDef
+from dagwire._model.defs import DagDef, GroupDef
 from dagwire._model.plan import DagPlan, GroupPlan, ParamsPlan
 from dagwire._planner import rules
+from dagwire._planner.blocks import with_blocks_together
 from dagwire._planner.calls import plan_inputs
 from dagwire._planner.draft import Draft
 from dagwire._planner.edges import Edges
+from dagwire._planner.expansions import Expansions
 from dagwire._planner.options import dag_options
 from dagwire._planner.order import a_cycle, downstream_of, upstreams_first
 from dagwire._problems import Problem, collecting, report
@@ -44,10 +48,14 @@ def _plan(dag: DagDef) -> DagPlan:
     for task in dag._tasks:
         report(*task.body.problems(), *rules.task_id_problems(task))
         draft.add(task)
+    draft.expansions = Expansions(draft)
     for task in draft.plans:
-        plan_inputs(draft, task)
+        if not task._added:
+            plan_inputs(draft, task)
+    draft.expansions.plan_inputs()
     edges = Edges(draft)
     edges.add_all()
+    edges.links.update(dict.fromkeys(draft.expansions.complete()))
     report(*rules.group_problems(draft))
     for plan in draft.tasks.values():
         plan.upstream = tuple(draft.upstream[plan.id])
@@ -61,14 +69,24 @@ def _plan(dag: DagDef) -> DagPlan:
         params=draft.params,
         tasks={id: draft.tasks[id] for id in _order(draft, downstream)},
         downstream=downstream,
-        groups={
-            g.id: GroupPlan(g.id, g.name, g.group_id, g._options.values, g._template)
-            for g in dag._groups
-        },
+        groups={group.id: _group(draft, group) for group in dag._groups},
         links=list(edges.links),
         doc=inspect.cleandoc(doc) if doc else None,
         site=dag.site,
         option_sites={**dag._options.sites},
+    )
+
+
+def _group(draft: Draft, group: GroupDef) -> GroupPlan:
+    plan = GroupPlan(group.id, group.name, group.group_id, group._options.values, group._template)
+    first = draft.plans[group._members[0]] if group._members else None
+    each, loop = (first.for_each, first.loop) if first else (None, None)
+    return replace(
+        plan,
+        for_each=each if each and each.group == group.id else None,
+        loop=loop if loop and loop.group == group.id else None,
+        fused=group.fused and first is not None,
+        site=group.site,
     )
 
 
@@ -85,7 +103,8 @@ def _order(draft: Draft, downstream: dict[str, list[str]]) -> list[str]:
             cycle = [*cycle[:10], f"({len(cycle) - 20} more)", *cycle[-10:]]
         message = f"Dag {draft.dag.id!r} has a cycle: {' -> '.join(cycle)}"
         report(Problem(message, draft.tasks[cycle[0]].site, fix="remove one of these edges"))
-    return order
+        return order
+    return with_blocks_together(draft, order)
 
 
 def _params(dag: DagDef) -> ParamsPlan | None:

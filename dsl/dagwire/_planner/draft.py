@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, Any
+
 from dagwire._model.body import Body
 from dagwire._model.defs import DagDef, GroupDef, Options, TaskDef
 from dagwire._model.inputs import Input, upstream_ids
@@ -11,11 +13,21 @@ from dagwire._problems import Note, Problem, report
 from dagwire._sites import Site
 from dagwire_generated.fields import TASK_FIELDS
 
+if TYPE_CHECKING:
+    from dagwire._planner.expansions import Expansions
+
 # What an added task takes from the task that it serves: where and when it may run.
 _INHERITED = ("queue", "executor", "owner", "retries", "retry_delay", "start_date", "end_date")
 
 
+def inherited_options(served: TaskPlan) -> dict[str, Any]:
+    """Return the options of a task that is added to serve another."""
+    return {name: served.options[name] for name in _INHERITED if name in served.options}
+
+
 class Draft:
+    expansions: Expansions
+
     def __init__(self, dag: DagDef, params: ParamsPlan | None) -> None:
         self.dag = dag
         self.params = params
@@ -44,6 +56,9 @@ class Draft:
             option_sites={**merged.sites},
             own_options=frozenset(task.options),
         )
+        if task._added and task.parent:
+            first = self.plans[task.parent._members[0]]
+            plan.options, plan.option_sites, plan.added = inherited_options(first), {}, True
         if task.role != "work" and "trigger_rule" not in task.options:
             plan.options.pop("trigger_rule", None)  # The role is more specific than a default.
         self._register(plan)
@@ -60,7 +75,7 @@ class Draft:
             dag_id=self.dag.id,
             id=f"{node.id}__{suffix}",
             body=body,
-            options={name: served.options[name] for name in _INHERITED if name in served.options},
+            options=inherited_options(served),
             inputs={next(iter(body.signature.data)): source},
             group=node.group_id,
             params=self.params,

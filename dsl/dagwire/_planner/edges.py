@@ -140,11 +140,11 @@ class Edges:
             return
         read = [leaf for leaf in leaves(condition) if not isinstance(leaf, Constant)]
         only = read[0] if len(set(map(repr, read))) == 1 else None
-        if isinstance(only, Result) and not only.mapped and not only.foreign:
+        if isinstance(only, Result) and _can_decide(only):
             decider = only.task_id
         else:
             decider = draft.add_task_for(node, suffix, DECIDE, condition, site).id
-            condition = Result(decider)
+            condition = Result(decider, select=draft.expansions.selector(decider, node.id))
         if isinstance(node, GroupDef):
             self.links[Link(decider, node.id)] = None
         _, guarded = self._branches.setdefault((decider, repr(condition)), (condition, {}))
@@ -199,6 +199,11 @@ class Edges:
                 report(Problem(f"the alert {alert.id!r} has no task to watch", alert.site))
             if alert.id not in followed:  # That is reported, and a cycle would only add noise.
                 draft.link(watched, alert.id)
+
+
+def _can_decide(result: Result) -> bool:
+    """Whether the task's own return value is the whole of `result`, and known to fit its type."""
+    return not (result.mapped or result.foreign or result.select == "last_pass")
 
 
 def _tasks_behind(ref: TaskDef | refs.Ref[object]) -> list[TaskDef]:

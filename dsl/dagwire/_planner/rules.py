@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from dagwire._model.defs import DagDef, TaskDef
-from dagwire._model.inputs import Collection, Equals, Input, Item, Part, Result
+from dagwire._model.inputs import Collection, Equals, Input, Item, LoopState, Part, Result
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import ParamsPlan, TaskPlan
 from dagwire._planner.draft import Draft
@@ -175,6 +175,8 @@ def _may_be_absent(source: Input, certain: list[str]) -> Iterator[str]:
         isinstance(source, Equals) and not admits_none(source.type)
     ):
         yield from _may_be_absent(source.source, certain)
+    elif isinstance(source, LoopState):
+        yield from _may_be_absent(source.start, certain)
     elif isinstance(source, Collection) and not source.sparse:
         for item in source.items:
             yield from _may_be_absent(item, certain)

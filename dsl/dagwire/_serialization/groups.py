@@ -1,12 +1,14 @@
-"""The tree of task groups and the labels on edges. These are only drawn: tasks hold the order."""
+"""The tree of task groups and the labels on edges. Tasks, not groups, hold the order."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from dagwire._serialization.encoding import Json
+from dagwire._serialization.task import expand_input
 
 if TYPE_CHECKING:
+    from dagwire._model.expansions import Loop
     from dagwire._model.plan import DagPlan
 
 
@@ -15,12 +17,30 @@ def root_group(plan: DagPlan) -> Json:
     groups: dict[str | None, Json] = {None: _group(None, {})}
     for group in plan.groups.values():
         groups[group.id] = _group(group.name, group.options)
+        if each := group.for_each:
+            groups[group.id].update(
+                is_mapped=True, expand_input=expand_input({each.name: each.item})
+            )
+        if group.loop:
+            groups[group.id]["loop"] = loop_settings(plan, group.loop)
         groups[group.parent]["children"][group.id] = ["taskgroup", groups[group.id]]
     for (group_id, key), ids in linked.items():
         groups[group_id][key] = sorted(ids)
     for task in plan.tasks.values():
         groups[task.group]["children"][task.id] = ["operator", task.id]
     return groups[None]
+
+
+def loop_settings(plan: DagPlan, loop: Loop) -> Json:
+    """Return the fields of Airflow's loop group."""
+    gate = plan.tasks[loop.gate]
+    inside = [id for id in gate.upstream if plan.tasks[id].loop == loop]
+    return {
+        "max_iterations": loop.max_iterations,
+        "has_until": gate.gate is not None and gate.gate.until is not None,
+        "terminal_task_id": inside[-1],
+        "gate_task_id": gate.id,
+    }
 
 
 def edge_labels(plan: DagPlan) -> Json:

@@ -7,9 +7,11 @@ Callbacks are not announced either: the scheduler would send them to a Python Da
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from dagwire._model.inputs import Item, Result
+from dagwire._model.expansions import GATE_TYPE
+from dagwire._model.inputs import GroupItem, Item, Result
 from dagwire._serialization.assets import inlet_or_outlet
 from dagwire._serialization.encoding import Json, schema_options, tag, tagged
 from dagwire_generated.fields import TASK_FIELDS
@@ -26,6 +28,8 @@ def serialize_task(task: TaskPlan, dag: DagPlan, queue: str | None, terse: bool)
         "task_type": getattr(task.body, "operator_name", TASK_TYPE),
         "_task_module": "dagwire",
     }
+    if task.gate:
+        node["task_type"] = GATE_TYPE
     if not terse:
         node.update(ui_color="#fff", ui_fgcolor="#000", template_fields=[])
     if downstream := dag.downstream.get(task.id):
@@ -41,12 +45,11 @@ def serialize_task(task: TaskPlan, dag: DagPlan, queue: str | None, terse: bool)
     if items := task.items:
         if "_task_display_name" in settings:  # A mapped task keeps its constructor's spelling.
             settings["task_display_name"] = settings.pop("_task_display_name")
-        lists = {name: _mapped_over(item) for name, item in items.items()}
         settings = {
             "_is_mapped": True,
             "_disallow_kwargs_override": False,
             "_expand_input_attr": "expand_input",
-            "expand_input": {"type": "dict-of-lists", "value": tag("dict", lists)},
+            "expand_input": expand_input(items),
             "partial_kwargs": settings,
         }
     node.update(settings)
@@ -73,7 +76,13 @@ def _settings(task: TaskPlan, queue: str | None) -> Json:
     return settings
 
 
-def _mapped_over(item: Item) -> object:
+def expand_input(items: Mapping[str, Item | GroupItem]) -> Json:
+    """Return the lists that a task or a group is mapped over, for the scheduler to count."""
+    lists = {name: _mapped_over(item) for name, item in items.items()}
+    return {"type": "dict-of-lists", "value": tag("dict", lists)}
+
+
+def _mapped_over(item: Item | GroupItem) -> object:
     if isinstance(item.source, Result):
         return tag("xcomref", {"task_id": item.source.task_id, "key": "return_value"})
     return tagged(item.source.value)

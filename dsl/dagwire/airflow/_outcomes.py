@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from types import TracebackType
 from typing import Any, NamedTuple, NoReturn
@@ -46,7 +45,9 @@ def report(outcome: Outcome, context: Any) -> None:
     if outcome.state == "success":
         for event in outcome.events:
             context["outlet_events"][airflow_asset(event.asset)].extra.update(event.extra)
-        _skip(outcome.skipped, context)
+        if outcome.stops_loop is not None:
+            context["ti"]._loop_decision = comms.LoopDecisionPayload(stop=outcome.stops_loop)
+        _skip(outcome, context)
     elif outcome.state == "skipped":
         raise exceptions.AirflowSkipException(str(outcome.error or ""))
     elif outcome.state == "up_for_reschedule":
@@ -63,11 +64,12 @@ def report(outcome: Outcome, context: Any) -> None:
         _fail(outcome, context["ti"])
 
 
-def _skip(task_ids: Sequence[str], context: Any) -> None:
-    if task_ids:
+def _skip(outcome: Outcome, context: Any) -> None:
+    if task_ids := [*outcome.skipped, *outcome.skipped_for_item]:
         # The scheduler reads it from the database, whatever the XCom backend.
-        _xcoms.push_to_database(context["ti"], SKIPPED_KEY, {"skipped": list(task_ids)})
-        raise exceptions.DownstreamTasksSkipped(tasks=list(task_ids))  # type: ignore[no-untyped-call]
+        _xcoms.push_to_database(context["ti"], SKIPPED_KEY, {"skipped": task_ids})
+    if outcome.skipped:
+        raise exceptions.DownstreamTasksSkipped(tasks=list(outcome.skipped))  # type: ignore[no-untyped-call]
 
 
 class _Trigger(NamedTuple):

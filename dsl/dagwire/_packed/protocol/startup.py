@@ -43,11 +43,16 @@ class DagRun(Struct):
     conf: dict[str, Any] | None = None
 
 
+class LoopContext(Struct):
+    index: int
+
+
 class TIRunContext(Struct):
     """What Airflow's API said when the task started."""
 
     dag_run: DagRun
     should_retry: bool = False
+    loop: LoopContext | None = None
     task_reschedule_count: int = 0
     arg_bindings: list[Any] | None = None
     next_method: str | None = None
@@ -94,6 +99,7 @@ def run_info(details: StartupDetails) -> RunInfo:
         run_id=task.run_id,
         try_number=task.try_number,
         map_index=-1 if task.map_index is None else task.map_index,
+        loop_pass=context.loop.index if context.loop else 0,
         logical_date=run.logical_date,
         data_interval_start=run.data_interval_start,
         data_interval_end=run.data_interval_end,

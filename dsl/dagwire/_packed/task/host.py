@@ -24,6 +24,7 @@ from dagwire._execution.host import (
 )
 from dagwire._execution.signals import Ask, Defer
 from dagwire._model.assets import Asset, AssetEvent, event_from_airflow
+from dagwire._model.inputs import Result
 from dagwire._packed.protocol.channel import Channel, RefusedError
 from dagwire._packed.protocol.startup import StartupDetails, run_info
 from dagwire._packed.task.waiting import deferral
@@ -81,18 +82,18 @@ class SupervisorXComs(XComs):
             )
         )
 
-    def mapped_results(self, task_id: str) -> list[Any]:
+    def mapped_results(self, source: Result) -> list[Any]:
         request = messages.GetXComSequenceSlice(
-            **self.result_locator(task_id), start=None, stop=None, step=None
+            **self.result_locator(source), start=None, stop=None, step=None
         )
         return self._channel.ask(request, messages.XComSequenceSliceResult).root
 
-    def count_mapped_results(self, task_id: str) -> int:
-        request = messages.GetXComCount(**self.result_locator(task_id))
+    def count_mapped_results(self, source: Result) -> int:
+        request = messages.GetXComCount(**self.result_locator(source))
         return self._channel.ask(request, messages.XComCountResponse).len
 
-    def mapped_result(self, task_id: str, position: int) -> Any:
-        request = messages.GetXComSequenceItem(**self.result_locator(task_id), offset=position)
+    def mapped_result(self, source: Result, position: int) -> Any:
+        request = messages.GetXComSequenceItem(**self.result_locator(source), offset=position)
         found = self._channel.find(request, messages.XComSequenceIndexResult)
         return found and found.root
 

@@ -157,9 +157,11 @@ class TaskRun:
         now = datetime.now(UTC)
         message: msgspec.Struct
         if outcome.state == "success":
-            self._skip(outcome.skipped)
+            self._skip(outcome)
             self._log.write(INFO, "Succeeded")
             message = _success(outcome.events, now)
+            if outcome.stops_loop is not None:
+                message.loop_decision = messages.LoopDecisionPayload(stop=outcome.stops_loop)
         elif outcome.state == "skipped":
             self._log.write(INFO, f"Skipped: {str(outcome.error or '') or 'no reason given'}")
             message = messages.TaskState(state="skipped", end_date=now)
@@ -175,11 +177,12 @@ class TaskRun:
             message.rendered_map_index = self._display.label
         self._channel.send(message)
 
-    def _skip(self, task_ids: Sequence[str]) -> None:
-        if task_ids:
+    def _skip(self, outcome: Outcome) -> None:
+        if task_ids := [*outcome.skipped, *outcome.skipped_for_item]:
             self._log.write(INFO, f"Skipping {', '.join(task_ids)}")
-            self._host.xcoms.set(SKIPPED_KEY, {"skipped": list(task_ids)})
-            self._channel.send(messages.SkipDownstreamTasks(tasks=list(task_ids)))
+            self._host.xcoms.set(SKIPPED_KEY, {"skipped": task_ids})
+        if outcome.skipped:
+            self._channel.send(messages.SkipDownstreamTasks(tasks=list(outcome.skipped)))
 
     def _wait_for(self, request: Defer | Ask) -> msgspec.Struct:
         if isinstance(request, Defer):

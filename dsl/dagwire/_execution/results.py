@@ -1,0 +1,39 @@
+"""What a task leaves behind when it succeeds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from dagwire._execution.host import RESULT_KEY, Host, Outcome
+
+if TYPE_CHECKING:
+    from dagwire._model.assets import AssetEvent
+    from dagwire._model.plan import TaskPlan
+
+
+def store_result(task: TaskPlan, host: Host, plain: Any) -> None:
+    """Store a result, with the length that Airflow needs if a task is mapped over it."""
+    # A mapped instance pushes None too, which keeps its place in the list.
+    keeps_place = host.run.map_index >= 0
+    if task.options.get("do_xcom_push", True) and (plain is not None or keeps_place):
+        host.xcoms.set(RESULT_KEY, plain, len(plain) if task.feeds_mapping else None)
+
+
+def succeeded(
+    task: TaskPlan,
+    plain: Any,
+    events: Sequence[AssetEvent],
+    skipped: Iterable[str],
+    stops_loop: bool | None = None,
+) -> Outcome:
+    """Return the outcome of a success that skips these tasks."""
+    for_item = task.for_each.members if task.for_each else ()
+    return Outcome(
+        "success",
+        plain,
+        events=events,
+        skipped=[id for id in skipped if id not in for_item],
+        skipped_for_item=[id for id in skipped if id in for_item],
+        stops_loop=stops_loop,
+    )
