@@ -27,6 +27,7 @@ def test_every_example_passes_check():
     ("command", "task", "value"),
     [
         ("sales", "report", "south 310.10, north 204.50"),
+        ("storage", "average", {f"sensor-{n}": 48.0 + n for n in range(4)}),
         ("objects", "error_rate", 0.2),
         ("customers --dag billing_acme", "invoice", "acme owes 480.00"),
         ("customers --dag billing_globex --var per_seat=10", "invoice", "globex owes 2250.00"),

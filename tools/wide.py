@@ -26,9 +26,15 @@ from tools import programs
 from tools.airflow_server import ROOT
 from tools.processes import NO_CALLS_HOME
 
+_PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 _LOCK = "requirements.lock"
 _PROVIDERS_LOCK = "tools/providers.lock"
 _EXAMPLES_ON_AIRFLOW = "tests/live/test_examples.py"
+_WITHOUT_AIRFLOW = ["-p", "tests.without_airflow", "-m", "not live"]
+_TEST_TOOLS = [
+    *("attrs", "httpx", "hypothesis", "mypy", "numpy", "pandas", "prek", "psutil"),
+    *("psycopg[binary]", "pydantic", "pyright[nodejs]", "pytest", "pytest-timeout", "pyyaml"),
+]
 
 
 class Environment:
@@ -88,10 +94,8 @@ def older_airflow(version: str, as_of: str | None, folder: Path) -> Prepared:
 def newest_python(folder: Path) -> Prepared:
     """The tests that need no Airflow, on the newest Python. Airflow may not support it yet."""
     environment = Environment(folder, _newest_python(folder, ""))
-    for_tests = ["pytest", "pytest-timeout", "hypothesis", "httpx", "psutil", "psycopg[binary]"]
-    for_tests += ["attrs", "mypy", "numpy", "pandas", "prek", "pydantic", "pyyaml"]
-    environment.install("--constraints", _LOCK, "--editable", ".[storage]", *for_tests)
-    return environment, ["-p", "tests.without_airflow", "-m", "not live"]
+    environment.install("--constraints", _LOCK, "--editable", ".[storage,svg]", *_TEST_TOOLS)
+    return environment, _WITHOUT_AIRFLOW
 
 
 def newest_python_for_airflow(folder: Path) -> Prepared:
@@ -104,15 +108,24 @@ def newest_python_for_airflow(folder: Path) -> Prepared:
 
 def lowest_versions(folder: Path) -> Prepared:
     """The commands, with the lowest version of each dependency that pyproject.toml allows."""
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = project["optional-dependencies"]
-    floors = [*project["dependencies"], *extras["storage"], *extras["svg"]]
     environment = Environment(folder)
     environment.install("--requirements", _LOCK, "--editable", ".")
     # mypy is named so that it moves to a release that works with the lowest pathspec.
-    environment.install(*(floor.replace(">=", "==") for floor in floors), "mypy")
-    tests = ["tests/commands", "tests/packing", "tests/twins", "tests/test_examples.py"]
-    return environment, ["-m", "not live", *tests]
+    environment.install(*_lowest(_PROJECT["dependencies"]), "mypy")
+    return environment, ["-m", "not live", "tests/commands", "tests/packing", "tests/twins"]
+
+
+def lowest_extras(folder: Path) -> Prepared:
+    """The examples and `graph`, with the lowest extras too. Airflow cannot live beside those."""
+    extras = _PROJECT["optional-dependencies"]
+    lowest = _lowest([*_PROJECT["dependencies"], *extras["storage"], *extras["svg"]])
+    environment = Environment(folder)
+    environment.install("--editable", ".", *lowest, *_TEST_TOOLS)
+    return environment, [
+        *_WITHOUT_AIRFLOW,
+        "tests/test_examples.py",
+        "tests/commands/test_graph.py",
+    ]
 
 
 PARTS: dict[str, Callable[[Path], Prepared]] = {
@@ -125,6 +138,7 @@ PARTS: dict[str, Callable[[Path], Prepared]] = {
     "newest-python": newest_python,
     "airflow-python": newest_python_for_airflow,
     "lowest-versions": lowest_versions,
+    "lowest-extras": lowest_extras,
 }
 
 _LISTING = "\b\nParts:\n" + "\n".join(
@@ -166,6 +180,10 @@ def _with_providers(folder: Path) -> Environment:
     environment = Environment(folder)
     environment.install("--requirements", _PROVIDERS_LOCK, "--editable", ".")
     return environment
+
+
+def _lowest(requirements: list[str]) -> list[str]:
+    return [requirement.replace(">=", "==") for requirement in requirements]
 
 
 def _newest_python(folder: Path, allowed: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -27,6 +28,12 @@ FAIL_BEFORE_3_3 = {
     ),
 }
 _WOULD_WAIT_IN_VAIN = "test_our_event_starts_a_stock_dag"
+
+
+def pytest_ignore_collect(collection_path: Path) -> bool | None:
+    """Leave out the tests of serialized Dags, which describe the Airflow in the lock file."""
+    is_test = collection_path.match("test_*.py")
+    return (is_test and "tests.serialization" in collection_path.read_text()) or None
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
