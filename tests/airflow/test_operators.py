@@ -19,6 +19,10 @@ def bash(command="true", **options):
     return BashOperator(task_id="sh", bash_command=command, **options)
 
 
+def empty():
+    return EmptyOperator(task_id="empty")
+
+
 class Choosy(BaseOperator):
     """Looks at its argument while it is made, as many providers' operators do."""
 
@@ -120,20 +124,25 @@ def test_in_memory_an_operator_is_its_mock_checked_against_returns():
 
 
 MISTAKES = [
-    (lambda f: f.operator(lambda n: bash(f"echo {n}"), f.number()), "may only pass"),
-    (lambda f: f.operator(lambda n: bash(f"echo {n!r}"), f.number()), "may only pass"),
-    (lambda f: f.operator(lambda n: bash("echo " + n), f.number()), "may only pass"),
-    (lambda f: f.operator(lambda n: bash(n.strip()), f.number()), "may only pass"),
-    (lambda f: f.operator(lambda n: bash(n["key"]), f.table()), "may only pass"),
-    (lambda f: f.operator(lambda n: bash(n if n else "true"), f.number()), "may only pass"),
+    (lambda f: f.operator(lambda n: bash(f"echo {n!r}"), f.number()), "repr() cannot"),
+    (lambda f: f.operator(lambda n: bash("echo " + n), f.number()), "raised TypeError"),
+    (lambda f: f.operator(lambda n: bash(n.strip()), f.number()), "strip"),
+    (lambda f: f.operator(lambda n: bash(n if n else "true"), f.number()), "tested with `if`"),
+    (lambda f: f.operator(lambda n: bash("a" if n == 1 else n), f.number()), "compared"),
+    (lambda f: f.operator(lambda n: [bash() >> n, None][1], f.number()), "before its input"),
+    (lambda f: f.expand.operator(lambda n: bash(n), f.number()), "nothing to map over"),
+    (lambda f: f.expand.operator(lambda n: [bash(n), empty()], each([1])), "for_each"),
+    (lambda f: f.expand.operator(lambda n: bash(n.nope), each(f.numbers())), "nope"),
+    (lambda f: f.operator(lambda: [bash(), empty()], returns=int), "is for one task"),
+    (lambda f: f.override(airflow={"nope": 1}).operator(lambda: bash()), "nope"),
     (lambda f: f.operator(lambda n: bash(json.dumps(n)), f.number()), "raised TypeError"),
     (lambda f: f.operator(lambda n: bash(skip_on_exit_code=n), f.number()), "template field"),
     (lambda f: f.operator(lambda n: bash(n, pool=n), f.number()), "pool"),
     (lambda f: f.operator(lambda n: bash(), f.number()), "f.after(...)"),
     (lambda f: f.operator(lambda n: bash(n)), "'n'"),
-    (lambda f: f.operator(lambda: bash(), f.number()), "BashOperator"),
+    (lambda f: f.operator(lambda: bash(), f.number()), "takes 0 input(s)"),
     (lambda f: f.operator(lambda *n: bash(n), f.number()), "one plain parameter"),
-    (lambda f: f.operator(lambda n: bash(n), each(f.numbers())), "mapped"),
+    (lambda f: f.operator(lambda n: bash(n), each(f.numbers())), "needs .expand"),
     (lambda f: f.operator(bash()), "takes a lambda"),
     (lambda f: f.operator(lambda: "true"), "must return an operator"),
     (lambda f: f.operator(lambda: bash(dag=DAG("other"))), "already belongs to a Dag"),

@@ -18,9 +18,12 @@ class Summary:
     rows: int
     mode: str
 
-class Shell:
+from airflow.sdk import BaseOperator
+class Shell(BaseOperator):
     template_fields = ("command",)
-    def __init__(self, task_id, command): self.task_id, self.command = task_id, command
+    def __init__(self, command, **options):
+        super().__init__(**options)
+        self.command = command
 
 @Builder.Dag(id="shop", schedule="@daily")
 class Demo:
@@ -46,7 +49,7 @@ class Demo:
         summary = f.summarize(ingest.group("inner").expand.parse(each(files)))
         is_full = summary.get(lambda s: s.mode).equals("full")
         command = f.when(is_full).rebuild(summary.get(lambda s: s.rows))
-        shell = f.operator(lambda command: Shell("sh", command), command)
+        shell = f.operator(lambda command: Shell(task_id="sh", command=command), command)
         f.after(shell, label=LABEL).teardown.end(cluster)
         f.on_failure.page()
 """

@@ -139,17 +139,15 @@ def test_wrong_usage_exits_2(cli: Workspace, arguments, words) -> None:
 def test_an_operator_needs_a_mock(cli: Workspace) -> None:
     cli.dag(
         """
-        class Shell:
-            template_fields = ()
-            def __init__(self, task_id): self.task_id = task_id
+        from airflow.sdk import BaseOperator as Shell
         @Builder.Dag
         class Demo:
             @Builder.Task
             def shout(self, text: str) -> str: return text.upper()
             @wiring
             def flow(f: DemoRef) -> None:
-                f.shout(f.operator(lambda: Shell("sh"), returns=str))
-                f.operator(lambda: Shell("quiet"))
+                f.shout(f.operator(lambda: Shell(task_id="sh"), returns=str))
+                f.operator(lambda: Shell(task_id="quiet"))
         """
     )
     assert "--mock sh=" in cli("run").err

@@ -17,7 +17,8 @@ from dagwire._memory.fused_states import show_as_one_task
 from dagwire._memory.host import memory_host
 from dagwire._memory.instance import run_instance
 from dagwire._memory.observer import Observer
-from dagwire._memory.request import MockBody, RunRequest, request_problems
+from dagwire._memory.operators import mocked, mocks_by_task, skipped_by
+from dagwire._memory.request import RunRequest, request_problems
 from dagwire._memory.results import RunResult, TaskResult
 from dagwire._memory.scheduler import Scheduler
 from dagwire._memory.supplied import conf_from
@@ -45,6 +46,7 @@ class Run(Scheduler):
         self, plan: DagPlan, world: World, request: RunRequest, observer: Observer
     ) -> None:
         super().__init__(plan)
+        request = replace(request, mocks=mocks_by_task(plan, request.mocks))
         self.world, self.request, self.observer = world, request, observer
         self.observing = threading.RLock()
         """Held around calls to the observer, since items may run on threads."""
@@ -85,7 +87,7 @@ class Run(Scheduler):
         if self._is_stopped(task):
             return TaskResult(task, "skipped")
         if task.id in self.request.mocks:
-            task = replace(task, body=MockBody(task, self.request.mocks[task.id]))
+            task = mocked(self.plan, task, self.request.mocks[task.id])
         return super()._run_task(task)
 
     def _run_instance(self, task: TaskPlan, map_index: int) -> TaskResult:
@@ -93,6 +95,9 @@ class Run(Scheduler):
             return TaskResult(task, "skipped")
         result, outcome = run_instance(self, task, map_index)
         self._follow(outcome, map_index)
+        if outcome.state == "success":
+            skipped = skipped_by(self.plan, self.plan.tasks[task.id], outcome.value)
+            self._branched_away.update((id, map_index) for id in skipped)
         self._record_events(task, outcome)
         if result.state == "failed" and self.plan.options.get("fail_fast") and not task.is_teardown:
             self._failing_fast = True

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias, TypedDict, Unpack
 
 from dagwire._model.body import Body, body_of
-from dagwire._model.operator import OperatorBody
+from dagwire._model.operator import FactoryCall, OperatorBody, make_subgraph
 from dagwire._model.options import OptionError, checked_value, unknown_option
-from dagwire._model.refs import Each, ParamsRef, Ref, TaskRef, Uncopied, snapshot
-from dagwire._problems import DagError, Problem, problem_from_exception, report
+from dagwire._model.refs import Each, NodesRef, ParamsRef, Ref, TaskRef, Uncopied, snapshot
+from dagwire._problems import DagError, Problem, report
 from dagwire._sites import CallSite, caller
 from dagwire_generated.builder import Declaration
 from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS, Field
@@ -175,7 +175,9 @@ def afters(
     found = []
     for position, upstream in enumerate(upstreams):
         place = site.argument(position=position)
-        if isinstance(upstream, TaskDef | GroupDef | Ref):
+        if isinstance(upstream, TaskDef | NodesRef):
+            found += [After(node, label, place) for node in upstream._waited_for()]
+        elif isinstance(upstream, GroupDef | Ref):
             found.append(After(upstream, label, place))
         else:
             message = f"only a task or a group can be waited for, not {type(upstream).__name__}"
@@ -209,17 +211,12 @@ class TaskDef(_Node, _Configurable):
     def operator(
         cls, factory: Callable[..., object], *inputs: object, returns: Any = None
     ) -> TaskDef:
-        """A provider operator, made by `factory` from `inputs`. Only `to_dag` can run it."""
-        try:
-            body = OperatorBody(factory, type(None) if returns is None else returns)
-        except DagError:
-            raise
-        except Exception as error:
-            problem = problem_from_exception(error, "making the operator", caller())
-            raise DagError([problem]) from None
-        task = cls(body.task_id, body).inputs(*inputs)
-        task._refuse(task._options.set_keywords(body.options, task.site))
-        return task
+        """Call `factory` now, and return its operator, `@task` call or `TaskGroup` as one task.
+
+        Whatever else it makes joins a Dag together with that task. `each(...)` maps the operator.
+        """
+        made = make_subgraph(FactoryCall(factory, inputs, returns))
+        return next(task for task in made.tasks if type(task) is not TaskDef)
 
     @property
     def result(self) -> TaskRef[Any]:
@@ -228,6 +225,8 @@ class TaskDef(_Node, _Configurable):
 
     @property
     def is_mapped(self) -> bool:
+        if isinstance(self.body, OperatorBody) and self.body.mapped_by_factory:
+            return True
         return any(isinstance(v, Each) for v in (*self._positional, *self._keywords.values()))
 
     def inputs(self, *positional: object, **keywords: object) -> Self:
@@ -250,10 +249,25 @@ class TaskDef(_Node, _Configurable):
         """Make this an alert: it runs if any other task fails."""
         return self._become("alert")
 
+    def _waited_for(self) -> Sequence[TaskDef | GroupDef]:
+        """Return what waiting for this task means."""
+        return [self]
+
+    def _bring_others(self, dag: DagDef, parent: GroupDef | None) -> bool:
+        """Join the Dag with the tasks that were made together with this one, if there are any."""
+        return False
+
     def _become(self, role: Role) -> Self:
         self._refuse(role_problems(self.role, role))
         self.role = role
         return self._changed()
+
+
+def _wait_for(task: TaskDef, upstreams: Iterable[Upstream]) -> None:
+    if isinstance(upstreams, TaskDef | GroupDef | Ref):
+        task.depends_on(upstreams)
+    elif upstreams:
+        task.depends_on(*upstreams)
 
 
 def role_problems(old: Role, new: Role) -> list[Problem]:
@@ -286,6 +300,9 @@ class GroupDef(_Node):
             message = f"task {task.id!r} is already in a Dag, so it cannot join a group"
             self._refuse([Problem(message, caller(), fix="add it to the group only")])
             return self
+        if isinstance(task, TaskDef) and task._bring_others(self._dags[0], self):
+            _wait_for(task, upstreams)
+            return self
         self._dags[0].add_task(task, upstreams)
         group = task.parent = self
         while True:
@@ -305,6 +322,8 @@ class DagDef(_Configurable):
     _FIELDS = DAG_FIELDS
     source: type | None = None
     """The class that it was built from."""
+    _stage: object = None
+    """The Airflow Dag in which its wiring's operator factories run."""
 
     def __init__(self, id: str) -> None:
         super().__init__()
@@ -312,6 +331,7 @@ class DagDef(_Configurable):
         self._dags = [self]
         self._tasks: list[TaskDef] = []
         self._groups: list[GroupDef] = []
+        self._drawn: list[tuple[TaskDef | GroupDef, TaskDef | GroupDef, str | None]] = []
         self._plan: DagPlan | None = None
 
     @property
@@ -330,10 +350,9 @@ class DagDef(_Configurable):
         if len(self._tasks) >= MAX_TASKS:
             message = f"a Dag can hold at most {MAX_TASKS:,} tasks"
             raise DagError([Problem(message, caller(), fix="map one task with each(...)")])
-        if isinstance(upstreams, TaskDef | GroupDef | Ref):
-            task.depends_on(upstreams)
-        elif upstreams:
-            task.depends_on(*upstreams)
+        _wait_for(task, upstreams)
+        if task._bring_others(self, None):
+            return self
         task._dags.append(self)
         self._tasks.append(task)
         return self._changed()

@@ -114,6 +114,25 @@ class GatherRef(Ref[Any]):
         return "the result of gather()"
 
 
+class NodesRef(GatherRef):
+    """A group, or several tasks, that an operator factory returned."""
+
+    def __init__(self, nodes: Sequence[TaskDef | GroupDef], results: Sequence[object]) -> None:
+        super().__init__(results, None)
+        self._nodes = nodes
+
+    @property
+    def id(self) -> str:
+        """The id of the group, or of the last task."""
+        return self._nodes[-1].id
+
+    def _waited_for(self) -> Sequence[TaskDef | GroupDef]:
+        return self._nodes
+
+    def _label(self) -> str:
+        return f"the results of {self.id!r}"
+
+
 class VariableRef(Ref[Any]):
     def __init__(self, key: str, type: Any, default: object, site: CallSite) -> None:
         self._key, self._type, self._default, self._site = key, type, default, site

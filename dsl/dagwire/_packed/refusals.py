@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import DagPlan, TaskPlan
+from dagwire._planner.needs_airflow import airflow_needs
 from dagwire._problems import Problem
 
 _OPTIONS = {
@@ -21,9 +21,9 @@ def refusals(plan: DagPlan) -> list[Problem]:
     problems = list(_refused_options(plan))
     for task in plan.tasks.values():
         problems += _refused_options(task)
-        if isinstance(task.body, OperatorBody):
-            message = f"a bundle has no Airflow in it, so it cannot run the operator {task.id!r}"
-            problems.append(Problem(message, task.site, fix=_TO_DAG))
+    for need in airflow_needs(plan):
+        message = f"a bundle has no Airflow in it, so it cannot {need.action}"
+        problems.append(Problem(message, need.site, fix=_TO_DAG))
     return problems
 
 

@@ -92,20 +92,28 @@ class Argument:
         if needs_conversion(have, wanted):
             return Part(source, have, (), wanted)
         # Nothing has checked an operator's result, and a wider parameter would not.
-        unchecked = isinstance(source, Result) and source.foreign and have not in (wanted, Any)
+        undeclared = (Any, type(None))
+        is_foreign = isinstance(source, Result) and source.foreign
+        unchecked = is_foreign and have not in (wanted, *undeclared)
         return Part(source, have, (), have) if unchecked else source
 
     def lower_each(self, each: refs.Each[object], wanted: Any, task: TaskDef) -> Input:
-        return Item(self.lower_list(each._source, wanted, task, "each"))
+        return Item(self.lower_list(each._source, wanted, task, "each", each._batch))
 
     def lower_list(
-        self, value: object, wanted: Any, node: TaskDef | GroupDef, function: str
+        self,
+        value: object,
+        wanted: Any,
+        node: TaskDef | GroupDef,
+        function: str,
+        batch: int | None,
     ) -> Result | Constant:
         """Return a list of `wanted` in a form that Airflow can count, to map `node` over."""
         source = self._list(value, wanted, function)
         if isinstance(source, Constant):
             return Constant([]) if source is NOTHING else source
-        if not isinstance(source, Result) or source.foreign or source.select != "whole":
+        # An operator gives Airflow its list's length by itself, but knows nothing of batches.
+        if not isinstance(source, Result) or source.select != "whole" or (source.foreign and batch):
             added = self._draft.add_task_for(node, f"each_{self._name}", ITEMS, source, self._site)
             source = Result(added.id)
         if not source.mapped:

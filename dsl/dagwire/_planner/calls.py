@@ -6,10 +6,12 @@ from typing import Any
 
 from dagwire._model.defs import TaskDef
 from dagwire._model.inputs import upstream_ids
+from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import TaskPlan
 from dagwire._model.refs import Each
 from dagwire._planner.arguments import Argument, called
 from dagwire._planner.draft import Draft
+from dagwire._planner.operator_inputs import lower_operator_input
 from dagwire._problems import Note, Problem, did_you_mean, report
 from dagwire._sites import Site
 
@@ -34,7 +36,9 @@ def plan_inputs(draft: Draft, task: TaskDef) -> None:
         value, wanted = given[parameter.name], parameter.type
         if signature.task_input and isinstance(value, dict):
             wanted = dict[str, Any]  # Its keys are matched to the fields when the task runs.
-        if isinstance(value, Each):
+        if isinstance(task.body, OperatorBody):
+            source = lower_operator_input(argument, task, parameter.name, value)
+        elif isinstance(value, Each):
             source = argument.lower_each(value, wanted, task)
             _take_batching(plan, value, site)
         else:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from dagwire._gc import collector_paused
 from dagwire._model.defs import DagDef, GroupDef
-from dagwire._model.plan import DagPlan, GroupPlan, ParamsPlan
+from dagwire._model.plan import DagPlan, GroupPlan, Link, ParamsPlan
 from dagwire._planner import rules
 from dagwire._planner.blocks import with_blocks_together
 from dagwire._planner.calls import plan_inputs
@@ -70,7 +70,7 @@ def _plan(dag: DagDef) -> DagPlan:
         tasks={id: draft.tasks[id] for id in _order(draft, downstream)},
         downstream=downstream,
         groups={group.id: _group(draft, group) for group in dag._groups},
-        links=list(edges.links),
+        links=[*edges.links, *(Link(a.id, b.id, label) for a, b, label in dag._drawn)],
         doc=inspect.cleandoc(doc) if doc else None,
         site=dag.site,
         option_sites={**dag._options.sites},

@@ -100,7 +100,8 @@ class Expansions:
             element = union_of(list(dict.fromkeys(map(type, items))))
         if self._only_typing or not group._members:
             return Typed(NOTHING, element)
-        return Typed(GroupItem(argument.lower_list(items, element, group, "for_each")), element)
+        source = argument.lower_list(items, element, group, "for_each", written.batch)
+        return Typed(GroupItem(source), element)
 
     def _state(self, group: GroupDef, written: RepeatDef, gate: TaskDef) -> Typed:
         previous = Result(gate.id, select="previous_pass", key=NEXT_PASS_KEY)

@@ -10,7 +10,6 @@ from typing import Any
 
 from dagwire._model.defs import DagDef, TaskDef
 from dagwire._model.inputs import Collection, Equals, Input, Item, LoopState, Part, Result
-from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import ParamsPlan, TaskPlan
 from dagwire._planner.draft import Draft
 from dagwire._problems import Note, Problem
@@ -119,9 +118,6 @@ def task_problems(draft: Draft, task: TaskPlan) -> Iterator[Problem]:
             (Note("fail_fast is set", draft.dag._options.sites["fail_fast"]),),
             "drop fail_fast" + (", or use on_failure_callback" if task.role == "alert" else ""),
         )
-    if isinstance(task.body, OperatorBody) and task.is_mapped:
-        fix = "map a task that calls the operator's hook"
-        yield Problem("a provider operator cannot be mapped", task.site, fix=fix)
     if task.role == "alert" and task.is_mapped:
         yield Problem("an alert cannot be mapped", task.site, fix="loop inside the task")
     upstream = [draft.tasks[id] for id in draft.upstream[task.id]]
@@ -153,7 +149,7 @@ def _absence_problems(draft: Draft, task: TaskPlan, certain: list[str]) -> Itera
     for name, source in task.inputs.items():
         parameter = task.body.signature.data[name]
         absent = next(_may_be_absent(source, certain), None)
-        if absent is None:
+        if absent is None or _maps_over_survivors(task, source):
             continue
         site = task.input_sites.get(name, task.site)
         message = f"{reason} lets {task.id!r} run without a result from {absent!r}"
@@ -166,6 +162,13 @@ def _absence_problems(draft: Draft, task: TaskPlan, certain: list[str]) -> Itera
                 fix += "; or let its items be None"
             note = Note(f"{name!r} is declared", task.body.site_of(name))
             yield Problem(f"{message}, but {name!r} needs one", site, (note,), fix)
+
+
+def _maps_over_survivors(task: TaskPlan, source: Input) -> bool:
+    """Once a mapped upstream has ended, Airflow maps over the results that its instances gave."""
+    waits_for_all = not task.trigger_rule.startswith(("one_", "always"))
+    items = source.source if isinstance(source, Item) else None
+    return waits_for_all and isinstance(items, Result) and items.mapped
 
 
 def _may_be_absent(source: Input, certain: list[str]) -> Iterator[str]:

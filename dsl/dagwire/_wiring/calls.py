@@ -5,14 +5,18 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any, ClassVar, TypeGuard
+from typing import TYPE_CHECKING, Any, ClassVar, TypeGuard, TypeVar, overload
 
 from dagwire._model.refs import TaskRef, Uncopied
 from dagwire._problems import Problem, did_you_mean
 from dagwire._sites import caller
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
     from dagwire._wiring.scope import Scope
+
+T = TypeVar("T")
 
 
 class _Default:
@@ -69,6 +73,20 @@ class Expander(Calls):
 
     def __init__(self, twin: Calls) -> None:
         super().__init__(twin._scope)
+
+    @overload
+    def operator(
+        self, factory: Callable[..., object], /, *inputs: object
+    ) -> TaskRef[list[None]]: ...
+    @overload
+    def operator(
+        self, factory: Callable[..., object], /, *inputs: object, returns: TypeForm[T]
+    ) -> TaskRef[list[T]]: ...
+    def operator(
+        self, factory: Callable[..., object], /, *inputs: object, returns: object = None
+    ) -> TaskRef[Any]:
+        """Map the operator that `factory` makes. `returns` is the type of one instance's result."""
+        return self._scope.operator(factory, inputs, returns, expand=True)
 
 
 def _guarded(call: Callable[..., Any]) -> Callable[..., Any]:

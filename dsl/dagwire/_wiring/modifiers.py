@@ -70,8 +70,8 @@ class Modifiers(Calls):
     def operator(
         self, factory: Callable[..., object], /, *inputs: object, returns: object = None
     ) -> TaskRef[Any]:
-        """A provider operator, made by `factory` from `inputs`. Only `to_dag` can run it."""
-        return self._scope.operator(factory, inputs, returns)
+        """Add what `factory` makes from `inputs`: an operator, a `@task` call or a `TaskGroup`."""
+        return self._scope.operator(factory, inputs, returns, expand=False)
 
     def _params(self) -> Ref[Any]:
         return self._scope.recording.dag.params

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,9 +19,10 @@ from dagwire._model.defs import (
     afters,
     role_problems,
 )
+from dagwire._model.operator import FactoryCall, make_subgraph
 from dagwire._model.plan import Role
-from dagwire._model.refs import UNKNOWN, TaskRef
-from dagwire._problems import Problem, did_you_mean, report
+from dagwire._model.refs import UNKNOWN, Each, TaskRef
+from dagwire._problems import DagError, Problem, did_you_mean, report
 from dagwire._sites import CallSite, caller
 from dagwire._wiring.calls import DEFAULT, Calls
 from dagwire._wiring.methods import TaskMethod
@@ -108,20 +109,38 @@ class Scope(Struct, frozen=True):
                 if value is not DEFAULT
             }
         )
-        if expand and not task.is_mapped:
-            fix = "wrap the list to map over in each(...), or drop .expand"
-            report(Problem(f"expand.{name}() has nothing to map over", task.site, fix=fix))
-        elif task.is_mapped and not expand:
-            fix = f"write f.expand.{name}(...)"
-            report(Problem(f"each() maps {name}(), which needs .expand", task.site, fix=fix))
+        if expand != task.is_mapped:
+            report(_expand_problem(name, task.site, expand=expand))
         return self._add(task)
 
     def operator(
-        self, factory: Callable[..., object], inputs: Iterable[object], returns: object
+        self,
+        factory: Callable[..., object],
+        inputs: Iterable[object],
+        returns: object,
+        *,
+        expand: bool,
     ) -> TaskRef[Any]:
-        site = caller()
+        site, dag = caller(), self.recording.dag
         values = [_value(value, site, None, place) for place, value in enumerate(inputs, 1)]
-        return self._add(TaskDef.operator(factory, *values, returns=returns))
+        if expand != any(isinstance(value, Each) for value in values):
+            return self.mistake(_expand_problem("operator", site, expand=expand))
+        try:
+            made = make_subgraph(FactoryCall(factory, values, returns, dag, self.group, self.id))
+        except DagError as error:
+            report(*error.problems[1:])
+            return self.mistake(error.problems[0])
+        for task in made.tasks:
+            if self.options:
+                task._options.update(self.options)
+            if self.role != "work":
+                task._become(self.role)
+        for node in made.entries:
+            node._after += self.upstreams
+            node._conditions += self.conditions
+        made.add_to(dag, None)
+        self._use_modifiers()
+        return cast("TaskRef[Any]", made.handle)
 
     def _add(self, task: TaskDef) -> TaskRef[Any]:
         if self.id is not None:
@@ -145,6 +164,14 @@ class Scope(Struct, frozen=True):
         report(problem)
         self._use_modifiers()
         return UNKNOWN
+
+
+def _expand_problem(name: str, site: CallSite, *, expand: bool) -> Problem:
+    if expand:
+        fix = "wrap the list to map over in each(...), or drop .expand"
+        return Problem(f"expand.{name}() has nothing to map over", site, fix=fix)
+    fix = f"write f.expand.{name}(...)"
+    return Problem(f"each() maps {name}(), which needs .expand", site, fix=fix)
 
 
 def _value(value: object, call: CallSite, keyword: str | None, position: int) -> object:

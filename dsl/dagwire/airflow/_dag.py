@@ -17,6 +17,7 @@ from dagwire._serialization.groups import edge_labels
 from dagwire._serialization.params import param_schemas
 from dagwire._sites import CallSite, caller
 from dagwire.airflow._nodes import Nodes
+from dagwire.airflow._operators import place_group
 from dagwire.airflow._schedule import airflow_schedule
 from dagwire.airflow._settings import airflow_default_args
 from dagwire.airflow._task import attach_plan
@@ -25,7 +26,7 @@ from dagwire_generated.fields import DAG_FIELDS
 
 if TYPE_CHECKING:
     from dagwire._model.defs import DagDef
-    from dagwire._model.plan import DagPlan, ParamsPlan
+    from dagwire._model.plan import DagPlan, GroupPlan, ParamsPlan
 
 # The wiring was checked without these, and each can take a value away from an edge.
 _UNCHECKED_DEFAULTS = {
@@ -62,9 +63,7 @@ def _converted(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> sdk
 
     groups: dict[str | None, sdk.TaskGroup] = {None: dag.task_group}
     for group in plan.groups.values():
-        settings = {GROUP_FIELDS[name].key: value for name, value in group.options.items()}
-        parent = groups[group.parent]
-        groups[group.id] = sdk.TaskGroup(group.name, dag=dag, parent_group=parent, **settings)
+        groups[group.id] = _group(group, dag, groups[group.parent])
     nodes = Nodes(dag)
     for task in plan.tasks.values():
         try:
@@ -80,6 +79,13 @@ def _converted(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> sdk
 
     with dag:  # This is how Airflow finds a Dag that no module-level name holds.
         return dag
+
+
+def _group(group: GroupPlan, dag: sdk.DAG, parent: sdk.TaskGroup) -> sdk.TaskGroup:
+    if group.template is not None:
+        return place_group(group, dag, parent)
+    settings = {GROUP_FIELDS[name].key: value for name, value in group.options.items()}
+    return sdk.TaskGroup(group.name, dag=dag, parent_group=parent, **settings)
 
 
 def _refused_keywords(

@@ -25,6 +25,14 @@ OPERATOR_DEFAULTS = {
 """Every optional argument of `BaseOperator`, with its default under this Airflow's settings."""
 
 _RUN_BY_THE_EXECUTOR = (*CALLBACKS, "retry_policy")
+# The arguments that an operator keeps under another name.
+_ATTRIBUTES = {
+    "pre_execute": "_pre_execute_hook",
+    "post_execute": "_post_execute_hook",
+    "task_display_name": "_task_display_name",
+    "logger_name": "_logger_name",
+}
+_NOT_IN_PARTIAL_KWARGS = ("start_date", "end_date", "params")
 
 
 def task_settings(task: TaskPlan, default_args: Mapping[str, object]) -> dict[str, Any]:
@@ -54,6 +62,28 @@ def airflow_default_args(default_args: Mapping[str, object]) -> dict[str, Any]:
     ours = task_options_in(default_args)
     theirs = {name: value for name, value in default_args.items() if name not in ours}
     return theirs | _in_airflows_spelling(ours)
+
+
+def setting_of(operator: Any, name: str, default: object) -> Any:
+    """Return the value that an operator, mapped or not, has for an argument of `BaseOperator`."""
+    if operator.is_mapped and name not in _NOT_IN_PARTIAL_KWARGS:
+        return operator.partial_kwargs.get(name, default)
+    return getattr(operator, _ATTRIBUTES.get(name, name), default)
+
+
+def apply_settings(operator: Any, settings: Mapping[str, Any]) -> None:
+    """Change an operator that is already made. Airflow's constructor checks and converts each."""
+    if not settings:
+        return
+    checked = sdk.BaseOperator(task_id=operator.task_id, **settings, _airflow_from_mapped=True)
+    for name in settings:
+        value = setting_of(checked, name, None)
+        if name == "params":
+            operator.params.update(value)
+        elif operator.is_mapped and name not in _NOT_IN_PARTIAL_KWARGS:
+            operator.partial_kwargs[name] = value
+        else:
+            setattr(operator, _ATTRIBUTES.get(name, name), value)
 
 
 def _in_airflows_spelling(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -38,6 +38,12 @@ def attach_plan(dag: sdk.DAG, plan: DagPlan) -> None:
                 plans[task.id] = msgspec.structs.replace(task, guards=guards)
 
 
+def task_plans(dag: sdk.DAG) -> dict[str, TaskPlan]:
+    """Return the plans of the tasks in a Dag that `to_dag` made, by id."""
+    plans: _Plans = vars(dag)["_dagwire_tasks"]
+    return plans
+
+
 def attempt_at(task: TaskPlan, context: Any, resume: Resume | None = None) -> Attempt:
     return Attempt(task, airflow_host(context, resume))
 
@@ -49,8 +55,7 @@ class DagwireTask(sdk.BaseOperator):
 
     @property
     def _plan(self) -> TaskPlan:
-        plans: _Plans = vars(self.dag)["_dagwire_tasks"]
-        return plans[self.task_id]
+        return task_plans(self.dag)[self.task_id]
 
     @property
     def inherits_from_skipmixin(self) -> bool:

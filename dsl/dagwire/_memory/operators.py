@@ -1,0 +1,97 @@
+"""What an operator that is mocked in memory does to the rest of the run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from dagwire._memory.request import MockBody
+from dagwire._memory.trigger_rules import reachable
+from dagwire._model.inputs import Constant, Item
+from dagwire._model.operator import OperatorBody
+from dagwire._model.options import as_list
+from dagwire._model.signature import Parameter
+
+if TYPE_CHECKING:
+    from dagwire._model.plan import DagPlan, TaskPlan
+
+_INDEX = "map index"
+
+
+def mocks_by_task(plan: DagPlan, mocks: Mapping[str, object]) -> dict[str, object]:
+    """Return the mocks with one for each operator that needs none, or whose group has one."""
+    found = {id: mock for id, mock in mocks.items() if id in plan.tasks or id not in plan.groups}
+    for task in plan.tasks.values():
+        if isinstance(task.body, OperatorBody) and task.id not in found:
+            group = task.group
+            while group is not None and group not in mocks:
+                group = plan.groups[group].parent
+            if group is not None or task.body.does_nothing:
+                found[task.id] = None if group is None else mocks[group]
+    return found
+
+
+def mocked(plan: DagPlan, task: TaskPlan, mock: object) -> TaskPlan:
+    """Return the task with a mock in place of its body."""
+    if not isinstance(task.body, OperatorBody):
+        return replace(task, body=MockBody(task, mock))
+    body = _OperatorMock(plan, task, mock)
+    if not task.body.mapped_by_factory:
+        return replace(task, body=body)
+    count = len(mock) if isinstance(mock, list) else 1
+    return replace(task, body=body, inputs={**task.inputs, _INDEX: Item(Constant([*range(count)]))})
+
+
+class _OperatorMock(MockBody):
+    """Stands in for an operator. If its factory mapped it, a list has each instance's result."""
+
+    def __init__(self, plan: DagPlan, task: TaskPlan, mock: object) -> None:
+        super().__init__(task, mock)
+        assert isinstance(task.body, OperatorBody)
+        self._plan, self._task = plan, task
+        if not task.body.declares_result:
+            self.signature = replace(self.signature, returns=Any)
+        if task.body.mapped_by_factory:
+            data = {**self.signature.data, _INDEX: Parameter(_INDEX, int)}
+            self.signature = replace(self.signature, parameters=tuple(data.values()), data=data)
+
+    def _call(self, /, *positional: object, **named: Any) -> object:
+        index, mock = named.pop(_INDEX, None), self._mock
+        mock = mock[index] if index is not None and isinstance(mock, list) else mock
+        result = MockBody(self._task, mock)._call(*positional, **named)
+        skipped_by(self._plan, self._task, result)  # A choice that does not exist fails the task.
+        return result
+
+
+def skipped_by(plan: DagPlan, task: TaskPlan, result: Any) -> list[str]:
+    """Return the tasks that a branch or short-circuit operator skips, as Airflow's own do."""
+    skips = task.body.skips if isinstance(task.body, OperatorBody) else None
+    if skips is None:
+        return []
+    following = plan.downstream[task.id]
+    if skips == "other_branches":
+        # A task that also follows a chosen one is a join, and is left to its trigger rule.
+        followed = reachable(_chosen(plan, task, result), plan.downstream)
+        skipped = [id for id in following if id not in followed]
+    elif result:
+        return []
+    else:
+        skipped = following if skips == "next_tasks" else [*reachable(following, plan.downstream)]
+    return [id for id in skipped if not plan.tasks[id].is_teardown]
+
+
+def _chosen(plan: DagPlan, task: TaskPlan, result: Any) -> list[str]:
+    chosen = []
+    for id in result if isinstance(result, set) else as_list(result):
+        if not isinstance(id, str) or (id not in plan.tasks and id not in plan.groups):
+            raise ValueError(f"the branch {task.id!r} chose {id!r}, which is not a task or a group")
+        chosen += [id] if id in plan.tasks else _tasks_in(plan, id)
+    return chosen
+
+
+def _tasks_in(plan: DagPlan, group_id: str) -> list[str]:
+    inside = {group_id}
+    inside.update(group.id for group in plan.groups.values() if group.parent in inside)
+    return [task.id for task in plan.tasks.values() if task.group in inside]

@@ -1,0 +1,177 @@
+"""`f.expand.operator`: one operator that was given items becomes Airflow's mapped operator."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import attrs
+from airflow import sdk
+from airflow.sdk.bases.decorator import DecoratedOperator, _TaskDecorator
+from airflow.sdk.definitions._internal.expandinput import (
+    DictOfListsExpandInput,
+    ListOfDictsExpandInput,
+)
+
+from dagwire._model.inputs import Collection, Constant, Input, Result
+from dagwire._problems import DagError, Problem
+from dagwire._sites import caller
+from dagwire.airflow._stage import Stage, StagedOperator
+from dagwire.airflow._wired import Socket, WiredInput, WiredItem, inputs_in, substituted
+
+if TYPE_CHECKING:
+    from dagwire._model.defs import GroupDef
+    from dagwire._model.plan import TaskPlan
+
+
+class _FromItems:
+    """Airflow's scheduler counts `value`, and the executor gives each instance its arguments."""
+
+    def __init__(self, value: Any, arguments: dict[str, Any]) -> None:
+        self.value, self.arguments = value, arguments
+
+    def resolve(self, context: Mapping[str, Any]) -> tuple[Mapping[str, Any], set[int]]:
+        values: list[Any] = []
+
+        def fill(held: Any) -> Any:
+            if not isinstance(held, WiredInput):
+                return held
+            values.append(held.resolve(context))
+            return values[-1]
+
+        # The ids tell Airflow which values are data, and so must not be rendered as templates.
+        return substituted(self.arguments, fill), set(map(id, values))
+
+
+class ExpandOverLists(_FromItems, DictOfListsExpandInput):
+    """Airflow's `expand()`."""
+
+
+class _ExpandOverRecords(_FromItems, ListOfDictsExpandInput):
+    """Airflow's `expand_kwargs()`."""
+
+
+def mapped_version(
+    trial: Stage, stage: Stage, group: GroupDef | None, sockets: list[Socket]
+) -> Any:
+    """Make on `stage` a mapped operator like the one operator that the factory made on `trial`."""
+    pattern = trial.joined[0] if len(trial.joined) == 1 else None
+    if (
+        pattern is None
+        or pattern.arguments is None
+        or trial.mirror(group).children.keys() != {pattern.operator.task_id}
+    ):
+        message = "to be mapped, the factory must make exactly one operator, and not expand it"
+        fix = "for several tasks to an item, use for_each(...)"
+        raise DagError([Problem(message, caller().argument("factory", 0), fix=fix)])
+    for socket in sockets:
+        socket.is_open = False
+    stage.call(group, _expand, pattern, sockets)
+    (staged,) = stage.joined
+    staged.made_at, staged.written = pattern.made_at, pattern.written
+    staged.operator.partial_kwargs.update(_set_after_construction(pattern))
+    return staged.operator
+
+
+def _expand(pattern: StagedOperator, sockets: list[Socket]) -> None:
+    operator, arguments = pattern.operator, dict(pattern.arguments or {})
+    for name in ("dag", "task_group"):
+        arguments.pop(name, None)
+    if params := arguments.get("params"):
+        arguments["params"] = {name: params.get_param(name).value for name in params}
+
+    def take_mapped(given: dict[str, Any]) -> ExpandOverLists:
+        """Move the arguments that hold an item out of `given`."""
+        names = [
+            name
+            for name, value in given.items()
+            if any(isinstance(wired, WiredItem) for wired in inputs_in(value, sockets))
+        ]
+        return ExpandOverLists({}, {name: given.pop(name) for name in names})
+
+    if not isinstance(operator, DecoratedOperator):
+        mapped = take_mapped(arguments)
+        type(operator).partial(**arguments)._expand(mapped, strict=False)
+        return
+    function = arguments.pop("python_callable")
+    names = inspect.signature(function).parameters
+    # A mapped @task takes its arguments by name only.
+    named = dict(zip(names, arguments.pop("op_args", ()), strict=False))
+    named |= arguments.pop("op_kwargs", {})
+    mapped = take_mapped(named)
+    if misplaced := take_mapped(arguments).arguments:
+        raise TypeError(f"a @task can be mapped over its own arguments only, not {[*misplaced]}")
+    decorator: Any = _TaskDecorator(
+        function=function,
+        operator_class=type(operator),
+        multiple_outputs=arguments.pop("multiple_outputs", False),
+        kwargs=arguments | {"op_kwargs": named},
+        is_setup=operator.is_setup,
+        is_teardown=operator.is_teardown,
+    )
+    decorator._expand(mapped, strict=False)
+
+
+def _set_after_construction(pattern: StagedOperator) -> dict[str, Any]:
+    """Return the options that the operator's class or the factory set as attributes."""
+    names = pattern.written - {*(pattern.arguments or ()), "start_date", "end_date"}
+    return {name: vars(pattern.operator)[name] for name in names & vars(pattern.operator).keys()}
+
+
+def counted(source: Input, dag: sdk.DAG) -> Any:
+    """Return what Airflow's scheduler counts to learn how many instances a list gives."""
+    if isinstance(source, Result):
+        return dag.task_dict[source.task_id].output
+    if isinstance(source, Collection):
+        return [counted(item, dag) for item in source.items]
+    return source.value if isinstance(source, Constant) else None
+
+
+def connected(expand_input: Any, task: TaskPlan, dag: sdk.DAG) -> Any:
+    """Return a mapped operator's or group's `expand_input`, with the real upstreams in it."""
+    if isinstance(expand_input, _FromItems):
+        return _over_items(expand_input.arguments, task, dag)
+
+    def real(value: Any) -> Any:
+        if isinstance(value, WiredInput):
+            source = task.inputs[value._socket.name]
+            if isinstance(source, Collection):
+                return [value[position] for position in range(len(source.items))]
+            return counted(source, dag)
+        if isinstance(value, sdk.XComArg) and hasattr(value, "arg"):  # From `.map()`.
+            return attrs.evolve(value, arg=real(value.arg))  # type: ignore[misc]
+        if isinstance(value, sdk.XComArg) and hasattr(value, "args"):  # `.zip()`, `.concat()`.
+            return attrs.evolve(value, args=[*map(real, value.args)])  # type: ignore[misc]
+        return value
+
+    lists = expand_input.value
+    lists = {k: real(v) for k, v in lists.items()} if isinstance(lists, dict) else real(lists)
+    return type(expand_input)(lists)
+
+
+def expanded_inputs(expand_input: Any) -> list[WiredInput]:
+    """Return the inputs whose length decides how many instances Airflow's own `expand()` makes."""
+    lists = expand_input.value
+    pending, found = list(lists.values()) if isinstance(lists, dict) else [lists], []
+    for value in pending:
+        if isinstance(value, WiredInput):
+            found.append(value)
+        elif isinstance(value, sdk.XComArg):
+            pending += [value.arg] if hasattr(value, "arg") else getattr(value, "args", [])
+    return found
+
+
+def _over_items(arguments: dict[str, Any], task: TaskPlan, dag: sdk.DAG) -> _FromItems:
+    lists = {name: counted(item.source, dag) for name, item in task.items.items()}
+    takers = {
+        value._socket.name: name
+        for name, value in arguments.items()
+        if isinstance(value, WiredItem) and not value._steps
+    }
+    if takers.keys() == lists.keys() and len(takers) == len(arguments):
+        return ExpandOverLists({takers[name]: lists[name] for name in lists}, arguments)
+    (first, *others) = lists.values()
+    if not others and (isinstance(first, sdk.XComArg) or all(type(i) is dict for i in first)):
+        return _ExpandOverRecords(first, arguments)
+    return ExpandOverLists(lists, arguments)

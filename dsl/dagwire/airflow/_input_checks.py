@@ -1,0 +1,76 @@
+"""Checking that each input of a factory went where Airflow will fill it in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from dagwire._problems import Problem
+from dagwire._sites import caller
+from dagwire.airflow._stage import StagedOperator
+from dagwire.airflow._wired import Socket, WiredInput, WiredItem, contents, inputs_in
+
+_READ_AT_PARSE = ("trigger_dag_id", "external_dag_id")
+
+
+def filled_in_values(staged: StagedOperator) -> list[Any]:
+    """Return the operator's values in which Airflow replaces an XComArg before the task runs."""
+    operator = staged.operator
+    values = [group._expand_input for group in operator.iter_mapped_task_groups()]
+    if operator.is_mapped:
+        return [*values, operator._get_specified_expand_input(), operator.partial_kwargs]
+    return [*values, *(getattr(operator, field, None) for field in operator.template_fields)]
+
+
+def input_problems(made: list[StagedOperator], sockets: list[Socket]) -> Iterator[Problem]:
+    used = {socket for socket in sockets if socket.stand_in.downstream_task_ids}
+    for staged in made if sockets else ():
+        reached = inputs_in(filled_in_values(staged), sockets)
+        given = inputs_in(staged.arguments, sockets)
+        used.update(wired._socket for wired in (*reached, *given))
+        for socket in sockets:
+            if problem := _misplaced(staged, socket, reached):
+                used.add(socket)
+                yield problem
+    for socket in sockets:
+        if socket.stand_in.upstream_task_ids:
+            fix = "call the factory first, and write f.after(...) on that task"
+            yield _problem(f"the factory cannot put a task before its input {socket.name!r}", fix)
+        elif socket not in used:
+            fix = "pass it to a template field, or only wait for it with f.after(...)"
+            yield _problem(f"{socket.name!r} reaches no operator", fix)
+
+
+def _misplaced(staged: StagedOperator, socket: Socket, reached: list[WiredInput]) -> Problem | None:
+    operator, name = staged.operator, socket.name
+    fields = list(operator.template_fields)
+    for held in contents(filled_in_values(staged)):
+        if isinstance(held, str) and f"<{name}" in held and ", wired by dagwire>" in held:
+            message = f"{name!r} has no value yet, so repr() cannot put it into text"
+            return _problem(message, f'write f"{{{name}}}", or compute the text in a task')
+    arguments = operator.partial_kwargs if operator.is_mapped else staged.arguments or {}
+    # An item may go anywhere: Airflow makes each instance's operator when its value is known.
+    takers = [
+        field
+        for field, value in arguments.items()
+        for wired in inputs_in(value, [socket])
+        if wired._socket is socket and not isinstance(wired, WiredItem)
+    ]
+    if field := next((field for field in takers if field in _READ_AT_PARSE), None):
+        message = f"Airflow reads {field} when it parses the Dag, before {name!r} has a value"
+        return _problem(message, "write it in the factory, or use client.trigger_dag() in a task")
+    untemplated = [field for field in takers if field not in fields]
+    # A constructor may pass an argument on to a template field that has another name.
+    passed_on = len(untemplated) == len(takers) and not operator.is_mapped
+    if untemplated and not (passed_on and any(wired._socket is socket for wired in reached)):
+        message = (
+            f"{name!r} is known only at run time, and {operator.task_type} cannot take "
+            f"{untemplated[0]} then: that is not a template field"
+        )
+        known = f"its template fields are {', '.join(fields)}" if fields else "it has none"
+        return _problem(message, known)
+    return None
+
+
+def _problem(message: str, fix: str) -> Problem:
+    return Problem(message, caller().argument("factory", 0), fix=fix)

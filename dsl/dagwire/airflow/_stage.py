@@ -1,0 +1,132 @@
+"""The Airflow Dag in which factories run, before `to_dag` has made the real one."""
+
+from __future__ import annotations
+
+import os
+import sys
+from copy import copy
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+from airflow import sdk
+
+from dagwire._model.defs import DagDef, GroupDef, TaskDef
+from dagwire._model.refs import Uncopied
+from dagwire._planner.options import dag_options, task_defaults
+from dagwire._problems import collecting
+from dagwire._sites import CallSite, is_our_frame
+from dagwire.airflow._settings import airflow_default_args
+from dagwire_generated.fields import TASK_FIELDS
+
+if TYPE_CHECKING:
+    from dagwire.airflow._wired import Socket
+
+# Airflow wraps the `__init__` of every operator class in this same function.
+_CONSTRUCTOR = sdk.BaseOperator.__init__.__code__
+_LIBRARIES = (f"{os.sep}site-packages{os.sep}", os.path.dirname(os.__file__) + os.sep, "<attrs")
+
+
+class StagedOperator(Uncopied):
+    """An operator as its factory left it, and how it was made."""
+
+    def __init__(self, operator: Any, stage: Stage) -> None:
+        self.operator, self.stage = operator, stage
+        self.arguments: dict[str, Any] | None = None
+        """What its class was called with. None for a mapped operator, which is made later."""
+        self.written: frozenset[str] = frozenset()
+        """The arguments of `BaseOperator` that the factory set."""
+        self.sibling_ids: dict[str, TaskDef] = {}
+        """The other tasks of its factory, by the ids that they had there."""
+        self.made_at = self._read_call_stack()
+
+    def _read_call_stack(self) -> CallSite:
+        """Keep the arguments of the outermost constructor, and return the user's line above it."""
+        frames: list[FrameType] = []
+        frame: FrameType | None = sys._getframe(1)
+        while frame and frame.f_code is not Stage.call.__code__:
+            frames.append(frame)
+            if frame.f_code is _CONSTRUCTOR and frame.f_locals["self"] is self.operator:
+                self.arguments, frames = dict(frame.f_locals["kwargs"]), [frame]
+            frame = frame.f_back
+        while frame and is_our_frame(frame):
+            frame = frame.f_back
+        users = (f for f in frames if not is_our_frame(f) and not _is_library(f))
+        line = next(users, frame or frames[-1])
+        return CallSite(line.f_code, line.f_lasti)
+
+
+def _is_library(frame: FrameType) -> bool:
+    return any(part in frame.f_code.co_filename for part in _LIBRARIES)
+
+
+class Stage(Uncopied, sdk.DAG):
+    """A Dag with the real one's id, defaults and groups, which notes each task that joins it."""
+
+    def __init__(self, dag: DagDef | None) -> None:
+        dag_id = dag.id if dag and isinstance(dag.id, str) else "not_yet_in_a_dag"
+        super().__init__("stage", default_args=_defaults(dag) if dag else {}, auto_register=False)
+        object.__setattr__(self, "dag_id", dag_id)  # The planner reports an id that is not valid.
+        self.definition = dag
+        self.joined: list[StagedOperator] = []
+        """What the factory that is running has made so far."""
+        self.sockets: list[Socket] = []
+        self.task_defs: dict[str, TaskDef] = {}
+        self.group_defs: dict[str | None, GroupDef | None] = {None: None}
+        self._mirrors: dict[GroupDef | None, sdk.TaskGroup] = {None: self.task_group}
+
+    def add_task(self, task: Any) -> None:
+        super().add_task(task)
+        self.joined.append(StagedOperator(task, self))
+
+    def get_task(self, task_id: str) -> Any:
+        stand_ins = {socket.stand_in.task_id: socket.stand_in for socket in self.sockets}
+        known = task_id in self.task_dict or task_id not in stand_ins
+        return super().get_task(task_id) if known else stand_ins[task_id]
+
+    def call(self, group: GroupDef | None, function: Any, *arguments: object) -> Any:
+        """Call `function` as if its line were inside `with DAG(...)` and `with TaskGroup(...)`."""
+        self.joined = []
+        with self, self.mirror(group):
+            return function(*arguments)
+
+    def mirror(self, group: GroupDef | None) -> sdk.TaskGroup:
+        """Return the stage's copy of one of the wiring's groups."""
+        if group and group not in self._mirrors:
+            self._mirrors[group] = mirror = sdk.TaskGroup(
+                group.name,
+                dag=self,
+                parent_group=self.mirror(group.parent),
+                prefix_group_id=group.prefix,
+            )
+            self.group_defs[mirror.group_id] = group
+        return self._mirrors[group]
+
+
+def shared_stage(dag: DagDef) -> Stage:
+    """Return the stage that a wiring's factories share, so that Airflow can number their ids."""
+    if not isinstance(dag._stage, Stage):
+        dag._stage = Stage(dag)
+    return dag._stage
+
+
+def _defaults(dag: DagDef) -> dict[str, Any]:
+    """Return `default_args` with `task_defaults` over them, as far as a constructor needs them."""
+    with collecting():  # The planner reports the mistakes in them.
+        defaults = airflow_default_args(dag_options(dag).get("default_args", {}))
+        for name, value in task_defaults(dag).values.items():
+            if TASK_FIELDS[name].kind in ("virtual", "datetime") or name == "trigger_rule":
+                defaults.pop(name, None)  # `to_dag` sets it, where it applies.
+            else:
+                defaults |= airflow_default_args({name: value})
+    return defaults
+
+
+def clone(node: Any) -> Any:
+    """Return a copy of an operator or a group that shares no list, dict or set with it."""
+    twin = copy(node)
+    slots = [field.name for field in getattr(type(node), "__attrs_attrs__", ())]
+    for name in (*vars(node), *slots):
+        value = vars(node)[name] if name in vars(node) else getattr(node, name, None)
+        if isinstance(value, list | dict | set):
+            object.__setattr__(twin, name, copy(value))
+    return twin
