@@ -28,6 +28,7 @@ from dagwire._packed.launch.index import MARSHAL_VERSION
 
 if TYPE_CHECKING:
     from dagwire._packed.launch.bootstrap import Extent
+    from dagwire._packed.libraries.remote import Address
 
 FORMAT = 1
 LAUNCHER_SIZE = 2048
@@ -85,13 +86,16 @@ class BundleWriter:
     def store(self, value: Any) -> Extent:
         return self.append(marshal.dumps(value, MARSHAL_VERSION))
 
-    def add_archive(self, kind: str, data: bytes, digest: str) -> None:
-        offset = self._place(data)
+    def add_archive(
+        self, kind: str, data: bytes, digest: str, address: Address | None = None
+    ) -> None:
+        """Add a zip to the body. With `address`, record only where a worker fetches it."""
+        place = self._place(data) if address is None else tuple(address)
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             unpacked_size = sum(member.file_size for member in archive.infolist())
-            self.header["archives"][kind] = (offset, len(data), digest, unpacked_size)
-            if kind == "runtime":
-                self._index_runtime(archive, data, offset)
+            self.header["archives"][kind] = (place, len(data), digest, unpacked_size)
+            if kind == "runtime" and isinstance(place, int):
+                self._index_runtime(archive, data, place)
 
     def finish(self, sources: bytes, metadata: bytes) -> list[bytes]:
         """The file in pieces, since joining them would copy every library once more."""

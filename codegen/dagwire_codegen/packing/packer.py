@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from dagwire._packed.launch.cache import Cache, CacheError
 from dagwire._packed.launch.index import write_index
+from dagwire._packed.libraries.remote import Address
 from dagwire._packed.records import ProjectRecord
 from dagwire._problems import DagError, Problem, shown_path
 from dagwire_codegen.discovery.candidates import dag_sources
@@ -27,6 +28,7 @@ from dagwire_codegen.packing.layout import BundleWriter, is_bundle
 from dagwire_codegen.packing.manifest import airflow_regions
 from dagwire_codegen.packing.omissions import describe_omissions
 from dagwire_codegen.packing.project import ProjectFolder, find_project, write_metadata
+from dagwire_codegen.packing.publishing import publish
 from dagwire_codegen.packing.target import Target
 from dagwire_codegen.packing.task_imports import missing_imports
 from dagwire_codegen.packing.two_builds import build_twice
@@ -41,6 +43,8 @@ class Options(NamedTuple):
     source: str | None = None
     """The main file's name in Airflow's Code view."""
     target: Target = Target()
+    libraries: Address | None = None
+    """The store that gets the libraries, if the bundle is not to hold them."""
 
 
 class Packed(NamedTuple):
@@ -93,7 +97,7 @@ def pack(
                 result=str(work / "build"),
             )
             with ThreadPoolExecutor(1) as meanwhile:
-                archived = meanwhile.submit(_writer_of, archives, target)
+                zips = {kind: meanwhile.submit(each.read) for kind, each in archives.items()}
                 # What uv installed is spare if the cache already had it.
                 meanwhile.submit(shutil.rmtree, work / "worker", ignore_errors=True)
                 build = build_twice(request, copy.tree, work)
@@ -103,7 +107,14 @@ def pack(
                 raise DagError([Problem(message, fix=fix)])
             if missing := missing_imports(project, sources, copy.tree, archives["libraries"].tree):
                 raise DagError(missing)
-            parts = _assemble(archived.result(), project, sources, build, options)
+            if options.libraries and (options.dynamic or build.readings):
+                message = "a dynamic bundle needs its libraries at every parse, which fetches none"
+                fix = "leave out --libraries, or make the wiring depend only on the project's files"
+                raise DagError([Problem(message, fix=fix)])
+            writer = _writer_of(
+                {kind: each.result() for kind, each in zips.items()}, options, progress
+            )
+            parts = _assemble(writer, project, sources, build, options)
     except CacheError as error:
         raise DagError([Problem(str(error))]) from None
     output.parent.mkdir(parents=True, exist_ok=True)
@@ -158,10 +169,18 @@ def _carried(
     return {"runtime": runtime_archive(cache, target), "libraries": libraries}
 
 
-def _writer_of(archives: dict[str, Archive], target: Target) -> BundleWriter:
-    writer = BundleWriter(target.python, target.bytecode)
-    for kind, archive in archives.items():
-        writer.add_archive(kind, *archive.read())
+def _writer_of(
+    zips: dict[str, tuple[bytes, str]], options: Options, progress: Callable[[str], None]
+) -> BundleWriter:
+    """Start the bundle with its archives. The libraries go to their store, if there is one."""
+    writer = BundleWriter(options.target.python, options.target.bytecode)
+    for kind, (data, digest) in zips.items():
+        address = None
+        if kind == "libraries" and options.libraries:
+            address, is_new = publish(options.libraries, data, digest)
+            verb = "Stored the libraries" if is_new else "The libraries are already"
+            progress(f"{verb} at {address.url} ({len(data) / 1e6:.1f} MB)")
+        writer.add_archive(kind, data, digest, address)
     return writer
 
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any, BinaryIO
 
+    from dagwire._packed.protocol.wire import Wire
+
     Extent = tuple[int, int, int]
     """Offset from the end of the header, size, and CRC-32."""
 
@@ -37,7 +39,12 @@ class BundleFile:
     def __init__(self, file: BinaryIO, header: dict[str, Any]) -> None:
         self.file = file
         self.header = header
+        self.task_wire: Wire | None = None
         self._start = file.tell()
+
+    def start_task(self, wire: Wire) -> None:
+        """Allow libraries that are kept elsewhere to be fetched, which may need a Connection."""
+        self.task_wire = wire
 
     def read(self, offset: int, size: int) -> bytes:
         """Read from the body, which starts after the header."""
@@ -146,7 +153,7 @@ def main(file: BinaryIO, header: dict[str, Any]) -> None:
             from dagwire._packed.launch.serving import serve
 
             packed = PackedBundle(bundle, importer)
-            serve(comm, logs, packed.catalogue, packed.stored_dags)
+            serve(comm, logs, packed.catalogue, packed.stored_dags, bundle.start_task)
         except Exception:
             bundle.check_python()
             raise

@@ -25,12 +25,13 @@ def serve(
     logs: socket,
     open_catalogue: Callable[[], Catalogue],
     stored_dags: Callable[[], list[bytes] | None] = lambda: None,
+    on_task: Callable[[Wire], None] = lambda wire: None,
 ) -> NoReturn:
     """Serve the supervisor's request. A parse that `stored_dags` answers opens no catalogue."""
     log = TaskLog(logs)
     log.capture()
     try:
-        _serve(Wire(comm), log, open_catalogue, stored_dags)
+        _serve(Wire(comm), log, open_catalogue, stored_dags, on_task)
     except ProtocolError as error:
         log.write(ERROR, f"Cannot talk to Airflow: {error}")
         leave(1)
@@ -45,6 +46,7 @@ def _serve(
     log: TaskLog,
     open_catalogue: Callable[[], Catalogue],
     stored_dags: Callable[[], list[bytes] | None],
+    on_task: Callable[[Wire], None],
 ) -> None:
     def load_runtime() -> Runtime:
         catalogue = open_catalogue()  # First: a bundle carries the libraries that the rest needs.
@@ -67,4 +69,5 @@ def _serve(
     if request := simple_parse_request(payload):
         answer_parse(wire, log, dags, *request)
     else:
+        on_task(wire)
         (runtime or load_runtime()).answer(payload, dags)

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 if TYPE_CHECKING:
     from dagwire._packed.launch.bootstrap import BundleFile
@@ -38,16 +38,14 @@ for parent, folders, files in os.walk("."):
 
 def unpack(bundle: BundleFile, kind: str, folder: str) -> None:
     """Verify one of the bundle's archives and extract it into `folder`, which is empty."""
-    offset, size, digest, _ = bundle.header["archives"][kind]
     # A copy, because the zip format looks for its index at the end of a file.
     with tempfile.TemporaryFile(dir=folder) as copy:
-        seen = hashlib.sha256()
-        for start in range(offset, offset + size, _CHUNK):
-            chunk = bundle.read(start, min(_CHUNK, offset + size - start))
-            seen.update(chunk)
-            copy.write(chunk)
-        if seen.hexdigest() != digest:
-            raise bundle.damaged()
+        if isinstance(bundle.header["archives"][kind][0], int):
+            _copy_from_bundle(bundle, kind, copy)
+        else:  # An address in place of an offset. Only such a bundle pays for this import.
+            from dagwire._packed.libraries.fetching import fetch_libraries
+
+            fetch_libraries(bundle, copy)
         with zipfile.ZipFile(copy) as archive:
             for member in archive.infolist():
                 path = archive.extract(member, folder)
@@ -55,6 +53,17 @@ def unpack(bundle: BundleFile, kind: str, folder: str) -> None:
                     os.chmod(path, 0o755)
     if not bundle.header["bytecode"]:
         compile_folder(folder)
+
+
+def _copy_from_bundle(bundle: BundleFile, kind: str, copy: IO[bytes]) -> None:
+    offset, size, digest, _ = bundle.header["archives"][kind]
+    seen = hashlib.sha256()
+    for start in range(offset, offset + size, _CHUNK):
+        chunk = bundle.read(start, min(_CHUNK, offset + size - start))
+        seen.update(chunk)
+        copy.write(chunk)
+    if seen.hexdigest() != digest:
+        raise bundle.damaged()
 
 
 def compile_folder(folder: str) -> None:

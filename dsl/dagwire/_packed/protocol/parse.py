@@ -73,24 +73,27 @@ def parse_result(file: str, relative_file: str, dags: list[bytes], errors: list[
     # An error under the file's own name makes Airflow deactivate every Dag in the file.
     some_dags = f"{relative_file}/broken-dags"
     error_key = some_dags if dags else relative_file
-    import_errors = {error_key: _text("\n\n".join(errors))} if errors else {}
+    import_errors = {error_key: packed_text("\n\n".join(errors))} if errors else {}
     place = location(file, relative_file)
     body = {
-        "type": _text("DagFileParsingResult"),
-        "fileloc": _text(file),
-        "import_errors": _map(import_errors),
-        "parsed_definitions": _array([_text(some_dags)]),  # Clears that error once it is mended.
+        "type": packed_text("DagFileParsingResult"),
+        "fileloc": packed_text(file),
+        "import_errors": packed_map(import_errors),
+        "parsed_definitions": _array(
+            [packed_text(some_dags)]
+        ),  # Clears that error once it is mended.
         "serialized_dags": _array([dag + place for dag in dags]),
     }
-    return b"\x92\x01" + _map(body)
+    return b"\x92\x01" + packed_map(body)
 
 
 def location(file: str, relative_file: str) -> bytes:
     """The last two entries of a serialized Dag, which only the Dag processor can tell us."""
-    return b"".join(map(_text, ("fileloc", file, "relative_fileloc", relative_file)))
+    return b"".join(map(packed_text, ("fileloc", file, "relative_fileloc", relative_file)))
 
 
-def _text(text: str) -> bytes:
+def packed_text(text: str) -> bytes:
+    """Write text as msgpack."""
     data = text.encode(errors="backslashreplace")
     size = len(data)
     return (bytes([0xA0 + size]) if size < 32 else b"\xdb" + size.to_bytes(4, "big")) + data
@@ -100,6 +103,7 @@ def _array(items: list[bytes]) -> bytes:
     return b"".join([b"\xdd", len(items).to_bytes(4, "big"), *items])
 
 
-def _map(entries: dict[str, bytes]) -> bytes:
-    pairs = (_text(key) + value for key, value in entries.items())
+def packed_map(entries: dict[str, bytes]) -> bytes:
+    """Write a msgpack map whose values are already msgpack."""
+    pairs = (packed_text(key) + value for key, value in entries.items())
     return b"".join([b"\xdf", len(entries).to_bytes(4, "big"), *pairs])

@@ -1,0 +1,99 @@
+"""`pack --libraries`: puts the libraries' archive where the workers fetch it."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import tempfile
+from pathlib import Path
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from dagwire._packed.libraries.logins import LibrariesError, Login, login_from
+from dagwire._packed.libraries.remote import Address, NotThereError, RemoteArchive
+from dagwire._problems import DagError, Problem
+from dagwire_codegen.files import write_atomically
+
+_GOOGLE = "use s3://CONN_ID@bucket/path, with a Connection that has HMAC keys and Google's endpoint"
+_AZURE = "use the container's https:// address, with a Connection that has a sas_token"
+_OTHER_WAYS = dict.fromkeys(("gs", "gcs"), _GOOGLE)
+_OTHER_WAYS |= dict.fromkeys(("az", "abfs", "abfss", "wasb", "wasbs"), _AZURE)
+
+
+def parse_store(text: str) -> Address:
+    """Read `--libraries`. Raises ValueError, which never quotes the text: it may hold a secret."""
+    if not text.strip():
+        raise ValueError("give a folder or a URL")
+    if "://" not in text:
+        return Address(os.path.abspath(os.path.expanduser(text)))
+    url = urlsplit(text)
+    if url.scheme == "file" and url.netloc in ("", "localhost"):
+        return Address(os.path.abspath(unquote(url.path)))
+    if url.scheme not in ("s3", "https", "http"):
+        other = _OTHER_WAYS.get(url.scheme, "use a folder, or an s3:// or https:// address")
+        raise ValueError(f"a worker cannot fetch from {url.scheme}:// without libraries: {other}")
+    conn_id, _, host = url.netloc.rpartition("@")
+    is_plain = re.fullmatch(r"([\w.-]+|\[[\da-f:]+\])(:\d+)?", host) and "@" not in url.path
+    if ":" in conn_id or url.query or url.fragment or not is_plain:
+        raise ValueError(
+            "the address is written into the bundle, so it takes no password or query: keep them "
+            f"in a Connection, and name it as in {url.scheme}://CONN_ID@host/path"
+        )
+    # Without this, a token in the place of the Connection's name would reach the bundle.
+    if conn_id and _variable_for(conn_id) not in os.environ:
+        raise ValueError(
+            "the name before '@' is a Connection: give pack its own credentials for the store "
+            "in AIRFLOW_CONN_<NAME>, or '{}' there to use this machine's AWS identity"
+        )
+    return Address(f"{url.scheme}://{host}{url.path}", conn_id or None)
+
+
+def publish(store: Address, data: bytes, digest: str) -> tuple[Address, bool]:
+    """Make sure that the store has the archive. Returns its address, and whether it was written.
+
+    It is read back as a worker will read it. Raises DagError.
+    """
+    address = store._replace(url=f"{store.url.rstrip('/')}/dagwire-libraries-{digest}.zip")
+    try:
+        login = _login(store.conn_id) if store.conn_id else None
+        remote = RemoteArchive(address, digest, len(data), login)
+        with tempfile.TemporaryFile() as copy:
+            try:
+                remote.download(copy)
+            except NotThereError:
+                _write(remote, data)
+                remote.download(copy)
+                return remote.address, True
+        return remote.address, False
+    except LibrariesError as error:
+        raise DagError([Problem(f"--libraries: {error}")]) from None
+
+
+def _write(remote: RemoteArchive, data: bytes) -> None:
+    if not remote.address.url.startswith("/"):
+        remote.upload(data)
+        return
+    file = Path(remote.address.url)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LibrariesError(f"cannot create {file.parent}: {error.strerror}") from None
+    write_atomically(file, data)
+
+
+def _variable_for(conn_id: str) -> str:
+    return f"AIRFLOW_CONN_{conn_id.upper()}"
+
+
+def _login(conn_id: str) -> Login:
+    """Read a Connection from the environment, in either of Airflow's two forms."""
+    text = os.environ[_variable_for(conn_id)].strip()
+    try:
+        if text.startswith("{"):
+            return login_from(conn_id, json.loads(text))
+        url = urlsplit(text)
+    except ValueError:
+        raise LibrariesError(f"{_variable_for(conn_id)} is neither JSON nor a URI") from None
+    query = dict(parse_qsl(url.query))
+    fields = {"login": unquote(url.username or ""), "password": unquote(url.password or "")}
+    return login_from(conn_id, {**fields, "extra": query.get("__extra__", query)})

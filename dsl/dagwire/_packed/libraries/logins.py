@@ -1,0 +1,77 @@
+"""The credentials for a store, and how a worker asks Airflow for them before it has libraries."""
+
+from __future__ import annotations
+
+import io
+import json
+from typing import Any, NamedTuple
+
+from dagwire._packed.protocol.frames import ProtocolError
+from dagwire._packed.protocol.parse import packed_map, packed_text
+from dagwire._packed.protocol.wire import Wire
+
+# msgpack's markers, and the size of the number that follows each.
+_CONSTANTS = {0xC0: None, 0xC2: False, 0xC3: True}
+_INTEGERS = {0xCC: 1, 0xCD: 2, 0xCE: 4, 0xCF: 8}
+_TEXTS = {0xD9: 1, 0xDA: 2, 0xDB: 4}
+_ARRAYS = {0xDC: 2, 0xDD: 4}
+_MAPS = {0xDE: 2, 0xDF: 4}
+
+
+class LibrariesError(Exception):
+    """The libraries cannot be fetched or stored. The message holds no credential."""
+
+    plain = True
+
+
+class Login(NamedTuple):
+    """The parts of an Airflow Connection that open a store."""
+
+    user: str | None
+    password: str | None
+    extra: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return "Login(...)"
+
+
+def login_from(conn_id: str, fields: dict[str, Any]) -> Login:
+    """Convert a Connection's fields, in which the extra may be JSON text."""
+    extra = fields.get("extra") or {}
+    try:
+        extra = dict(json.loads(extra) if isinstance(extra, str) else extra)
+    except (TypeError, ValueError):
+        raise LibrariesError(f"the extra of Connection {conn_id!r} is not a JSON object") from None
+    return Login(fields.get("login"), fields.get("password"), extra)
+
+
+def ask_airflow(wire: Wire, conn_id: str) -> Login:
+    """Ask the task's supervisor for a Connection."""
+    request = {"type": packed_text("GetConnection"), "conn_id": packed_text(conn_id)}
+    wire.send(b"\x92\x01" + packed_map(request))
+    _, body, *errors = _unpack(io.BytesIO(wire.receive()))
+    if not body or body.get("type") != "ConnectionResult":
+        cause = (body or next(iter(errors), None) or {}).get("error")
+        raise LibrariesError(f"Airflow did not give the Connection {conn_id!r} ({cause})")
+    return login_from(conn_id, body)
+
+
+def _unpack(stream: io.BytesIO) -> Any:
+    """Read the kinds of msgpack value that the answer holds. msgspec is among the libraries."""
+    marker = stream.read(1)[0]
+
+    def number(sizes: dict[int, int], first_short: int) -> int:
+        is_long = marker in sizes
+        return int.from_bytes(stream.read(sizes[marker])) if is_long else marker - first_short
+
+    if marker in _CONSTANTS:
+        return _CONSTANTS[marker]
+    if marker < 0x80 or marker in _INTEGERS:
+        return number(_INTEGERS, 0)
+    if marker < 0x90 or marker in _MAPS:
+        return {_unpack(stream): _unpack(stream) for _ in range(number(_MAPS, 0x80))}
+    if marker < 0xA0 or marker in _ARRAYS:
+        return [_unpack(stream) for _ in range(number(_ARRAYS, 0x90))]
+    if marker < 0xC0 or marker in _TEXTS:
+        return stream.read(number(_TEXTS, 0xA0)).decode()
+    raise ProtocolError(f"the supervisor sent a Connection with a value of type {marker:#x}")
