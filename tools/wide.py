@@ -112,7 +112,8 @@ def lowest_versions(folder: Path) -> Prepared:
     environment.install("--requirements", _LOCK, "--editable", ".")
     # mypy is named so that it moves to a release that works with the lowest pathspec.
     environment.install(*_lowest(_PROJECT["dependencies"]), "mypy")
-    return environment, ["-m", "not live", "tests/commands", "tests/packing", "tests/twins"]
+    tests = ["tests/commands", "tests/packing", "tests/twins"]
+    return environment, ["-p", "tests.lowest_versions", "-m", "not live", *tests]
 
 
 def lowest_extras(folder: Path) -> Prepared:

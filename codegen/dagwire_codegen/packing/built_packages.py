@@ -23,6 +23,7 @@ def rebuild_local_packages(uv: Installer) -> None:
 
     uv reuses such a build until its pyproject.toml changes. setuptools also reuses its `build`
     folder, which brings deleted files back, so each build gets an empty one.
+    This also replaces the editable install of an old uv, which only points to the folder.
     """
     for name, package in uv.installed().items():
         origin = json.loads(package.read_text("direct_url.json") or "{}")

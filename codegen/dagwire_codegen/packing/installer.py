@@ -37,12 +37,13 @@ class Installer:
         self, *arguments: str, indexes: Sequence[str] = (), variables: Mapping[str, str] = {}
     ) -> None:
         """Run `uv pip install`. It asks `indexes` before any other."""
-        options = ["--target", str(self.folder), "--python", sys.executable, "--no-editable"]
+        options = ["--target", str(self.folder), "--python", sys.executable]
         if self.target.bytecode is None:
             options += ["--python-version", self.target.version]
         if self.target.triple:
             options += ["--python-platform", self.target.triple]
-        variables = {**self.variables, **variables}
+        # An old uv ignores this variable, where it would refuse the option of the same name.
+        variables = {**self.variables, **variables, "UV_NO_EDITABLE": "1"}
         if indexes:  # Not as arguments, where other users could read a password.
             listed = [*indexes, *{**os.environ, **variables}.get("UV_INDEX", "").split()]
             variables = {**variables, "UV_INDEX": " ".join(listed)}

@@ -102,4 +102,10 @@ def _end_of(schedule: Intervals, start: datetime) -> datetime:
 
     from croniter import croniter
 
-    return croniter(cron_text(schedule) or "", start).get_next(datetime)
+    cron = cron_text(schedule) or ""
+    if croniter.expand(cron)[0][1] == ["*"]:  # It runs in every hour, even one that comes twice.
+        return croniter(cron, start).get_next(datetime)
+    # As Airflow does, follow the wall clock, and take the later moment if the clocks change then.
+    wall: datetime = croniter(cron, start.replace(tzinfo=None)).get_next(datetime)
+    moments = (wall.replace(tzinfo=start.tzinfo, fold=fold).astimezone(UTC) for fold in (0, 1))
+    return max(moments).astimezone(start.tzinfo)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import linecache
 import os
 from pathlib import Path
@@ -23,13 +24,17 @@ class _SourceFilter(watchfiles.DefaultFilter):
 
 
 def follow_saves(path: Path) -> None:
-    """Until Ctrl-C."""
+    """Write the twins again after each save, until Ctrl-C."""
+    with contextlib.suppress(KeyboardInterrupt):
+        _follow_saves(path)
+
+
+def _follow_saves(path: Path) -> None:
     batches = watchfiles.watch(
         # Many editors save by replacing the file, which would end a watch on the file itself.
         path if path.is_dir() else path.parent,
         watch_filter=_SourceFilter(),
         ignore_permission_denied=True,
-        raise_interrupt=False,
         # The first pass comes from a timeout, once the watch is set, so that no save is missed.
         yield_on_timeout=True,
         rust_timeout=100,
