@@ -45,13 +45,11 @@ Task states:
       - test_endings.py::test_ask_gives_up_at_its_timeout
       - test_endings.py::test_an_answer_that_was_not_offered_never_reaches_the_body
   removed:
-    how: the task or its item is gone by the time it would run
+    how: a mapped task's item is gone by the time it would run
     everywhere:
       - test_graphs.py::test_an_instance_whose_item_is_gone_after_a_clear_is_removed
     memory:
       n/a: nothing is redeployed or cleared during a run
-    bundle:
-      - tests/live/test_changing_bundles.py::test_a_task_that_left_the_bundle_is_removed
 
 Runtime:
   mixed-lang-stub-target:

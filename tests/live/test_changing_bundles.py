@@ -55,12 +55,13 @@ def test_one_broken_dag_is_an_import_error_and_the_other_four_run(project: Proje
         assert result(project.trigger("4"), "work") == "worked"
 
 
-def test_a_task_that_left_the_bundle_is_removed(project: Project) -> None:
+def test_a_task_that_left_the_bundle_is_rescheduled_and_then_fails(project: Project) -> None:
     assert redeploy(project).import_error() == ""
     with flagged(project, "renamed"):
         run = project.trigger("0").wait()
-    assert run.states() == {"work": "removed"}
-    assert "no longer in this bundle" in run.log("work")
+    assert run.states() == {"work": "failed"}
+    assert run.log("work").count("Cannot start yet") == 1
+    assert "deploy the same bundle to every machine" in run.log("work")
 
 
 def test_a_module_that_cannot_be_imported_is_reported_as_that(project: Project) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import pytest
 
 from tests.packed.fake import FakeSupervisor
+from tests.packing.conftest import _packing_cache, bundle, worker  # noqa: F401 - fixtures
 
 
 @pytest.fixture

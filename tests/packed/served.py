@@ -1,15 +1,21 @@
 """The bundle that the stand-in supervisor starts."""
 
+import logging
+import multiprocessing
 import os
 import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
 
 from dagwire import Ask, Asset, Bundle, Client, DagDef, Defer, Reschedule, TaskDef
+from dagwire._packed import process
 from dagwire._packed.protocol import channel, wire
 from dagwire._packed.task import stopping
 
 wire.STALL_SECONDS = float(os.environ.get("STALL_SECONDS", 60))
 channel.PROBE_AFTER_SECONDS = float(os.environ.get("PROBE_AFTER_SECONDS", 60))
+process.POOL_GRACE_SECONDS = 0.5
 stopping.GIL_GRACE_SECONDS = 1
 
 
@@ -39,9 +45,6 @@ def forks(client: Client) -> int:
 
 
 def logs() -> None:
-    import logging
-    import time
-
     for _ in range(3):
         logging.getLogger("app.db").debug("from db")
         logging.getLogger("noisy").warning("from noisy")
@@ -60,6 +63,29 @@ def says_goodbye() -> None:
 
     atexit.register(print, "goodbye", end="")
     threading.Thread(target=threading.Event().wait).start()
+
+
+POOLS = []
+
+
+def keeps_a_pool() -> int:
+    POOLS.append(ProcessPoolExecutor(2))
+    return sum(POOLS[0].map(abs, range(4)))
+
+
+def leaves_a_pool_busy() -> None:
+    POOLS.append(ProcessPoolExecutor(1))
+    POOLS[0].submit(time.sleep, 600)
+
+
+def log_long_records(digit: int) -> None:
+    for _ in range(20):
+        logging.warning(str(digit) * 300_000)
+
+
+def logs_from_forks() -> None:
+    with multiprocessing.get_context("fork").Pool(4) as pool:
+        pool.map(log_long_records, range(4), 1)
 
 
 def holds_the_gil() -> None:
@@ -89,7 +115,10 @@ for waiter in (defers, asks, reschedules):
     dag.add_task(TaskDef(waiter.__name__, waiter))
 for name, slow in (("holds_the_gil", holds_the_gil), ("impatient", variable)):
     dag.add_task(TaskDef(name, slow).config("execution_timeout", timedelta(seconds=0.3)))
-dag.add_task(TaskDef("produces", nothing).config("outlets", [Asset("table")]))
+produces = TaskDef("produces", nothing).config("outlets", [Asset("table")])
+dag.add_task(produces.config("on_failure_callback", lambda ctx: print("alert:", ctx.error)))
+for parallel in (keeps_a_pool, leaves_a_pool_busy, logs_from_forks):
+    dag.add_task(TaskDef(parallel.__name__, parallel))
 
 if __name__ == "__main__":
     Bundle(dag).serve()

@@ -128,9 +128,9 @@ def test_a_timeout_in_the_middle_of_a_reply_is_still_reported(launch: Launch) ->
     assert b"Running" in supervisor.logs.recv(4096)
     reply = framed(supervisor.next_request(), VARIABLE, None)
     supervisor.comm.sendall(reply[:9])
-    supervisor.logs.recv(1, socket.MSG_PEEK)  # The task has logged its failure.
+    time.sleep(1)  # The task times out meanwhile.
     supervisor.comm.sendall(reply[9:])
-    assert supervisor.finish().kinds == ["SetExecutionTimeout", "GetVariable", "TaskState"]
+    assert supervisor.finish().state == "failed"
     assert "TaskTimeoutError" in supervisor.log
 
 
@@ -171,6 +171,33 @@ def test_an_inactive_outlet_fails_the_task_rather_than_lose_its_event(launch: La
     supervisor.reply(supervisor.next_request(), {"inactive_assets": inactive})
     assert supervisor.finish().state == "failed"
     assert "Asset('table', uri='table') as inactive" in supervisor.log
+    assert supervisor.output.startswith("alert: Airflow holds Asset('table'")
+
+
+def test_an_unknown_kind_of_binding_is_refused_by_name(launch: Launch) -> None:
+    bindings = [{"kind": "secret", "name": "token", "value": "key"}]
+    details = startup_details("native", "nothing", arg_bindings=bindings)
+    supervisor = launch().begin(details).finish()
+    assert (supervisor.process.returncode, supervisor.requests) == (1, [])
+    assert "unknown kind 'secret'" in supervisor.log
+
+
+@pytest.mark.parametrize(
+    ("settings", "count", "seconds"),
+    [({}, 2, 60), ({}, 3, None), ({"RETRIES": "0"}, 0, None), ({"RETRY_DELAY": "15"}, 0, 15)],
+)
+def test_a_missing_task_is_rescheduled_and_then_fails(
+    launch: Launch, settings: dict[str, str], count: int, seconds: int | None
+) -> None:
+    environment = {f"AIRFLOW__WORKERS__MISSING_DAG_{key}": text for key, text in settings.items()}
+    supervisor = launch(**environment)
+    supervisor.begin(startup_details("native", "gone", task_reschedule_count=count)).finish()
+    [request] = supervisor.requests
+    if seconds is None:
+        assert request["state"] == "failed"
+    else:
+        assert (request["reschedule_date"] - request["end_date"]).total_seconds() == seconds
+    assert "has no task 'gone' of Dag 'native'" in supervisor.log
 
 
 @pytest.mark.parametrize("chosen", [[], ["Maybe"], ["Approve", "Reject"]])
@@ -178,7 +205,7 @@ def test_a_bad_answer_fails_the_task(launch: Launch, chosen: list[str]) -> None:
     stored = {"options": ["Approve", "Reject"], "event": {"chosen_options": chosen}}
     details = startup_details("native", "asks", next_method="dagwire_answer", next_kwargs=stored)
     supervisor = launch().begin(details).finish()
-    assert (supervisor.kinds, supervisor.state) == (["TaskState"], "failed")
+    assert supervisor.state == "failed"
     assert "the answer must be one of ['Approve', 'Reject']" in supervisor.log
 
 

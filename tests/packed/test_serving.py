@@ -1,7 +1,9 @@
-"""What only the far end of the socket can see: the requests, the log lines and the imports."""
+"""What only the far end of the socket can see: the requests and the log lines."""
 
 from __future__ import annotations
 
+import json
+import sys
 from collections.abc import Callable
 from datetime import timedelta
 
@@ -48,6 +50,21 @@ def test_a_body_that_calls_exit_still_reports_a_state(launch: Launch) -> None:
 def test_exit_hooks_run_and_leftover_threads_do_not_hold_the_process(launch: Launch) -> None:
     supervisor = launch().begin(startup_details("native", "says_goodbye")).finish()
     assert (supervisor.output, supervisor.process.returncode) == ("goodbye", 0)
+
+
+@pytest.mark.parametrize("task_id", ["keeps_a_pool", "leaves_a_pool_busy"])
+def test_a_process_pool_ends_with_its_task(launch: Launch, task_id: str) -> None:
+    # `finish` reads until the sockets close, and a pool's workers hold them too.
+    supervisor = launch().begin(startup_details("native", task_id)).finish()
+    assert (supervisor.state, supervisor.process.returncode) == ("success", 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux locks sockets")
+def test_long_records_from_forked_workers_arrive_whole(launch: Launch) -> None:
+    supervisor = launch().begin(startup_details("native", "logs_from_forks"))
+    with supervisor.logs.makefile("rb") as lines:
+        events = [json.loads(next(lines))["event"] for _ in range(81)]
+    assert sorted(events[1:]) == [str(digit) * 300_000 for digit in range(4) for _ in range(20)]
 
 
 def test_a_forked_child_is_told_that_it_has_no_client(launch: Launch) -> None:

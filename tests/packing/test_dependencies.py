@@ -198,7 +198,7 @@ def test_libraries_work_and_say_nothing_of_the_build_machine(
 
     libraries = archive(bundle, "libraries")
     assert not any(bytes(tmp_path) in libraries.read(name) for name in libraries.namelist())
-    assert "bin/helper" not in libraries.namelist()
+    assert libraries.read("bin/helper").startswith(b"#!python\n")
     # A library that reads the environment as it is imported leaves the parse finished.
     assert list(worker.parse(bundle)[0]) == ["sales"]
     assert not worker.cache.exists()

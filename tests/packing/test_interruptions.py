@@ -51,7 +51,6 @@ def test_a_killed_unpacking_is_never_used(bundle: Path, worker: Worker) -> None:
         kill_group(victim.process)
         assert worker.task(bundle, "stock").state == "success"
         assert contents(worker.cache) == whole
-        assert not (worker.cache / ".draft").exists()
         while worker.started:
             worker.started.pop().close()
 

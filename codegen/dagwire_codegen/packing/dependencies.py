@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
 import os
 import re
 import sys
@@ -15,6 +17,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
+from dagwire._packed.launch.venv import PORTABLE_SHEBANG
 from dagwire._problems import DagError, Problem
 from dagwire_codegen.packing.built_packages import check_platform, rebuild_local_packages
 from dagwire_codegen.packing.credentials import without_logins
@@ -182,8 +185,13 @@ def forget_this_machine(folder: Path) -> bytes:
         kept = []
         for line in sorted(record.read_bytes().splitlines()):
             name = os.fsdecode(line.rsplit(b",", 2)[0])
-            if _describes_this_machine(name, folder):
+            if _describes_this_machine(name):
                 (folder / name).unlink(missing_ok=True)
+            elif name.startswith("bin/") and (script := _portable_script(folder / name)):
+                (folder / name).unlink()
+                (folder / name).write_bytes(script)
+                digest = base64.urlsafe_b64encode(hashlib.sha256(script).digest()).rstrip(b"=")
+                kept.append(b"%s,sha256=%s,%d" % (os.fsencode(name), digest, len(script)))
             else:
                 kept.append(line)
         record.unlink()  # It may be a link into uv's cache.
@@ -192,11 +200,16 @@ def forget_this_machine(folder: Path) -> bytes:
     return b"\n".join(listing)
 
 
-def _describes_this_machine(name: str, folder: Path) -> bool:
+def _describes_this_machine(name: str) -> bool:
     parent, _, file = name.rpartition("/")
-    if parent.endswith(".dist-info"):
-        return file in ("direct_url.json", "REQUESTED") or file.startswith("uv_")
-    if parent == "bin" and (folder / name).is_file():
-        with (folder / name).open("rb") as script:  # It may name the Python that installed it.
-            return script.read(2) == b"#!" and os.fsencode(sys.executable) in script.read(4096)
-    return False
+    is_note = file in ("direct_url.json", "REQUESTED") or file.startswith("uv_")
+    return is_note and parent.endswith(".dist-info")
+
+
+def _portable_script(file: Path) -> bytes | None:
+    """Return a command's text without the path of the Python that installed it, if it has that."""
+    content = file.read_bytes() if file.is_file() else b""
+    # uv starts Python through the shell where its path is too long for a `#!` line.
+    python = re.escape(os.fsencode(sys.executable))
+    start = re.match(rb"#!/bin/sh\n'''exec' .*\n' '''\n|#!%s.*\n" % python, content)
+    return PORTABLE_SHEBANG + b"\n" + content[start.end() :] if start else None

@@ -6,7 +6,7 @@ import re
 import sys
 from typing import NamedTuple
 
-from dagwire._packed.launch.packed_catalogue import this_platform
+from dagwire._packed.launch.packed_bundle import this_platform
 
 OLDEST_PYTHON = (3, 11)
 _THIS_PYTHON = sys.version_info[:2]

@@ -10,7 +10,6 @@ import msgspec
 from dagwire._model.plan import DagPlan, TaskPlan
 from dagwire._packed.protocol.parse import location
 from dagwire._registry import Registry
-from dagwire._serialization import serialize_dag
 
 DEFAULT_QUEUE = "dagwire"
 
@@ -52,6 +51,8 @@ class RegistryCatalogue:
 
 def encode_dag(plan: DagPlan, queue: str) -> bytes:
     """Encode one of a parse result's `serialized_dags`, up to where its location goes."""
+    from dagwire._serialization import serialize_dag  # Only a parse needs it, and no task.
+
     document = serialize_dag(plan, queue=queue, terse=True)
     dag = document.pop("dag")
     del dag["fileloc"], dag["relative_fileloc"]

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from dagwire._model.plan import TaskPlan
 from dagwire._packed.catalogue import encode_dag
 from dagwire._packed.launch.index import look_up
-from dagwire._packed.launch.packed_bundle import this_platform as this_platform
 from dagwire._packed.records import ProjectRecord, TaskRecord, record_task
 from dagwire._packed.refusals import refusals
 from dagwire._problems import DagError, Problem, collecting, in_source_order

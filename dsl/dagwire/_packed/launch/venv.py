@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import shlex
-import venv
+import sys
 from importlib import metadata
 from pathlib import Path
-from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -26,14 +25,9 @@ if __name__ == "__main__":
 """
 
 
-class _Builder(venv.EnvBuilder):
-    def setup_scripts(self, context: SimpleNamespace) -> None:
-        """Leave out the `activate` scripts, which are for people at a terminal."""
-
-
 def create_venv(environment: Environment, shared_roots: list[str]) -> None:
     """Create it with the libraries, the project's `shared_roots`, and the commands of both."""
-    _Builder(symlinks=True).create(environment.venv)
+    _create_empty(environment)
     roots = [os.path.normpath(f"{environment.project}/{root}") for root in shared_roots]
     lines = [
         f"import site; site.addsitedir({environment.runtime!a})",
@@ -42,7 +36,7 @@ def create_venv(environment: Environment, shared_roots: list[str]) -> None:
     ]
     Path(environment.site_packages, "bundle.pth").write_text("\n".join(lines), encoding="ascii")
 
-    for distribution in metadata.distributions(path=[*roots, environment.libraries]):
+    for distribution in metadata.distributions(path=roots):  # The project was never installed.
         for entry in distribution.entry_points:
             if entry.group in ("console_scripts", "gui_scripts"):
                 target = f"pkgutil.resolve_name({f'{entry.module}:{entry.attr}'!a})"
@@ -53,6 +47,22 @@ def create_venv(environment: Environment, shared_roots: list[str]) -> None:
             _add_command(environment, file.name, f"import runpy; {run}")
         elif not os.path.lexists(link := Path(environment.commands, file.name)):
             link.symlink_to(file)
+
+
+def _create_empty(environment: Environment) -> None:
+    # Not the `venv` module: it imports `sysconfig`, which would remember Airflow's environment.
+    python = os.path.realpath(sys._base_executable)  # type: ignore[attr-defined]
+    os.makedirs(environment.site_packages)
+    os.mkdir(environment.commands)
+    major, minor, micro = sys.version_info[:3]
+    for name in ("python", f"python{major}", f"python{major}.{minor}"):
+        os.symlink(python, f"{environment.commands}/{name}")
+    settings = [
+        f"home = {os.path.dirname(python)}",
+        "include-system-site-packages = false",
+        f"version = {major}.{minor}.{micro}",
+    ]
+    Path(environment.venv, "pyvenv.cfg").write_text("\n".join(settings) + "\n", encoding="utf-8")
 
 
 def _is_python_script(file: Path) -> bool:

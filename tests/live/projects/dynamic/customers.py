@@ -5,6 +5,10 @@ from pathlib import Path
 
 from dagwire import Bundle, DagDef, TaskDef
 
+# The defaults would keep a missing task waiting for three minutes.
+os.environ["AIRFLOW__WORKERS__MISSING_DAG_RETRIES"] = "1"
+os.environ["AIRFLOW__WORKERS__MISSING_DAG_RETRY_DELAY"] = "0"
+
 
 def flagged(name: str) -> bool:
     return Path(os.environ.get("AIRFLOW_HOME", "absent"), f"UNIQUE.{name}").exists()

@@ -12,7 +12,7 @@ import pytest
 
 from tests.packed.fake import parse_request, startup_details
 from tests.packing.conftest import Worker
-from tests.packing.projects import dag, header, pack, write
+from tests.packing.projects import dag, header, manifest, pack, write
 
 
 def executable(path: Path, content: bytes | bytearray) -> Path:
@@ -47,16 +47,6 @@ def test_a_task_sees_its_project_and_nothing_of_the_worker(
 
     assert (seen["finds"], seen["compiled"], seen["given"]) == ([], True, "{{ ds }}")
     assert {"sales", "sales_ref", "stock"} <= set(seen["modules"])
-
-
-def test_a_task_can_spawn_python_processes(tmp_path: Path, worker: Worker) -> None:
-    body = """
-        import multiprocessing
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            return pool.apply(double, (4,))
-    """
-    source = dag(body, top="def double(number): return 2 * number")
-    assert worker.task(pack(write(tmp_path, {"sales.py": source}))).result == 8
 
 
 def test_many_first_starts_at_once_all_succeed(bundle: Path, worker: Worker) -> None:
@@ -149,6 +139,15 @@ def test_a_parse_that_was_not_announced_as_one_is_still_answered(
     assert len(answer["serialized_dags"]) == 2
 
 
+def test_a_bundle_of_the_first_release_is_replaced(tmp_path: Path) -> None:
+    (tmp_path / "dist").mkdir()
+    start = b"#!/bin/sh\n# A dagwire bundle, format 1. Made by `dagwire pack`; do not edit.\n"
+    executable(tmp_path / "dist/bundle", start)
+    packed = pack(write(tmp_path, {"sales.py": dag()}))
+    # Airflow 3.4.0 refuses a bundle that names a later version.
+    assert manifest(packed)["sdk"]["supervisor_schema_version"] == "2026-10-30"
+
+
 FAN_IN = """
 import pathlib, time
 from dagwire import Client, Bundle, DagDef, TaskDef, gather
@@ -168,7 +167,9 @@ bundle = Bundle(dag)
 """
 
 
-def test_inputs_are_fetched_while_the_module_loads_and_once(tmp_path: Path, worker: Worker) -> None:
+def test_inputs_are_fetched_while_the_project_loads_and_once(
+    tmp_path: Path, worker: Worker
+) -> None:
     gate = tmp_path / "gate"
     bundle = pack(write(tmp_path / "project", {"sales.py": FAN_IN.format(gate=str(gate))}))
     gate.touch()
@@ -176,7 +177,9 @@ def test_inputs_are_fetched_while_the_module_loads_and_once(tmp_path: Path, work
     for number in range(11):
         if number == 8:
             gate.unlink()
-        run.reply(run.next_request(), {"type": "XComResult", "key": "k", "value": number})
-    asked = [request["task_id"] for request in run.requests]
+        while (request := run.next_request()) and run.kinds[-1] != "GetXCom":
+            run.reply(request)
+        run.reply(request, {"type": "XComResult", "key": "k", "value": number})
+    asked = [request["task_id"] for request in run.requests if request["type"] == "GetXCom"]
     assert asked == [*(f"t{number}" for number in range(10)), "t0"]
     assert run.finish().result == list(range(11))

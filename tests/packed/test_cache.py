@@ -83,13 +83,78 @@ def test_an_entry_that_a_power_cut_emptied_is_filled_again(tmp_path: Path) -> No
     assert (tmp_path / "unpacked/project-a.0/files/data").stat().st_size == SIZE
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda data: data.unlink(),
+        lambda data: data.write_bytes(bytes(SIZE)),
+        lambda data: data.with_name("more").touch(),
+        lambda data: data.with_name("folder").mkdir(),
+        lambda data: data.rename(data.with_name("other")),
+        lambda data: data.chmod(0o400),
+        lambda data: (data.parents[1] / "in-use").unlink(),
+        lambda data: (data.parents[1] / "checksum").unlink(),
+    ],
+)
+def test_an_entry_that_changed_is_written_again(tmp_path: Path, change) -> None:
+    use("a")
+    data = tmp_path / "unpacked/project-a.0/files/data"
+    before = data.read_bytes()
+    time.sleep(0.02)  # A file's time moves in ticks.
+    change(data)
+    use("a")
+    assert (os.listdir(data.parent), kept(tmp_path)) == (["data"], "a")
+    assert data.read_bytes() not in (before, bytes(SIZE))
+
+
+def test_bytecode_and_a_group_volume_change_nothing(tmp_path: Path) -> None:
+    use("a")
+    data = tmp_path / "unpacked/project-a.0/files/data"
+    before = data.read_bytes()
+    data.with_name("__pycache__").mkdir()
+    mount_for_group(tmp_path)
+    use("a")
+    assert data.read_bytes() == before
+
+
+def mount_for_group(volume: Path) -> None:
+    """Do what Kubernetes does to a volume of a pod that has an `fsGroup`."""
+    for path in (volume, *volume.rglob("*")):
+        path.chmod(path.stat().st_mode | (0o2770 if path.is_dir() else 0o660))
+
+
+def test_a_home_on_a_group_volume_is_used(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.delenv("DAGWIRE_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    for _ in range(2):
+        mount_for_group(tmp_path)
+        assert Cache("unpacked").folder == f"{tmp_path}/dagwire/unpacked"
+
+
+def test_a_changed_entry_stays_for_those_who_use_it() -> None:
+    with Cache("unpacked") as first, Cache("unpacked") as second, Cache("unpacked") as third:
+        shared = first.provide("libraries-a", SIZE, fill)
+        assert second.provide("libraries-a", SIZE, fill) == shared
+        Path(shared, "more").touch()
+        assert os.listdir(third.provide("libraries-a", SIZE, fill)) == ["data"]
+        assert sorted(os.listdir(shared)) == ["data", "more"]
+
+
+def test_a_copy_that_is_held_alone_is_lent_again_only_afterwards() -> None:
+    with Cache("unpacked") as first, Cache("unpacked") as second:
+        folder = first.provide("project-a", SIZE, fill, alone=True)
+        assert second.provide("project-a", SIZE, fill, alone=True) != folder
+    with Cache("unpacked") as third:
+        assert third.provide("project-a", SIZE, pytest.fail, alone=True) == folder
+
+
 def test_a_stuck_writer_does_not_hang_the_others(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(cache, "PATIENCE_SECONDS", 0)
     with pytest.raises(CacheError, match="another process has been writing"):
         Cache("unpacked").provide("project-a", SIZE, lambda folder: use("b"))
 
 
-@pytest.mark.parametrize("mode", [0o770, 0o707, 0o1777])
+@pytest.mark.parametrize("mode", [0o770, 0o707, 0o1777, 0o2777])
 def test_a_folder_open_to_others_is_refused(tmp_path: Path, mode: int) -> None:
     (tmp_path / "unpacked").mkdir()
     (tmp_path / "unpacked").chmod(mode)
