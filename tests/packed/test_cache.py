@@ -148,6 +148,16 @@ def test_a_copy_that_is_held_alone_is_lent_again_only_afterwards() -> None:
         assert third.provide("project-a", SIZE, pytest.fail, alone=True) == folder
 
 
+def test_an_old_copy_is_not_lent_where_a_cleaner_may_soon_take_it() -> None:
+    with Cache("unpacked") as first:
+        data = Path(first.provide("project-a", SIZE, fill, alone=True), "data")
+    before = data.read_bytes()
+    os.utime(data.parents[1] / "checksum", (time.time() - cache.FRESH_SECONDS,) * 2)
+    with Cache("unpacked") as second:
+        assert second.provide("project-a", SIZE, fill, alone=True) == str(data.parent)
+    assert data.read_bytes() != before
+
+
 def test_a_stuck_writer_does_not_hang_the_others(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(cache, "PATIENCE_SECONDS", 0)
     with pytest.raises(CacheError, match="another process has been writing"):

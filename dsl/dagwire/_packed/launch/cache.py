@@ -23,6 +23,8 @@ LIMIT_VARIABLE = "DAGWIRE_CACHE_MB"
 DEFAULT_LIMIT_MB = 2048
 IDLE_SECONDS = 7 * 24 * 3600
 PATIENCE_SECONDS = 600
+FRESH_SECONDS = 12 * 3600
+"""How long a copy is lent. A cleaner might delete an older one's files while a task reads them."""
 
 # Bundles that other versions of dagwire packed share this folder. They all take the same locks, and
 # read the marker, so these three must keep their meaning.
@@ -73,7 +75,7 @@ class Cache:
         return None
 
     def _hold(self, entry: str, lock: int) -> bool:
-        """Lock an entry, unless it is taken or has changed."""
+        """Lock an entry, unless it is taken, has changed, or is too old to be lent."""
         try:
             marker = os.open(f"{entry}/{_MARKER}", os.O_RDWR)
         except OSError:
@@ -83,7 +85,9 @@ class Cache:
             # It may have been replaced between the two steps above.
             is_current = os.path.samestat(os.fstat(marker), os.stat(f"{entry}/{_MARKER}"))
             with open(f"{entry}/{_CHECKSUM}", "rb") as written:
-                if is_current and written.read() == _checksum(f"{entry}/files"):
+                age = time.time() - os.fstat(written.fileno()).st_mtime
+                is_fresh = lock == fcntl.LOCK_SH or age < FRESH_SECONDS
+                if is_current and is_fresh and written.read() == _checksum(f"{entry}/files"):
                     os.utime(marker)
                     self._held.append(marker)
                     return True
@@ -94,7 +98,7 @@ class Cache:
 
     def _add_copy(self, name: str, lock: int, size: int, fill: Callable[[str], None]) -> str:
         number = 0
-        # A copy that nobody holds has changed, or we would be using it. The new one replaces it.
+        # A copy that nobody holds is unfit, or we would be using it. The new one replaces it.
         while not _remove_unless_held(entry := f"{self.folder}/{name}.{number}"):
             number += 1
         self._make_room(size)
@@ -123,7 +127,7 @@ class Cache:
                 with open(f"{entry}/{_MARKER}") as marker:
                     entries.append((os.fstat(marker.fileno()).st_mtime, int(marker.read()), entry))
             except (FileNotFoundError, NotADirectoryError, ValueError):
-                _remove(entry)  # There is one writer at a time, so a killed one left this.
+                _remove_unless_held(entry)  # A killed writer or a cleaner left this.
         excess = sum(size for _, size, _ in entries) + needed - _limit()
         for used, size, entry in sorted(entries):
             disk = os.statvfs(self.folder)

@@ -25,7 +25,7 @@ class BuildError(DagError):
 
 
 class PackedCatalogue:
-    """A broken Dag or module does not take the other Dags with it."""
+    """The `Catalogue` of a packed project. A broken Dag or module leaves the others standing."""
 
     def __init__(self, bundle: BundleFile, project_folder: str) -> None:
         self._bundle = bundle

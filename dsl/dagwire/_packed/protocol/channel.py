@@ -33,6 +33,7 @@ class RefusedError(RuntimeError):
 
     @property
     def is_miss(self) -> bool:
+        """Whether the error only says that Airflow has no such thing."""
         return self.kind.endswith("_NOT_FOUND")
 
 
@@ -44,7 +45,7 @@ def _why(detail: Any) -> str:
 
 
 def split_frame(payload: bytes | bytearray) -> tuple[int, Any, Any]:
-    """A frame's id, body and error."""
+    """Decode a frame into its id, body and error."""
     try:
         request_id, body, *rest = msgspec.msgpack.decode(payload)
     except (ValueError, TypeError, RecursionError, OverflowError, msgspec.DecodeError) as error:
@@ -58,6 +59,7 @@ def split_frame(payload: bytes | bytearray) -> tuple[int, Any, Any]:
 
 
 def as_message(body: Any, message_type: type[Reply]) -> Reply:
+    """Convert a frame's body to a message, or raise ProtocolError."""
     try:
         return msgspec.convert(body, message_type)
     except msgspec.ValidationError as error:
@@ -73,7 +75,7 @@ class Pending:
         self.answers: SimpleQueue[_Answer] = SimpleQueue()
 
     def body(self) -> Any:
-        """Unchecked."""
+        """Wait for the reply, and return its body as it came. Raises RefusedError."""
         answer = self.answers.get()
         if isinstance(answer, Exception):
             raise type(answer)(f"{self._name} failed: {answer}")
@@ -85,7 +87,7 @@ class Pending:
         return body
 
     def found(self, reply_type: type[Reply]) -> Reply | None:
-        """None if Airflow has no such thing."""
+        """Wait for the reply. Return None if Airflow has no such thing."""
         try:
             return as_message(self.body(), reply_type)
         except RefusedError as error:
@@ -95,7 +97,7 @@ class Pending:
 
 
 class Channel:
-    """One thread of its own does all the I/O.
+    """Sends requests to the supervisor. A thread of its own does all the reading and writing.
 
     A timeout or SIGTERM raises in the task's thread at any moment. Were that thread halfway through
     a frame, the stream would be lost, and with it the message that reports the failure.
@@ -117,12 +119,15 @@ class Channel:
         return pending
 
     def send(self, request: msgspec.Struct) -> Any:
+        """Send a request, and wait for its reply's body."""
         return self.begin(request).body()
 
     def ask(self, request: msgspec.Struct, reply_type: type[Reply]) -> Reply:
+        """Send a request, and wait for a reply of this type."""
         return as_message(self.send(request), reply_type)
 
     def find(self, request: msgspec.Struct, reply_type: type[Reply]) -> Reply | None:
+        """Like `ask`, but return None if Airflow has no such thing."""
         return self.begin(request).found(reply_type)
 
     def _work(self) -> None:

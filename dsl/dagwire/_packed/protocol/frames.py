@@ -11,26 +11,29 @@ class ProtocolError(Exception):
 
 
 def frame(payload: bytes) -> bytes:
+    """Put the length in front of a payload."""
     if len(payload) >= 1 << 8 * _HEADER:
         raise ValueError(f"Airflow takes messages of under 4 GiB, and this is {len(payload)} bytes")
     return len(payload).to_bytes(_HEADER, "big") + payload
 
 
 class FrameReader:
-    """Bytes in, in pieces of any size; whole payloads out."""
+    """Takes bytes in pieces of any size, and gives whole payloads."""
 
     def __init__(self) -> None:
         self._buffer = bytearray()
 
     @property
     def buffered(self) -> int:
+        """How many bytes have arrived that no payload has used yet."""
         return len(self._buffer)
 
     def feed(self, data: bytes) -> None:
+        """Add bytes that have arrived."""
         self._buffer += data
 
     def next_payload(self) -> bytearray | None:
-        """None until a frame is complete."""
+        """Return the next payload, or None if its frame is not complete yet."""
         buffer = self._buffer
         if len(buffer) < _HEADER:
             return None

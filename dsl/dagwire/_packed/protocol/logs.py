@@ -25,7 +25,7 @@ _LEVELS.update(notset=0, warn=WARNING, exception=ERROR, fatal=CRITICAL)
 
 
 def configured_levels() -> dict[str, int]:
-    """Airflow's logging levels by logger name, the root's under "". A bad entry is ignored."""
+    """Return Airflow's logging levels by logger name, the root's under "". Skip bad entries."""
     root = os.environ.get("AIRFLOW__LOGGING__LOGGING_LEVEL", "")
     levels = {"": _LEVELS.get(root.strip().lower(), INFO)}
     for entry in os.environ.get("AIRFLOW__LOGGING__NAMESPACE_LEVELS", "").replace(",", " ").split():

@@ -23,7 +23,7 @@ _TEXT_LENGTH_SIZES = {0xD9: 1, 0xDA: 2, 0xDB: 4}
 
 
 def simple_parse_request(payload: bytes | bytearray) -> tuple[str, str] | None:
-    """The file and its bundle's folder, if this is a parse request that holds only text."""
+    """Return the file and its Dag folder, if this is a parse request that holds only text."""
     if len(payload) < 3 or payload[1] != 0 or not 0x80 <= payload[2] <= 0x8F:
         return None
     position = 3
@@ -69,7 +69,7 @@ def answer_parse(
 
 
 def parse_result(file: str, relative_file: str, dags: list[bytes], errors: list[str]) -> bytes:
-    """The request `[1, DagFileParsingResult]`."""
+    """Encode the request `[1, DagFileParsingResult]`."""
     # An error under the file's own name makes Airflow deactivate every Dag in the file.
     some_dags = f"{relative_file}/broken-dags"
     error_key = some_dags if dags else relative_file
@@ -88,7 +88,7 @@ def parse_result(file: str, relative_file: str, dags: list[bytes], errors: list[
 
 
 def location(file: str, relative_file: str) -> bytes:
-    """The last two entries of a serialized Dag, which only the Dag processor can tell us."""
+    """Encode the last two entries of a serialized Dag, which only the Dag processor knows."""
     return b"".join(map(packed_text, ("fileloc", file, "relative_fileloc", relative_file)))
 
 

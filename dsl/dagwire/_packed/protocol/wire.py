@@ -11,6 +11,8 @@ STALL_SECONDS = 60.0
 
 
 class Wire:
+    """Sends and receives frames on the supervisor's socket."""
+
     def __init__(self, socket: _socket.socket) -> None:
         self._socket = socket
         self._reader = FrameReader()
@@ -18,6 +20,7 @@ class Wire:
             socket.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
 
     def send(self, payload: bytes) -> None:
+        """Send one payload. Raises ProtocolError if the socket has closed."""
         try:
             self._socket.settimeout(None)
             self._socket.sendall(frame(payload))
@@ -25,7 +28,7 @@ class Wire:
             raise ProtocolError(f"the supervisor closed the socket ({error})") from None
 
     def receive(self, patience: float | None = None) -> bytearray:
-        """The next payload. Raises TimeoutError if none begins within `patience` seconds."""
+        """Wait for the next payload. Raises TimeoutError if none begins in `patience` seconds."""
         while (payload := self._reader.next_payload()) is None:
             partial = self._reader.buffered
             where = f", {partial} bytes into a frame" if partial else ""

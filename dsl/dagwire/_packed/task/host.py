@@ -34,6 +34,8 @@ _DEFAULT_MAX_MAP_LENGTH = 1024
 
 
 class SupervisorXComs(XComs):
+    """Reads and writes XComs."""
+
     def __init__(self, channel: Channel, details: StartupDetails) -> None:
         super().__init__(run_info(details))
         self._channel = channel
@@ -99,6 +101,8 @@ class SupervisorXComs(XComs):
 
 
 class SupervisorSecrets(Secrets):
+    """Reads Variables and Connections, and has secrets masked in the task log."""
+
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self.masked: list[str] = []
@@ -124,6 +128,8 @@ class SupervisorSecrets(Secrets):
 
 
 class SupervisorState(StateBackend):
+    """Reads and writes the state stores of the task and of assets."""
+
     def __init__(self, channel: Channel, details: StartupDetails) -> None:
         self._channel = channel
         self._instance_id = details.ti.id
@@ -163,6 +169,8 @@ class SupervisorState(StateBackend):
 
 
 class SupervisorRuns(OtherRuns):
+    """Reads asset events, and starts and follows runs of other Dags."""
+
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
 
@@ -206,6 +214,8 @@ class SupervisorRuns(OtherRuns):
 
 
 class SupervisorDisplay(Display):
+    """Shows a task's details in Airflow's UI."""
+
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self.label: str | None = None
@@ -220,6 +230,8 @@ class SupervisorDisplay(Display):
 
 
 class SupervisorLifecycle(Lifecycle):
+    """Lets the task wait, and gives up on one that does not stop."""
+
     def __init__(self, details: StartupDetails, abandon: Callable[[Outcome], None]) -> None:
         self._details = details
         self._abandon = abandon

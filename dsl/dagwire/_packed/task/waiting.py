@@ -12,6 +12,7 @@ from dagwire_generated import messages
 
 
 def deferral(request: Defer, task: TaskInstance) -> messages.DeferTask:
+    """Return the message that hands the task to a trigger. Raises TypeError for bad arguments."""
     try:
         arguments = wrap(request.kwargs, "kwargs")
     except TypeError as error:
@@ -28,6 +29,7 @@ def deferral(request: Defer, task: TaskInstance) -> messages.DeferTask:
 
 
 def question(request: Ask, task: TaskInstance) -> messages.CreateHITLDetailPayload:
+    """Return the message that shows a question in Airflow's UI."""
     return messages.CreateHITLDetailPayload(
         ti_id=task.id,
         subject=request.subject,
@@ -39,6 +41,7 @@ def question(request: Ask, task: TaskInstance) -> messages.CreateHITLDetailPaylo
 
 
 def awaiting(request: Ask) -> messages.AwaitInputTask:
+    """Return the message that pauses the task until its question is answered."""
     return messages.AwaitInputTask(
         timeout=request.timeout, next_method=AFTER_ANSWER, next_kwargs={"options": request.options}
     )
