@@ -35,6 +35,8 @@ class Result(Struct, frozen=True):
     """The XCom that holds it."""
     batched: bool = False
     """Each instance stored a list of results, and the lists are joined."""
+    hides_changes: bool = True
+    """False if the upstream's type lets its plain JSON show whether there is an exact copy."""
 
 
 class Step(Struct, frozen=True):
