@@ -66,7 +66,7 @@ def test_a_task_that_left_the_bundle_is_rescheduled_and_then_fails(project: Proj
 
 def test_a_module_that_cannot_be_imported_is_reported_as_that(project: Project) -> None:
     redeploy(project)
-    cause = "importing customers raised OSError: the customer list is gone"
+    cause = "importing customers.py raised OSError: the customer list is gone"
     with flagged(project, "unimportable"):
         assert cause in failure(project.trigger("1"), "work")
         assert cause in redeploy(project).import_error()

@@ -22,7 +22,7 @@ return {
     "version": importlib.metadata.version("markupsafe"),
     "compiled": _speedups.__file__.endswith(".so"),
     "sees_airflow": importlib.util.find_spec("airflow") is not None,
-    "site_packages": [path for path in sys.path if "site-packages" in path],
+    "site_packages": [p for p in sys.path if "site-packages" in p and "/unpacked/" not in p],
 }
 """
 
