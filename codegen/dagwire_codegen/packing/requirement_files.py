@@ -104,8 +104,9 @@ def _has_uv_indexes(project: Path) -> bool:
 
 def _pip_setting(key: str) -> list[str]:
     home = Path.home()
-    folders = ["/etc/xdg/pip", "/etc", home / ".pip", home / "Library/Application Support/pip"]
-    files = [Path(folder, "pip.conf") for folder in (*folders, _config_home() / "pip", sys.prefix)]
+    folders = [Path("/etc/xdg/pip"), Path("/etc"), home / ".pip"]
+    folders += [home / "Library/Application Support/pip", _config_home() / "pip", Path(sys.prefix)]
+    files = [folder / "pip.conf" for folder in folders]
     named = os.environ.get("PIP_CONFIG_FILE", "")
     settings = configparser.RawConfigParser(strict=False)
     try:

@@ -129,10 +129,10 @@ class _Reader:
                     self.changes_path |= name == "sys.path" or name.endswith("addsitedir")
                     self._uses.append((module, name))
             elif isinstance(node, ast.Call) and node.args:
-                name = getattr(node.args[0], "value", None)
+                text = getattr(node.args[0], "value", None)
                 imports = _dotted(node.func).rpartition(".")[2] in ("import_module", "__import__")
-                if imports and isinstance(name, str) and name[:1].isidentifier():
-                    self._require(module, node, name)
+                if imports and isinstance(text, str) and text[:1].isidentifier():
+                    self._require(module, node, text)
 
     def _define(self, module: _Module, node: Definition, block: ast.Module | Definition) -> None:
         if any(words(each) & _DECLARING for each in node.decorator_list):

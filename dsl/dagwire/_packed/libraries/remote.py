@@ -44,7 +44,7 @@ class RemoteArchive:
         self._url, self._digest, self._size, self._login = address.url, digest, size, login
         is_s3 = address.url.startswith("s3://")
         self._bucket = Bucket(address.url.split("/")[2], login, address.endpoint) if is_s3 else None
-        self.address = address._replace(endpoint=self._bucket and self._bucket.endpoint)
+        self.address = address._replace(endpoint=self._bucket.endpoint if self._bucket else None)
 
     def download(self, destination: IO[bytes]) -> None:
         """Write the archive into an empty file, and verify it. Raises LibrariesError."""
