@@ -40,7 +40,7 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if INSTALLED < (3, 4):
         for method in (instances, xcoms, clear):
             setattr(Run, method.__name__, method)
-        LocalAirflow.trigger = trigger
+        LocalAirflow.trigger, LocalAirflow.query = trigger, query
     if INSTALLED < (3, 3):
         Run.answer = answer
         for item in items:
@@ -48,6 +48,13 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
             if reason := FAIL_BEFORE_3_3.get(name):
                 run = name != _WOULD_WAIT_IN_VAIN
                 item.add_marker(pytest.mark.xfail(reason=reason, strict=True, run=run))
+
+
+def query(
+    airflow: LocalAirflow, sql: str, *arguments: object, query: Any = LocalAirflow.query
+) -> Any:
+    """Here the table of XComs has another name."""
+    return query(airflow, sql.replace("xcom_v2", "xcom"), *arguments)
 
 
 def trigger(

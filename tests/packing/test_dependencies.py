@@ -143,7 +143,10 @@ def test_an_edit_to_a_local_dependency_is_never_missed(tmp_path: Path, locked: b
         "local/pyproject.toml": f"[project]\nname = 'local'\nversion = '1'\n{backend}",
         "local/backend.py": "import shutil\nNAME = 'local-1-py3-none-any.whl'\n"
         "def build_wheel(folder, *_, **__):\n    shutil.copy('built', f'{folder}/{NAME}')\n"
+        "    return NAME\n"
+        "def build_editable(folder, *_, **__):\n    shutil.copy('link', f'{folder}/{NAME}')\n"
         "    return NAME\n",
+        "local/link": wheel("local", {"local.pth": str(tmp_path / "local")}),
     }
     listings = set()
     for number in "12":
@@ -155,6 +158,7 @@ def test_an_edit_to_a_local_dependency_is_never_missed(tmp_path: Path, locked: b
         install_dependencies(find_project(tmp_path, []), Target(), libraries)
         listings.add(forget_this_machine(libraries))
         assert (libraries / "local.py").read_text() == number
+        assert not (libraries / "local.pth").exists()
     assert len(listings) == 2
 
 
