@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -92,6 +91,8 @@ def collecting() -> Iterator[list[Problem]]:
 
 
 def did_you_mean(name: object, known: Iterable[str]) -> str | None:
+    import difflib  # Only a mistake needs it, and every task would pay for the import.
+
     close = difflib.get_close_matches(str(name), list(known), n=1)
     return f"did you mean {close[0]!r}?" if close else None
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import _thread
-import ctypes
 import signal
 import sys
 import threading
@@ -162,6 +161,8 @@ class Cancellation:
         if self._wakes_on_signal:
             signal.pthread_kill(self._thread, signal.SIGURG)
         else:
+            import ctypes  # Slow to import, and a task on the main thread never needs it.
+
             thread, error = ctypes.c_ulong(self._thread), ctypes.py_object(Interrupted)
             ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import socket
 import sys
+from _socket import socket
 from typing import NoReturn
 
 from dagwire._packed.catalogue import RegistryCatalogue
+from dagwire._packed.launch.bootstrap import BundleError, connect
 from dagwire._packed.launch.serving import serve
 from dagwire._registry import Registry
 
@@ -16,7 +17,7 @@ def serve_registry(registry: Registry) -> NoReturn:
     serve(_connect("--comm"), _connect("--logs"), lambda: RegistryCatalogue(registry))
 
 
-def _connect(option: str) -> socket.socket:
+def _connect(option: str) -> socket:
     given = [text for text in sys.argv[1:] if text.startswith(f"{option}=")]
     host, _, port = (given[-1] if given else "").removeprefix(f"{option}=").rpartition(":")
     if not host or not port.isdecimal() or int(port) > 65535:
@@ -27,6 +28,6 @@ def _connect(option: str) -> socket.socket:
         )
         sys.exit(2)
     try:
-        return socket.create_connection((host, int(port)))
-    except OSError as error:
-        sys.exit(f"error: cannot connect to Airflow at {option}={host}:{port}: {error}")
+        return connect(f"{host}:{port}")
+    except BundleError as error:
+        sys.exit(f"error: {error}")
