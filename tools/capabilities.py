@@ -7,7 +7,7 @@ python -m tools.capabilities --results JUNIT.xml  also fail unless every named t
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -98,10 +98,10 @@ def page(matrix: Matrix) -> str:
     return "\n".join([*lines, _CLOSING])
 
 
-def unproven(matrix: Matrix, results: Path) -> list[str]:
-    """Return one line for each named test that a JUnit report does not show as passed."""
+def unproven(matrix: Matrix, results: Sequence[Path]) -> list[str]:
+    """Return one line for each named test that the JUnit reports do not show as passed."""
     outcomes: dict[str, set[str]] = {}
-    for case in ElementTree.parse(results).iter("testcase"):
+    for case in (case for path in results for case in ElementTree.parse(path).iter("testcase")):
         test = f"{case.attrib['classname'].replace('.', '/')}.py::{case.attrib['name']}"
         bad = {child.tag for child in case} & {"skipped", "failure", "error"}
         # A name with no brackets stands for every case of a parametrized test.
@@ -137,10 +137,11 @@ def _table_row(*cells: str) -> str:
 @click.option(
     "--results",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="pytest's --junitxml report of the whole suite. Implies --check.",
+    multiple=True,
+    help="A --junitxml report of pytest. Together they cover the suite. Implies --check.",
 )
 @click.option("--root", type=click.Path(exists=True, path_type=Path), default=ROOT, hidden=True)
-def main(check: bool, results: Path | None, root: Path) -> None:
+def main(check: bool, results: tuple[Path, ...], root: Path) -> None:
     """Write docs/capabilities.md from capabilities.yaml."""
     matrix = load(root / "capabilities.yaml")
     path, wanted = root / "docs" / "capabilities.md", page(matrix).encode()

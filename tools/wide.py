@@ -26,14 +26,15 @@ from tools import programs
 from tools.airflow_server import ROOT
 from tools.processes import NO_CALLS_HOME
 
-_PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+_PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+_PROJECT = _PYPROJECT["project"]
 _LOCK = "requirements.lock"
 _PROVIDERS_LOCK = "tools/providers.lock"
 _EXAMPLES_ON_AIRFLOW = "tests/live/test_examples.py"
 _WITHOUT_AIRFLOW = ["-p", "tests.without_airflow", "-m", "not live"]
 _TEST_TOOLS = [
-    *("attrs", "httpx", "hypothesis", "mypy", "numpy", "pandas", "prek", "psutil"),
-    *("psycopg[binary]", "pydantic", "pyright[nodejs]", "pytest", "pytest-timeout", "pyyaml"),
+    *(name for name in _PYPROJECT["dependency-groups"]["dev"] if "airflow" not in name),
+    *("httpx", "pendulum", "psutil"),  # Elsewhere, these come with Airflow.
 ]
 
 
@@ -94,7 +95,7 @@ def older_airflow(version: str, as_of: str | None, folder: Path) -> Prepared:
 def newest_python(folder: Path) -> Prepared:
     """The tests that need no Airflow, on the newest Python. Airflow may not support it yet."""
     environment = Environment(folder, _newest_python(folder, ""))
-    environment.install("--constraints", _LOCK, "--editable", ".[storage,svg]", *_TEST_TOOLS)
+    environment.install("--constraints", _LOCK, "--editable", ".[schema,storage,svg]", *_TEST_TOOLS)
     return environment, _WITHOUT_AIRFLOW
 
 
@@ -121,7 +122,16 @@ def lowest_extras(folder: Path) -> Prepared:
     extras = _PROJECT["optional-dependencies"]
     lowest = _lowest([*_PROJECT["dependencies"], *extras["storage"], *extras["svg"]])
     environment = Environment(folder)
-    environment.install("--editable", ".", *lowest, *_TEST_TOOLS)
+    environment.install(
+        "--editable",
+        ".",
+        *lowest,
+        "httpx",
+        "psutil",
+        "psycopg[binary]",
+        "pytest-timeout",
+        "hypothesis",
+    )
     return environment, [
         *_WITHOUT_AIRFLOW,
         "tests/test_examples.py",
