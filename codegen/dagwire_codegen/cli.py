@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from dagwire_codegen.checks.interpreters import stop_waiting
+
 _COMMANDS = ("init", "gen", "check", "run", "graph", "serialize", "pack", "schema")
 
 _EXAMPLES = """\b
@@ -61,6 +63,8 @@ class _LazyGroup(click.Group):
         except OSError as error:
             about = f"{error.filename}: " if error.filename else ""
             print_problems([Problem(f"{about}{error.strerror or error}")])
+        finally:
+            stop_waiting()
         raise SystemExit(1)
 
 

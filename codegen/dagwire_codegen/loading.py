@@ -1,4 +1,4 @@
-"""From a path to its checked Dags. `check`, `run`, `serialize`, `graph` and `pack` start here."""
+"""Loads and checks the Dags under a path. Every command that needs Dags starts here."""
 
 from __future__ import annotations
 
@@ -15,25 +15,27 @@ from dagwire._problems import (
     Problem,
     collecting,
     did_you_mean,
-    report,
     shown_path,
 )
 from dagwire._project import ProjectDags
+from dagwire._rebuilding.comparing import change_problems, find_changes
+from dagwire._rebuilding.trial import Outcome
 from dagwire._registry import Registry
 from dagwire._sites import Span
-from dagwire_codegen.checks.clock import clock_problems
-from dagwire_codegen.checks.cron import cron_problems
+from dagwire_codegen.checks.trial_process import Recipe, outcome_of
+from dagwire_codegen.checks.trials import ProjectTrials
 from dagwire_codegen.discovery.candidates import dag_sources
-from dagwire_codegen.discovery.importer import SourceImporter
 from dagwire_codegen.sources import Source, import_roots, source_at, twin_of_source
 from dagwire_codegen.terminal.streams import stdout_to_stderr
 from dagwire_codegen.twins import twins_under, write_twins
 
-_NO_DAGS = "declare a @Builder.Dag class, or put DagDefs in a module-level `bundle = Bundle(...)`"
+_NO_DAGS = "declare a @Builder.Dag class, or keep a DagDef or a Bundle at module level"
 
 
 class Project(NamedTuple):
-    bundle: Registry
+    """A project whose Dags are imported and have passed every check."""
+
+    registry: Registry
     sources: list[Source]
     """The files that were imported for their Dags."""
     refreshed: list[Path]
@@ -41,11 +43,16 @@ class Project(NamedTuple):
     roots: dict[str, Path]
     """By Dag id: the folder from which its module was imported."""
     importer: Importer
+    outcome: Outcome
+    """What this build gave, to compare with `trials`."""
+    trials: ProjectTrials
 
     def dags(self, only: str | None = None) -> list[DagPlan]:
-        """Every Dag in the order of their ids, or the one that `--dag` names; never none."""
-        plans = dict(sorted(self.bundle.plans.items()))
-        if stubs := [task for key, task in self.bundle.handlers.items() if only in (None, key[0])]:
+        """Return every Dag in the order of their ids, or the one that `--dag` names; never none."""
+        plans = dict(sorted(self.registry.plans.items()))
+        if stubs := [
+            task for key, task in self.registry.handlers.items() if only in (None, key[0])
+        ]:
             if only or not plans:
                 message = f"{stubs[0].dag_id!r} is a Python Dag: only its stubs' handlers are here"
                 fix = "add a @wiring to define a Dag, or `dagwire pack` the handlers for Airflow"
@@ -63,29 +70,36 @@ class Project(NamedTuple):
 
 
 def top_folder(path: Path) -> Path:
-    """The folder that every Dag module under `path` may import from, after its own root."""
+    """Return the folder that every Dag module under `path` may import from, after its own root."""
     path = Path(os.path.abspath(path))
     file = path / "__init__.py" if path.is_dir() else path
     return source_at(file).root if file.is_file() else path
 
 
-def load_project(path: Path, refresh: bool) -> Project:
-    """Raises DagError with every problem. Without `refresh`, an outdated twin is one of them."""
+def load_project(path: Path, refresh: bool, *, may_be_empty: bool = False) -> Project:
+    """Import the Dags under `path` and check them. Raises DagError with every problem.
+
+    With `refresh`, outdated twins are written. Without it, each is one of the problems.
+    """
     path = Path(os.path.abspath(path))
-    folder = top_folder(path)
     # The Dags are built against twins as they should be, so that one run shows all the mistakes.
     twins = twins_under(path)
-    importer = SourceImporter(import_roots(folder), twins.files | twins.drafts)
-    dags = ProjectDags(importer)
-    project = Project(dags.registry, dag_sources(path, twins.with_dags), [], dags.roots, importer)
+    sources = dag_sources(path, twins.with_dags)
+    recipe = Recipe(sources, import_roots(top_folder(path)), twins.files | twins.drafts)
+    dags = ProjectDags(recipe.importer())
+    trials = ProjectTrials(recipe)
     with stdout_to_stderr(), collecting() as problems:
-        imported = dags.load(project.sources, lambda found: _check(found, importer))
+        imported = dags.load(sources)
+    outcome, sites = outcome_of(dags, len(problems))
+    if outcome.snapshot:
+        problems += change_problems(find_changes(outcome, trials, are_forks=False), sites)
+    project = Project(dags.registry, sources, [], dags.roots, dags.importer, outcome, trials)
 
     if not refresh:
         problems += twins.outdated
     if twins.problems or problems:
         problems = twins.problems + _outside(twins.blocked, problems)
-    elif not project.roots:
+    elif not (project.roots or may_be_empty):
         place = Span(str(path), 1) if path.is_file() else None
         raise DagError([Problem(f"no Dags found in {_shown(path)}", place, fix=_NO_DAGS)])
     if refresh and imported and not twins.problems:
@@ -93,12 +107,6 @@ def load_project(path: Path, refresh: bool) -> Project:
     if problems:
         raise DagError(problems)
     return project
-
-
-def _check(found: Registry, importer: Importer) -> None:
-    """Report the mistakes in one import root's Dags that only the commands look for."""
-    report(*(problem for dag in found.definitions for problem in cron_problems(dag)))
-    report(*clock_problems(found.definitions, importer.modules()))
 
 
 def _outside(blocked: set[str], problems: list[Problem]) -> list[Problem]:

@@ -34,9 +34,16 @@ def python_files(path: str | os.PathLike[str]) -> Iterator[Path]:
             raise DagError([Problem(f"{shown_path(str(start))} is not a Python file or a folder")])
         yield start
         return
-    pending = [start]
-    while pending:
-        folder = pending.pop()
+    pending, links = [start], []
+    real_start = start.resolve()
+    visited: set[Path] = set()
+    # Links come last, so that a folder with two names is found under its own.
+    while pending or links:
+        folder = pending.pop() if pending else links.pop(0)
+        real = folder.resolve()
+        if real in visited or (visited and real_start.is_relative_to(real)):
+            continue
+        visited.add(real)
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
         subfolders = []
@@ -45,8 +52,8 @@ def python_files(path: str | os.PathLike[str]) -> Iterator[Path]:
                 continue
             if entry.name.endswith(".py") and entry.is_file():
                 yield folder / entry.name
-            elif entry.is_dir(follow_symlinks=False) and holds_sources(folder / entry.name):
-                subfolders.append(folder / entry.name)
+            elif os.path.isdir(entry) and holds_sources(folder / entry.name):
+                (links if entry.is_symlink() else subfolders).append(folder / entry.name)
         pending.extend(reversed(subfolders))
 
 

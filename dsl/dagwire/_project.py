@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+from dagwire._discovery import discover
 from dagwire._importer import Importer
 from dagwire._problems import DagError, Problem, problem_from_exception, report, shown_path
-from dagwire._registry import Registry, absorb, discover
+from dagwire._registry import Registry, absorb
 from dagwire._sites import Span
 
 
@@ -34,13 +35,10 @@ class ProjectDags:
         self.roots: dict[str, Path] = {}
         """By Dag id: the folder from which its module was imported."""
 
-    def load(
-        self, sources: Iterable[Source], check: Callable[[Registry], None] = lambda found: None
-    ) -> bool:
+    def load(self, sources: Iterable[Source]) -> bool:
         """Import the sources and build their Dags, one root at a time. False if an import failed.
 
-        `check` sees each root's Dags while that root's modules are imported. Inside `collecting()`,
-        a broken module or Dag leaves the others standing.
+        Inside `collecting()`, a broken module or Dag leaves the others standing.
         """
         by_root: dict[Path, list[Source]] = defaultdict(list)
         for source in sources:
@@ -49,7 +47,6 @@ class ProjectDags:
         for root, own_sources in by_root.items():
             self.importer.enter(root)
             found = discover(_import_all(own_sources, failures))
-            check(found)
             for dag_id in (*found.plans, *(dag_id for dag_id, _ in found.handlers)):
                 self.roots.setdefault(dag_id, root)
             absorb(self.registry, found)

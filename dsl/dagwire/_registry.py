@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from types import ModuleType
+from collections.abc import Callable, Iterator
 from typing import Any, Self, TypeAlias
 
 from dagwire._model.body import Body, body_of
@@ -87,9 +86,9 @@ class Registry:
             if isinstance(item, TaskHandler):
                 self._add_handler(_handler_plan(item.dag_id, item.task_id, item.body, item.site))
             elif isinstance(item, DagDef):
-                self._add_dag(item)
+                self._add_dag(item, item)
             elif wirings(item):
-                self._add_dag(classes.built(item, None, {}, {}))
+                self._add_dag(classes.built(item, None, {}, {}), item)
             else:
                 for plan in _handlers_of(item):
                     self._add_handler(plan)
@@ -97,7 +96,7 @@ class Registry:
             self.failures.setdefault(str(_dag_id(item)), []).extend(problems)
             report(*problems)
 
-    def _add_dag(self, dag: DagDef) -> None:
+    def _add_dag(self, dag: DagDef, written: type | DagDef) -> None:
         self.definitions.append(dag)
         plan = plan_dag(dag)
         if dag.id in self._sites:
@@ -106,7 +105,11 @@ class Registry:
                 Problem(f"duplicate Dag id {dag.id!r}", dag.site, (note,), "give one another id")
             )
         elif plan:
+            self._check_further(written, plan)
             self.dags[dag.id], self._sites[dag.id] = dag, dag.site
+
+    def _check_further(self, dag: type | DagDef, plan: DagPlan) -> None:
+        """Report more mistakes in a Dag that the planner has accepted. `Bundle` does."""
 
     def _add_handler(self, plan: TaskPlan) -> None:
         first = self.handlers.get((plan.dag_id, plan.id))
@@ -176,47 +179,24 @@ def plan_of(dag: type | DagDef) -> DagPlan:
     raise DagError(problems)
 
 
-def discover(modules: Iterable[ModuleType]) -> Registry:
-    """Every Dag class that the modules define, and whatever their module-level Bundles hold."""
-    bundles: dict[Registry, None] = {}
-    defined: dict[type, None] = {}
-    for module in modules:
-        for value in list(vars(module).values()):
-            # Not isinstance: it would ask lazy proxies for their class, and so wake them.
-            if issubclass(type(value), Registry):
-                bundles[value] = None
-            elif issubclass(type(value), type) and classes.is_dag_class(value):
-                if value.__module__ == module.__name__:
-                    defined[value] = None
-    merged = Registry()
-    with collecting() as problems:
-        for bundle in bundles:
-            absorb(merged, bundle)
-        held = {item for bundle in bundles for item in bundle._items}
-        built = {(item.source, item.id) for item in held if isinstance(item, DagDef)}
-        sources = {source for source, _ in built}
-        for cls in defined:
-            if cls in held or (cls, classes.dag_id_of(cls)) in built:
-                continue
-            if not (cls in sources and classes.is_template(cls)):
-                merged.register(cls)
-    report(*problems)
-    return merged
+def add_once(registry: Registry, dag: DagDef) -> None:
+    """Register the Dag, unless the registry has the same one from another module or Bundle."""
+    first = registry.dags.get(dag.id)
+    if not first or first.source is not dag.source or first.site != dag.site:
+        registry.register(dag)
 
 
-def absorb(merged: Registry, bundle: Registry) -> None:
-    """Add `bundle`'s Dags to `merged` without building them again.
+def absorb(merged: Registry, other: Registry) -> None:
+    """Add the other registry's Dags to `merged` without building them again.
 
     What two Bundles both hold counts once.
     """
-    for dag_id, problems in bundle.failures.items():
+    for dag_id, problems in other.failures.items():
         merged.failures.setdefault(dag_id, []).extend(problems)
         report(*problems)
-    merged.definitions += [dag for dag in bundle.definitions if dag._plan is None]
-    for dag in bundle.dags.values():
-        first = merged.dags.get(dag.id)
-        if not first or first.source is not dag.source or first.site != dag.site:
-            merged.register(dag)
-    for key, plan in bundle.handlers.items():
+    merged.definitions += [dag for dag in other.definitions if dag._plan is None]
+    for dag in other.dags.values():
+        add_once(merged, dag)
+    for key, plan in other.handlers.items():
         if key not in merged.handlers or merged.handlers[key].body.function != plan.body.function:
             merged._add_handler(plan)

@@ -11,6 +11,7 @@ from dagwire._memory.run import run_plan
 from dagwire._memory.world import World
 from dagwire._model.assets import AssetEvent
 from dagwire._model.defs import DagDef
+from dagwire._rebuilding.in_process import refuse_changing
 from dagwire._registry import plan_of
 
 __all__ = ["RunResult", "TaskResult", "World", "run"]
@@ -57,4 +58,6 @@ def run(
         data_interval=data_interval,
         triggering_events=triggering_events,
     )
-    return run_plan(plan_of(dag), world, request)
+    plan = plan_of(dag)
+    refuse_changing(dag, plan, will_run=True)
+    return run_plan(plan, world, request)

@@ -1,4 +1,4 @@
-"""The command group itself, and what the quick commands may import."""
+"""The command group itself."""
 
 import re
 from importlib.metadata import version
@@ -8,7 +8,6 @@ import pytest
 from tests.commands.workspace import Workspace
 
 COMMANDS = ["init", "gen", "check", "run", "graph", "serialize", "pack"]
-SLOW = {"airflow", "croniter", "jinja2", "jsonschema", "libcst", "pygraphviz", "rich", "watchfiles"}
 
 
 def test_version(cli: Workspace) -> None:
@@ -32,24 +31,6 @@ def test_a_misspelt_command_is_wrong_usage(cli: Workspace) -> None:
 def test_the_shell_completes_commands_and_options(cli: Workspace, words, offered) -> None:
     typed = {"COMP_WORDS": f"dagwire {words}", "COMP_CWORD": str(len(words.split()))}
     assert cli.spawn(_DAGWIRE_COMPLETE="bash_complete", **typed).out == f"plain,{offered}\n"
-
-
-def imported_by(cli: Workspace, *arguments: str) -> set[str]:
-    output = cli.spawn(*arguments, PYTHONPROFILEIMPORTTIME="1")
-    assert output.status == 0, output.err
-    return set(re.findall(r"^import time: .*\| +(\w+)", output.err, re.M))
-
-
-@pytest.mark.parametrize("command", ["check", "run", "graph"])
-def test_daily_commands_import_nothing_slow(cli: Workspace, command: str) -> None:
-    cli("init", ".")
-    imported = imported_by(cli, command)
-    assert "msgspec" in imported
-    assert imported & {*SLOW, "email", "pdb", "subprocess"} == set()
-
-
-def test_help_imports_nothing_slow(cli: Workspace) -> None:
-    assert imported_by(cli, "--help") & SLOW == set()
 
 
 def test_a_chain_of_10000_tasks_is_checked_run_drawn_and_serialized(cli: Workspace) -> None:

@@ -58,7 +58,7 @@ def syntax_error_in_a_helper(cli: Workspace) -> str:
 
 
 def no_dags(cli: Workspace) -> str:
-    cli.write("objects.py", OBJECTS)
+    cli.write("objects.py", "from dagwire import DagDef\ndef make(): return DagDef('a')")
     return "error: no Dags found in this folder"
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from dagwire import DagDef, DagError, testing
-from dagwire._registry import discover
+from dagwire._discovery import discover
 from tools.local_airflow import AirflowError, LocalAirflow, Run, pack, wait_for
 
 PACKAGE = Path(__file__).parent / "dags"
@@ -30,7 +30,7 @@ WAREHOUSE = {
 }
 
 DAG_FILE = """\
-from dagwire._registry import discover
+from dagwire._discovery import discover
 from dagwire.airflow import to_dag
 
 from {prefix} import {module}

@@ -31,7 +31,7 @@ DAG_FILE = """\
 import importlib
 import sys
 
-from dagwire._registry import discover
+from dagwire._discovery import discover
 from dagwire.airflow import to_dag
 
 sys.path.insert(0, {folder!r})

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from dagwire_codegen.packing.environment import watching_environment
+from dagwire_codegen.checks.machine import Scope, watching
 from tests.packing.conftest import Worker
 from tests.packing.projects import archive, dag, dagwire, pack, refusal, write
 
@@ -16,7 +16,6 @@ def test_dags_that_differ_between_builds_are_refused(tmp_path: Path) -> None:
     top = "import os, random, time"
     sources = {
         "ordered": {"options": "description=' '.join(set('abcdefghijkl'))"},
-        "placed": {"options": "description=__file__"},
         "dated": {"options": "description=time.strftime('%F')"},
         "chance": {"argument": "random.random()"},
         "steady": {"options": "tags=sorted(set('abc'))", "argument": "{'x', 'y', 'z'}"},
@@ -24,11 +23,15 @@ def test_dags_that_differ_between_builds_are_refused(tmp_path: Path) -> None:
     files = {f"{id}.py": dag(id=id, module=id, top=top, **rest) for id, rest in sources.items()}
     output = refusal(write(tmp_path, files))
 
-    for id in ("ordered", "placed", "dated"):
-        assert f"{id!r} comes out differently each time it is built, in dag.description" in output
-    assert "chance.py:5:2: error: Dag 'chance' comes out differently" in output
-    assert "the arguments of task 'work'" in output
+    assert "description follows the order of a set" in output
+    assert "description is made from the clock" in output
+    assert "the argument 'given' follows the order of a set, or a random choice" in output
     assert "steady" not in output
+
+
+def test_a_dag_that_holds_its_own_path_is_refused(tmp_path: Path) -> None:
+    output = refusal(write(tmp_path, {"sales.py": dag(options="description=__file__")}))
+    assert "'sales' comes out differently each time it is built, in dag.description" in output
 
 
 def test_reading_the_environment_is_named_and_nothing_is_frozen_in(
@@ -51,21 +54,29 @@ def test_reading_the_environment_is_named_and_nothing_is_frozen_in(
 
 
 @pytest.mark.parametrize(
-    ("code", "variable"),
+    ("code", "what"),
     [
-        ("os.environ['PATH']", "PATH"),
-        ("from os import environ; environ.get('NO_SUCH')", "NO_SUCH"),
-        ("'NO_SUCH' in os.environ", "NO_SUCH"),
-        ("os.environb.get(b'PATH')", "PATH"),
-        ("os.path.expandvars('$PATH')", "PATH"),
-        ("list(os.environ)", None),
+        ("os.environ['PATH']", "the environment variable PATH"),
+        ("from os import environ; environ.get('NO_SUCH')", "the environment variable NO_SUCH"),
+        ("'NO_SUCH' in os.environ", "the environment variable NO_SUCH"),
+        ("os.environb.get(b'PATH')", "the environment variable PATH"),
+        ("os.path.expandvars('$PATH')", "the environment variable PATH"),
+        ("list(os.environ)", "the environment"),
+        ("os.path.exists('/no/such')", "the file /no/such"),
+        ("import pathlib; pathlib.Path('/etc/passwd').read_text()", "the file /etc/passwd"),
+        ("import glob; glob.glob('/etc/*')", "the file /etc"),
+        ("import socket; socket.gethostname()", "this machine's name"),
+        ("import platform; platform.node()", "this machine's name"),
+        ("os.system('true')", "another program"),
+        ("os.listdir(os.path.dirname(__file__))", None),
+        ("import argparse, tempfile; argparse.ArgumentParser(); tempfile.gettempdir()", None),
     ],
 )
-def test_each_way_of_reading_is_seen(tmp_path: Path, code: str, variable: str | None) -> None:
-    with watching_environment(str(tmp_path)) as readings:
-        os.getenv("OUTSIDE_THE_PROJECT")
-        exec(compile(code, str(tmp_path / "sales.py"), "exec"), {"os": os})
-    assert [reading.variable for reading in readings] == [variable]
+def test_each_way_of_reading_is_seen(tmp_path: Path, code: str, what: str | None) -> None:
+    file = str(tmp_path / "sales.py")
+    with watching(Scope((str(tmp_path),))) as readings:
+        exec(compile(code, file, "exec"), {"os": os, "__file__": file})
+    assert [reading.what for reading in readings.by_users][:1] == ([what] if what else [])
 
 
 def test_a_dynamic_bundle_follows_the_workers_files(tmp_path: Path, worker: Worker) -> None:
@@ -101,9 +112,9 @@ def test_a_build_that_dies_is_reported(tmp_path: Path) -> None:
 def test_what_a_library_reads_for_itself_does_not_count(tmp_path: Path) -> None:
     code = "import argparse, pydantic\nclass M(pydantic.BaseModel): x: int\n"
     code += "argparse.ArgumentParser().add_argument('a')"
-    with watching_environment(str(tmp_path)) as readings:
+    with watching(Scope((str(tmp_path),))) as readings:
         exec(compile(code, str(tmp_path / "sales.py"), "exec"), {"__name__": "sales"})
-    assert readings == []
+    assert readings.by_users == []
 
 
 def test_a_reading_with_no_line_of_its_own_is_not_frozen_in(

@@ -7,8 +7,9 @@ from datetime import timedelta
 import pytest
 
 from dagwire import Bundle, DagDef, DagError, TaskDef
+from dagwire._discovery import discover
 from dagwire._packed.records import record_task
-from dagwire._registry import discover, plan_of
+from dagwire._registry import plan_of
 from dagwire.testing import run
 
 SALES = """

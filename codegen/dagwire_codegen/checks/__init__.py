@@ -1,1 +1,1 @@
-"""The checks that need source text or a library which a bundle does not carry."""
+"""The checks that only a command can make, because it starts the project's import itself."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from dagwire_codegen.checks.interpreters import start_early
 from dagwire_codegen.commands import dag_option, path_argument
 
 _FORMATS = {
@@ -46,6 +47,7 @@ def command(path: Path, dag_id: str | None, output: Path | None, form: str | Non
     if form is None:
         raise click.BadParameter(f"its suffix must be one of {' '.join(_FORMATS)}", param_hint="-o")
 
+    start_early()
     from dagwire_codegen.graph.output import draw, save
     from dagwire_codegen.loading import load_project
     from dagwire_codegen.terminal import echo, paint

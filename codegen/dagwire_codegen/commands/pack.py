@@ -127,9 +127,8 @@ def _describe(packed: Packed, output: Path, dynamic: bool) -> None:
     from dagwire._problems import shown_path
     from dagwire_codegen.terminal import counted, echo, paint, printable
 
-    for place, variable in packed.readings:
-        what = f"the environment variable {variable}" if variable else "the environment"
-        line = f"note: building the Dags reads {what}"
+    for place, what in packed.readings:
+        line = f"note: a library reads {what}, and the Dags may depend on it"
         if place:
             line = f"{shown_path(place.path)}:{place.line}:{place.column}: note: this reads {what}"
         echo(printable(line, one_line=True))

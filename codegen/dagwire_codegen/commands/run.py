@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from dagwire_codegen.checks.interpreters import start_early
 from dagwire_codegen.commands import dag_option, path_argument
 
 _EXAMPLES = """\b
@@ -64,6 +65,7 @@ def command(path: Path, dag_id: str | None, pdb: bool, as_json: bool, **options:
     Refreshes the twins under PATH first. Tasks run one at a time, and retries do not sleep. A
     VALUE is plain text where the type is a string, and JSON otherwise.
     """
+    start_early()
     from dagwire_codegen.running.arguments import Arguments
     from dagwire_codegen.running.session import run_dag
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from dagwire_codegen.checks.interpreters import start_early
 from dagwire_codegen.commands import dag_option, path_argument
 
 _EXAMPLES = """\b
@@ -23,6 +24,7 @@ def command(path: Path, dag_id: str | None) -> None:
 
     The output is a JSON list, checked against Airflow's schema.
     """
+    start_early()
     from dagwire._problems import collecting, report
     from dagwire._serialization import serialize_dag
     from dagwire_codegen.loading import load_project
@@ -33,7 +35,7 @@ def command(path: Path, dag_id: str | None) -> None:
     serialized = []
     with collecting() as problems:
         # Stub handlers define no Dag, so a project of nothing else gives an empty list.
-        for plan in project.dags(dag_id) if dag_id or project.bundle.dags else ():
+        for plan in project.dags(dag_id) if dag_id or project.registry.dags else ():
             serialized.append(serialize_dag(plan))
             report(*validate(serialized[-1], plan.site))
     report(*problems)

@@ -20,7 +20,7 @@ from dagwire._packed.refusals import refusals
 from dagwire._problems import Note, Problem, collecting
 from dagwire._registry import Registry
 from dagwire._sites import Span, is_ours
-from dagwire_codegen.packing.environment import Reading, watching_environment
+from dagwire_codegen.checks.machine import Reading
 
 TaskKey = tuple[str, str]
 
@@ -50,24 +50,27 @@ class Build(NamedTuple):
 
 
 def check(request: Request) -> None:
-    """Where the project is, with all of `dagwire check`."""
-    from dagwire_codegen.loading import load_project
+    """First build: load the project in place, and make every check of `dagwire check`."""
+    # The rehearsal imports this module too, and has none of what the commands need.
+    from dagwire_codegen.packing.readings import load_watched
 
-    bundle = Registry()
-    with watching_environment(request.project) as readings, collecting() as problems:
-        bundle = load_project(Path(request.path), refresh=False).bundle
-    problems += [problem for plan in bundle.plans.values() for problem in refusals(plan)]
-    _finish(request, _summary(bundle, request.queue, problems, readings))
+    registry = Registry()
+    readings: list[Reading] = []
+    with collecting() as problems:
+        project, readings = load_watched(Path(request.path), request.project, request.libraries)
+        registry = project.registry
+    problems += [problem for plan in registry.plans.values() for problem in refusals(plan)]
+    _finish(request, _summary(registry, request.queue, problems, readings))
 
 
 def rehearse(request: Request) -> None:
-    """From the bundle's copy of the project, as a worker would."""
+    """Second build: load the bundle's copy of the project, as a worker would."""
     add_site_folders(request.runtime, request.libraries)
     carried, known = tuple(f"{path}/" for path in sys.path), set(sys.modules)
-    bundle = Registry()
+    registry = Registry()
     with collecting() as problems:
-        bundle = ProjectRecord(*request.record).load(request.project).registry
-    build = _summary(bundle, request.queue, problems, [])
+        registry = ProjectRecord(*request.record).load(request.project).registry
+    build = _summary(registry, request.queue, problems, [])
     if not problems:
         build.strays.extend(_strays(known, (*carried, f"{request.project}/")))
     _finish(request, build)
@@ -82,11 +85,11 @@ def _strays(known: set[str], carried: tuple[str, ...]) -> list[str]:
 
 
 def _summary(
-    bundle: Registry, queue: str, problems: list[Problem], readings: list[Reading]
+    registry: Registry, queue: str, problems: list[Problem], readings: list[Reading]
 ) -> Build:
     if problems:
-        bundle = Registry()
-    plans = bundle.plans.values()
+        registry = Registry()
+    plans = registry.plans.values()
     queues = {task.options.get("queue", queue) for plan in plans for task in plan.tasks.values()}
     return Build(
         problems=[_located(problem) for problem in problems],
@@ -94,15 +97,15 @@ def _summary(
         dags={plan.id: encode_dag(plan, queue) for plan in plans},
         sites={plan.id: plan.site.locate() for plan in plans},
         queues=sorted({queue, *queues}),
-        tasks={key: record_task(task) for key, task in _tasks(bundle).items()},
-        handlers=list(bundle.handlers),
+        tasks={key: record_task(task) for key, task in _tasks(registry).items()},
+        handlers=list(registry.handlers),
         strays=[],
     )
 
 
-def _tasks(bundle: Registry) -> dict[TaskKey, TaskPlan]:
-    native = (task for plan in bundle.plans.values() for task in plan.tasks.values())
-    return {**bundle.handlers, **{(task.dag_id, task.id): task for task in native}}
+def _tasks(registry: Registry) -> dict[TaskKey, TaskPlan]:
+    native = (task for plan in registry.plans.values() for task in plan.tasks.values())
+    return {**registry.handlers, **{(task.dag_id, task.id): task for task in native}}
 
 
 def _located(problem: Problem) -> Problem:

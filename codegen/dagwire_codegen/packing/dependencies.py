@@ -19,6 +19,7 @@ from packaging.utils import canonicalize_name
 
 from dagwire._packed.launch.venv import PORTABLE_SHEBANG
 from dagwire._problems import DagError, Problem
+from dagwire_codegen.checks.machine import NOT_FROM_AN_INDEX
 from dagwire_codegen.packing.built_packages import check_platform, rebuild_local_packages
 from dagwire_codegen.packing.credentials import without_logins
 from dagwire_codegen.packing.installer import Installer
@@ -187,6 +188,9 @@ def forget_this_machine(folder: Path) -> bytes:
             name = os.fsdecode(line.rsplit(b",", 2)[0])
             if _describes_this_machine(name):
                 (folder / name).unlink(missing_ok=True)
+                if name.endswith("/direct_url.json"):
+                    record.with_name(NOT_FROM_AN_INDEX).touch()
+                    kept.append(os.fsencode(f"{record.parent.name}/{NOT_FROM_AN_INDEX},,"))
             elif name.startswith("bin/") and (script := _portable_script(folder / name)):
                 (folder / name).unlink()
                 (folder / name).write_bytes(script)

@@ -17,13 +17,13 @@ from dagwire._packed.launch.index import write_index
 from dagwire._packed.libraries.remote import Address
 from dagwire._packed.records import ProjectRecord
 from dagwire._problems import DagError, Problem, shown_path
+from dagwire_codegen.checks.machine import Reading
 from dagwire_codegen.discovery.candidates import dag_sources
 from dagwire_codegen.files import write_atomically
 from dagwire_codegen.loading import load_project, top_folder
 from dagwire_codegen.packing.archives import Archive, libraries_archive, runtime_archive
 from dagwire_codegen.packing.build import Build, Request
 from dagwire_codegen.packing.contents import Contents, choose_files, copy_files
-from dagwire_codegen.packing.environment import Reading
 from dagwire_codegen.packing.layout import BundleWriter, is_bundle
 from dagwire_codegen.packing.manifest import airflow_regions
 from dagwire_codegen.packing.omissions import describe_omissions

@@ -42,7 +42,7 @@ def run_dag(
             ids = ", ".join(each.id for each in (plan, *others))
             raise click.UsageError(f"there is more than one Dag; choose with --dag: {ids}")
         project.enter(plan.id)
-        world.dags.update(project.bundle.plans)
+        world.dags.update(project.registry.plans)
         request = request_from(arguments, plan)
         reporter = Reporter(plan, world, status, debug)
         began = time.perf_counter()

@@ -15,6 +15,7 @@ from dagwire._model.plan import DagPlan, GroupPlan, Link, ParamsPlan
 from dagwire._planner import rules
 from dagwire._planner.blocks import with_blocks_together
 from dagwire._planner.calls import plan_inputs
+from dagwire._planner.cron import cron_problems
 from dagwire._planner.draft import Draft
 from dagwire._planner.edges import Edges
 from dagwire._planner.expansions import Expansions
@@ -44,7 +45,7 @@ def _plan(dag: DagDef) -> DagPlan:
     for definition in (dag, *dag._groups, *dag._tasks):
         report(*definition._problems)
     options = dag_options(dag)
-    report(*rules.dag_problems(dag, options, draft.params))
+    report(*rules.dag_problems(dag, options, draft.params), *cron_problems(dag))
     for task in dag._tasks:
         report(*task.body.problems(), *rules.task_id_problems(task))
         draft.add(task)

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import pendulum
 from airflow import sdk
+from msgspec.structs import replace
 
 from dagwire._gc import collector_paused
 from dagwire._model.defs import GROUP_FIELDS
 from dagwire._problems import DagError, Problem
+from dagwire._rebuilding.in_process import refuse_changing
 from dagwire._registry import plan_of
 from dagwire._serialization.groups import edge_labels
 from dagwire._serialization.params import param_schemas
@@ -44,11 +46,20 @@ def to_dag(dag: type | DagDef, /, **dag_kwargs: Any) -> sdk.DAG:
     """
     try:
         with collector_paused():  # One sweep of Airflow's heap takes as long as 1,000 tasks.
-            return _converted(plan_of(dag), dag_kwargs, caller())
+            plan, site = plan_of(dag), caller()
+            if sdk.get_parsing_context().dag_id is None:  # Airflow is not about to run a task.
+                refuse_changing(dag, _with_keywords(plan, dag_kwargs, site), remember=True)
+            return _converted(plan, dag_kwargs, site)
     except DagError as error:
         problems = error.problems
     # Airflow shows the last frames of an import error: make them the user's line and this one.
     raise DagError(problems)
+
+
+def _with_keywords(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> DagPlan:
+    """Return a plan, only to be compared, that has `to_dag`'s keywords among its options."""
+    sites = {name: site.argument(name) for name in dag_kwargs}
+    return replace(plan, options=plan.options | dag_kwargs, option_sites=plan.option_sites | sites)
 
 
 def _converted(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> sdk.DAG:

@@ -15,7 +15,10 @@ def cron_problems(dag: DagDef) -> list[Problem]:
     if text is None or text in CRON_PRESETS.values():
         return []
 
-    from croniter import CroniterBadDateError, croniter
+    try:
+        from croniter import CroniterBadDateError, croniter
+    except ModuleNotFoundError:  # In a bundle, whose schedules `pack` has checked.
+        return []
 
     try:
         # Airflow accepts 31 February, and then never starts a run. A year field ends at 2099.

@@ -1,0 +1,210 @@
+"""Watches what a build asks of the machine: its environment, files, name and network.
+
+A Dag that depends on any of these cannot be stored in a bundle, as the worker's are different.
+"""
+
+from __future__ import annotations
+
+import errno
+import os
+import platform
+import socket
+import sys
+import zoneinfo
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from dagwire._rebuilding.callers import Caller, caller_of, is_users, stack
+from dagwire._sites import Span, is_our_frame
+
+Kind: TypeAlias = Literal["variable", "file", "identity", "outside"]
+_Listener: TypeAlias = Callable[[Kind, str, Caller], bool]
+"""Hears of a request, and says whether to give it another machine's answer."""
+
+NOT_FROM_AN_INDEX = "NOT_FROM_AN_INDEX"
+"""The file that marks a packed library as installed from a path, a URL or git."""
+
+_PATH_EVENTS = frozenset({"open", "os.listdir", "os.scandir"})
+_OUTSIDE_EVENTS = {
+    **dict.fromkeys(("socket.connect", "socket.getaddrinfo"), "the network"),
+    **dict.fromkeys(("subprocess.Popen", "os.system", "os.posix_spawn"), "another program"),
+    "sqlite3.connect": "a database",
+}
+_OTHER_NAME = "another-machine"
+# Each function, what it tells, and how another machine's answer is made from this one's.
+_IDENTITY: list[tuple[object, str, str, Callable[[Any], object]]] = [
+    (socket, "gethostname", "name", lambda _: _OTHER_NAME),
+    (platform, "node", "name", lambda _: _OTHER_NAME),
+    (os, "uname", "name", lambda real: os.uname_result((real[0], _OTHER_NAME, *real[2:]))),
+    (os, "getlogin", "user", lambda _: "another-user"),
+    (os, "getuid", "user", lambda real: real),
+    (os, "cpu_count", "processor count", lambda real: (real or 1) + 1),
+]
+# What a library reads for itself, even when the user's code calls it. It cannot reach a Dag.
+_OWN_SETTINGS = ("gettext", "shutil", "_colorize", "tempfile", "linecache", "pydantic.plugin")
+
+
+class Reading(NamedTuple):
+    """Something of this machine that the build asked for."""
+
+    place: Span | None
+    """The user's line, or None if a library asked as it was imported."""
+    what: str
+    """Such as "the environment variable REGION"."""
+
+
+class Scope(NamedTuple):
+    """Whose code and whose files count."""
+
+    carried: tuple[str, ...]
+    """Folders that are the same on a worker: the project's, and its libraries'."""
+    own_libraries: tuple[str, ...] = ()
+    """The installed files that hold the team's own code."""
+
+
+class Disguise(NamedTuple):
+    """How a trial makes this machine look like another one to libraries."""
+
+    scope: Scope
+    variables: Literal["changed", "unset"]
+
+
+class Readings(NamedTuple):
+    """What a build asked for, by who asked."""
+
+    by_users: list[Reading]
+    by_libraries: list[Reading]
+
+
+@contextmanager
+def watching(scope: Scope) -> Iterator[Readings]:
+    """Note what is asked of the machine. The lists are filled when the block ends."""
+    seen: dict[tuple[Caller, Kind], str] = {}
+    asked_by_libraries: dict[str, None] = {}
+
+    def note(kind: Kind, what: str, caller: Caller) -> bool:
+        if caller.site:
+            seen.setdefault((caller._replace(library=None), kind), what)
+        else:
+            asked_by_libraries[what] = None
+        return False
+
+    readings = Readings([], [])
+    with _listening(scope, note):
+        yield readings
+    for (caller, _), what in seen.items():
+        readings.by_users.append(Reading(caller.site and caller.site.locate(), what))
+    readings.by_libraries.extend(Reading(None, what) for what in asked_by_libraries)
+
+
+@contextmanager
+def disguised(disguise: Disguise) -> Iterator[None]:
+    """Give libraries another environment and host name, and none of this machine's files."""
+    with _listening(disguise.scope, lambda *_: True, disguise.variables):
+        yield
+
+
+@contextmanager
+def _listening(scope: Scope, listener: _Listener, variables: str = "unset") -> Iterator[None]:
+    same_everywhere = _with_separators(
+        [*scope.carried, sys.prefix, sys.base_prefix, *zoneinfo.TZPATH, "/dev", "/proc/self"]
+    )
+    is_on = True
+
+    def is_own(path: str) -> bool:
+        if path.startswith(scope.own_libraries):
+            return True
+        return is_users(path) and not path.startswith(scope.carried[1:])
+
+    def asks(kind: Kind, what: str) -> bool:
+        frame = sys._getframe(1)
+        while frame.f_back and frame.f_globals is globals():
+            frame = frame.f_back
+        caller = caller_of(frame, is_own)
+        return any(caller) and not _is_own_setting(frame) and listener(kind, what, caller)
+
+    def check_path(path: object, *, reads: bool = True) -> None:
+        if isinstance(path, str | bytes | os.PathLike):
+            absolute = os.path.abspath(os.fsdecode(path))
+            inside = os.path.join(absolute, "")
+            # To resolve a path, code looks at each folder above it.
+            is_same = any(
+                inside.startswith(folder) or (not reads and folder.startswith(inside))
+                for folder in same_everywhere
+            )
+            if not is_same and asks("file", f"the file {absolute}"):
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), absolute)
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        if not is_on:
+            return
+        if event in _PATH_EVENTS and not (event == "open" and arguments[2] & os.O_WRONLY):
+            check_path(arguments[0])
+        elif event in _OUTSIDE_EVENTS:
+            asks("outside", _OUTSIDE_EVENTS[event])
+
+    def stat(path: Any, *, real: Any = os.stat, **options: Any) -> Any:
+        if options.get("dir_fd") is None:
+            check_path(path, reads=False)
+        return real(path, **options)
+
+    def identity(real: Callable[[], Any], what: str, other: Callable[[Any], object]) -> object:
+        return other(real()) if asks("identity", f"this machine's {what}") else real()
+
+    with ExitStack() as undo:
+
+        def replace(owner: object, name: str, value: object) -> None:
+            undo.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+
+        # Changing the class, not the object, also catches `from os import environ` and os.getenv.
+        watched = _watched_environment(asks, variables)
+        replace(os.environ, "__class__", watched)
+        replace(os.environb, "__class__", watched)
+        for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+            supported.add(stat)
+        replace(os, "stat", stat)
+        for module, name, what, other in _IDENTITY:
+            replace(module, name, partial(identity, getattr(module, name), what, other))
+        sys.addaudithook(audit)
+        try:
+            yield
+        finally:
+            is_on = False
+
+
+def _watched_environment(asks: Callable[[Kind, str], bool], variables: str) -> type:
+    ordinary: Any = type(os.environ)
+
+    class Watched(ordinary):  # type: ignore[misc]
+        def __getitem__(self, key: Any) -> Any:
+            if not asks("variable", f"the environment variable {os.fsdecode(key)}"):
+                return super().__getitem__(key)
+            if variables == "unset":
+                raise KeyError(key)
+            # Most settings accept a digit, whether they are text, a number or a switch.
+            is_zero = self._data.get(self.encodekey(key)) == b"0"
+            return self.decodevalue(b"1" if is_zero else b"0")
+
+        def __iter__(self) -> Any:
+            asks("variable", "the environment")
+            return super().__iter__()
+
+    return Watched
+
+
+def _is_own_setting(start: Any) -> bool:
+    for frame in stack(start):
+        module = str(frame.f_globals.get("__name__"))
+        if module.startswith(_OWN_SETTINGS) and frame.f_code.co_name != "which":
+            return True
+        if is_our_frame(frame) or module.partition(".")[0] not in sys.stdlib_module_names:
+            return False
+    return False
+
+
+def _with_separators(folders: Sequence[str]) -> set[str]:
+    spellings = (spelling for f in folders for spelling in (f, os.path.realpath(f)))
+    return {os.path.join(spelling, "") for spelling in spellings}

@@ -1,0 +1,54 @@
+"""What runs in a trial's own interpreter: one build of the project, as the command made it."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import NamedTuple
+
+from dagwire._problems import collecting
+from dagwire._project import ProjectDags, Source
+from dagwire._rebuilding.snapshot import Sites, snapshot_of
+from dagwire._rebuilding.trial import Outcome, import_time_machine, run_trial
+from dagwire_codegen.checks.machine import Disguise, disguised
+from dagwire_codegen.discovery.importer import SourceImporter
+
+
+class Recipe(NamedTuple):
+    """All that is needed to build a project's Dags, in this process or another."""
+
+    sources: list[Source]
+    shared_roots: list[Path]
+    unwritten_twins: dict[str, bytes | None]
+
+    def importer(self) -> SourceImporter:
+        """Make the project importable, in place of any that this process loaded before."""
+        return SourceImporter(self.shared_roots, self.unwritten_twins)
+
+
+def outcome_of(dags: ProjectDags, mistakes: int) -> tuple[Outcome, Sites]:
+    """Describe a build for comparing. Refused Dags count too, to show all mistakes in one go."""
+    snapshot, sites = snapshot_of(dags.registry.definitions)
+    return Outcome(snapshot, mistakes), sites
+
+
+def main() -> None:
+    """Read a recipe and conditions on stdin, and write the outcome on stdout."""
+    import_time_machine()  # Now, while the command is still busy.
+    recipe, conditions, disguise = pickle.load(sys.stdin.buffer)
+    with open(os.dup(1), "wb") as answer:
+        nothing = os.open(os.devnull, os.O_RDWR)
+        os.dup2(nothing, 0)
+        os.dup2(nothing, 1)
+        pickle.dump(run_trial(conditions, lambda: _build(recipe, disguise)), answer)
+    os._exit(0)  # The project's threads and exit handlers belong to the real build.
+
+
+def _build(recipe: Recipe, disguise: Disguise | None) -> Outcome:
+    dags = ProjectDags(recipe.importer())
+    with disguised(disguise) if disguise else nullcontext(), collecting() as problems:
+        dags.load(recipe.sources)
+    return outcome_of(dags, len(problems))[0]

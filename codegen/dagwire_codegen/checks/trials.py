@@ -1,0 +1,64 @@
+"""Builds a project again in new interpreters, to see whether its Dags come out the same."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import subprocess
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+
+from dagwire._rebuilding.trial import Conditions, Outcome
+from dagwire_codegen.checks import interpreters
+from dagwire_codegen.checks.machine import Disguise
+from dagwire_codegen.checks.trial_process import Recipe
+
+_LEAST_PATIENCE_SECONDS = 30
+_MOST_AT_ONCE = 4
+
+
+class ProjectTrials:
+    """Makes a project's trials.
+
+    Create it before the real build, which may change the environment, folder or `sys.path`.
+    """
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._surroundings = dict(os.environ), os.getcwd(), list(sys.path)
+        self._made = time.monotonic()
+        self._patience: float | None = None
+
+    def __call__(
+        self, all_conditions: Sequence[Conditions], disguise: Disguise | None = None
+    ) -> Iterator[Outcome | None]:
+        """Yield the outcome under each of the conditions. A few are made at the same time."""
+        # A build that waits for the stopped clock would never end.
+        real_build = time.monotonic() - self._made
+        self._patience = self._patience or _LEAST_PATIENCE_SECONDS + 5 * real_build
+        are_harmless = not any(conditions.side_effects for conditions in all_conditions)
+        at_once = min(os.cpu_count() or 1, _MOST_AT_ONCE) if are_harmless else 1
+        running: deque[subprocess.Popen[bytes]] = deque()
+        with ExitStack() as cleanup:
+            for conditions in all_conditions:
+                process = interpreters.interpreter(conditions.seed, *self._surroundings)
+                cleanup.callback(interpreters.stop, process)
+                running.append(process)
+                assert process.stdin
+                with suppress(BrokenPipeError):
+                    pickle.dump((self._recipe, conditions, disguise), process.stdin)
+                    process.stdin.flush()
+                if len(running) == at_once:
+                    yield self._answer(running.popleft())
+            yield from map(self._answer, running)
+
+    def _answer(self, process: subprocess.Popen[bytes]) -> Outcome | None:
+        try:
+            answer, _ = process.communicate(timeout=self._patience)
+        except subprocess.TimeoutExpired:
+            return None
+        outcome: Outcome | None = pickle.loads(answer) if answer else None
+        return outcome

@@ -1,0 +1,53 @@
+"""Finds what a project's Dags take from the machine that packs them."""
+
+from __future__ import annotations
+
+import os
+import time
+from importlib import metadata
+from pathlib import Path
+
+from dagwire._rebuilding.snapshot import Snapshot
+from dagwire._rebuilding.trial import Conditions, Outcome
+from dagwire_codegen.checks.machine import NOT_FROM_AN_INDEX, Disguise, Reading, Scope, watching
+from dagwire_codegen.checks.trials import ProjectTrials
+from dagwire_codegen.loading import Project, load_project
+
+
+def load_watched(path: Path, folder: str, libraries: str) -> tuple[Project, list[Reading]]:
+    """Load the project in `folder`, and say what of this machine its Dags may depend on.
+
+    Whatever the team's own code reads counts. Most libraries read settings of their own as they
+    are imported, so those count only if the Dags change when the machine looks different.
+    """
+    scope = Scope((folder, libraries), _own_libraries(libraries))
+    with watching(scope) as readings:
+        project = load_project(path, refresh=False)
+    if readings.by_users or not readings.by_libraries:
+        return project, readings.by_users
+    if _is_same_elsewhere(project.outcome.snapshot, project.trials, scope):
+        return project, []
+    return project, readings.by_libraries
+
+
+def _is_same_elsewhere(snapshot: Snapshot, trials: ProjectTrials, scope: Scope) -> bool:
+    outcome: Outcome | None = None
+    # A library may refuse a setting that it does not expect. It must then do without any.
+    for disguise in (Disguise(scope, "changed"), Disguise(scope, "unset")):
+        (outcome,) = trials([Conditions(time.time(), None, 1, side_effects=True)], disguise)
+        if outcome and not outcome.mistakes:
+            break
+    return outcome is not None and outcome.snapshot == snapshot
+
+
+def _own_libraries(libraries: str) -> tuple[str, ...]:
+    """Return the code that was installed from a path, a URL or git, and not from an index."""
+    return tuple(
+        {
+            os.path.join(libraries, file)
+            for distribution in metadata.distributions(path=[libraries])
+            if distribution.read_text(NOT_FROM_AN_INDEX) is not None
+            for file in distribution.files or ()
+            if file.suffix == ".py"
+        }
+    )

@@ -1,0 +1,171 @@
+"""Decides which trials to make, and which parts of a Dag change between them, and why.
+
+Nothing here knows what kind of Dag it is, or how a trial is started. To check any Dag, describe it
+as a `Snapshot`, and give `find_changes` a function that builds it under given `Conditions`.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Literal, NamedTuple, TypeAlias
+
+from dagwire._problems import Note, Problem
+from dagwire._rebuilding.snapshot import DAG_ID, TASK_IDS, Part, Sites, differences
+from dagwire._rebuilding.trial import Conditions, Outcome
+from dagwire._sites import Span
+
+Cause: TypeAlias = Literal["randomness", "clock", "zone", "seed"]
+Trials: TypeAlias = Callable[[Sequence[Conditions]], Iterable[Outcome | None]]
+"""Makes a trial for each of the conditions, in order. None stands for one that gave no answer."""
+
+FIRST_SEED = 1
+_SEEDS_FOR_CHANCE = 7
+# Between them: each month and weekday, the first, middle and last day, and hours around the clock.
+_OTHER_DATES = [
+    datetime(2200, month, day, hour, 5 * month - 5, month, tzinfo=UTC).timestamp()
+    for month, day, hour in zip(
+        range(1, 13),
+        (1, 28, 15, 7, 11, 30, 1, 21, 2, 13, 25, 31),
+        (0, 23, 12, 6, 18, 3, 9, 15, 21, 2, 8, 23),
+        strict=True,
+    )
+]
+_FAR_AHEAD = timedelta(days=63_239, hours=7, minutes=23, seconds=31, milliseconds=457)
+"""About 173 years: past any date that code waits for, and still a date that pandas can hold."""
+
+_IN_A_TASK = "work it out inside a task"
+_WORDING: dict[Cause, tuple[str, str]] = {
+    "randomness": ("comes out differently in each build", f"write a fixed value, or {_IN_A_TASK}"),
+    "clock": ("is made from the clock", "read the date inside the task, from Context.logical_date"),
+    "zone": (
+        "follows this machine's time zone or its clock",
+        "write a fixed date with its time zone, or read Context.logical_date inside the task",
+    ),
+    "seed": (
+        "follows the order of a set, or a random choice",
+        f"use sorted(...) on the set; for a random value, {_IN_A_TASK}",
+    ),
+}
+
+
+class Change(NamedTuple):
+    """A part of a Dag that is not the same in every build."""
+
+    part: Part
+    cause: Cause
+    clock_reads: tuple[Span, ...]
+
+
+def distant_conditions() -> Conditions:
+    """Return conditions that differ from this process's in every way, for the first trial."""
+    # These two are 26 hours apart, so one of them has another date than this machine.
+    now = datetime.now(UTC)
+    is_ahead = (now + timedelta(hours=14)).date() != now.astimezone().date()
+    zone = "EAST-14" if is_ahead else "WEST+12"
+    return Conditions((now + _FAR_AHEAD).timestamp(), zone, FIRST_SEED)
+
+
+def find_changes(first: Outcome, trials: Trials, *, are_forks: bool) -> list[Change]:
+    """Compare the real build, `first`, with trials. Usually one trial is enough.
+
+    A change is reported only if two trials differ, and their conditions differ in one way at most.
+    So whatever else sets the real build apart, such as a test's patches, is never blamed.
+
+    Args:
+        are_forks: The trials are copies of a process that may be Airflow's or a test's. They share
+            its hash seed, and are never allowed side effects.
+    """
+    conditions = distant_conditions()
+    (outcome,) = trials([conditions])
+    if outcome is None or _was_hindered(outcome, first):
+        # Code that acts on the world is only ever shown the true time.
+        conditions = conditions._replace(clock=time.time(), side_effects=not are_forks)
+        (outcome,) = trials([conditions])
+    if outcome is None:
+        return []
+    changes = _explained(first, conditions, outcome, trials, are_forks)
+    further = [] if changes else _further_conditions(conditions, outcome, are_forks)
+    for conditions, outcome in zip(further, trials(further), strict=True):
+        if outcome and (changes := _explained(first, conditions, outcome, trials, are_forks)):
+            break
+    return changes
+
+
+def change_problems(changes: Sequence[Change], sites: Sites) -> list[Problem]:
+    """Word each change at the line where its part is written."""
+    problems = []
+    reshaped = {change.part.dag_id for change in changes if change.part.name == TASK_IDS}
+    for part, cause, clock_reads in changes:
+        if part.dag_id in reshaped and part.name == f"the task {part.task_id!r}":
+            continue
+        site = sites.get(part) or sites.get(Part(part.dag_id, None, DAG_ID))
+        verb, fix = _WORDING[cause]
+        if cause == "clock" and part.name.endswith("_date"):
+            fix = f'write a fixed date, such as {part.name}="2026-01-01T00:00:00+00:00"'
+        elif part.name.startswith("the default"):
+            fix = f"default to None, and {_IN_A_TASK}"
+        reads = clock_reads if cause == "clock" else ()
+        if site and any(read[:2] == site.locate()[:2] for read in reads):
+            reads = ()
+        what = part.name if site else f"whether there is a Dag {part.dag_id!r}"
+        message = f"{what} {verb}, so the Dag would change from one parse to the next"
+        notes = tuple(Note("the build reads the clock", read) for read in reads[:3])
+        problems.append(Problem(message, site or next(iter(reads), None), notes, fix))
+    return problems
+
+
+def _was_hindered(outcome: Outcome, first: Outcome) -> bool:
+    """Whether the distant date, or the ban on side effects, may have cut the build short."""
+    differs = outcome.snapshot != first.snapshot
+    return differs and (outcome.was_stopped or outcome.mistakes > first.mistakes)
+
+
+def _differing(one: Outcome, other: Outcome) -> list[Part]:
+    is_whole = one.mistakes == other.mistakes
+    return differences(one.snapshot, other.snapshot, with_missing_dags=is_whole)
+
+
+def _further_conditions(base: Conditions, outcome: Outcome, are_forks: bool) -> list[Conditions]:
+    """Return more trials to make where one could agree by luck, as `if today().day == 1` does."""
+    if outcome.clock_reads and not base.side_effects:
+        clocks = _OTHER_DATES
+    else:
+        is_chancy = outcome.uses_random or (outcome.uses_sets and not are_forks)
+        clocks = [base.clock] * (_SEEDS_FOR_CHANCE if is_chancy else 0)
+    return [
+        base._replace(clock=clock, zone=None, seed=seed)
+        for seed, clock in enumerate(clocks, FIRST_SEED + 1)
+    ]
+
+
+def _explained(
+    first: Outcome, base: Conditions, seen: Outcome, trials: Trials, are_forks: bool
+) -> list[Change]:
+    """Change one condition at a time, until each difference between two builds has a cause."""
+    unexplained = set(_differing(first, seen))
+    changes: dict[Part, Change] = {}
+    for cause, conditions in _variations(base, seen.uses_random or not are_forks):
+        if not unexplained:
+            break
+        (outcome,) = trials([conditions])
+        for part in _differing(seen, outcome) if outcome else ():
+            changes.setdefault(part, Change(part, cause, seen.clock_reads))
+            if part.name == DAG_ID:  # An id that changes is another part in each build.
+                for other in [each for each in unexplained if each.name == DAG_ID]:
+                    changes.setdefault(other, Change(other, cause, seen.clock_reads))
+        unexplained -= changes.keys()
+    # A Dag that only the trials have is mostly one of the real build's, under another id.
+    real = [c for part, c in changes.items() if part.name != DAG_ID or part in first.snapshot]
+    return real or list(changes.values())[:1]
+
+
+def _variations(base: Conditions, with_seeds: bool) -> Iterator[tuple[Cause, Conditions]]:
+    yield "randomness", base
+    yield "clock", base._replace(clock=time.time())
+    if base.zone:
+        yield "zone", base._replace(zone=None)
+    # Two items of a set have the same order under half of all seeds.
+    for step in range(1, 13) if with_seeds else ():
+        yield "seed", base._replace(seed=base.seed + step)

@@ -1,0 +1,64 @@
+"""Makes trials in copies of this process, which have their libraries imported already.
+
+A copy shares this interpreter's hash seed, so it cannot show that a Dag follows the order of a set.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import pickle
+import select
+import signal
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+from dagwire._rebuilding.trial import Conditions, Outcome, run_trial
+
+_PATIENCE_SECONDS = 5
+"""Airflow allows a Dag file 30 s. A copy can hang on a lock that one of our threads held."""
+
+
+def forked_trials(
+    build: Callable[[], Outcome], all_conditions: Sequence[Conditions]
+) -> Iterator[Outcome | None]:
+    """Call `build` under each of the conditions, each time in a new copy of this process."""
+    return (_forked(build, conditions) for conditions in all_conditions)
+
+
+def _forked(build: Callable[[], Outcome], conditions: Conditions) -> Outcome | None:
+    reading, writing = os.pipe()
+    with open(reading, "rb") as answer:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # Python warns if there are threads.
+                child = os.fork()
+            if child == 0:
+                try:
+                    _cut_off(keep=writing)
+                    outcome = run_trial(conditions, build)
+                    with open(writing, "wb") as pipe:
+                        pickle.dump(outcome, pipe)
+                finally:
+                    os._exit(0)
+        except OSError:  # There is no room for another process.
+            return None
+        finally:
+            os.close(writing)
+        try:
+            waiting = select.poll()
+            waiting.register(answer, select.POLLIN)
+            data = answer.read() if waiting.poll(_PATIENCE_SECONDS * 1000) else b""
+        finally:
+            with suppress(ProcessLookupError, ChildProcessError):
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
+    return pickle.loads(data) if data else None
+
+
+def _cut_off(keep: int) -> None:
+    """Point the copy's files and sockets at nothing, such as the one to Airflow's supervisor."""
+    gc.disable()  # The parent's garbage may have finalizers, which must run once.
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in set(map(int, os.listdir("/dev/fd"))) - {keep, nothing}:
+        os.dup2(nothing, descriptor)

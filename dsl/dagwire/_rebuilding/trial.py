@@ -1,0 +1,115 @@
+"""One trial: a build under chosen conditions, in a process that ends afterwards."""
+
+from __future__ import annotations
+
+import dis
+import os
+import random
+import sys
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from types import CodeType, FrameType, ModuleType
+from typing import NamedTuple
+
+from dagwire._rebuilding.callers import caller_of, is_users
+from dagwire._rebuilding.side_effects import side_effects_stopped
+from dagwire._rebuilding.snapshot import Snapshot
+from dagwire._sites import CallSite, Span, is_our_frame
+
+_HASHING_NAMES = frozenset({"set", "frozenset", "hash"})
+
+
+class Conditions(NamedTuple):
+    """What a trial sees of the world."""
+
+    clock: float
+    """The time, in seconds since 1970. It moves only when the build sleeps."""
+    zone: str | None
+    """The machine's time zone, as `TZ` gives it. None leaves it as it is."""
+    seed: int
+    """For `random`, and for the order of sets if the trial has an interpreter of its own."""
+    side_effects: bool = False
+
+
+class Outcome(NamedTuple):
+    """What a build gave, and what it was seen to touch."""
+
+    snapshot: Snapshot
+    mistakes: int
+    """How many problems it had. With more than another build, it may lack Dags for that reason."""
+    was_stopped: bool = False
+    """Whether it tried a side effect that was refused."""
+    clock_reads: tuple[Span, ...] = ()
+    uses_sets: bool = False
+    """Whether the user's code may have used a set, which two builds can order alike by luck."""
+    uses_random: bool = False
+
+
+def run_trial(conditions: Conditions, build: Callable[[], Outcome]) -> Outcome:
+    """Put this process under the conditions for good, and call `build`."""
+    clock_file = _set_clock(conditions)
+    random.seed(conditions.seed)
+    undrawn = random.getstate()
+    executed: dict[int, CodeType] = {}
+    clock_reads: dict[CallSite | None, None] = {}
+
+    def on_call(frame: FrameType, event: str, argument: object) -> None:
+        code = frame.f_code
+        if code.co_filename == clock_file:
+            if not _is_logging(frame):
+                clock_reads[caller_of(frame).site] = None
+        elif id(code) not in executed and not is_our_frame(frame):
+            executed[id(code)] = code
+
+    with nullcontext([]) if conditions.side_effects else side_effects_stopped() as refused:
+        sys.settrace(on_call)
+        try:
+            outcome = build()
+        finally:
+            sys.settrace(None)
+    own_code = (code for code in executed.values() if is_users(code.co_filename))
+    return outcome._replace(
+        was_stopped=bool(refused),
+        clock_reads=tuple(site.locate() for site in clock_reads if site),
+        uses_sets=any(map(_uses_sets, own_code)),
+        uses_random=random.getstate() != undrawn,
+    )
+
+
+def import_time_machine() -> ModuleType:
+    """Import the library that moves the clock, without two slow packages that it can do without."""
+    unwanted = [name for name in ("pytest", "dateutil.parser") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(unwanted))  # type: ignore[arg-type]
+    try:
+        import time_machine
+    finally:
+        for name in unwanted:
+            del sys.modules[name]
+    return time_machine
+
+
+def _set_clock(conditions: Conditions) -> str | None:
+    """Stop the clock at the chosen time. Returns the file whose code each reading then runs."""
+    if conditions.zone:
+        os.environ["TZ"] = conditions.zone
+        time.tzset()
+    time_machine = import_time_machine()
+    traveller = time_machine.travel(conditions.clock, tick=False).start()
+    time.sleep = traveller.shift
+    return time_machine.__file__
+
+
+def _is_logging(frame: FrameType) -> bool:
+    """Whether the clock is read only to date a log record."""
+    reader: FrameType | None = frame
+    while reader and reader.f_code.co_filename == frame.f_code.co_filename:
+        reader = reader.f_back
+    return reader is not None and reader.f_globals.get("__name__") == "logging"
+
+
+def _uses_sets(code: CodeType) -> bool:
+    """Guess from its bytecode. The answer decides only how many trials are made."""
+    has_literal = any(type(constant) is frozenset for constant in code.co_consts)
+    builds_set = dis.opmap["BUILD_SET"] in code.co_code[::2]
+    return has_literal or builds_set or not _HASHING_NAMES.isdisjoint(code.co_names)

@@ -1,0 +1,121 @@
+"""`Bundle`, `testing.run` and `to_dag` refuse a Dag that changes between builds."""
+
+import pytest
+
+from dagwire import Bundle, DagError, testing
+
+FLOW = """
+import os, pathlib, random, socket, time, uuid
+from flow_ref import FlowRef
+{before}
+@Builder.Dag({options})
+class Flow:
+    @Builder.Task
+    def load(self, given: Any) -> None: ...
+    @wiring
+    def flow(f: FlowRef) -> None:
+        f.load({argument})
+{after}
+"""
+ENTRY = "from dagwire.airflow import to_dag\n"
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("DAGWIRE_CACHE_DIR", str(tmp_path / "cache"))
+
+
+def flow(argument="1", options="", before="", after=""):
+    return FLOW.format(argument=argument, options=options, before=before, after=after)
+
+
+def to_dag(dag):
+    from dagwire.airflow import to_dag
+
+    return to_dag(dag)
+
+
+def refusal(project, call):
+    with pytest.raises(DagError) as caught:
+        call()
+    (problem,) = caught.value.problems
+    return problem.message, project.source.splitlines()[problem.span.line - 1].strip()
+
+
+@pytest.mark.parametrize("way_in", [Bundle, testing.run, to_dag])
+@pytest.mark.parametrize(
+    ("written", "words", "line"),
+    [
+        ({"options": "start_date=datetime.now(UTC)"}, "from the clock", "@Builder.Dag("),
+        ({"argument": "YEAR", "before": "YEAR = time.strftime('%Y')"}, "the clock", "f.load("),
+        ({"argument": "str(uuid.uuid4())"}, "differently in each build", "f.load("),
+        ({"options": "schedule='0 25 * * *'"}, "not valid cron", "@Builder.Dag("),
+    ],
+)
+def test_every_way_in_refuses_the_same(project, way_in, written, words, line):
+    module = project.load(flow(**written))
+    message, at = refusal(project, lambda: way_in(module.Flow))
+    assert words in message
+    assert at.startswith(line)
+
+
+@pytest.mark.parametrize(
+    "argument", ["date.today().weekday() == 3", "date.today().month == 9", "random.random() < 0.5"]
+)
+def test_what_seldom_differs_is_found(project, argument):
+    module = project.load(flow(argument))
+    assert "the argument 'given'" in refusal(project, lambda: Bundle(module.Flow))[0]
+
+
+def test_a_clock_that_does_not_reach_the_dag_passes(project):
+    before = "START = datetime.now(UTC)\nSTART = datetime(2026, 1, 1, tzinfo=UTC)"
+    module = project.load(flow(options="start_date=START", before=before))
+    assert testing.run(module.Flow).state == "success"
+
+
+def test_a_tests_own_patch_is_not_taken_for_a_change(project):
+    module = project.load(flow("LIMIT", before="LIMIT = 1"))
+    module.LIMIT = 2
+    assert testing.run(module.Flow).state == "success"
+
+
+def test_no_side_effect_is_made_twice_or_under_the_wrong_date(project):
+    before = """
+HERE = pathlib.Path(__file__).parent
+with open(HERE / "imports.log", "a") as log: log.write("once")
+for old in HERE.glob("*.csv"):
+    if old.stat().st_mtime < time.time() - 86400: old.unlink()
+os.system(f"printf once >> '{HERE}/programs.log'")
+"""
+    (kept := project.folder / "fresh.csv").touch()
+    Bundle(project.load(flow(before=before)).Flow)
+    assert kept.exists()
+    assert [log.read_text() for log in project.folder.glob("*.log")] == ["once", "once"]
+
+
+@pytest.mark.parametrize(
+    ("after", "words"),
+    [
+        ("dag = to_dag(Flow, end_date=datetime.now(UTC))", "end_date is made from the clock"),
+        ("to_dag(Flow)\nto_dag(FlowRef.build(id=f'f{uuid.uuid4()}'))", "the Dag's id comes out"),
+    ],
+)
+def test_a_dag_file_is_refused_as_it_is_imported(project, after, words):
+    message, line = refusal(project, lambda: project.load(flow(after=ENTRY + after)))
+    assert words in message
+    assert line == after.splitlines()[-1]
+
+
+def test_an_operators_argument_counts(project):
+    before = "from airflow.providers.standard.operators.bash import BashOperator"
+    operator = "f.operator(lambda: BashOperator(task_id='sh', bash_command=str(uuid.uuid4())))"
+    module = project.load(flow(operator, before=before))
+    assert "the task 'sh' comes out" in refusal(project, lambda: to_dag(module.Flow))[0]
+
+
+def test_to_dag_makes_no_trial_on_a_worker_or_for_a_dag_that_passed(project, monkeypatch):
+    project.load(flow(after=ENTRY + "to_dag(Flow)"))
+    monkeypatch.setattr("os.fork", lambda: pytest.fail("it made a trial"))
+    project.load()
+    monkeypatch.setenv("_AIRFLOW_PARSING_CONTEXT_DAG_ID", "Flow")
+    project.load(flow("2", after=ENTRY + "to_dag(Flow)"))
