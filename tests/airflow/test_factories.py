@@ -8,7 +8,7 @@ from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, BaseOperator, Label, TaskGroup, task, task_group
 
-from dagwire import Builder, DagDef, TaskDef, each
+from dagwire import Builder, DagDef, TaskDef, each, gather
 from dagwire.airflow import to_dag
 from tests.airflow.stored import assert_stored_alike
 from tests.serialization.compare import ours
@@ -210,6 +210,28 @@ def test_expand_gives_airflows_own_mapped_operators():
         f.expand.operator(lambda n: double(n, 3), each(items))
 
     assert_stored_alike(to_dag(ours(wire)), stock)
+
+
+def test_mapping_over_a_gather_adds_no_task():
+    with DAG("oracle") as stock:
+        BashOperator.partial(task_id="sh").expand(bash_command=[bash("a").output, "fixed"])
+
+    def wire(f):
+        commands = gather([f.operator(lambda: bash("a"), returns=str), "fixed"])
+        f.expand.operator(lambda command: bash("sh", command), each(commands))
+
+    assert_stored_alike(to_dag(ours(wire)), stock)
+
+
+def test_what_a_factory_sets_after_the_constructor_or_on_the_dag_is_kept():
+    def documented(command):
+        operator = bash("sh", command, cwd=command)
+        operator.doc_md = "Runs."
+        operator.dag.param("region", "uk")
+        return operator
+
+    dag = to_dag(ours(lambda f: f.expand.operator(documented, each(["a"]))))
+    assert (dag.get_task("sh").doc_md, dag.params["region"]) == ("Runs.", "uk")
 
 
 def test_a_factory_may_call_airflows_own_expand():

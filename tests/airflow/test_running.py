@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -11,15 +12,26 @@ from tools.local_airflow import EXAMPLES, deploy_example, wait_for
 pytestmark = pytest.mark.live
 
 TEAM = Path(__file__).parent / "dags" / "team"
+DAG_FILES = ("inside.py", "providers.py", "stock.py")
+
+
+def connection_to(address):
+    """Airflow's own database serves as the one that SQL operators query."""
+    url = urlsplit(address)
+    if url.scheme != "postgresql":
+        return {"conn_type": "sqlite", "host": address}
+    place = {"host": url.hostname, "port": url.port, "schema": url.path[1:]}
+    return {"conn_type": "postgres", "login": url.username, "password": url.password, **place}
 
 
 @pytest.fixture(scope="module")
 def runs(airflow, tmp_path_factory):
     database = tmp_path_factory.mktemp("shop") / "shop.db"
     airflow.set_connection("shop_db", "sqlite", host=str(database))
+    airflow.set_connection("to_dag_postgres", **connection_to(airflow.database.address))
     for helper in (TEAM / "__init__.py", *TEAM.glob("*_ref.py")):
         airflow.deploy(f"team/{helper.name}", helper)
-    dag_files = [airflow.deploy(f"team/{n}", TEAM / n) for n in ("inside.py", "providers.py")]
+    dag_files = [airflow.deploy(f"team/{n}", TEAM / n) for n in DAG_FILES]
     example = deploy_example(airflow, EXAMPLES / "operators")
     dag_ids = ["shop", *(dag_id for file in dag_files for dag_id in file.wait().dag_ids())]
     yield {dag_id.removeprefix("to_dag_"): airflow.trigger(dag_id) for dag_id in dag_ids}
@@ -38,6 +50,11 @@ def providers(runs):
     return runs["providers"].wait()
 
 
+@pytest.fixture
+def stock(runs):
+    return runs["stock"].wait()
+
+
 def assert_ended(run, task_id, state, *logged):
     assert run.states()[task_id] == state, run.log(task_id)
     # Callbacks write to the log after the state has been stored.
@@ -45,7 +62,7 @@ def assert_ended(run, task_id, state, *logged):
 
 
 def test_dags_in_a_sub_folder_load_even_with_no_name_in_their_module(runs):
-    assert sorted(runs) == ["inside", "providers", "shop", "slow"]
+    assert sorted(runs) == ["inside", "providers", "shop", "slow", "stock"]
 
 
 def test_a_body_can_use_hooks_and_airflows_context(inside):
@@ -132,6 +149,54 @@ def test_a_failed_operator_runs_our_callback_and_the_alert(providers):
         "exits: AirflowException"
     )
     assert (providers.value("alert"), providers.state) == (["paged"], "failed")
+
+
+def values(run, task_id):
+    indexes = [row["map_index"] for row in run.instances() if row["task_id"] == task_id]
+    return [run.xcoms(task_id, index).get("return_value") for index in sorted(indexes)]
+
+
+def test_a_mapped_operator_gets_the_fields_of_its_item_never_rendered(stock):
+    assert values(stock, "fields") == ["{{ ds }} N1!", "b N2!"], stock.log("fields", 0)
+
+
+def test_an_input_and_a_siblings_result_can_be_put_into_text(stock):
+    assert stock.value("second") == "b again"
+
+
+def test_mapping_needs_no_added_task_and_takes_the_survivors_under_all_done(stock):
+    assert not [id for id in stock.states() if "__each" in id]
+    assert values(stock, "divide") == [8, None, 4]
+    assert values(stock, "survivors") == [8, 4]
+    assert (values(stock, "gathered"), values(stock, "gathered_sh")) == ([1, 5], ["1", "5"])
+
+
+def test_airflows_own_expand_works_on_an_input(stock):
+    assert values(stock, "own.divide") == [2, 1]
+    assert values(stock, "per_item.divide__1") == [25, 50]
+    assert stock.states()["after_group"] == "success"
+
+
+def test_task_functions_of_every_flavour_run(stock):
+    states = stock.states()
+    assert [states[id] for id in ("ready", "many")] == ["success", "success"]
+    assert [states[id] for id in ("few", "stopped")] == ["skipped", "skipped"]
+    assert (stock.value("kind_of"), stock.value("shout")) == ("datetime", "QUIET")
+
+
+def test_sql_takes_an_input_as_a_parameter(airflow, stock):
+    if not airflow.database.address.startswith("postgresql"):
+        pytest.skip("the query needs PostgreSQL")
+    assert [row["__data__"] for row in stock.value("sql")] == [[3], [5]], stock.log("sql")
+
+
+def test_a_notifier_in_default_args_fires_unless_the_task_has_its_own_callback(stock):
+    def alerts(task_id, index=-1):
+        return {k: v for k, v in stock.xcoms(task_id, index).items() if k in ("paged", "noted")}
+
+    assert wait_for(lambda: alerts("default_alert"), "a page") == {"paged": "default_alert"}
+    assert wait_for(lambda: alerts("own_alert"), "a note") == {"noted": "own_alert"}
+    assert wait_for(lambda: alerts("mapped_alert", 0), "a note") == {"noted": "mapped_alert"}
 
 
 def test_the_example_runs_a_sensor_bash_and_sql(runs):

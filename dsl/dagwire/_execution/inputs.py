@@ -130,6 +130,8 @@ class Resolver:
     def count(self, item: Item | GroupItem) -> int:
         """Return the length of the list that `item` comes from."""
         source = item.source
+        if isinstance(source, Collection):
+            return len(source.items)
         if isinstance(source, Result) and source.mapped:
             return self._host.xcoms.count_mapped_results(source)
         plain = self.resolve(source)
@@ -148,9 +150,13 @@ class Resolver:
             self._positions[id(first)] = index
         return self._element(item.source, self._positions[id(item)])
 
-    def _element(self, source: Result | Constant, position: int) -> Any:
+    def _element(self, source: Result | Constant | Collection, position: int) -> Any:
+        if isinstance(source, Collection):  # Each instance fetches only its own upstream's result.
+            plain = self.resolve(source.items[position])
+            return None if source.sparse and isinstance(plain, Absent) else plain
         if isinstance(source, Result) and source.mapped:
-            return self._host.xcoms.mapped_result(source, position)
+            plain = self._host.xcoms.mapped_result(source, position)
+            return from_stock(plain) if source.foreign else plain
         plain = self.resolve(source)
         return plain if isinstance(plain, Absent) else plain[position]
 

@@ -50,7 +50,7 @@ def _package_of_annotation(callback: object) -> str | None:
     if name in _MAPPINGS:
         return name
     if isinstance(annotation, str):
-        annotation = sys.modules.get(underlying(callback).__module__)  # type: ignore[arg-type]
+        annotation = sys.modules.get(underlying(callback).__module__)
         for part in name.split("."):
             annotation = getattr(annotation, part, None)
     return _package_of(annotation) if getattr(annotation, "__name__", "") == "Context" else None
@@ -58,7 +58,7 @@ def _package_of_annotation(callback: object) -> str | None:
 
 def _reads_keys(callback: object) -> bool:
     """Return whether the function writes `context["..."]` or `context.get(...)`."""
-    function, parameter = underlying(callback), _parameter(callback)  # type: ignore[arg-type]
+    function, parameter = underlying(callback), _parameter(callback)
     if not isinstance(function, FunctionType) or parameter is None:
         return False
     steps = list(dis.get_instructions(function))

@@ -85,7 +85,7 @@ class Equals(Struct, frozen=True):
 class Item(Struct, frozen=True):
     """This mapped instance's element of a list. Only ever a whole argument."""
 
-    source: Result | Constant
+    source: Result | Constant | Collection
 
 
 class GroupItem(Struct, frozen=True):

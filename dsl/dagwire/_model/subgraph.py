@@ -54,12 +54,12 @@ class LeadTask(TaskDef):
 
     def depends_on(self, *upstreams: Upstream, label: str | None = None) -> Self:
         for node in self.subgraph.entries:
-            TaskDef.depends_on(node, *upstreams, label=label)  # type: ignore[type-var]
+            TaskDef.depends_on(node, *upstreams, label=label)
         return self
 
     def when(self, condition: Ref[bool] | TaskDef) -> Self:
         for node in self.subgraph.entries:
-            TaskDef.when(node, condition)  # type: ignore[type-var]
+            TaskDef.when(node, condition)
         return self
 
     def config(self, key: str, value: object) -> Self:

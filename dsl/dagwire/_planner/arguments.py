@@ -98,6 +98,9 @@ class Argument:
         return Part(source, have, (), have) if unchecked else source
 
     def lower_each(self, each: refs.Each[object], wanted: Any, task: TaskDef) -> Input:
+        if isinstance(each._source, refs.GatherRef) and each._batch is None:
+            source = self._list(each._source, wanted, "each")  # Its length is known already.
+            return Item(source if isinstance(source, Collection) else Constant([]))
         return Item(self.lower_list(each._source, wanted, task, "each", each._batch))
 
     def lower_list(

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from dagwire._model.expansions import GATE_TYPE
-from dagwire._model.inputs import GroupItem, Item, Result
+from dagwire._model.inputs import Collection, Constant, GroupItem, Input, Item, Result
 from dagwire._serialization.assets import inlet_or_outlet
 from dagwire._serialization.encoding import Json, schema_options, tag, tagged
 from dagwire_generated.fields import TASK_FIELDS
@@ -83,6 +83,13 @@ def expand_input(items: Mapping[str, Item | GroupItem]) -> Json:
 
 
 def _mapped_over(item: Item | GroupItem) -> object:
-    if isinstance(item.source, Result):
-        return tag("xcomref", {"task_id": item.source.task_id, "key": "return_value"})
-    return tagged(item.source.value)
+    return _counted(item.source)
+
+
+def _counted(source: Input) -> object:
+    """Return what the scheduler counts. It needs only a place for a value that is not known yet."""
+    if isinstance(source, Result):
+        return tag("xcomref", {"task_id": source.task_id, "key": "return_value"})
+    if isinstance(source, Collection):
+        return [_counted(item) for item in source.items]
+    return tagged(source.value) if isinstance(source, Constant) else None

@@ -14,9 +14,10 @@ from airflow.sdk.definitions._internal.expandinput import (
     ListOfDictsExpandInput,
 )
 
-from dagwire._model.inputs import Collection, Constant, Input, Result
+from dagwire._model.inputs import Collection, Constant, Input, Part, Result
 from dagwire._problems import DagError, Problem
 from dagwire._sites import caller
+from dagwire.airflow._settings import apply_settings, setting_of
 from dagwire.airflow._stage import Stage, StagedOperator
 from dagwire.airflow._wired import Socket, WiredInput, WiredItem, inputs_in, substituted
 
@@ -67,17 +68,23 @@ def mapped_version(
         raise DagError([Problem(message, caller().argument("factory", 0), fix=fix)])
     for socket in sockets:
         socket.is_open = False
+    trial.pass_changes_to(stage)
     stage.call(group, _expand, pattern, sockets)
     (staged,) = stage.joined
     staged.made_at, staged.written = pattern.made_at, pattern.written
-    staged.operator.partial_kwargs.update(_set_after_construction(pattern))
+    apply_settings(staged.operator, _set_after_construction(pattern))
+    for role in ("is_setup", "is_teardown"):
+        if getattr(pattern.operator, role):
+            setattr(staged.operator, role, True)
     return staged.operator
 
 
 def _expand(pattern: StagedOperator, sockets: list[Socket]) -> None:
+    # Airflow adds these by itself, to the mapped operator or to each instance's.
+    given = {**pattern.stage.default_args, "dag": pattern.stage}
     operator, arguments = pattern.operator, dict(pattern.arguments or {})
-    for name in ("dag", "task_group"):
-        arguments.pop(name, None)
+    arguments = {k: v for k, v in arguments.items() if k not in given or v is not given[k]}
+    arguments.pop("task_group", None)
     if params := arguments.get("params"):
         arguments["params"] = {name: params.get_param(name).value for name in params}
 
@@ -107,22 +114,23 @@ def _expand(pattern: StagedOperator, sockets: list[Socket]) -> None:
         operator_class=type(operator),
         multiple_outputs=arguments.pop("multiple_outputs", False),
         kwargs=arguments | {"op_kwargs": named},
-        is_setup=operator.is_setup,
-        is_teardown=operator.is_teardown,
     )
     decorator._expand(mapped, strict=False)
 
 
 def _set_after_construction(pattern: StagedOperator) -> dict[str, Any]:
-    """Return the options that the operator's class or the factory set as attributes."""
-    names = pattern.written - {*(pattern.arguments or ()), "start_date", "end_date"}
-    return {name: vars(pattern.operator)[name] for name in names & vars(pattern.operator).keys()}
+    """Return the options that the factory set as attributes, such as `operator.doc_md = ...`."""
+    fresh = pattern.made_again(pattern.stage.default_args)
+    settings = {name: setting_of(pattern.operator, name, None) for name in pattern.written}
+    return {name: v for name, v in settings.items() if v != setting_of(fresh, name, None)}
 
 
 def counted(source: Input, dag: sdk.DAG) -> Any:
     """Return what Airflow's scheduler counts to learn how many instances a list gives."""
     if isinstance(source, Result):
         return dag.task_dict[source.task_id].output
+    if isinstance(source, Part) and not source.steps:  # It only checks the result's type.
+        return counted(source.source, dag)
     if isinstance(source, Collection):
         return [counted(item, dag) for item in source.items]
     return source.value if isinstance(source, Constant) else None

@@ -38,7 +38,7 @@ def call_factory(call: FactoryCall) -> Subgraph:
     code = getattr(underlying(call.factory), "__code__", None)
     sockets = [Socket(name, value, trial, code) for name, value in zip(names, values, strict=True)]
     for socket in sockets:
-        socket.dag_id = call.dag and call.dag.id
+        socket.dag_id = call.dag.id if call.dag else None
     try:
         known_groups = set(stage.mirror(call.group).children)
         trial.sockets = sockets
@@ -81,7 +81,7 @@ def _input_names(factory: Callable[..., Any]) -> list[str]:
 def _run(factory: Callable[..., object], stage: Stage) -> object:
     inputs = [(WiredItem if isinstance(s.value, Each) else WiredValue)(s) for s in stage.sockets]
     result = factory(*inputs)
-    if isinstance(result, sdk.BaseOperator) and not result.has_dag():  # It was made earlier.
+    if isinstance(result, sdk.BaseOperator) and result.get_dag() is None:  # It was made earlier.
         result = clone(result)
         stage.add_task(result)
     return result

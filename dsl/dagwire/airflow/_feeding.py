@@ -14,6 +14,7 @@ from dagwire._execution.signals import Fail, Skip
 from dagwire._model.inputs import Constant, Input, Result, Step
 from dagwire._model.operator import OperatorBody
 from dagwire._values.codec import ValueMismatchError
+from dagwire._values.notes import plain_copy
 from dagwire.airflow._task import attempt_at, task_plans
 from dagwire.airflow._versions import exceptions
 
@@ -41,7 +42,7 @@ def input_value(context: Mapping[str, Any], name: str, steps: tuple[Step, ...]) 
     attempt, values = read_inputs(context)
     assert isinstance(task.body, OperatorBody)
     if part := task.body.item_parts.get((name, steps)):
-        return attempt._resolver.resolve(replace(part, source=Constant(values[name])))
+        return plain_copy(attempt._resolver.resolve(replace(part, source=source)))
     return _followed(values[name], steps, name)
 
 

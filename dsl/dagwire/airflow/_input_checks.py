@@ -16,7 +16,12 @@ _READ_AT_PARSE = ("trigger_dag_id", "external_dag_id")
 def filled_in_values(staged: StagedOperator) -> list[Any]:
     """Return the operator's values in which Airflow replaces an XComArg before the task runs."""
     operator = staged.operator
-    values = [group._expand_input for group in operator.iter_mapped_task_groups()]
+    # A mapped group's list is an input of its first tasks, as Airflow draws it.
+    values = [
+        group._expand_input
+        for group in operator.iter_mapped_task_groups()
+        if any(root is operator for root in group.roots)
+    ]
     if operator.is_mapped:
         return [*values, operator._get_specified_expand_input(), operator.partial_kwargs]
     return [*values, *(getattr(operator, field, None) for field in operator.template_fields)]

@@ -13,7 +13,7 @@ from dagwire._execution.host import Outcome
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import CALLBACK_OPTIONS, OutcomeState
 from dagwire._problems import DagError, Problem
-from dagwire.airflow._expanding import connected
+from dagwire.airflow._expanding import connected, expanded_inputs
 from dagwire.airflow._feeding import MACRO, input_in_template, read_inputs
 from dagwire.airflow._settings import OPERATOR_DEFAULTS, apply_settings, setting_of, task_settings
 from dagwire.airflow._stage import StagedOperator, clone
@@ -37,10 +37,11 @@ def place_operator(task: TaskPlan, dag: sdk.DAG, group: sdk.TaskGroup) -> Any:
     _rename_in_templates(operator, staged, dag)
     params, operator.params = operator.params, deepcopy(dag.params)
     operator.params.update(deepcopy(params))
+    staged.stage.pass_changes_to(dag)
     if task.inputs:
         dag.user_defined_macros = {MACRO: input_in_template, **(dag.user_defined_macros or {})}
 
-    place = {"task_id": task.id, "task_group": None, "upstream_task_ids": set()}
+    place: dict[str, object] = {"task_id": task.id, "task_group": None, "upstream_task_ids": set()}
     place |= {"downstream_task_ids": set(), "dag" if operator.is_mapped else "_dag": None}
     for name, value in place.items():
         object.__setattr__(operator, name, value)  # Airflow's setters refuse a move.
@@ -52,7 +53,8 @@ def place_operator(task: TaskPlan, dag: sdk.DAG, group: sdk.TaskGroup) -> Any:
     else:
         operator._BaseOperator__init_kwargs.update(dag=dag, task_group=group)
     for outer in operator.iter_mapped_task_groups() if task.body.mapped_by_factory else ():
-        outer._expand_input = connected(outer._expand_input, task, dag)
+        if all(wired._socket.name in task.inputs for wired in expanded_inputs(outer._expand_input)):
+            outer._expand_input = connected(outer._expand_input, task, dag)
     return operator
 
 
@@ -124,19 +126,11 @@ def _apply_late_defaults(operator: Any, staged: StagedOperator, dag: sdk.DAG) ->
     and without those defaults, and the operator takes each attribute that they change.
     """
     known = staged.stage.default_args
-    if staged.arguments is None or not dag.default_args.keys() - known.keys() - {
-        *OPERATOR_DEFAULTS
-    }:
+    late = {k: v for k, v in dag.default_args.items() if k not in (*known, *OPERATOR_DEFAULTS)}
+    if staged.arguments is None or not late:
         return
-
-    def attributes(defaults: dict[str, Any]) -> dict[str, Any]:
-        arguments = substituted(staged.arguments, lambda value: value)
-        arguments |= {"dag": None, "task_group": None, "_airflow_from_mapped": True}
-        return vars(type(operator)(**arguments, default_args=defaults))
-
-    late = {k: v for k, v in dag.default_args.items() if k not in OPERATOR_DEFAULTS}
-    without = attributes(known)
-    for name, value in attributes(late | known).items():
+    without = vars(staged.made_again(known))
+    for name, value in vars(staged.made_again(known | late)).items():
         if not name.startswith("_BaseOperator") and without.get(name, without) != value:
             vars(operator)[name] = value
 

@@ -160,8 +160,7 @@ class Reader:
         defs = self._stage.task_defs
 
         def add(upstream: Any, upstream_id: str, id: str) -> None:
-            label = self._stage.edge_info.get(upstream_id, {}).get(id, {}).get("label")
-            defs[id]._after += (After(upstream, label, self._site),)
+            defs[id]._after += (After(upstream, self._label(upstream_id, id), self._site),)
 
         for id, operator in self._operators.items():
             for other in sorted(operator.downstream_task_ids):
@@ -184,13 +183,15 @@ class Reader:
         tasks = {s.stand_in.task_id: s.task for s in self._sockets if s.value is not UNKNOWN}
         for upstream, downstream in sorted(pairs):
             start = tasks.get(upstream) if upstream in self._inputs else self._node(upstream)
-            ends = self._end(upstream, "downstream"), self._end(downstream, "upstream")
-            label = self._stage.edge_info.get(ends[0], {}).get(ends[1], {}).get("label")
+            label = self._label(upstream, downstream)
             if start is not None:
                 self._subgraph.drawn.append((start, self._node(downstream), label))
 
-    def _end(self, id: str, side: str) -> str:
-        return f"{id}.{side}_join_id" if id in self._stage.group_defs else id
+    def _label(self, upstream: str, downstream: str) -> str | None:
+        groups = self._stage.group_defs
+        start = f"{upstream}.downstream_join_id" if upstream in groups else upstream
+        end = f"{downstream}.upstream_join_id" if downstream in groups else downstream
+        return self._stage.get_edge_info(start, end).get("label")
 
     def _leads_to_others(self, node: Any) -> bool:
         """Return whether other work of this factory follows the operator or group."""

@@ -6,7 +6,7 @@ import os
 import sys
 from copy import copy
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow import sdk
 
@@ -16,10 +16,8 @@ from dagwire._planner.options import dag_options, task_defaults
 from dagwire._problems import collecting
 from dagwire._sites import CallSite, is_our_frame
 from dagwire.airflow._settings import airflow_default_args
+from dagwire.airflow._wired import Socket, substituted
 from dagwire_generated.fields import TASK_FIELDS
-
-if TYPE_CHECKING:
-    from dagwire.airflow._wired import Socket
 
 # Airflow wraps the `__init__` of every operator class in this same function.
 _CONSTRUCTOR = sdk.BaseOperator.__init__.__code__
@@ -38,6 +36,12 @@ class StagedOperator(Uncopied):
         self.sibling_ids: dict[str, TaskDef] = {}
         """The other tasks of its factory, by the ids that they had there."""
         self.made_at = self._read_call_stack()
+
+    def made_again(self, default_args: dict[str, Any]) -> Any:
+        """Return a new operator, in no Dag, from the same class and arguments."""
+        arguments = substituted(self.arguments, lambda value: value)
+        arguments |= {"dag": None, "task_group": None, "_airflow_from_mapped": True}
+        return type(self.operator)(**arguments, default_args=default_args)
 
     def _read_call_stack(self) -> CallSite:
         """Keep the arguments of the outermost constructor, and return the user's line above it."""
@@ -88,6 +92,18 @@ class Stage(Uncopied, sdk.DAG):
         self.joined = []
         with self, self.mirror(group):
             return function(*arguments)
+
+    def pass_changes_to(self, dag: sdk.DAG) -> None:
+        """Give the real Dag what factories added to this one, as Cosmos adds params and notes."""
+        for name in self.params.keys() - dag.params.keys():
+            dag.params[name] = self.params.get_param(name)
+        for name in ("user_defined_macros", "user_defined_filters"):
+            if added := getattr(self, name):
+                setattr(dag, name, added | (getattr(dag, name) or {}))
+        if self.tags:
+            dag.tags = {*dag.tags, *self.tags}
+        if self.doc_md and self.doc_md not in (dag.doc_md or ""):
+            dag.doc_md = f"{dag.doc_md}\n\n{self.doc_md}" if dag.doc_md else self.doc_md
 
     def mirror(self, group: GroupDef | None) -> sdk.TaskGroup:
         """Return the stage's copy of one of the wiring's groups."""

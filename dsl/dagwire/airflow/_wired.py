@@ -101,7 +101,7 @@ class WiredInput(Uncopied, sdk.XComArg):
             raise DagError([Problem(message, caller(), fix=fix)])
 
 
-class WiredValue(WiredInput, PlainXComArg):
+class WiredValue(WiredInput, PlainXComArg):  # type: ignore[misc]  # Ours is hashable.
     """An input that is the same for every instance of the task."""
 
     def __init__(self, socket: Socket, steps: tuple[Step, ...] = ()) -> None:
