@@ -43,9 +43,21 @@ def test_nothing_named_dagwire_is_ever_installed(tmp_path: Path, locked: bool) -
     folder = write(tmp_path / "with é space", files)
     if locked:
         lock(folder)
-    else:
-        (folder / IMPOSTOR).unlink()
+    (folder / IMPOSTOR).unlink()
     assert installed(folder) == {"helper-1"}
+
+
+@pytest.mark.parametrize(
+    "edit", [('"six"', '"six", "idna"'), ("\ndagwire =", "\nsix = {path = 'a'}\ndagwire =")]
+)
+def test_a_stale_lock_is_refused_where_dagwires_path_is_absent(
+    tmp_path: Path, edit: tuple[str, str]
+) -> None:
+    text = pyproject("dagwire", "six", rest=f'[tool.uv.sources]\ndagwire = {{path = "{IMPOSTOR}"}}')
+    lock(write(tmp_path, {"pyproject.toml": text, IMPOSTOR: wheel("dagwire", {})}))
+    (tmp_path / IMPOSTOR).unlink()
+    with pytest.raises(DagError, match="run `uv lock`"):
+        installed(write(tmp_path, {"pyproject.toml": text.replace(*edit)}))
 
 
 def test_dagwires_own_address_is_not_followed(tmp_path: Path) -> None:

@@ -150,14 +150,14 @@ def test_the_files_are_exactly_those_that_git_would_commit(
     if kind == "worktree":
         git(top, "worktree", "add", top := tmp_path / "linked")
     project = top if kind == "no git" else draw.choice([top, top / "team"])
-    create(project, {"dag.py": ""})
+    create(project, {"dag.py": "", "data/a": "", "data/b.csv": ""})
     for _ in range(25):
         path = project.joinpath(*draw.choices(NAMES, k=draw.randint(1, 3)))
         if not (path.exists() or any(parent.is_file() for parent in path.parents)):
             create(path.parent, {path.name: ""})
     files = sorted(path for path in project.rglob("*") if ".git" not in path.parts)
     files, folders = [*filter(Path.is_file, files)], [*filter(Path.is_dir, files)]
-    for folder in sorted({top, project, *draw.sample(folders, 2)}):
+    for folder in sorted({top, project, *draw.choices(folders, k=2)}):
         create(folder, {".gitignore": random_rules(draw)})
     links = {project / f"link{number}": draw.choice(files + folders) for number in range(3)}
     for link, target in links.items():

@@ -26,6 +26,7 @@ PACKAGE = 'name = "six"\nversion = "1.16.0"\n'
 TOOL = '[[package]]\nname = "iniconfig"\nversion = "2.0.0"\nfiles = [{hash = "sha256:0"}]\n'
 POETRY_SOURCE = '[package.source]\ntype = "legacy"\nurl = "INDEX"\nreference = "ours"\n'
 PDM_SOURCE = '[[tool.pdm.source]]\nname = "ours"\nurl = "INDEX"'
+DYNAMIC = "[project]\nname = 'a'\ndynamic = ['dependencies']\n[tool.poetry.dependencies]\nsix = '*'"
 LOCKS = {
     "poetry": {"poetry.lock": f"{TOOL}[[package]]\n{PACKAGE}{FILES}\n{POETRY_SOURCE}"},
     "pdm": {
@@ -85,6 +86,7 @@ def test_nothing_else_is_taken_in_its_place(install, index, kind, fault):
     [
         {"requirements.txt": "-i INDEX\n--extra-index-url https://pypi.org/simple\nsix==1.16.0"},
         {"requirements.txt": "-r more/base.txt", "more/base.txt": "--extra-index-url INDEX\nsix"},
+        {"requirements.txt": "-i INDEX\nsix", "pyproject.toml": pyproject("six", rest=PDM_SOURCE)},
         {"requirements.lock": f"-e file:.\n../index/six/{FILE}"},
         {"requirements.txt": f"six @ INDEX/six/{FILE}"},
         {"pip.conf": "[global]\nindex-url = INDEX\nextra-index-url = https://pypi.org/simple"},
@@ -100,6 +102,8 @@ def test_sources_without_hashes_are_used_too(install, files, tmp_path, monkeypat
     [
         ({"pyproject.toml": pyproject("six", rest=PDM_SOURCE)}, "does not read the package"),
         ({"poetry.lock": f"[[package]]\n{PACKAGE}{POETRY_SOURCE}"}, "no hash for six"),
+        ({"pyproject.toml": PDM_SOURCE, "requirements.txt": "six"}, "does not read the package"),
+        ({**LOCKS["poetry"], "pyproject.toml": DYNAMIC}, "without Poetry's build backend"),
         ({"poetry.lock": TOOL}, "asks for six, which is not what poetry.lock has"),
         ({"poetry.lock": "[[package]]\nname = 'six'"}, "cannot read poetry.lock"),
         ({**LOCKS["poetry"], "pyproject.toml": pyproject("six>1.16")}, "run `poetry lock`"),

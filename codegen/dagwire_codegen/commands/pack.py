@@ -52,6 +52,11 @@ _COORDINATOR = "airflow.sdk.coordinators.executable.ExecutableCoordinator"
     help="The worker's platform, as uv names it.  [default: this machine's]",
 )
 @click.option(
+    "--libraries",
+    metavar="URL",
+    help="Keep the dependencies in this folder, s3:// or https:// store, for workers to fetch.",
+)
+@click.option(
     "--list",
     "only_list",
     is_flag=True,
@@ -66,6 +71,7 @@ def command(
     dynamic: bool,
     python_version: str | None,
     platform: str | None,
+    libraries: str | None,
     only_list: bool,
 ) -> None:
     """Build one executable file that Airflow parses and runs.
@@ -86,6 +92,7 @@ def command(
         return
 
     from dagwire_codegen.packing.packer import Options, pack
+    from dagwire_codegen.packing.publishing import parse_store
     from dagwire_codegen.packing.target import Target, parse_platform, parse_python
     from dagwire_codegen.terminal import echo, paint, printable
 
@@ -97,7 +104,8 @@ def command(
         _parsed(parse_platform, platform, "--platform"),
     )
     output = output or (outdir or Path("dist")) / "bundle"
-    options = Options(queue, dynamic, source, target)
+    store = _parsed(parse_store, libraries, "--libraries")
+    options = Options(queue, dynamic, source, target, store)
     packed = pack(path, output, options, progress)
     _describe(packed, output, dynamic)
 

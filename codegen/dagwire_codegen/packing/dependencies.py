@@ -8,7 +8,6 @@ import os
 import re
 import sys
 import tempfile
-import tomllib
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -23,9 +22,16 @@ from dagwire_codegen.checks.machine import NOT_FROM_AN_INDEX
 from dagwire_codegen.packing.built_packages import check_platform, rebuild_local_packages
 from dagwire_codegen.packing.credentials import without_logins
 from dagwire_codegen.packing.installer import Installer
-from dagwire_codegen.packing.lock_install import everything_in, install_from_lock, install_pylock
-from dagwire_codegen.packing.locks import pylock_table, read_lock, refuse_unlocked_sources
-from dagwire_codegen.packing.project import ProjectFolder, read_toml
+from dagwire_codegen.packing.lock_install import (
+    install_everything,
+    install_from_lock,
+)
+from dagwire_codegen.packing.locks import (
+    read_lock,
+    refuse_unbuilt_poetry_table,
+    refuse_unlocked_sources,
+)
+from dagwire_codegen.packing.project import ProjectFolder
 from dagwire_codegen.packing.requirement_files import (
     as_constraints,
     index_variables,
@@ -33,6 +39,7 @@ from dagwire_codegen.packing.requirement_files import (
     requirements_file,
 )
 from dagwire_codegen.packing.target import Target
+from dagwire_codegen.packing.uv_lock import install_from_uv_lock, workspace_of
 
 # Whatever a registry has under that name is not ours, so no requirement may reach one.
 _NO_DAGWIRE = "dagwire ; sys_platform == 'never'"
@@ -52,27 +59,15 @@ def install_dependencies(project: ProjectFolder, target: Target, folder: Path) -
     folder.mkdir()
     with tempfile.TemporaryDirectory(prefix="dagwire-") as scratch:
         uv = Installer(project.path, target, folder, Path(scratch))
-        workspace = _workspace(project.path)
+        workspace = workspace_of(project.path)
         if project.settings and (workspace / "uv.lock").is_file():
-            _install_from_uv_lock(project, workspace, uv)
+            install_from_uv_lock(project, declared, workspace, uv)
         else:
             uv.variables = index_variables(project.path)
             _install_without_uv_lock(project, declared, uv)
         rebuild_local_packages(uv)
         _add_runtime(project, declared, uv)
         check_platform(uv)
-
-
-def _install_from_uv_lock(project: ProjectFolder, workspace: Path, uv: Installer) -> None:
-    place = ["--directory", str(workspace), "--python", sys.executable]
-    stale = Problem("uv cannot confirm that uv.lock matches pyproject.toml", fix="run `uv lock`")
-    uv.run("lock", "--check", *place, failure=stale)
-    options = ["--frozen", "--no-default-groups", "--no-emit-project", "--prune", "dagwire"]
-    options += ["--package", str(project.settings.get("name"))]
-    # Unlike requirements.txt, this format keeps each file's address beside its hash.
-    exported = tomllib.loads(uv.run("export", "--format", "pylock.toml", *place, *options))
-    if packages := exported.get("packages"):
-        install_pylock([pylock_table(package, workspace) for package in packages], uv)
 
 
 def _install_without_uv_lock(
@@ -83,11 +78,15 @@ def _install_without_uv_lock(
     options = ["--overrides", uv.file("overrides.txt", [_NO_DAGWIRE]), "--requirements"]
     if not (declared or is_dynamic):
         if listed:
+            refuse_unlocked_sources(project.path)
             uv.install(*options, listed.name)
             return
         _refuse_other_declarations(project.path)
         if lock and lock.file.name == "pylock.toml" and "dependencies" not in project.settings:
-            declared = everything_in(lock, uv.target)
+            install_everything(lock, uv)
+            return
+    if is_dynamic:
+        refuse_unbuilt_poetry_table(project.path)
     if lock:
         install_from_lock(lock, _built_requirements(uv) if is_dynamic else declared, uv)
     elif is_dynamic or any(canonicalize_name(each.name) != "dagwire" for each in declared):
@@ -125,17 +124,6 @@ def _refuse_other_declarations(project: Path) -> None:
             message = f"pack cannot read the dependencies in the way that {name} declares them"
             fix = "list them in [project].dependencies, or export a requirements.txt"
             raise DagError([Problem(message, fix=fix)])
-
-
-def _workspace(project: Path) -> Path:
-    """Return the uv workspace that has this project as a member, or else the project."""
-    for parent in project.parents:
-        if (parent / "uv.lock").is_file() and (parent / "pyproject.toml").is_file():
-            settings = read_toml(parent / "pyproject.toml").get("tool", {}).get("uv", {})
-            members = settings.get("workspace", {}).get("members", [])
-            if any(project in parent.glob(pattern) for pattern in members):
-                return parent
-    return project
 
 
 def _declared(project: ProjectFolder) -> list[Requirement]:

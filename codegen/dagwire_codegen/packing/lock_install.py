@@ -19,12 +19,14 @@ from dagwire_codegen.packing.installer import Installer
 from dagwire_codegen.packing.locks import Lock, Locked
 from dagwire_codegen.packing.target import Target
 
+_PROJECT = "pyproject.toml"
+
 
 def install_from_lock(lock: Lock, declared: list[Requirement], uv: Installer) -> None:
     """Install `declared` and all that it needs. Raises DagError if the lock does not cover it."""
     chosen: dict[str, Locked] = {}
     followed: set[tuple[str, str]] = set()
-    wanted = [("pyproject.toml", each) for each in _applying(declared, uv.target, "")]
+    wanted = [(_PROJECT, each) for each in _applying(declared, uv.target, "")]
     while wanted:
         new = {}
         for asker, requirement in wanted:
@@ -48,9 +50,10 @@ def install_from_lock(lock: Lock, declared: list[Requirement], uv: Installer) ->
         followed |= asked
 
 
-def everything_in(lock: Lock, target: Target) -> list[Requirement]:
-    """Return every package that the lock has for the target, for a project that declares none."""
-    return [Requirement(each.name) for each in lock.packages if _holds(each.marker, target)]
+def install_everything(lock: Lock, uv: Installer) -> None:
+    """Install every package that the lock has for the target."""
+    wanted = (each for each in lock.packages if _holds(each.marker, uv.target))
+    _install((each for each in wanted if each.name != "dagwire"), uv)
 
 
 def _applying(requirements: Iterable[Requirement], target: Target, extra: str) -> list[Requirement]:
@@ -71,7 +74,7 @@ def _install(packages: Iterable[Locked], uv: Installer) -> None:
         groups[package.is_table, package.indexes].append(package.line)
     for (is_table, indexes), lines in groups.items():
         if is_table:
-            install_pylock(lines, uv)
+            _install_pylock(lines, uv)
         else:
             # The hashes make it safe to go on to the next index for a version that one lacks.
             options = ["--index-strategy=unsafe-first-match"] if indexes else []
@@ -79,7 +82,7 @@ def _install(packages: Iterable[Locked], uv: Installer) -> None:
             uv.install("--no-deps", "--requirements", listed, *options, indexes=indexes)
 
 
-def install_pylock(tables: list[str], uv: Installer) -> None:
+def _install_pylock(tables: list[str], uv: Installer) -> None:
     """Install packages of a pylock.toml, each from its own address and checked by its hash."""
     uv.file("pylock.toml", ['lock-version = "1.0"', 'created-by = "dagwire"', *tables])
     uv.install("--requirements", str(uv.scratch / "pylock.toml"))
@@ -93,7 +96,8 @@ def _choose(lock: Lock, asker: str, requirement: Requirement, target: Target) ->
     if len(versions) > 1:
         message = f"{lock.file.name} does not say which version of {requirement.name} to use"
         raise DagError([Problem(message, fix=f"{lock.fix}, with a recent version of the tool")])
-    fits = all(requirement.specifier.contains(each, True) for each in versions if each)
+    # What a package asks for may have been overridden on purpose when the lock was made.
+    fits = asker != _PROJECT or all(requirement.specifier.contains(v, True) for v in versions if v)
     moved = requirement.url and not any(each.is_table or " @ " in each.line for each in found)
     if not found or not fits or moved:
         asked = without_logins(str(requirement))

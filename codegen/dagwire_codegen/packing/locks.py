@@ -11,11 +11,16 @@ from packaging.utils import canonicalize_name
 
 from dagwire._problems import DagError, Problem
 from dagwire_codegen.packing.project import place_of, read_toml
+from dagwire_codegen.packing.requirement_files import listed_indexes
 
 Table = dict[str, Any]
 
-_COMMANDS = {"pylock.toml": "export it again", "poetry.lock": "run `poetry lock`"}
-_COMMANDS["pdm.lock"] = "run `pdm lock`"
+_COMMANDS = {
+    "uv.lock": "run `uv lock`",
+    "pylock.toml": "export it again",
+    "poetry.lock": "run `poetry lock`",
+    "pdm.lock": "run `pdm lock`",
+}
 
 
 class Locked(NamedTuple):
@@ -32,7 +37,7 @@ class Locked(NamedTuple):
 
 
 class Lock(NamedTuple):
-    """A lock file that uv does not read as a project's lock."""
+    """A lock file and its packages."""
 
     file: Path
     packages: list[Locked]
@@ -58,6 +63,8 @@ def read_lock(project: Path) -> Lock | None:
 
 def refuse_unlocked_sources(project: Path) -> None:
     """Refuse Poetry's and PDM's sources where only uv's would be used."""
+    if _settings(project, "uv").keys() & {"index", "sources"} or listed_indexes(project):
+        return
     for tool in ("poetry", "pdm"):
         if _settings(project, tool).get("source") or _poetry_sources(project, tool):
             message = (
@@ -69,7 +76,16 @@ def refuse_unlocked_sources(project: Path) -> None:
             raise DagError([Problem(message, place, fix=fix)])
 
 
-def pylock_table(package: Table, base: Path) -> str:
+def refuse_unbuilt_poetry_table(project: Path) -> None:
+    """Refuse dynamic dependencies in Poetry's table, unless its own backend will read them."""
+    build = read_toml(project / "pyproject.toml").get("build-system", {})
+    listed = _settings(project, "poetry").get("dependencies", {}).keys() - {"python"}
+    if listed and "poetry" not in build.get("build-backend", ""):
+        message = "pack cannot read [tool.poetry.dependencies] without Poetry's build backend"
+        raise DagError([Problem(message, fix="list them in [project].dependencies")])
+
+
+def _pylock_table(package: Table, base: Path) -> str:
     """Write one package of a pylock.toml, with its paths made absolute from `base`."""
 
     def toml(value: Any, key: str = "") -> str:
@@ -84,16 +100,21 @@ def pylock_table(package: Table, base: Path) -> str:
             )
         return str(value.isoformat())
 
-    kept = (key for key in package if key not in ("dependencies", "tool"))
+    kept = (key for key in package if key not in ("dependencies", "marker", "tool"))
     return "\n".join(["[[packages]]", *(f"{key} = {toml(package[key])}" for key in kept)])
 
 
 def _read_pylock(file: Path) -> list[Locked]:
+    return pylock_packages(read_toml(file), file)
+
+
+def pylock_packages(document: Table, file: Path) -> list[Locked]:
+    """Return the packages of a pylock.toml. Its paths are relative to the folder of `file`."""
     packages = []
-    for entry in read_toml(file).get("packages", []):
-        marker = entry.pop("marker", None)
+    for entry in document.get("packages", []):
+        marker = entry.get("marker")
         if {"wheels", "sdist", "archive", "directory", "vcs"} & entry.keys():
-            name, table = canonicalize_name(entry["name"]), pylock_table(entry, file.parent)
+            name, table = canonicalize_name(entry["name"]), _pylock_table(entry, file.parent)
             packages.append(Locked(name, entry.get("version"), marker, table, is_table=True))
         else:
             indexes = [entry["index"]] if "index" in entry else []

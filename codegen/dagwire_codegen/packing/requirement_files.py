@@ -68,15 +68,20 @@ def as_constraints(file: Path) -> Iterator[str]:
         yield f"{name} @ {address} {rest}"
 
 
+def listed_indexes(project: Path) -> list[str]:
+    """Return the indexes that the project's requirements file names."""
+    file = requirements_file(project)
+    matches = (_INDEX.match(line) for _, line in (read_lines(file) if file else ()))
+    return [os.path.expandvars(match[1]) for match in matches if match]
+
+
 def index_variables(project: Path) -> dict[str, str]:
     """Return uv's variables for the indexes in the requirements file, or else in pip's settings.
 
     uv prefers an extra index to the main one. With a private `--index-url` and PyPI as the
     `--extra-index-url`, it would take a public package in place of a private one.
     """
-    file = requirements_file(project)
-    matches = (_INDEX.match(line) for _, line in (read_lines(file) if file else ()))
-    if urls := [os.path.expandvars(match[1]) for match in matches if match]:
+    if urls := listed_indexes(project):
         return {"UV_INDEX": " ".join([*_private(urls), *os.environ.get("UV_INDEX", "").split()])}
     if _has_uv_indexes(project):
         return {}
