@@ -49,6 +49,6 @@ def _growth(
             bench.run(folders[0], "dagwire", "pack")
         timed = [dagwire(folder, *command.split()) for folder in folders]
         small, large = bench.time(repeats, *timed, warm_up=False)
-        case, name = f"{command}, {sizes[1]:,} {what}", f"{sizes[0]:,}"
+        case, name = f"{command}, {sizes[1]:,} {what}", f"at {sizes[0]:,}"
         yield Result(case, large.time, replace(small.time, name=name))
         yield Result(f"{case}, memory", large.memory, replace(small.memory, name=name), "MB")

@@ -58,8 +58,8 @@ def test_run_shows_no_secret(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "name",
     [
-        *airflows.DEFAULT_SENSITIVE_FIELDS,
-        *airflows.DEFAULT_SENSITIVE_FIELD_NAMES,
+        *sorted(airflows.DEFAULT_SENSITIVE_FIELDS),
+        *sorted(airflows.DEFAULT_SENSITIVE_FIELD_NAMES),
         *("privateKey", "APIKey", "api-key", "extra__k8s__kube_config", "kube_config_path", "rate"),
     ],
 )
