@@ -69,13 +69,15 @@ class Registry:
         return {id: plan for id, dag in self.dags.items() if (plan := plan_dag(dag))}
 
     def task_plan(self, dag_id: str, task_id: str) -> TaskPlan | None:
+        """Return the task or the stub's handler that Airflow knows by these ids."""
         if dag_id in self.dags and (plan := plan_dag(self.dags[dag_id])):
-            return plan.tasks.get(task_id)
+            return plan.on_airflow.tasks.get(task_id)
         return self.handlers.get((dag_id, task_id))
 
     def get_task_handler(self, dag_id: str, task_id: str) -> Callable[..., Any] | None:
         """The task's function, or its method on a fresh instance. None if there is no such task."""
-        task = self.task_plan(dag_id, task_id)
+        plan = plan_dag(self.dags[dag_id]) if dag_id in self.dags else None
+        task = plan.tasks.get(task_id) if plan else self.handlers.get((dag_id, task_id))
         return task.body.bound() if task else None
 
     def _register(self, item: Registrable) -> None:

@@ -104,7 +104,7 @@ def _summary(
 
 
 def _tasks(registry: Registry) -> dict[TaskKey, TaskPlan]:
-    native = (task for plan in registry.plans.values() for task in plan.tasks.values())
+    native = (task for plan in registry.plans.values() for task in plan.on_airflow.tasks.values())
     return {**registry.handlers, **{(task.dag_id, task.id): task for task in native}}
 
 

@@ -87,14 +87,17 @@ class Attempt:
 
     def arguments(self) -> dict[str, Any]:
         """The data parameters' values. Raises Skip if a `when` did not come true."""
-        task, run = self._task, self._host.run
+        self.check_may_start()
+        return bind(self._task, self._host.run, self._resolver, self._view)
+
+    def check_may_start(self) -> None:
+        """Raise Fail if the run's params do not fit, and Skip if a `when` did not come true."""
         try:
             self._resolver.check_params()
         except ValueMismatchError as error:
             raise Fail(str(error)) from None  # Trying again would meet the same params.
-        if not all(map(self._resolver.is_true, task.guards)):
+        if not all(map(self._resolver.is_true, self._task.guards)):
             raise Skip("its when() did not come true")
-        return bind(task, run, self._resolver, self._view)
 
     def record_failure(self, outcome: Outcome) -> None:
         """If the task has failed for good, leave its error where `ctx.failures` finds it."""

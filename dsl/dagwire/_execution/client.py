@@ -139,6 +139,12 @@ class Client(Injected):
         """
         run = self._host.run
         task_id, dag_id, run_id = task_id or run.task_id, dag_id or run.dag_id, run_id or run.run_id
+        owners = self._task.steps_of_tasks if dag_id == run.dag_id else {}
+        if task_id in owners and (owners[task_id], run_id) != (owners.get(run.task_id), run.run_id):
+            raise ValueError(
+                f"{task_id!r} is fused or batched, so it has no XComs that another task can look "
+                "up; pass its result as an argument"
+            )
         if map_index is None:
             map_index = run.map_index if (dag_id, task_id) == (run.dag_id, run.task_id) else -1
         plain = self._host.xcoms.get(_url_key(key, "an XCom"), task_id, dag_id, run_id, map_index)

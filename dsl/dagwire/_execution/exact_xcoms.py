@@ -36,15 +36,22 @@ def store(
     traits: Traits = _ANY_TYPE,
     *,
     is_mapped_over: bool = False,
+    length: int | None = None,
 ) -> bool:
-    """Store an XCom of the running task. Return whether it needed an exact copy."""
+    """Store an XCom of the running task. Return whether it needed an exact copy.
+
+    `length` is how many instances a task that is mapped over it gets, if not one for each item.
+    """
+    if xcoms.keeps_exact:
+        xcoms.set(key, encoded)
+        return False
     run = xcoms.run
     parts = split(encoded, traits, in_sequence=run.map_index >= 0 or run.loop_pass > 0)
     if parts.copy is not None:  # First, so that nobody can read the value without it.
         xcoms.set(copy_key(key), parts.copy)
     if is_mapped_over:
         items = items_of(parts.plain)
-        xcoms.set(key, items, len(items))
+        xcoms.set(key, items, len(items) if length is None else length)
     else:
         xcoms.set(key, parts.plain)
     return parts.copy is not None
@@ -52,6 +59,8 @@ def store(
 
 def fetch(xcoms: XComs, source: Result) -> Any:
     """Return the encoded value that `source` selects, or None if there is none."""
+    if xcoms.keeps_exact:
+        return xcoms.read(source)
     single = replace(source, batched=False, hides_changes=source.hides_changes or source.batched)
     stored = xcoms.read(single)
     if stored is None:
@@ -67,7 +76,7 @@ def fetch(xcoms: XComs, source: Result) -> Any:
 def fetch_item(xcoms: XComs, source: Result, position: int) -> Any:
     """Return one of a mapped task's encoded results, without the others if that is possible."""
     stored = xcoms.mapped_result(source, position)
-    if stored is None or not may_have_copy(stored, source.hides_changes):
+    if stored is None or xcoms.keeps_exact or not may_have_copy(stored, source.hides_changes):
         return stored
     if source.hides_changes:  # Then every instance stored a copy, so the positions agree.
         encoded, is_exact = join(stored, xcoms.mapped_result(_copies_of(source), position))
@@ -83,7 +92,7 @@ def fetch_by_key(
 ) -> Any:
     """Return any task's encoded XCom, or None if there is none."""
     stored = xcoms.get(key, task_id, dag_id, run_id, map_index)
-    if stored is None or isinstance(stored, bool):
+    if stored is None or xcoms.keeps_exact or isinstance(stored, bool):
         return stored
     return join(stored, xcoms.get(copy_key(key), task_id, dag_id, run_id, map_index))[0]
 

@@ -86,6 +86,9 @@ class Outcome(Struct, frozen=True):
 class XComs(ABC):
     """Where results and other XComs are kept."""
 
+    keeps_exact = False
+    """Whether values come back exactly as they were set, with no database in between."""
+
     def __init__(self, run: RunInfo) -> None:
         self.run = run
 
@@ -174,6 +177,10 @@ class StateBackend(ABC):
     @abstractmethod
     def clear(self, asset: Asset | None) -> None: ...
 
+    def is_available(self) -> bool:
+        """Return whether this Airflow has state stores."""
+        return True
+
     def default_retention_days(self) -> str:
         """Return the setting `[state_store] default_retention_days`, unparsed."""
         return os.environ.get("AIRFLOW__STATE_STORE__DEFAULT_RETENTION_DAYS", "30")
@@ -194,6 +201,10 @@ class OtherRuns(ABC):
     @abstractmethod
     def failed_instances(self, run: RunInfo) -> list[TaskInstanceKey]:
         """Return the task instances of this Dag run that have failed so far."""
+
+    @abstractmethod
+    def task_states(self, run: RunInfo, task_id: str, map_index: int | None) -> list[str]:
+        """Return the states of a task's instances in this Dag run, or of one of them."""
 
     @abstractmethod
     def asset_events(

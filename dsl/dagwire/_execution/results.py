@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from dagwire._execution.exact_xcoms import store
 from dagwire._execution.host import RESULT_KEY, Host, Outcome
+from dagwire._model.fusion import batch_key
+from dagwire._values.notes import items_of
 
 if TYPE_CHECKING:
     from dagwire._model.assets import AssetEvent
@@ -17,7 +20,28 @@ def store_result(task: TaskPlan, host: Host, plain: Any) -> None:
     # A mapped instance pushes None too, which keeps its place in the list.
     keeps_place = host.run.map_index >= 0
     if task.options.get("do_xcom_push", True) and (plain is not None or keeps_place):
-        host.xcoms.set(RESULT_KEY, plain, len(plain) if task.feeds_mapping else None)
+        if task.splits:
+            _store_in_batches(host, plain, task.splits)
+        elif task.fusion:  # Its result is not of its body's type.
+            store(host.xcoms, RESULT_KEY, plain, is_mapped_over=task.feeds_mapping)
+        else:
+            host.xcoms.set(RESULT_KEY, plain, len(plain) if task.feeds_mapping else None)
+
+
+def _store_in_batches(host: Host, plain: Any, size: int) -> None:
+    """Store a list, and each batch of it apart, so that an instance fetches only its own items."""
+    items = items_of(plain)
+    starts = range(0, len(items), size)
+    try:
+        store(host.xcoms, RESULT_KEY, plain, is_mapped_over=True, length=len(starts))
+    except Exception as error:
+        error.add_note(
+            f"{len(items):,} items with batch={size} make {len(starts):,} task instances. "
+            "Airflow allows [core] max_map_length of them, which is 1,024 by default."
+        )
+        raise
+    for index, start in enumerate(starts):
+        store(host.xcoms, batch_key(index), items[start : start + size])
 
 
 def succeeded(

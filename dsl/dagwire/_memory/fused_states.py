@@ -34,8 +34,11 @@ def show_as_one_task(
     results: Mapping[str, TaskResult],
     states: dict[str, States],
     item_states: dict[str, list[str]],
-) -> None:
-    """Change the states that later tasks see of these steps to those that they would on Airflow."""
+) -> set[int]:
+    """Change the states that later tasks see of these steps to those that they would on Airflow.
+
+    Returns the `map_index` of each instance of the fused task that has not succeeded for a failure.
+    """
     last = [id for id in last_steps(plan, steps) if id in results]
     count = max(len(item_states.get(id, ())) for id in steps)
     if count and runs_per_item(plan, plan.tasks[steps[0]]):
@@ -43,10 +46,12 @@ def show_as_one_task(
         for id in item_states.keys() & steps:
             item_states[id] = [new or old for new, old in zip(broken, item_states[id], strict=True)]
             states[id] = States(item_states[id])
-    elif state := breakage(results, steps, last):
+        return {item for item, state in enumerate(broken) if state}
+    if state := breakage(results, steps, last):
         for id in steps:
             states[id] = States([state])
             item_states.pop(id, None)
+    return {-1} if state else set()
 
 
 def _passes(result: TaskResult) -> list[TaskResult]:

@@ -128,6 +128,11 @@ class _OtherRuns(OtherRuns):
             if (dag_id, run_id) == (run.dag_id, run.run_id) and ERROR_KEY in xcoms
         ]
 
+    def task_states(self, run: RunInfo, task_id: str, map_index: int | None) -> list[str]:
+        task = self._world.runs[run.dag_id, run.run_id].tasks[task_id]
+        states = dict(enumerate(each.state for each in task.instances)) or {-1: task.state}
+        return [state for index, state in states.items() if map_index in (None, index)]
+
     def asset_events(
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
     ) -> list[AssetEvent]:

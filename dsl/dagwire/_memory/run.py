@@ -117,9 +117,14 @@ class Run(Scheduler):
 
     def _run_block(self, group: GroupPlan, ids: list[str]) -> None:
         """Run a loop or a fused group. To what follows it, a fused group fails as one task."""
+        skipped_before = set(self._branched_away)
         super()._run_block(group, ids)
         if group.id == self.plan.tasks[ids[0]].fused:
-            show_as_one_task(self.plan, ids, self.results, self._states, self._item_states)
+            broken = show_as_one_task(self.plan, ids, self.results, self._states, self._item_states)
+            # A task that fails skips nothing.
+            self._branched_away = skipped_before | {
+                (id, index) for id, index in self._branched_away if not {index, -1} & broken
+            }
 
     def _record_events(self, task: TaskPlan, outcome: Outcome) -> None:
         for emitted in outcome.events:

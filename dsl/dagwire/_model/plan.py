@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from msgspec import Struct
 
 from dagwire._model.expansions import ForEach, Gate, Loop
+from dagwire._model.fusion import Fusion
 from dagwire._model.inputs import Input, Item
 
 if TYPE_CHECKING:
@@ -83,6 +85,24 @@ class TaskPlan(Struct, kw_only=True):
     batch: int | None = None
     """How many of its items one task instance takes on Airflow."""
     concurrency: int = 1
+    fusion: Fusion | None = None
+    """Only among Airflow's tasks: the steps of a fused group, or the task that is batched."""
+    splits: int | None = None
+    """Only among Airflow's tasks: the size of the batches in which its result is mapped over."""
+    steps_of_tasks: Mapping[str, str] = {}
+    """For each step of the Dag that has no Airflow task of its own, the task that runs it."""
+
+    @property
+    def sources(self) -> list[Input]:
+        """Everything that the task reads."""
+        item = [self.for_each.item] if self.for_each else []
+        until = [self.gate.until] if self.gate and self.gate.until else []
+        return [*self.inputs.values(), *self.guards, *item, *until]
+
+    @property
+    def can_skip(self) -> bool:
+        """Whether it may skip other tasks when it succeeds."""
+        return bool(self.branches or (self.fusion and self.fusion.can_skip))
 
     @property
     def items(self) -> dict[str, Item]:
@@ -151,3 +171,9 @@ class DagPlan(Struct, kw_only=True):
     """The class's docstring."""
     site: Site
     option_sites: dict[str, Site]
+    lowered: DagPlan | None = None
+
+    @property
+    def on_airflow(self) -> DagPlan:
+        """The plan of Airflow's tasks, in which a fused group or a batched task is one task."""
+        return self.lowered or self

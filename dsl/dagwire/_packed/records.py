@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from dagwire._importer import Importer
-from dagwire._model.inputs import Result, leaves
+from dagwire._model.inputs import RESULT_KEY, Result, leaves
 from dagwire._model.plan import TaskPlan
 from dagwire._project import ProjectDags, Source
 
@@ -59,6 +59,10 @@ def record_task(task: TaskPlan) -> TaskRecord:
             key: value for key, value in task.options.items() if isinstance(value, scalars)
         },
     }
+    if fusion := task.fusion:
+        parts["steps"] = {id: record_task(fusion.dag.tasks[id]).checksums for id in fusion.steps}
+    if task.batch or task.splits:
+        parts["batches"] = [task.batch, task.splits]
     # Types are left out. They come from the source, which the bundle carries.
     encoder = msgspec.json.Encoder(enc_hook=lambda declared_type: None)
     checksums = {name: zlib.crc32(encoder.encode(part)) for name, part in parts.items()}
@@ -68,6 +72,13 @@ def record_task(task: TaskPlan) -> TaskRecord:
 def _first_inputs(task: TaskPlan) -> list[str]:
     if task.guards:  # A false guard skips the task before it reads any input.
         return []
-    sources = (leaf for source in task.inputs.values() for leaf in leaves(source))
-    results = [leaf.task_id for leaf in sources if isinstance(leaf, Result) and not leaf.mapped]
+    steps = [task.fusion.dag.tasks[id] for id in task.fusion.steps] if task.fusion else [task]
+    sources = (leaf for step in steps for given in step.inputs.values() for leaf in leaves(given))
+    results = [
+        leaf.task_id
+        for leaf in sources
+        if isinstance(leaf, Result)
+        and (leaf.mapped, leaf.select, leaf.key) == (False, "whole", RESULT_KEY)
+        and leaf.task_id in task.upstream
+    ]
     return list(dict.fromkeys(results))[:_MOST_FETCHED_AHEAD]

@@ -19,6 +19,7 @@ from dagwire._planner.cron import cron_problems
 from dagwire._planner.draft import Draft
 from dagwire._planner.edges import Edges
 from dagwire._planner.expansions import Expansions
+from dagwire._planner.lowering import lower
 from dagwire._planner.options import dag_options
 from dagwire._planner.order import a_cycle, downstream_of, upstreams_first
 from dagwire._problems import Problem, collecting, report
@@ -33,6 +34,8 @@ def plan_dag(dag: DagDef) -> DagPlan | None:
     if dag._plan is None:
         with collector_paused(), collecting() as problems:
             plan = _plan(dag)
+            if not problems:
+                lower(plan)
         if problems:
             report(*problems)
         else:

@@ -34,6 +34,7 @@ def serialize_dag(
     `terse` leaves out of each task the keys that the schema requires but Airflow fills in by
     itself, so that Airflow loads a large Dag sooner.
     """
+    plan = plan.on_airflow
     if fileloc is None:
         fileloc = os.path.basename(plan.site.locate().path)
     timezone = plan.timezone or "UTC"

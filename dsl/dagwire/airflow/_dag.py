@@ -18,6 +18,7 @@ from dagwire._registry import plan_of
 from dagwire._serialization.groups import edge_labels
 from dagwire._serialization.params import param_schemas
 from dagwire._sites import CallSite, caller
+from dagwire.airflow._expanded_groups import empty_group, give_list
 from dagwire.airflow._nodes import Nodes
 from dagwire.airflow._operators import place_group
 from dagwire.airflow._schedule import airflow_schedule
@@ -70,11 +71,12 @@ def _converted(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> sdk
     except Exception as error:
         raise DagError([Problem(f"Airflow refuses Dag {plan.id!r}: {error}", site)]) from None
     dag.fileloc = site.code.co_filename
+    plan = plan.on_airflow
     attach_plan(dag, plan)
 
     groups: dict[str | None, sdk.TaskGroup] = {None: dag.task_group}
     for group in plan.groups.values():
-        groups[group.id] = _group(group, dag, groups[group.parent])
+        groups[group.id] = _group(plan, group, dag, groups[group.parent])
     nodes = Nodes(dag)
     for task in plan.tasks.values():
         try:
@@ -86,17 +88,19 @@ def _converted(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> sdk
             break
     if problems:
         raise DagError(problems)
+    for group in plan.groups.values():
+        give_list(groups[group.id], group)
     _connect(dag, plan, groups)
 
     with dag:  # This is how Airflow finds a Dag that no module-level name holds.
         return dag
 
 
-def _group(group: GroupPlan, dag: sdk.DAG, parent: sdk.TaskGroup) -> sdk.TaskGroup:
+def _group(plan: DagPlan, group: GroupPlan, dag: sdk.DAG, parent: sdk.TaskGroup) -> sdk.TaskGroup:
     if group.template is not None:
         return place_group(group, dag, parent)
     settings = {GROUP_FIELDS[name].key: value for name, value in group.options.items()}
-    return sdk.TaskGroup(group.name, dag=dag, parent_group=parent, **settings)
+    return empty_group(plan, group, dag=dag, parent_group=parent, **settings)
 
 
 def _refused_keywords(

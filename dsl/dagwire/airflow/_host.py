@@ -125,6 +125,9 @@ class _State(StateBackend):
         with turn():
             self._store(asset).clear()
 
+    def is_available(self) -> bool:
+        return STATE_STORES.available
+
     def default_retention_days(self) -> str:
         STATE_STORES.require()
         return str(sdk.conf.get("state_store", "default_retention_days"))
@@ -135,6 +138,12 @@ class _OtherRuns(OtherRuns):
         ENDED_TASKS.require()
         request = comms.GetTaskBreadcrumbs(dag_id=run.dag_id, run_id=run.run_id)
         return failed_among(send(request).breadcrumbs)
+
+    def task_states(self, run: RunInfo, task_id: str, map_index: int | None) -> list[str]:
+        request = comms.GetTaskStates(
+            dag_id=run.dag_id, run_ids=[run.run_id], task_ids=[task_id], map_index=map_index
+        )
+        return list(send(request).task_states.get(run.run_id, {}).values())
 
     def asset_events(
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None

@@ -11,7 +11,7 @@ from dagwire.airflow._docs import documentation
 from dagwire.airflow._expanding import ExpandOverLists, counted
 from dagwire.airflow._operators import place_operator
 from dagwire.airflow._settings import task_settings
-from dagwire.airflow._task import DagwireTask, task_plans
+from dagwire.airflow._task import DagwireTask, LoopGateOperator, task_plans
 
 if TYPE_CHECKING:
     from dagwire._model.plan import TaskPlan
@@ -46,7 +46,7 @@ class Nodes:
         place: dict[str, Any] = {"dag": self._dag, "task_group": group}
         place["task_id"] = task.id.removeprefix(group.child_id(""))
         if not task.is_mapped:
-            return DagwireTask(**place, **settings)
+            return (LoopGateOperator if task.gate else DagwireTask)(**place, **settings)
         lists = {name: counted(item.source, self._dag) for name, item in task.items.items()}
         # `expand` takes only the constructor's own parameters, and these are the method's.
         partial = DagwireTask.partial(**place, **settings)

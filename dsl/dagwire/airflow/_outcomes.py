@@ -9,6 +9,7 @@ from types import TracebackType
 from typing import Any, NamedTuple, NoReturn
 
 from airflow import sdk
+from airflow.sdk.api.datamodels import _generated as datamodels
 from airflow.sdk.execution_time import comms, task_runner
 
 from dagwire._execution.host import SKIPPED_KEY, Outcome
@@ -46,7 +47,7 @@ def report(outcome: Outcome, context: Any) -> None:
         for event in outcome.events:
             context["outlet_events"][airflow_asset(event.asset)].extra.update(event.extra)
         if outcome.stops_loop is not None:
-            context["ti"]._loop_decision = comms.LoopDecisionPayload(stop=outcome.stops_loop)
+            context["ti"]._loop_decision = datamodels.LoopDecisionPayload(stop=outcome.stops_loop)
         _skip(outcome, context)
     elif outcome.state == "skipped":
         raise exceptions.AirflowSkipException(str(outcome.error or ""))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import signal
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -14,11 +15,14 @@ from dagwire._execution.errors import TaskCancelledError
 from dagwire._execution.host import Resume
 from dagwire._execution.resuming import resume_from
 from dagwire._execution.signals import Signal
+from dagwire._fusing.attempt import attempt_for
 from dagwire._model.refs import Uncopied
+from dagwire._planner.fusing_rules import RETRY_OPTIONS
 from dagwire._values.codec import ValueMismatchError, codec_for
 from dagwire.airflow._comms import guard_forks
 from dagwire.airflow._host import airflow_host
 from dagwire.airflow._outcomes import report
+from dagwire.airflow._settings import OPERATOR_DEFAULTS
 from dagwire.airflow._versions import SKIPPED_INSTANCES
 
 if TYPE_CHECKING:
@@ -33,7 +37,9 @@ def attach_plan(dag: sdk.DAG, plan: DagPlan) -> None:
     plans = vars(dag)["_dagwire_tasks"] = _Plans(plan.tasks)
     if not SKIPPED_INSTANCES.available:  # So each instance checks its own condition.
         for branch in (branch for task in plan.tasks.values() for branch in task.branches):
-            for task in (plans[id] for id in branch.task_ids if plans[id].is_mapped):
+            for task in (plans[id] for id in branch.task_ids):
+                if not (task.is_mapped or task.for_each):
+                    continue
                 guards = (*task.guards, branch.condition)
                 plans[task.id] = msgspec.structs.replace(task, guards=guards)
 
@@ -45,7 +51,24 @@ def task_plans(dag: sdk.DAG) -> dict[str, TaskPlan]:
 
 
 def attempt_at(task: TaskPlan, context: Any, resume: Resume | None = None) -> Attempt:
-    return Attempt(task, airflow_host(context, resume))
+    """Return a try at `task` in Airflow's task runner."""
+    defaults = _step_defaults(context["ti"].task) if task.fusion else {}
+    return attempt_for(task, airflow_host(context, resume), defaults)
+
+
+def _step_defaults(operator: Any) -> dict[str, Any]:
+    """Return the retries and timeout that a step would get from Airflow, as a task of its own."""
+    names = (*RETRY_OPTIONS, "execution_timeout")
+    given = OPERATOR_DEFAULTS | operator.dag.default_args
+    defaults = {name: given[name] for name in names if given.get(name) is not None}
+    for name in defaults.keys() & {"retry_delay", "max_retry_delay"}:
+        if not isinstance(defaults[name], timedelta):
+            defaults[name] = timedelta(seconds=defaults[name])
+    if defaults.get("retry_exponential_backoff") is True:
+        defaults["retry_exponential_backoff"] = 2
+    if operator.execution_timeout:  # From a cluster policy.
+        defaults["execution_timeout"] = operator.execution_timeout
+    return defaults
 
 
 class DagwireTask(sdk.BaseOperator):
@@ -59,7 +82,7 @@ class DagwireTask(sdk.BaseOperator):
 
     @property
     def inherits_from_skipmixin(self) -> bool:
-        return bool(self._plan.branches)
+        return self._plan.can_skip
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -100,4 +123,13 @@ class DagwireTask(sdk.BaseOperator):
             options = plan.options | {"execution_timeout": self.execution_timeout or None}
             plan = msgspec.structs.replace(plan, options=options)
         self._attempt = attempt_at(plan, context, resume)
-        report(self._attempt.run(), context)
+        outcome = self._attempt.run()
+        if plan.fusion and outcome.state == "success":  # A skipped step updates no asset.
+            missed = {*plan.options.get("outlets", ())} - {event.asset for event in outcome.events}
+            names = {asset.name for asset in missed}
+            self.outlets = [o for o in self.outlets if getattr(o, "name", None) not in names]
+        report(outcome, context)
+
+
+class LoopGateOperator(DagwireTask):
+    """The gate of a `repeat`. Airflow knows a gate by the name of its class."""

@@ -44,6 +44,7 @@ EARLY_LABELS = Feature("naming a mapped task instance before it ends", (3, 2))
 STATE_STORES = Feature("a state store (client.task_state, client.asset_state)", (3, 3))
 RETRY_DELAY = Feature("Retry(after=)", (3, 3))
 SKIPPED_INSTANCES = Feature("a branch that skips a task that is already expanded", (3, 4))
+TASK_LOOPS = Feature("repeat() on a group that is not fused", (3, 4))
 AWAITING_INPUT = Feature("waiting for an answer without the triggerer", (3, 3))
 
 if TYPE_CHECKING or SDK_DEFINITIONS.available:
@@ -61,7 +62,11 @@ def missing_features(plan: DagPlan) -> Iterator[Problem]:
     """
     if not TO_DAG.available:
         yield Problem(TO_DAG.absence, plan.site)
-    elif not BACKOFF_FACTOR.available:
+        return
+    for group in plan.on_airflow.groups.values():
+        if group.loop and not TASK_LOOPS.available:
+            yield Problem(TASK_LOOPS.absence, group.site, fix="write f.group(name, fused=True)")
+    if not BACKOFF_FACTOR.available:
         option = "retry_exponential_backoff"
         for task in plan.tasks.values():
             if task.options.get(option, 0) not in (0, 2):

@@ -178,6 +178,13 @@ class SupervisorRuns(OtherRuns):
         request = messages.GetTaskBreadcrumbs(dag_id=run.dag_id, run_id=run.run_id)
         return failed_among(self._channel.ask(request, messages.TaskBreadcrumbsResult).breadcrumbs)
 
+    def task_states(self, run: RunInfo, task_id: str, map_index: int | None) -> list[str]:
+        request = messages.GetTaskStates(
+            dag_id=run.dag_id, run_ids=[run.run_id], task_ids=[task_id], map_index=map_index
+        )
+        states = self._channel.ask(request, messages.TaskStatesResult).task_states
+        return list(states.get(run.run_id, {}).values())
+
     def asset_events(
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
     ) -> list[AssetEvent]:

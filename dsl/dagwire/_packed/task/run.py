@@ -17,6 +17,7 @@ from dagwire._execution.failures import error_text
 from dagwire._execution.host import SKIPPED_KEY, Host, Outcome
 from dagwire._execution.resuming import SHORTEST_RESCHEDULE
 from dagwire._execution.signals import Ask, Defer
+from dagwire._fusing.attempt import attempt_for
 from dagwire._packed import process
 from dagwire._packed.protocol.channel import Channel
 from dagwire._packed.protocol.frames import ProtocolError
@@ -78,7 +79,7 @@ class TaskRun:
             if plan is None:
                 outcome = self._outcome_if_missing()
             else:
-                attempt = Attempt(plan, self._host)
+                attempt = attempt_for(plan, self._host)
                 catalogue.check_unchanged(plan)
                 self._prepare(plan, attempt)
                 self._log.write(

@@ -1,0 +1,169 @@
+"""One try of a fused or batched Airflow task: run its steps, and report them as one task."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from dagwire._execution.attempt import Attempt
+from dagwire._execution.host import Host, Outcome
+from dagwire._execution.resuming import SHORTEST_RESCHEDULE
+from dagwire._execution.signals import Fail, Reschedule, Signal, Skip
+from dagwire._fusing.journal import Entry, InstanceKey, Journal
+from dagwire._fusing.outputs import failure_message, store_outputs, success
+from dagwire._fusing.outside import Outside
+from dagwire._fusing.step_log import StepLog, instance_name, log
+from dagwire._fusing.sweep import Sweep
+from dagwire._fusing.waits import request_in
+from dagwire._memory.fused_states import breakage
+
+if TYPE_CHECKING:
+    from dagwire._model.fusion import Fusion
+    from dagwire._model.plan import TaskPlan
+
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+
+def attempt_for(task: TaskPlan, host: Host, step_defaults: Mapping[str, Any] = {}) -> Attempt:
+    """Return a try at one of Airflow's tasks. `step_defaults` are options for its steps, if any."""
+    if task.fusion is None:
+        return Attempt(task, host)
+    return FusedAttempt(task, task.fusion, host, step_defaults)
+
+
+class FusedAttempt(Attempt):
+    """Sweeps through the steps until they have all ended, or until the rest must wait long."""
+
+    outside: Outside
+    journal: Journal
+
+    def __init__(
+        self, task: TaskPlan, fusion: Fusion, host: Host, step_defaults: Mapping[str, Any]
+    ) -> None:
+        super().__init__(task, host)
+        self.fusion, self.host, self.step_defaults = fusion, host, step_defaults
+        self.masked = self._masker.known
+        self.log = StepLog()
+        self.resume = host.run.resume
+        """What the step that was waiting comes back with, until it has been given it."""
+        self.rescheduled: set[InstanceKey] = set()
+        """The steps that have asked this process for a later one."""
+        self.last_teardown_try = 0
+        self.stop_reason: Exception | None = None
+        self._running: set[Attempt] = set()
+        self._steps_have_state = False
+
+    def run(self) -> Outcome:
+        try:
+            self.check_may_start()
+            self.outside = Outside(self._task, self.fusion, self.client)
+            self._load_journal()
+            with self.journal.saving_by_time():
+                sweep = self._sweep_to_the_end()
+            return self._outcome_of_steps(sweep)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            return self._ended_by(self._after_saving(error))
+
+    def cancel(self, reason: Exception) -> None:
+        self.stop_reason = reason
+        for attempt in list(self._running):
+            attempt.cancel(reason)
+
+    def run_step(self, attempt: Attempt) -> Outcome:
+        """Run one step's attempt, which is cancelled if this one is."""
+        self._running.add(attempt)
+        try:
+            if self.stop_reason:
+                attempt.cancel(self.stop_reason)
+            return attempt.run()
+        finally:
+            self._running.discard(attempt)
+
+    def abandon_step(self, entry: Entry) -> None:
+        """End the process, since a step will not stop. A retry of the task takes up the rest."""
+        message = f"{instance_name(entry.key)} did not stop: {entry.notes.get('error')}"
+        error = RuntimeError(message) if entry.state == "up_for_retry" else Fail(message)
+        self.host.lifecycle.abandon(self._ended_by(self._after_saving(error)))
+
+    def note_step_state(self) -> None:
+        self._steps_have_state = True
+
+    def _load_journal(self) -> None:
+        store = self.client.task_state if self.host.state.is_available() else None
+        digests = self.outside.inputs_digest(), self.outside.variables_digest()
+        self.journal = Journal(store, *digests, self.host.run.try_number)
+        if not self.journal.load():
+            log.info("The task's inputs have changed since it last ran, so every step runs again.")
+        entries, steps = self.journal.entries.values(), self.fusion.dag.tasks
+        if finished := sum(entry.state in ("success", "skipped") for entry in entries):
+            self._steps_have_state = True  # They may have; the journal does not say.
+            log.info("Resuming: %s results are remembered.", f"{finished:,}")
+        earlier = [entry for entry in entries if entry.task_try < self.host.run.try_number]
+        tries = (entry.task_try for entry in earlier if steps[entry.key[0]].is_teardown)
+        self.last_teardown_try = max(tries, default=0)
+
+    def _sweep_to_the_end(self) -> Sweep:
+        """Raises the signal by which Airflow takes over a long wait."""
+        while True:
+            sweep = Sweep(self)
+            sweep.run_tasks(self.fusion.steps, inside=self._task.group)
+            if self.stop_reason:
+                failed = any(entry.state == "failed" for entry in sweep.notable)
+                raise Fail(failure_message(self.fusion, sweep)) if failed else self.stop_reason
+            if not sweep.waiting:
+                return sweep
+            self._wait(sweep.waiting)
+
+    def _wait(self, waiting: list[Entry]) -> None:
+        """Sleep until the next retry if that is near. Otherwise give the worker back."""
+        timed = [entry for entry in waiting if "wake" in entry.notes]
+        soon = time.time() + SHORTEST_RESCHEDULE.total_seconds()
+        near = [
+            entry.notes["wake"]
+            for entry in timed
+            if not self.journal.outlives_process
+            or (entry.state == "up_for_retry" and entry.notes["wake"] <= soon)
+        ]
+        if near:
+            while time.time() < min(near) and not self.stop_reason:
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
+            if not self.journal.outlives_process:
+                self.rescheduled.clear()
+            return
+        if asking := next((entry for entry in waiting if "wake" not in entry.notes), None):
+            # Airflow waits for one thing at a time. The others keep their turn in the journal.
+            log.info("Waiting for the %s.", instance_name(asking.key))
+            self.journal.add(replace(asking, notes=asking.notes | {"asked": True}))
+            raise request_in(asking.notes)
+        first = min(timed, key=lambda entry: entry.notes["wake"])
+        log.info("Freeing the worker until the %s is due.", instance_name(first.key))
+        raise Reschedule(timedelta(seconds=max(first.notes["wake"] - time.time(), 0)))
+
+    def _outcome_of_steps(self, sweep: Sweep) -> Outcome:
+        fusion = self.fusion
+        store_outputs(self._task, fusion, self.host, sweep)
+        if breakage(sweep.results, fusion.steps, fusion.last):
+            raise Fail(failure_message(fusion, sweep))
+        # The work is stored, so a clear from here on must run all of it again.
+        self.journal.erase(whole_store=not self._steps_have_state)
+        if all(sweep.results[id].state != "success" for id in fusion.exits or fusion.steps):
+            raise Skip(f"{' and '.join(map(repr, fusion.exits)) or 'every step'} was skipped")
+        return success(self._task, fusion, sweep)
+
+    def _after_saving(self, error: BaseException) -> BaseException:
+        """Save the journal, and return how the task ends. It cannot wait without the journal."""
+        if isinstance(error, Skip) or not hasattr(self, "journal"):
+            return error
+        try:
+            self.journal.save()
+        except Exception as refusal:
+            log.error("Cannot save the progress: %s", refusal)
+            if isinstance(error, Signal) and not isinstance(error, Fail):
+                return refusal
+        return error

@@ -1,0 +1,146 @@
+"""What a fused task remembers of its work, in its state store, so that it can go on later."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import msgspec
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    from dagwire._execution.state import TaskStateStore
+
+SECONDS_BETWEEN_SAVES = 1.0
+_HEAD_KEY = "dagwire.progress"
+_MOST_IN_HEAD = 32_000
+"""Newer lines stay in the head, so a short journal is one value that one request replaces."""
+_MOST_IN_CHUNK = 4_000_000
+
+InstanceKey: TypeAlias = tuple[str, int, int]
+"""The step's id, its item's index and its loop's pass."""
+
+
+class Entry(Struct, array_like=True, omit_defaults=True):
+    """How the latest attempt at one step, for one item, has ended."""
+
+    key: InstanceKey
+    state: str
+    task_try: int
+    """The try of the Airflow task in which it ended."""
+    xcoms: dict[str, Any] = {}
+    retries: int = 0
+    """How many it has used, over all the task's tries."""
+    notes: dict[str, Any] = {}
+    """What only some entries have: tasks to skip, asset events, or what it is waiting for."""
+
+
+class _Head(Struct):
+    inputs: str
+    """A digest of the task's inputs. Work that was done on other inputs is of no use."""
+    variables: str
+    task_try: int
+    chunks: int = 0
+    lines: str = ""
+
+
+class Journal:
+    """The entries of one task instance. They are saved by time, never with a request for each.
+
+    The store holds them as lines of JSON: older ones in numbered chunks, and the newest in the
+    head. The head is written last and counts the chunks, so a save that is cut short loses nothing.
+    """
+
+    def __init__(self, store: TaskStateStore | None, inputs: str, variables: str, task_try: int):
+        self.entries: dict[InstanceKey, Entry] = {}
+        self._store = store
+        self._head = _Head(inputs, variables, task_try)
+        self._unsaved: list[Entry] = []
+        self._is_stored = False
+        self._most_chunks = 0
+        self._saving = threading.RLock()
+
+    @property
+    def outlives_process(self) -> bool:
+        """False where Airflow has no state store."""
+        return self._store is not None
+
+    def load(self) -> bool:
+        """Read what earlier processes have saved. Return False if that was for other inputs."""
+        head = self._store and self._store.get(_HEAD_KEY, _Head, default=None)
+        if not (self._store and head):
+            return True
+        self._is_stored, self._most_chunks, own = True, head.chunks, self._head
+        # Within one try, a Variable that has changed may have been set by one of the steps.
+        same_variables = head.task_try == own.task_try or head.variables == own.variables
+        if head.inputs != own.inputs or not same_variables:
+            self.erase()
+            return False
+        chunks = [self._store.get(_chunk_key(n), str, default=None) for n in range(head.chunks)]
+        if None in chunks:  # The oldest have expired.
+            self.erase()
+            return False
+        text = "".join(filter(None, [*chunks, head.lines]))
+        self.entries = {e.key: e for e in msgspec.json.Decoder(Entry).decode_lines(text)}
+        own.chunks, own.lines = head.chunks, head.lines
+        return True
+
+    def add(self, entry: Entry) -> None:
+        self.entries[entry.key] = entry
+        self._unsaved.append(entry)
+
+    def save(self) -> None:
+        """Write the entries that were added since the last save."""
+        with self._saving:
+            entries = self._unsaved[:]
+            if not (entries and self._store):
+                return
+            head = msgspec.structs.replace(self._head)
+            head.lines += msgspec.json.Encoder().encode_lines(entries).decode()
+            if len(head.lines) > _MOST_IN_HEAD:
+                for start in range(0, len(head.lines), _MOST_IN_CHUNK):
+                    chunk = head.lines[start : start + _MOST_IN_CHUNK]
+                    self._store.set(_chunk_key(head.chunks), chunk)
+                    head.chunks += 1
+                head.lines, self._most_chunks = "", head.chunks
+            self._is_stored = True
+            self._store.set(_HEAD_KEY, head)
+            self._head = head
+            del self._unsaved[: len(entries)]
+
+    @contextmanager
+    def saving_by_time(self) -> Iterator[None]:
+        """Save on another thread, so that a long step does not hold back the steps before it."""
+        ended = threading.Event()
+
+        def keep_saving() -> None:
+            while not ended.wait(SECONDS_BETWEEN_SAVES):
+                try:
+                    self.save()
+                except Exception as error:  # The entries stay, and the next save takes them.
+                    logging.getLogger("dagwire").warning("Cannot save the progress: %s", error)
+
+        thread = threading.Thread(target=keep_saving, name="dagwire-progress", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            thread.join()
+
+    def erase(self, *, whole_store: bool = False) -> None:
+        """Remove the journal from the store. `whole_store` does so in one request."""
+        if self._store and self._is_stored:
+            if whole_store:
+                self._store.clear()
+            else:
+                for key in (_HEAD_KEY, *map(_chunk_key, range(self._most_chunks))):
+                    self._store.delete(key)
+        self._is_stored, self._most_chunks = False, 0
+
+
+def _chunk_key(number: int) -> str:
+    return f"{_HEAD_KEY}.{number}"

@@ -1,0 +1,126 @@
+"""What the steps of one task instance take from the rest of the run. It is fetched once."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from dagwire._execution.exact_xcoms import fetch
+from dagwire._execution.inputs import Absent
+from dagwire._memory.trigger_rules import States
+from dagwire._model.fusion import OWN_ITEMS, Fusion, Upstream, batch_key
+from dagwire._model.inputs import (
+    Constant,
+    GroupItem,
+    Input,
+    LoopState,
+    Result,
+    Variable,
+    leaves,
+)
+from dagwire._values.types import type_name
+
+if TYPE_CHECKING:
+    from dagwire._execution.client import Client
+    from dagwire._model.plan import TaskPlan
+
+
+class Outside:
+    """The results, items and states that the steps read, and digests of them."""
+
+    def __init__(self, task: TaskPlan, fusion: Fusion, client: Client) -> None:
+        self._task, self._fusion, self._client, self._host = task, fusion, client, client._host
+        self._steps = {id: fusion.dag.tasks[id] for id in fusion.steps}
+        self.first_index, self.items = self._own_items()
+        """This instance's items, if it is mapped, and the `map_index` of the first."""
+        self.states = self._upstream_states()
+        self.skipped_steps = [
+            id
+            for branch in fusion.branches
+            if self.states[branch.decider]["success"]
+            and not client._resolver.is_true(branch.condition)
+            for id in branch.steps
+        ]
+        read = [
+            leaf for step in self._steps.values() for s in step.sources for leaf in self._read(s)
+        ]
+        results = {leaf: None for leaf in read if isinstance(leaf, Result)}
+        self.results = {
+            result: fetch(self._host.xcoms, result)
+            for result in results
+            if result.task_id not in self._steps and result != OWN_ITEMS
+        }
+        self._variables = sorted({leaf.key for leaf in read if isinstance(leaf, Variable)})
+
+    def _read(self, source: Input) -> Iterator[Input]:
+        """Yield the leaves of `source` that this instance can come to read."""
+        for leaf in leaves(source):
+            if isinstance(leaf, GroupItem):
+                yield leaf.source
+            elif isinstance(leaf, LoopState):
+                is_later_pass = self._host.run.loop_pass > 1
+                yield from self._read(leaf.previous if is_later_pass else leaf.start)
+            else:
+                yield leaf
+
+    def _own_items(self) -> tuple[int, list[Any] | None]:
+        source, index = self._fusion.items, self._host.run.map_index
+        if source is None:
+            return 0, None
+        if isinstance(source, GroupItem):
+            item = self._client._resolver.resolve(source)
+            return index, [None if isinstance(item, Absent) else item]
+        size = self._task.batch or 1
+        if isinstance(source, Constant):
+            return index * size, source.value[index * size : (index + 1) * size]
+        batch = Result(source.task_id, key=batch_key(index), hides_changes=True)
+        if (items := fetch(self._host.xcoms, batch)) is None:
+            raise LookupError(
+                f"{source.task_id!r} has stored no batch {index}. If batch= was added or changed "
+                "after it ran, clear that task too"
+            )
+        return index * size, items
+
+    def _upstream_states(self) -> dict[str, States]:
+        upstreams = self._fusion.upstreams
+        ids = {id for step in self._steps.values() for id in step.upstream} - self._steps.keys()
+        states = {
+            id: self._states_of(id, upstreams[id]) if upstreams else States(["success"])
+            for id in sorted(ids)
+        }
+        # A list from a step of another fused task is named by that task's id.
+        return {upstreams[id].task_id: states[id] for id in upstreams} | states
+
+    def _states_of(self, id: str, upstream: Upstream) -> States:
+        run, ask = self._host.run, self._host.other_runs.task_states
+        if upstream.same_item:  # A task that never started has one instance for all items.
+            found = ask(run, upstream.task_id, run.map_index) or ask(run, upstream.task_id, -1)
+        else:
+            found = ask(run, upstream.task_id, None)
+        states = States(found)
+        if upstream.skipped_steps and id in (self._host.xcoms.read(upstream.skipped_steps) or ()):
+            states["skipped"] += 1
+        return states
+
+    def inputs_digest(self) -> str:
+        """Return a digest of the steps' wiring, and of all that they read but Variables."""
+        wiring = [
+            [id, step.body.name, type_name(step.body.signature.returns), step.sources]
+            for id, step in self._steps.items()
+        ]
+        params = self._task.params and self._task.params.defaults | dict(self._host.run.conf)
+        states = {id: sorted(states) for id, states in self.states.items()}
+        values = [self.first_index, self.items, [*self.results.values()], self.skipped_steps]
+        return _digest([wiring, params, states, values])
+
+    def variables_digest(self) -> str:
+        texts = [self._client.get_variable(key, None) for key in self._variables]
+        return _digest([self._host.run.run_id, texts])
+
+
+def _digest(value: object) -> str:
+    encoded = msgspec.json.encode(value, enc_hook=lambda declared_type: None)
+    return hashlib.sha256(encoded).hexdigest()

@@ -1,0 +1,83 @@
+"""How long a step waits, and what for, in the form that the journal keeps."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from datetime import UTC, date, datetime, timedelta, timezone
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+from dagwire._execution.signals import Ask, Defer
+from dagwire._values.airflow_serde import wrap
+
+if TYPE_CHECKING:
+    from dagwire._execution.host import Outcome
+
+_DEFAULT_RETRY_DELAY = timedelta(minutes=5)
+_LONGEST_BACKOFF = timedelta(hours=24)
+_MOST_DOUBLINGS = 64
+
+
+def retry_seconds(options: Mapping[str, Any], outcome: Outcome, earlier_retries: int) -> float:
+    """Return the delay before a retry, as Airflow would work it out apart from its jitter."""
+    if outcome.delay is not None:
+        return outcome.delay.total_seconds()
+    seconds: float = options.get("retry_delay", _DEFAULT_RETRY_DELAY).total_seconds()
+    factor = options.get("retry_exponential_backoff", 0)
+    if factor in (0, 1):
+        return seconds
+    longest = min(options.get("max_retry_delay") or _LONGEST_BACKOFF, _LONGEST_BACKOFF)
+    grown: float = seconds * factor ** min(earlier_retries, _MOST_DOUBLINGS)
+    return min(max(grown, 1.0), longest.total_seconds())
+
+
+def wait_notes(outcome: Outcome) -> dict[str, Any]:
+    """Describe a `Reschedule`, a `Defer` or an `Ask`."""
+    request = outcome.request
+    if request is None:
+        return {"wake": time.time() + (outcome.delay or timedelta(0)).total_seconds()}
+    timeout = request.timeout.total_seconds() if request.timeout is not None else None
+    if isinstance(request, Defer):
+        return {"defer": [request.trigger_classpath, wrap(request.kwargs)], "timeout": timeout}
+    return {"ask": [request.subject, request.options, request.body], "timeout": timeout}
+
+
+def request_in(notes: Mapping[str, Any]) -> Defer | Ask:
+    """Return the request that `wait_notes` described, without running its step again."""
+    timeout = None if notes["timeout"] is None else timedelta(seconds=notes["timeout"])
+    if "defer" in notes:
+        classpath, kwargs = notes["defer"]
+        return Defer(classpath, _rebuilt(kwargs), timeout=timeout)
+    subject, options, body = notes["ask"]
+    return Ask(subject, options=options, body=body, timeout=timeout)
+
+
+def _rebuilt(wrapped: Any) -> Any:
+    """Undo `wrap`, so that a trigger gets arguments of the types that the step gave."""
+    if isinstance(wrapped, list):
+        return [_rebuilt(item) for item in wrapped]
+    if not isinstance(wrapped, dict):
+        return wrapped
+    if "__classname__" in wrapped:
+        return _CLASSES[wrapped["__classname__"]](_rebuilt(wrapped["__data__"]))
+    return {key: _rebuilt(item) for key, item in wrapped.items()}
+
+
+def _moment(data: dict[str, Any]) -> datetime:
+    offset = data["tz"] and data["tz"][0]
+    zone = UTC if offset == "UTC" else offset and timezone(timedelta(seconds=offset))
+    return datetime.fromtimestamp(data["timestamp"], zone)
+
+
+_CLASSES: dict[str, Callable[[Any], Any]] = {
+    "builtins.tuple": tuple,
+    "builtins.set": set,
+    "builtins.frozenset": frozenset,
+    "datetime.datetime": _moment,
+    "datetime.date": date.fromisoformat,
+    "datetime.timedelta": lambda seconds: timedelta(seconds=seconds),
+    "decimal.Decimal": Decimal,
+    "uuid.UUID": UUID,
+}
