@@ -3,57 +3,50 @@
 from __future__ import annotations
 
 from collections import abc
-from datetime import datetime
 from enum import Enum
 from typing import Any, Literal, get_args, get_origin
-
-import msgspec
 
 from dagwire._values.types import (
     bare,
     class_of,
     field_types,
     is_anything,
-    is_pydantic_model,
+    is_open_tuple,
     is_typed_dict,
     members,
-    mentioned,
+    model_origin,
     substituted,
+    without_none,
 )
 
 _COVARIANT = (abc.Sequence, abc.Collection, abc.Set, frozenset)
 
 
 def assignable(source: Any, target: Any) -> bool:
+    """Whether every value of the type `source` is also one of the type `target`."""
     return source == target or _Comparison().assignable(source, target)
 
 
 def needs_conversion(source: Any, target: Any) -> bool:
-    """Whether an assignable value's JSON is not the target's: a bool as an int, for example."""
-    if source == target or is_anything(target):
+    """Whether a value must be encoded again for the type that it feeds: a bool as an int, say.
+
+    A parameter declared Any takes the JSON as it is, and any type may read a result declared Any.
+    """
+    have, wanted = members(source), members(target)
+    if Any in (*have, *wanted):
         return False
-    wanted = list(mentioned(target))
-    return any(
-        cls not in wanted
-        and isinstance(cls, type)
-        and (issubclass(cls, bool | datetime | msgspec.Struct) or is_pydantic_model(cls))
-        for cls in mentioned(source)
-    )
+    return without_none(source) not in ([], without_none(target))
 
 
 def element_types(annotation: Any) -> tuple[Any, ...]:
-    """The types of what iterating gives: one, or for a fixed tuple one for each place."""
+    """Return the types of a collection's items: one, or for a fixed tuple one for each place."""
     annotation = bare(annotation)
     if hasattr(annotation, "_fields"):
         return tuple(field_types(annotation).values())
     arguments = get_args(annotation)
-    if class_of(annotation) is tuple and not _is_open_tuple(annotation):
+    if class_of(annotation) is tuple and not is_open_tuple(annotation):
         return arguments
     return arguments[:1] or (Any,)
-
-
-def _is_open_tuple(annotation: Any) -> bool:
-    return annotation is tuple or get_args(annotation)[-1:] == (...,)
 
 
 class _Comparison:
@@ -101,6 +94,8 @@ class _Comparison:
             return self._typed_dicts(source, target)
         if want is float and issubclass(have, int):
             return True
+        if model_origin(want) is not want:
+            return self._generic_models(have, want)
         if not issubclass(have, want):
             return False
         wanted = get_args(target)
@@ -120,18 +115,28 @@ class _Comparison:
             )
             bases = have.__dict__.get("__orig_bases__", have.__bases__)
             return any(self._into_class(substituted(base, variables), target) for base in bases)
-        given = get_args(source) or (Any,) * len(wanted)
-        covariant = [_is_covariant(want, position) for position in range(len(wanted))]
+        return self._arguments(want, get_args(source), wanted)
+
+    def _generic_models(self, have: type, want: Any) -> bool:
+        """pydantic makes a class of `Page[int]`, and keeps the arguments on it."""
+        origin = model_origin(want)
+        base: Any = next((cls for cls in have.__mro__ if model_origin(cls) is origin), None)
+        if base is None:
+            return False
+        given, wanted = (cls.__pydantic_generic_metadata__["args"] for cls in (base, want))
+        return self._arguments(origin, given, wanted)
+
+    def _arguments(self, cls: type, given: tuple[Any, ...], wanted: tuple[Any, ...]) -> bool:
         return all(
-            self.assignable(a, b) if varies else self._same(a, b)
-            for a, b, varies in zip(given, wanted, covariant, strict=False)
+            self.assignable(a, b) if _is_covariant(cls, position) else self._same(a, b)
+            for position, (a, b) in enumerate(zip(given, wanted, strict=False))
         )
 
     def _tuples(self, source: Any, target: Any) -> bool:
         given, wanted = element_types(source), element_types(target)
-        if _is_open_tuple(target):
+        if is_open_tuple(target):
             return all(self.assignable(element, wanted[0]) for element in given)
-        if _is_open_tuple(source):
+        if is_open_tuple(source):
             return given[0] is Any
         return len(given) == len(wanted) and all(map(self.assignable, given, wanted))
 

@@ -1,101 +1,98 @@
-"""Values to plain JSON and back, by declared type."""
+"""Values to JSON and back, by declared type."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
 
-from dagwire._gc import collector_paused
-from dagwire._values.custom import REGISTERED, Conversion, decode_custom
-from dagwire._values.encoders import EncoderBuilder, encoder_for_class
+from dagwire._values import form
+from dagwire._values.custom import REGISTERED, Conversion
+from dagwire._values.exact_copy import Traits
+from dagwire._values.form import Sending
+from dagwire._values.forms import ANY, FormBuilder
 from dagwire._values.mismatch import UnsupportedTypeError, ValueMismatchError
-from dagwire._values.restoring import restore
-from dagwire._values.types import members
+from dagwire._values.notes import plain_copy, without_notes
+from dagwire._values.scalars import WrittenNumber, converted
+from dagwire._values.types import Encoded, members, mentioned
 
-__all__ = ["Codec", "UnsupportedTypeError", "ValueMismatchError", "codec_for", "register_codec"]
+__all__ = [
+    "Codec",
+    "Encoded",
+    "UnsupportedTypeError",
+    "ValueMismatchError",
+    "codec_for",
+    "convert",
+    "register_codec",
+    "to_json",
+]
 
 T = TypeVar("T")
 
-MAX_VALUE_BYTES = 256 * 2**20
+_TEXT_DECODER = msgspec.json.Decoder(float_hook=WrittenNumber)
 
 
 class Codec:
+    """Encodes and decodes the values of one declared type."""
+
     def __init__(self, annotation: Any) -> None:
         self._type = annotation
-        builder = EncoderBuilder()
-        try:
-            msgspec.json.Decoder(annotation)  # Refuses unions that type_info describes happily.
-            self._encode = builder.build(msgspec.inspect.type_info(annotation))
-        except UnsupportedTypeError:
-            raise
-        except RecursionError:
-            raise UnsupportedTypeError(
-                "the alias refers to itself", "for any JSON, use Any"
-            ) from None
-        except (TypeError, NameError, ValueError) as error:
-            if isinstance(error, NameError) or "ForwardRef" in str(error):
-                fix = "import every name in it at run time; for any JSON, use Any"
-                raise UnsupportedTypeError(str(error), fix) from None
-            raise UnsupportedTypeError(str(error)) from None
-        self._shares_input = builder.shares_input
-        self._has_post_init = builder.has_post_init
-        self._has_constraints = builder.has_constraints
+        builder = FormBuilder()
+        self._form = builder.build(annotation)
+        self.traits = Traits(builder.has_key_order, builder.hides_changes)
 
-    def encode(self, value: object) -> Any:
-        """Plain JSON, or ValueMismatchError with the path to what does not fit."""
-        with collector_paused():
-            plain = self._encode(value, 0)
+    def encode(self, value: object, *, widens: bool = False) -> Any:
+        """Return JSON, with notes where it needs them, that `decode` turns back into `value`.
+
+        Raises ValueMismatchError, with the path, for a part that does not fit or would change.
+        """
+        encoded = self._form.encode(value, Sending(widens=widens), 0)
         try:
-            size = len(msgspec.json.encode(plain))
+            size = len(msgspec.json.encode(encoded))
         except UnicodeEncodeError:
-            raise ValueMismatchError("text with a lone surrogate cannot be stored") from None
-        if size > MAX_VALUE_BYTES:
-            raise ValueMismatchError(
-                f"{size >> 20} MiB of JSON is over the limit of {MAX_VALUE_BYTES >> 20} MiB; "
-                "write the data to storage and pass its path"
-            )
-        if self._has_constraints:
-            self.decode(plain)
-        return plain
+            raise _surrogate_in(plain_copy(encoded)) from None
+        if size > form.MAX_VALUE_BYTES:
+            raise form.too_large()
+        return encoded
 
-    def decode(self, plain: Any, *, strict: bool = True) -> Any:
+    def decode(self, encoded: Any) -> Any:
+        """Return a new value from what `encode` gave, or from plain JSON that came from outside."""
         try:
-            if self._shares_input and isinstance(plain, list | dict):
-                plain = msgspec.to_builtins(plain)
-            with collector_paused():
-                value = msgspec.convert(
-                    plain, self._type, strict=strict, str_keys=True, dec_hook=decode_custom
-                )
-        except (msgspec.ValidationError, RecursionError) as error:
-            what = str(error).replace(" - at ", " at ")
-            raise ValueMismatchError(what[:1].lower() + what[1:]) from None
-        if self._has_post_init:
-            restore(value, plain, lambda annotation, stored: codec_for(annotation).decode(stored))
-        return value
+            return self._form.decode(encoded)
+        except RecursionError:
+            raise ValueMismatchError("it is nested too deeply") from None
 
     def from_text(self, text: str) -> Any:
-        """A Variable or a command-line value: the text itself if the type takes that, else JSON."""
+        """Read a Variable or a command-line value: as text if the type takes it, else as JSON."""
         with suppress(ValueMismatchError):
             return self.decode(text)
         # Lax decoding reads "True", but it would also take a number for a date.
         if all(kind in (bool, int, float, type(None)) for kind in members(self._type)):
-            return self.decode(text.strip(), strict=False)
+            return converted(text.strip(), self._type, strict=False)
         try:
-            plain = msgspec.json.decode(text)
+            plain = plain_copy(_TEXT_DECODER.decode(text))
         except (msgspec.DecodeError, RecursionError, UnicodeError):
             plain = text
         return self.decode(plain)
 
 
-_codecs: dict[Hashable, Codec] = {}
+def _surrogate_in(plain: Any) -> ValueMismatchError:
+    parts = enumerate(plain) if isinstance(plain, list) else ()
+    for key, part in plain.items() if isinstance(plain, dict) else parts:
+        try:
+            msgspec.json.encode(part)
+        except UnicodeEncodeError:
+            return _surrogate_in(part).inside(f"[{key!r}]")
+    return ValueMismatchError("text with a lone surrogate cannot be stored")
+
+
+_codecs: dict[Any, Codec] = {}
 
 
 def codec_for(annotation: Any) -> Codec:
-    """Raises UnsupportedTypeError, saying why."""
+    """Return the Codec of a type. Raises UnsupportedTypeError, saying why there is none."""
     try:
         codec = _codecs.get(annotation)
     except TypeError:  # Annotated with something unhashable.
@@ -105,13 +102,26 @@ def codec_for(annotation: Any) -> Codec:
     return codec
 
 
+def to_json(value: object, annotation: Any = Any) -> Any:
+    """Return a value as plain JSON with no notes, for a reader that is not dagwire."""
+    return without_notes(codec_for(annotation).encode(value))
+
+
+def convert(encoded: Any, source: Any, target: Any) -> Any:
+    """Return a value that was encoded as `source`, encoded as the wider type `target`."""
+    value = codec_for(source).decode(encoded)
+    try:
+        return codec_for(target).encode(value, widens=True)
+    except ValueMismatchError:
+        if Any not in mentioned(source):
+            raise
+    return encoded  # Where the sender declared Any, the JSON is for the receiver's type to read.
+
+
 def register_codec(cls: type[T], encode: Callable[[T], Any], decode: Callable[[Any], T]) -> None:
     """Let `cls` cross edges: `encode` gives any supported value, and `decode` gets it as JSON."""
     if not isinstance(msgspec.inspect.type_info(cls), msgspec.inspect.CustomType):
         raise TypeError(f"{cls.__name__} already has a JSON form, which a codec cannot replace")
-    frame = sys._getframe(1)
-    while frame.f_back and frame.f_code.co_name != "<module>":
-        frame = frame.f_back
-    REGISTERED[cls] = Conversion(encode, decode, frame.f_globals.get("__name__"))
+    REGISTERED[cls] = Conversion(encode, decode)
     _codecs.clear()
-    encoder_for_class.cache_clear()
+    ANY.forget_classes()

@@ -1,156 +1,225 @@
-"""Checking and encoding values that hold others, given encoders for what they hold."""
+"""The forms of lists, tuples, sets and dicts, given the forms of what they hold."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Collection, Iterable, Mapping, Sequence, ValuesView
 from collections.abc import Set as AbstractSet
+from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 import msgspec
 
-from dagwire._values.mismatch import ValueMismatchError, expected
-from dagwire._values.scalars import Encoder, encode_bool, encode_str
+from dagwire._values.form import MAX_DEPTH as MAX_DEPTH
+from dagwire._values.form import Form, Sending, deeper
+from dagwire._values.mismatch import LimitError, ValueMismatchError, expected, expected_json
+from dagwire._values.notes import NOTE_KEY, Note, split_note, with_note, without_notes
+from dagwire._values.sameness import is_same
+from dagwire._values.scalars import STR
 
-MAX_DEPTH = 100
-"""Airflow's own validation of JSON gives up not far above this."""
+SEQUENCE_CLASSES: dict[str, type] = {c.__name__: c for c in (list, tuple, set, frozenset, deque)}
+_DICT_CLASSES: dict[str, type] = {"OrderedDict": OrderedDict, "Counter": Counter}
+_DEFAULT_FACTORIES: dict[str, type] = {c.__name__: c for c in (list, set, dict, int, float, str)}
 
 
-def deeper(depth: int) -> int:
-    if depth >= MAX_DEPTH:
-        raise ValueMismatchError(f"it contains itself, or is nested over {MAX_DEPTH} levels deep")
-    return depth + 1
-
-
-def items_of(values: Iterable[Any], encode: Encoder, depth: int) -> list[Any]:
+def _encode_items(values: Any, forms: Iterable[Form], sending: Sending, depth: int) -> list[Any]:
     depth = deeper(depth)
-    plain: list[Any] = []
+    sending.spend(2 * len(values))
+    encoded: list[Any] = []
     try:
-        for value in values:
-            plain.append(encode(value, depth))
+        for value, form in zip(values, forms, strict=False):
+            encoded.append(form.encode(value, sending, depth))
     except ValueMismatchError as error:
-        error.steps.append(f"[{len(plain)}]")
-        raise
-    return plain
+        raise error.inside(f"[{len(encoded)}]") from None
+    return encoded
 
 
-def in_stable_order(plain: list[Any]) -> list[Any]:
-    """A set's items, in an order that does not depend on the hash seed."""
+def _decode_items(items: Any, forms: Iterable[Form]) -> list[Any]:
+    if type(items) is not list:
+        raise expected_json("array", items)
+    values: list[Any] = []
     try:
-        return sorted(plain)
+        for item, form in zip(items, forms, strict=False):
+            values.append(item if type(item) is form.reads_as_is else form.decode(item))
+    except ValueMismatchError as error:
+        raise error.inside(f"[{len(values)}]") from None
+    return values
+
+
+def in_stable_order(encoded: list[Any]) -> list[Any]:
+    """Return a set's items in an order that does not depend on the hash seed."""
+    try:
+        return sorted(encoded)
     except TypeError:
-        return sorted(plain, key=msgspec.json.encode)
+        return sorted(encoded, key=msgspec.json.encode)
 
 
-def sequence_encoder(name: str, item: Encoder, accepted: tuple[type[Any], ...]) -> Encoder:
-    def encode(value: Any, depth: int) -> Any:
-        if not isinstance(value, accepted) or isinstance(value, str | bytes):
-            raise expected(name, value)
-        plain = items_of(value, item, depth)
-        return in_stable_order(plain) if isinstance(value, AbstractSet) else plain
+class SequenceForm(Form):
+    """Any number of items of one type. `declared` is a class such as `list` or `Sequence`."""
 
-    return encode
+    json_kinds = (list,)
+
+    def __init__(self, declared: Any, item: Form) -> None:
+        self._declared, self._item = declared, item
+        self.is_abstract = declared not in SEQUENCE_CLASSES.values()
+        self._cls = declared
+        if self.is_abstract:
+            self._cls = set if issubclass(declared, AbstractSet) else list
+        self.name = "set" if self._cls is frozenset else self._cls.__name__
+        accepted: dict[str, tuple[type, ...]] = {
+            "list": (list, Sequence, AbstractSet, ValuesView),
+            "set": (set, frozenset, AbstractSet),
+        }
+        self._accepted = accepted.get(self.name, (declared,))
+        self.classes = (declared,)
+
+    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
+        if not isinstance(value, self._accepted) or isinstance(value, str | bytes):
+            raise expected(self.name, value)
+        encoded = _encode_items(value, repeat(self._item), sending, depth)
+        cls = type(value)
+        if cls is list:
+            return encoded
+        if isinstance(value, AbstractSet):
+            encoded = in_stable_order(encoded)
+        if self.is_abstract and cls is not self._cls and cls in SEQUENCE_CLASSES.values():
+            return with_note(encoded, {"container": cls.__name__})
+        return encoded
+
+    def decode(self, encoded: Any) -> Any:
+        items, note = split_note(encoded)
+        values = _decode_items(items, repeat(self._item))
+        cls = SEQUENCE_CLASSES.get(note.get("container", ""), self._cls)
+        try:
+            cls = cls if issubclass(cls, self._declared) else self._cls
+            return values if cls is list else cls(values)
+        except TypeError:
+            raise ValueMismatchError("a set cannot hold these items: they have no hash") from None
 
 
-def tuple_encoder(name: str, cls: type, items: Sequence[Encoder]) -> Encoder:
-    def encode(value: Any, depth: int) -> Any:
-        if not isinstance(value, cls) or not isinstance(value, tuple):
-            raise expected(name, value)
-        if len(value) != len(items):
-            raise ValueMismatchError(f"expected {len(items)} items, got {len(value)}")
-        return items_of(zip(items, value, strict=True), lambda pair, d: pair[0](pair[1], d), depth)
+class TupleForm(Form):
+    """A tuple with one type for each place."""
 
-    return encode
+    name, classes, json_kinds = "tuple", (tuple,), (list,)
+
+    def __init__(self, items: Sequence[Form]) -> None:
+        self._items = items
+
+    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
+        if not isinstance(value, tuple):
+            raise expected("tuple", value)
+        return _encode_items(self._of_right_length(value), self._items, sending, depth)
+
+    def decode(self, encoded: Any) -> Any:
+        items = split_note(encoded)[0]
+        values = _decode_items(items, self._items)
+        self._of_right_length(items)
+        return tuple(values)
+
+    def _of_right_length(self, items: Collection[Any]) -> Collection[Any]:
+        if len(items) != len(self._items):
+            message = f"expected {len(self._items)} items, got {len(items)}"
+            raise ValueMismatchError(message, wrong_type=True)
+        return items
 
 
-def dict_encoder(key: Encoder, item: Encoder) -> Encoder:
-    def encode(value: Any, depth: int) -> Any:
+class DictForm(Form):
+    """A mapping. A TypedDict is one whose `fields` have forms of their own."""
+
+    name, classes, json_kinds = "dict", (dict, Mapping), (dict,)
+
+    def __init__(self, key: Form, item: Form, typed_dict: Any = None) -> None:
+        self._key, self._item = key, item
+        self.fields: dict[str, Form] = {}
+        self.required: Sequence[str] = ()
+        if typed_dict:
+            self.name = typed_dict.__name__
+
+    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
         if type(value) is not dict and not isinstance(value, Mapping):
-            raise expected("dict", value)
-        depth = deeper(depth)
-        plain = {}
-        for name, inner in value.items():
+            raise expected(self.name, value)
+        for name in self.required:
+            if name not in value:
+                raise ValueMismatchError(f"{self.name} needs the key {name!r}", wrong_type=True)
+        depth, fields, item = deeper(depth), self.fields, self._item
+        takes_text = self._key is STR or self._key.name == "Any"
+        encoded: dict[str, Any] = {}
+        exact_keys: dict[str, Any] = {}
+        for key, inner in value.items():
+            is_text = takes_text and type(key) is str
+            text = key if is_text else self._key_text(key, exact_keys, sending, depth)
             try:
-                text = key(name, depth)
-                if type(text) is not str:
-                    text = _key_text(text, name)
+                encoded[text] = fields.get(text, item).encode(inner, sending, depth)
             except ValueMismatchError as error:
-                raise ValueMismatchError(f"a dict key does not fit: {error}") from None
-            try:
-                plain[text] = item(inner, depth)
-            except ValueMismatchError as error:
-                error.steps.append(f"[{name!r}]")
-                raise
-        if len(plain) < len(value):
+                raise error.inside(f".{key}" if text in fields else f"[{key!r}]") from None
+        sending.spend(sum(map(len, encoded)) + 4 * len(encoded))
+        if len(encoded) < len(value):
             raise ValueMismatchError("two keys of this dict are the same as JSON text")
-        return plain
+        if NOTE_KEY in encoded:
+            raise ValueMismatchError(f"the key {NOTE_KEY!r} is reserved for dagwire")
+        if exact_keys:
+            encoded = with_note(encoded, {"keys": exact_keys})
+        return encoded if type(value) is dict else with_note(encoded, _dict_class_note(value))
 
-    return encode
-
-
-def _key_text(plain: object, key: object) -> str:
-    if type(plain) not in (int, float):
-        raise expected("text or a number", key)
-    return repr(plain)
-
-
-def record_encoder(cls: type, fields: Sequence[tuple[str, str, Encoder]]) -> Encoder:
-    """`fields` gives each attribute, its JSON name and its encoder."""
-    unset = msgspec.UNSET
-    # Text and flags need no more than a look at their class, which saves a call for each.
-    as_is: dict[Encoder, type] = {encode_str: str, encode_bool: bool}
-    steps = [(*field, as_is.get(field[2])) for field in fields]
-
-    def encode(value: Any, depth: int) -> Any:
-        if not isinstance(value, cls):
-            raise expected(cls.__name__, value)
-        depth = deeper(depth)
-        plain = {}
+    def _key_text(self, key: Any, exact_keys: dict[str, Any], sending: Sending, depth: int) -> str:
+        """Return a key as text. If that would read back as another key, add it to `exact_keys`."""
         try:
-            for attribute, name, field, ready in steps:
-                inner = getattr(value, attribute, unset)
-                if type(inner) is ready:
-                    plain[name] = inner
-                elif inner is not unset:
-                    plain[name] = field(inner, depth)
-        except ValueMismatchError as error:
-            error.steps.append(f".{attribute}")
+            encoded = self._key.encode(key, sending, depth)
+            plain = without_notes(encoded)
+            if type(plain) not in (str, int, float):
+                raise expected("text or a number", key)
+            text = plain if type(plain) is str else repr(plain)
+            if plain is not encoded or not is_same(self._key.decode(plain), self._key_from(text)):
+                exact_keys[text] = encoded
+            return text
+        except LimitError:
             raise
-        return plain
+        except ValueMismatchError as error:
+            message = f"a dict key does not fit: {error}"
+            raise ValueMismatchError(message, wrong_type=error.wrong_type) from None
 
-    return encode
-
-
-def typed_dict_encoder(
-    name: str, fields: Mapping[str, Encoder], required: Sequence[str]
-) -> Encoder:
-    def encode(value: Any, depth: int) -> Any:
-        if not isinstance(value, dict):
-            raise expected(name, value)
-        for key in required:
-            if key not in value:
-                raise ValueMismatchError(f"{name} needs the key {key!r}")
-        depth = deeper(depth)
-        plain = {}
+    def _key_from(self, text: str) -> Any:
         try:
-            for key, inner in value.items():
-                if key in fields:
-                    plain[key] = fields[key](inner, depth)
-        except ValueMismatchError as error:
-            error.steps.append(f".{key}")
+            return self._key.decode(text)
+        except ValueMismatchError:
+            with suppress(msgspec.MsgspecError, ValueMismatchError):
+                return self._key.decode(msgspec.json.decode(text, type=int | float))
             raise
-        return plain
 
-    return encode
-
-
-def union_encoder(name: str, members: Sequence[Encoder]) -> Encoder:
-    def encode(value: Any, depth: int) -> Any:
-        for member in members:
+    def decode(self, encoded: Any) -> Any:
+        plain, note = split_note(encoded)
+        if type(plain) is not dict:
+            raise expected_json("object", plain)
+        for name in self.required:
+            if name not in plain:
+                raise ValueMismatchError(f"object missing required field `{name}`")
+        fields, item, exact_keys = self.fields, self._item, note.get("keys", ())
+        takes_text = self._key is STR or self._key.name == "Any"
+        values = {}
+        for text, inner in plain.items():
+            form = fields.get(text, item)
             try:
-                return member(value, depth)
+                if text in exact_keys and self._key is not STR:
+                    key = self._key.decode(exact_keys[text])
+                else:
+                    key = text if takes_text else self._key_from(text)
+                values[key] = inner if type(inner) is form.reads_as_is else form.decode(inner)
             except ValueMismatchError as error:
-                if error.steps or not error.wrong_type:  # The right member, and a bad value.
-                    raise
-        raise expected(name, value)
+                # Stored JSON may be a Variable's, so its keys are not quoted.
+                raise error.inside(f".{text}" if text in fields else "[...]") from None
+        return _in_dict_class(values, note) if note else values
 
-    return encode
+
+def _dict_class_note(value: Any) -> Note:
+    if type(value) in _DICT_CLASSES.values():
+        return {"container": type(value).__name__}
+    if type(value) is defaultdict and value.default_factory in _DEFAULT_FACTORIES.values():
+        return {"default": value.default_factory.__name__}  # type: ignore[union-attr]
+    return {}
+
+
+def _in_dict_class(values: dict[Any, Any], note: Note) -> Any:
+    if "default" in note:
+        return defaultdict(_DEFAULT_FACTORIES[note["default"]], values)
+    return _DICT_CLASSES.get(note.get("container", ""), dict)(values)

@@ -1,42 +1,105 @@
-"""Classes that msgspec does not know: paths, pydantic models and registered ones."""
+"""The forms of enums, and of classes that bring their own way to and from JSON."""
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from enum import Enum
 from typing import Any
 
 from msgspec import Struct
 
-from dagwire._values.types import class_of, is_pydantic_model
+from dagwire._values.form import READING_BACK, Form, Sending, deeper
+from dagwire._values.mismatch import ValueMismatchError, refusal
+from dagwire._values.notes import plain_copy, without_notes
+from dagwire._values.scalars import converted, instance_of
+from dagwire._values.types import type_name
 
 
 class Conversion(Struct, frozen=True):
+    """`encode` gives any supported value, and `decode` gets that value as plain JSON."""
+
     encode: Callable[[Any], Any]
     decode: Callable[[Any], Any]
-    module: str | None = None
-    """The module whose import called `register_codec`."""
 
 
 REGISTERED: dict[type, Conversion] = {}
+"""What users have given to `register_codec`."""
+
+STORED_TYPES: list[Callable[[Any], Conversion | None]] = []
+"""Finders for types whose values are written to a store, and cross an edge as a reference.
+
+Each is asked about an annotation as it is written, `Annotated` included, and about the class of a
+value that has no declared type. A codec in REGISTERED wins. See StoredForm.
+"""
 
 
-def conversion_for(cls: Any) -> Conversion | None:
-    cls = class_of(cls)
-    if cls in REGISTERED:
-        return REGISTERED[cls]
-    if is_pydantic_model(cls):
-        from dagwire._values import pydantic_models
+class ConvertedForm(Form):
+    """A class with a Conversion. The sender proves that the two functions give the value back."""
 
-        return Conversion(partial(pydantic_models.dump, cls), partial(pydantic_models.load, cls))
-    # Not imported here: a task that has no paths should not wait for pathlib.
-    pathlib = sys.modules.get("pathlib")
-    if pathlib and isinstance(cls, type) and issubclass(cls, pathlib.PurePath):
-        return Conversion(str, cls)
-    return None
+    def __init__(self, cls: Any, conversion: Conversion, any_form: Form) -> None:
+        self.name, self.classes = type_name(cls), (cls,)
+        self._conversion, self._any = conversion, any_form
+
+    def _converted(self, value: Any, sending: Sending, depth: int) -> Any:
+        simpler = self._conversion.encode(instance_of(self.classes, self.name, value))
+        return without_notes(self._any.encode(simpler, sending, deeper(depth)))
+
+    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
+        plain = self._converted(value, sending, depth)
+        sending.prove(self, plain, value)
+        return plain
+
+    def decode(self, encoded: Any) -> Any:
+        plain = self._any.decode(plain_copy(encoded))
+        try:
+            return self._conversion.decode(plain)
+        except (ValueError, TypeError) as error:
+            raise refusal(error) from None
 
 
-def decode_custom(cls: Any, plain: Any) -> Any:
-    conversion = conversion_for(cls)
-    return plain if conversion is None else conversion.decode(plain)
+class StoredForm(ConvertedForm):
+    """A class whose Conversion writes to a store. A value is written once, and never read back."""
+
+    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
+        instance_of(self.classes, self.name, value)
+        if id(value) not in sending.written:
+            sending.written[id(value)] = value, self._converted(value, sending, depth)
+        return sending.written[id(value)][1]
+
+    def decode(self, encoded: Any) -> Any:
+        if sending := READING_BACK.get():
+            plain = without_notes(encoded)
+            for value, reference in sending.written.values():
+                if reference == plain:
+                    return value
+        return super().decode(encoded)
+
+
+class EnumForm(Form):
+    """An Enum, stored as its value."""
+
+    def __init__(self, cls: type[Enum], any_form: Form) -> None:
+        self.name, self.classes = cls.__name__, (cls,)
+        self._cls, self._any = cls, any_form
+        kinds = {type(member.value) for member in cls}
+        self._is_simple = kinds in ({str}, {int})
+        if self._is_simple:
+            self.json_kinds = tuple(kinds)
+
+    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
+        member = instance_of(self._cls, self.name, value)
+        plain = without_notes(self._any.encode(member.value, sending, depth))
+        if not self._is_simple:
+            sending.prove(self, plain, member)
+        return plain
+
+    def decode(self, encoded: Any) -> Any:
+        plain = without_notes(encoded)
+        if self._is_simple:
+            return converted(plain, self._cls)
+        for member in self._cls:
+            with suppress(ValueMismatchError):
+                if without_notes(self._any.encode(member.value, Sending(), 0)) == plain:
+                    return member
+        raise ValueMismatchError(f"no member of {self.name} has this value")

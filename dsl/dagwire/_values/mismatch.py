@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Self
+
+_JSON_NAMES = {dict: "object", list: "array", type(None): "null"}
+
 
 class ValueMismatchError(ValueError):
     """Reads "<what is wrong> at <path into the value>". It never quotes the value's text."""
@@ -20,15 +24,43 @@ class ValueMismatchError(ValueError):
         return f"{self.what} at `${path if len(path) <= 200 else path[:200] + '...'}`"
 
     def about(self, subject: str) -> ValueMismatchError:
+        """Return the same error, with `subject` in front of its message."""
         return ValueMismatchError(f"{subject}: {self}")
+
+    def inside(self, step: str) -> Self:
+        """Add the step that leads to the bad part, such as `[3]` or `.amount`."""
+        self.steps.append(step)
+        return self
+
+
+class LimitError(ValueMismatchError):
+    """The value is too large or too deep, so no other way to encode it is worth trying."""
 
 
 class UnsupportedTypeError(TypeError):
+    """Values of a declared type cannot cross an edge. `fix` says what to declare instead."""
+
     def __init__(self, why: str, fix: str = "declare a type that JSON can hold") -> None:
         super().__init__(why)
         self.fix = fix
 
 
 def expected(name: str, value: object) -> ValueMismatchError:
+    """Return the error for a value that is not of the type `name`."""
     got = "None" if value is None else type(value).__name__
     return ValueMismatchError(f"expected {name}, got {got}", wrong_type=True)
+
+
+def expected_json(name: str, plain: object) -> ValueMismatchError:
+    """Return the error for stored JSON of the wrong kind, in the words that msgspec uses."""
+    kind = float if isinstance(plain, float) else type(plain)
+    got = _JSON_NAMES.get(kind, kind.__name__)
+    return ValueMismatchError(f"expected `{name}`, got `{got}`", wrong_type=True)
+
+
+def refusal(error: Exception) -> ValueMismatchError:
+    """Return a validator's or a library's own refusal as a ValueMismatchError."""
+    if isinstance(error, ValueMismatchError):
+        return error
+    what = str(error).replace(" - at ", " at ")
+    return ValueMismatchError(what[:1].lower() + what[1:])

@@ -1,107 +1,201 @@
-"""Checking and encoding values that hold no others."""
+"""The forms of values that hold no others."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from math import isfinite
-from typing import Any, TypeAlias
+from typing import Any, Literal
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from msgspec import ValidationError, convert, to_builtins
-from msgspec import inspect as info
 
-from dagwire._values.mismatch import ValueMismatchError, expected
-
-Encoder: TypeAlias = Callable[[Any, int], Any]
-"""Takes a value and its depth of nesting, and gives plain JSON."""
+from dagwire._values.form import Form, Sending
+from dagwire._values.mismatch import ValueMismatchError, expected, expected_json, refusal
+from dagwire._values.notes import split_note, with_note
+from dagwire._values.sameness import zone_name
+from dagwire._values.types import type_name
 
 # What msgpack, and so Airflow's supervisor, can carry.
-_MIN_INT, _MAX_INT = -(2**63), 2**64 - 1
+MIN_INT, MAX_INT = -(2**63), 2**64 - 1
+
+
+class WrittenNumber(float):
+    """A number from JSON text. It keeps its digits, in case a Decimal is wanted."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
 
 
 def from_numpy(value: Any) -> Any:
-    """A numpy scalar as the Python one; anything else as it is."""
+    """Return a numpy scalar as the Python one, and anything else as it is."""
     if type(value).__module__ != "numpy" or type(value).__name__ == "ndarray":
         return value
     kind = getattr(getattr(value, "dtype", None), "kind", None)
     if kind in ("m", "M") and value.item() is None:
         raise ValueMismatchError("NaT cannot be stored as JSON")
     if kind in ("m", "M") and isinstance(value.item(), int):  # Nanoseconds come out as an int.
-        value = value.astype(f"{kind}8[us]")
+        rounded = value.astype(f"{kind}8[us]")
+        if rounded != value:
+            raise _has_nanoseconds()
+        value = rounded
     return value.item() if kind else value
 
 
 def instance_of(cls: Any, name: str, value: Any) -> Any:
+    """Return `value`, or the Python scalar for a numpy one, if it is an instance of `cls`."""
     value = from_numpy(value)
     if not isinstance(value, cls):
         raise expected(name, value)
     return value
 
 
-def encode_none(value: Any, depth: int) -> None:
-    if value is not None:
-        raise expected("None", value)
+def converted(plain: Any, annotation: Any, *, strict: bool = True) -> Any:
+    """Return what msgspec makes of one JSON value."""
+    try:
+        return convert(
+            float(plain) if type(plain) is WrittenNumber else plain, annotation, strict=strict
+        )
+    except ValidationError as error:
+        raise refusal(error) from None
 
 
-def encode_bool(value: Any, depth: int) -> Any:
-    return value if value is True or value is False else instance_of(bool, "bool", value)
+class Scalar(Form):
+    """A type that msgspec reads from one JSON scalar, and that `write` turns into one."""
+
+    def __init__(self, cls: type, json_kind: type, write: Callable[[Any], Any]) -> None:
+        self.name, self.classes, self.json_kinds = type_name(cls), (cls,), (json_kind,)
+        self.reads_as_is = cls if cls is json_kind else None
+        self._cls, self._write = cls, write
+
+    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
+        if type(value) is not self._cls:
+            value = instance_of(self.classes, self.name, value)
+        return self._write(value)
+
+    def decode(self, encoded: Any) -> Any:
+        return converted(split_note(encoded)[0], self._cls)
 
 
-def encode_int(value: Any, depth: int) -> Any:
-    if type(value) is not int:
-        value = int(instance_of(int, "int", value))
-    if _MIN_INT <= value <= _MAX_INT:
+class _Int(Scalar):
+    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
+        if type(value) is not int:
+            value = int(instance_of(int, "int", value))
+        if MIN_INT <= value <= MAX_INT:
+            return value
+        raise ValueMismatchError("an integer beyond 64 bits cannot be stored as JSON")
+
+
+class _Float(Scalar):
+    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
+        if type(value) is not float:
+            number = instance_of((float, int), "float", value)
+            value = float(INT.encode(number, sending, depth) if isinstance(number, int) else number)
+            if isinstance(number, int) and value != number:
+                raise ValueMismatchError("this integer has too many digits for a float")
+        if isfinite(value):
+            return value
+        raise _not_finite(value != value)
+
+    def decode(self, encoded: Any) -> Any:
+        plain = split_note(encoded)[0]
+        if isinstance(plain, bool) or not isinstance(plain, int | float):
+            raise expected_json("float", plain)
+        try:
+            return float(plain)  # jsonb returns a large float as an integer of any size.
+        except OverflowError:
+            raise ValueMismatchError("number out of range") from None
+
+
+class _Text(Scalar):
+    """Text, or bytes as base64: the scalars that can be large."""
+
+    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
+        if type(value) is not self._cls:
+            accepted = str if self._cls is str else (bytes, bytearray)
+            value = instance_of(accepted, self.name, value)
+        sending.spend(len(value))
+        return self._write(value)
+
+
+class _Datetime(Scalar):
+    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
+        if type(value) is datetime and value.tzinfo in (None, UTC):
+            return to_builtins(value)
+        value = instance_of(datetime, "datetime", value)
+        if value != value:  # pandas.NaT
+            raise expected("datetime", value)
+        if getattr(value, "nanosecond", 0):
+            raise _has_nanoseconds()
+        offset = value.utcoffset()
+        zone = None if offset is None else timezone(offset)
+        moment = datetime.combine(datetime.date(value), datetime.time(value), zone)
+        # RFC 3339 offsets stop at minutes, and rounding one would move the instant.
+        text = to_builtins(moment.astimezone(UTC) if offset and offset.seconds % 60 else moment)
+        name = zone_name(value)
+        return with_note(text, {"zone": name}) if name else text
+
+    def decode(self, encoded: Any) -> Any:
+        text, note = split_note(encoded)
+        moment = converted(text, datetime)
+        if "zone" not in note:
+            return moment
+        zone = ZoneInfo(note["zone"])
+        # This keeps a time of day that the zone skips, which `astimezone` would move.
+        for local in (moment.replace(tzinfo=zone), moment.replace(tzinfo=zone, fold=1)):
+            if local.utcoffset() == moment.utcoffset():
+                return local
+        return moment.astimezone(zone)
+
+
+class _Date(Scalar):
+    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
+        value = instance_of(date, "date", value)
+        if value != value:  # pandas.NaT
+            raise expected("date", value)
+        if isinstance(value, datetime) and not sending.widens:
+            message = "expected date, got a datetime, which would lose its time; call .date() on it"
+            raise ValueMismatchError(message, wrong_type=True)
+        return date.isoformat(value)
+
+
+class _Decimal(Scalar):
+    def decode(self, encoded: Any) -> Any:
+        return super().decode(encoded.text if type(encoded) is WrittenNumber else encoded)
+
+
+class LiteralForm(Form):
+    """A `Literal` of text, integers, booleans and None."""
+
+    def __init__(self, values: Sequence[object]) -> None:
+        self.name = " | ".join(map(repr, values))
+        self.classes = self.json_kinds = tuple({type(value): None for value in values})
+        self._values = values
+        self._allowed = {(type(value), value) for value in values}
+
+    def _allows(self, value: object) -> bool:
+        return isinstance(value, int | str | None) and (type(value), value) in self._allowed
+
+    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
+        value = from_numpy(value)
+        if not self._allows(value):
+            raise expected(f"one of {', '.join(map(repr, self._values))}", value)
         return value
-    raise ValueMismatchError("an integer beyond 64 bits cannot be stored as JSON")
 
-
-def encode_float(value: Any, depth: int) -> Any:
-    if type(value) is not float:
-        value = instance_of((float, int), "float", value)
-        value = float(encode_int(value, depth) if isinstance(value, int) else value)
-    if isfinite(value):
-        return value
-    raise _not_finite(value != value)
-
-
-def encode_str(value: Any, depth: int) -> Any:
-    return value if type(value) is str else str.__str__(instance_of(str, "str", value))
-
-
-def _encode_bytes(value: Any, depth: int) -> Any:
-    return to_builtins(bytes(instance_of((bytes, bytearray), "bytes", value)))
-
-
-def _encode_datetime(value: Any, depth: int) -> Any:
-    if type(value) is datetime and value.tzinfo in (None, UTC):
-        return to_builtins(value)
-    value = instance_of(datetime, "datetime", value)
-    if value != value:  # pandas.NaT
-        raise expected("datetime", value)
-    offset = value.utcoffset()
-    zone = None if offset is None else timezone(offset)
-    plain = datetime.combine(datetime.date(value), datetime.time(value), zone)
-    # RFC 3339 offsets stop at minutes, and rounding one would move the instant.
-    return to_builtins(plain.astimezone(UTC) if offset and offset.seconds % 60 else plain)
-
-
-def _encode_date(value: Any, depth: int) -> Any:
-    value = instance_of(date, "date", value)
-    if value != value:  # pandas.NaT
-        raise expected("date", value)
-    return date.isoformat(value)
-
-
-def _encode_time(value: Any, depth: int) -> Any:
-    return time.isoformat(instance_of(time, "time", value))
+    def decode(self, encoded: Any) -> Any:
+        plain = split_note(encoded)[0]
+        if self._allows(plain):
+            return plain
+        converted(plain, Literal[tuple(self._values)])  # It words the refusal best.
+        raise expected_json(self.name, plain)
 
 
 def as_duration(value: object) -> timedelta | None:
-    """A plain timedelta from one of any subclass, or from ISO-8601 text. Otherwise None."""
+    """Return a plain timedelta for one of any subclass, or for ISO-8601 text. Otherwise None."""
     if isinstance(value, str):
         weeks = re.fullmatch(r"P([0-9]{1,6})W", value)  # ISO 8601, but unknown to msgspec.
         with suppress(ValueError, ValidationError):  # Not a ValueError in older msgspec.
@@ -109,37 +203,55 @@ def as_duration(value: object) -> timedelta | None:
     return timedelta.__add__(timedelta(0), value) if isinstance(value, timedelta) else None
 
 
-def _encode_timedelta(value: Any, depth: int) -> Any:
-    return to_builtins(as_duration(instance_of(timedelta, "timedelta", value)))
+def _duration_text(value: timedelta) -> Any:
+    if getattr(value, "nanoseconds", 0):
+        raise _has_nanoseconds()
+    return to_builtins(as_duration(value))
 
 
-def _encode_decimal(value: Any, depth: int) -> Any:
-    if not instance_of(Decimal, "Decimal", value).is_finite():
+def _time_text(value: time) -> str:
+    if value.tzinfo and value.utcoffset() is None:
+        raise ValueMismatchError("a time with no date can keep an offset, but not a named zone")
+    return time.isoformat(value)
+
+
+def _decimal_text(value: Decimal) -> str:
+    if not value.is_finite():
         raise _not_finite(value.is_nan())
     return str(value)
 
 
-def _encode_uuid(value: Any, depth: int) -> Any:
-    return str(instance_of(UUID, "UUID", value))
+def _base64(value: bytes | bytearray) -> Any:
+    return to_builtins(bytes(value))
 
 
 def _not_finite(is_nan: bool) -> ValueMismatchError:
     return ValueMismatchError(f"{'NaN' if is_nan else 'infinity'} cannot be stored as JSON")
 
 
+def _has_nanoseconds() -> ValueMismatchError:
+    return ValueMismatchError("nanoseconds would be lost; round the value to microseconds")
+
+
+NONE = Scalar(type(None), type(None), lambda value: None)
+INT, FLOAT, STR = _Int(int, int, int), _Float(float, float, float), _Text(str, str, str.__str__)
+
 # A subclass comes before its base: a bool is an int, and a datetime is a date.
-SCALARS: tuple[tuple[type, type, Encoder], ...] = (
-    (type(None), info.NoneType, encode_none),
-    (bool, info.BoolType, encode_bool),
-    (int, info.IntType, encode_int),
-    (float, info.FloatType, encode_float),
-    (str, info.StrType, encode_str),
-    (bytes, info.BytesType, _encode_bytes),
-    (bytearray, info.ByteArrayType, _encode_bytes),
-    (datetime, info.DateTimeType, _encode_datetime),
-    (date, info.DateType, _encode_date),
-    (time, info.TimeType, _encode_time),
-    (timedelta, info.TimeDeltaType, _encode_timedelta),
-    (Decimal, info.DecimalType, _encode_decimal),
-    (UUID, info.UUIDType, _encode_uuid),
-)
+SCALARS: dict[type, Form] = {
+    form.classes[0]: form
+    for form in (
+        NONE,
+        Scalar(bool, bool, bool),
+        INT,
+        FLOAT,
+        STR,
+        _Text(bytes, str, _base64),
+        _Text(bytearray, str, _base64),
+        _Datetime(datetime, str, str),
+        _Date(date, str, str),
+        Scalar(time, str, _time_text),
+        Scalar(timedelta, str, _duration_text),
+        _Decimal(Decimal, str, _decimal_text),
+        Scalar(UUID, str, str),
+    )
+}

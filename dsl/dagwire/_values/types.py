@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import inspect
 import typing
 from collections.abc import Iterator
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, NewType, TypeVar, get_args, get_origin
+
+import msgspec
+
+Encoded = NewType("Encoded", object)
+"""Declares a value that is encoded already. A task that only passes values on takes this type."""
+
+_QUALIFIERS = ("Final", "ClassVar", "Required", "NotRequired", "ReadOnly")
 
 
 def bare(annotation: Any) -> Any:
-    """The type itself, without `Annotated` or a `type` statement's alias around it."""
+    """Return the type itself, without `Annotated` or a `type` statement's alias around it."""
     while True:
         origin = get_origin(annotation)
         if origin is Annotated:
@@ -24,6 +32,7 @@ def bare(annotation: Any) -> Any:
 
 
 def substituted(annotation: Any, variables: dict[Any, Any]) -> Any:
+    """Return the annotation with its type variables filled in. One that is not given is Any."""
     if isinstance(annotation, TypeVar):
         return variables.get(annotation, Any)
     free = get_origin(annotation) and getattr(annotation, "__parameters__", ())
@@ -31,24 +40,49 @@ def substituted(annotation: Any, variables: dict[Any, Any]) -> Any:
 
 
 def class_of(annotation: Any) -> Any:
-    """`list` for `list[int]`."""
+    """Return `list` for `list[int]`."""
     annotation = bare(annotation)
     return get_origin(annotation) or annotation
 
 
+def is_union(annotation: Any) -> bool:
+    """Whether the annotation is a union of types."""
+    return get_origin(bare(annotation)) in (typing.Union, UnionType)
+
+
+def written_members(annotation: Any) -> list[Any]:
+    """Return a union's members, each with its `Annotated`. Another type is its only member."""
+    if not is_union(annotation):
+        return [annotation]
+    return [one for argument in get_args(bare(annotation)) for one in written_members(argument)]
+
+
 def members(annotation: Any) -> list[Any]:
-    """A union's members; any other type is its own only member."""
-    annotation = bare(annotation)
-    if get_origin(annotation) in (typing.Union, UnionType):
-        return [member for argument in get_args(annotation) for member in members(argument)]
-    return [annotation]
+    """Return a union's bare members. Another type is its only member."""
+    return list(map(bare, written_members(annotation)))
+
+
+def identity_of(annotation: Any) -> object:
+    """Return a dict key for the annotation, even if it is Annotated with something unhashable."""
+    try:
+        hash(annotation)
+    except TypeError:
+        return repr(annotation)
+    return annotation
+
+
+def is_open_tuple(annotation: Any) -> bool:
+    """Whether a tuple type has any number of items."""
+    return annotation in (tuple, typing.Tuple) or get_args(annotation)[-1:] == (...,)  # noqa: UP006
 
 
 def is_anything(annotation: Any) -> bool:
+    """Whether the annotation admits every value."""
     return bare(annotation) in (Any, object)
 
 
 def admits_none(annotation: Any) -> bool:
+    """Whether None is a value of this type."""
     return any(
         member in (NoneType, Any, object)
         or (get_origin(member) is Literal and None in get_args(member))
@@ -57,37 +91,99 @@ def admits_none(annotation: Any) -> bool:
 
 
 def without_none(annotation: Any) -> list[Any]:
+    """Return the members of a type, other than None."""
     return [member for member in members(annotation) if member is not NoneType]
 
 
 def is_typed_dict(cls: Any) -> bool:
+    """Whether `cls` is a TypedDict."""
     # typing.is_typeddict misses the ones from typing_extensions.
     return isinstance(cls, type) and issubclass(cls, dict) and hasattr(cls, "__required_keys__")
 
 
 def is_pydantic_model(cls: Any) -> bool:
+    """Whether `cls` is a model of pydantic 2."""
     return isinstance(cls, type) and hasattr(cls, "model_validate_json")
 
 
-def field_types(annotation: Any) -> dict[str, Any]:
-    """The annotated attributes of a record class, with its type arguments filled in."""
+def model_origin(cls: Any) -> Any:
+    """Return `Page` for pydantic's class `Page[int]`, and any other class as it is."""
+    generic = getattr(cls, "__pydantic_generic_metadata__", None)
+    return (generic and generic["origin"]) or cls
+
+
+def is_record(cls: Any) -> bool:
+    """Whether `cls` is a dataclass, an attrs class, a msgspec Struct or a NamedTuple."""
+    return isinstance(cls, type) and (
+        hasattr(cls, "__dataclass_fields__")
+        or hasattr(cls, "__attrs_attrs__")
+        or issubclass(cls, msgspec.Struct)
+        or (issubclass(cls, tuple) and hasattr(cls, "_field_defaults"))
+    )
+
+
+def field_types(annotation: Any, *, with_marks: bool = False) -> dict[str, Any]:
+    """Return the annotated attributes of a record class, with its type arguments filled in.
+
+    `with_marks` keeps each `Annotated`.
+    """
     cls = class_of(annotation)
     if is_pydantic_model(cls):
         return {name: field.annotation for name, field in cls.model_fields.items()}
-    parameters = getattr(cls, "__parameters__", ())
-    variables = dict(zip(parameters, get_args(bare(annotation)), strict=False))
+    variables: dict[str, dict[Any, Any]] = {}
+    for base, given in _generic_bases(bare(annotation)):
+        # A TypedDict repeats its bases' annotations, so there the last base is the one to declare.
+        for name in inspect.get_annotations(base):
+            if name not in variables or is_typed_dict(base):
+                variables[name] = given
     return {
-        name: substituted(get_args(hint)[0] if _is_qualified(hint) else hint, variables)
-        for name, hint in typing.get_type_hints(cls).items()
+        name: substituted(_unqualified(hint), variables.get(name, {}))
+        for name, hint in typing.get_type_hints(cls, include_extras=with_marks).items()
     }
 
 
-def _is_qualified(hint: Any) -> bool:
-    return get_origin(hint) in (typing.Final, typing.ClassVar)
+def _generic_bases(annotation: Any) -> Iterator[tuple[type, dict[Any, Any]]]:
+    """Yield a class and then its bases, each with the values of its type variables."""
+    cls: Any = get_origin(annotation) or annotation
+    if cls not in (typing.Generic, typing.Protocol) and isinstance(cls, type):
+        parameters = getattr(cls, "__parameters__", ())
+        given = {p: p.__bound__ for p in parameters if isinstance(getattr(p, "__bound__", 0), type)}
+        given.update(zip(parameters, get_args(annotation), strict=False))
+        yield cls, given
+        for base in vars(cls).get("__orig_bases__", cls.__bases__):
+            if get_origin(base) not in (typing.Generic, typing.Protocol):
+                yield from _generic_bases(substituted(base, given))
+
+
+def _qualifier(hint: Any) -> str | None:
+    inner = hint.__origin__ if get_origin(hint) is Annotated else hint
+    name = getattr(get_origin(inner), "_name", None)
+    return name if name in _QUALIFIERS else None
+
+
+def _unqualified(hint: Any) -> Any:
+    if not _qualifier(hint):
+        return Any if hint is typing.Final else hint
+    if get_origin(hint) is Annotated:
+        return Annotated[(_unqualified(hint.__origin__), *hint.__metadata__)]
+    return _unqualified(get_args(hint)[0])
+
+
+def required_keys(typed_dict: Any) -> list[str]:
+    """Return the keys that a TypedDict must have.
+
+    `__required_keys__` alone is wrong under `from __future__ import annotations`.
+    """
+    return [
+        name
+        for name, hint in typing.get_type_hints(typed_dict, include_extras=True).items()
+        if _qualifier(hint) == "Required"
+        or (name in typed_dict.__required_keys__ and _qualifier(hint) != "NotRequired")
+    ]
 
 
 def mentioned(annotation: Any) -> Iterator[Any]:
-    """Every class or type variable written in the annotation."""
+    """Yield every class or type variable written in the annotation."""
     pending, seen = [annotation], set()
     while pending:
         written = pending.pop()
@@ -103,7 +199,7 @@ def mentioned(annotation: Any) -> Iterator[Any]:
 
 
 def type_name(annotation: Any) -> str:
-    """As the user would write it."""
+    """Return the type as the user would write it."""
     if type(annotation).__name__ == "TypeAliasType":
         return str(annotation.__name__)
     annotation = bare(annotation)
