@@ -30,12 +30,41 @@ def assignable(source: Any, target: Any) -> bool:
 def needs_conversion(source: Any, target: Any) -> bool:
     """Whether a value must be encoded again for the type that it feeds: a bool as an int, say.
 
-    A parameter declared Any takes the JSON as it is, and any type may read a result declared Any.
+    A parameter declared Any takes the plain JSON as it is.
     """
-    have, wanted = members(source), members(target)
-    if Any in (*have, *wanted):
+    return Any not in members(target) and _is_encoded_differently(source, target)
+
+
+def _is_encoded_differently(source: Any, target: Any) -> bool:
+    have, wanted = _underlying(source), _underlying(target)
+    if not have or Any in have or have == wanted:
         return False
-    return without_none(source) not in ([], without_none(target))
+    if all(kind in (str, int, float) or (kind is bool and bool in wanted) for kind in have):
+        return not all(kind in (str, int, float, bool, Any, object) for kind in wanted)
+    if len(have) > 1 or len(wanted) > 1:
+        return True
+    (one,), (other,) = have, wanted
+    if is_anything(other):  # A list of JSON is JSON. Anything else needs a note of its class.
+        other = {list: list[Any], dict: dict[str, Any]}.get(class_of(one), other)
+    classes = class_of(one), class_of(other)
+    if all(cls in (dict, abc.Mapping, abc.MutableMapping) for cls in classes):
+        return any(map(_is_encoded_differently, get_args(one), get_args(other) or (Any, Any)))
+    if classes[0] is list and classes[1] in (list, abc.Sequence, abc.Collection):
+        return _is_encoded_differently(element_types(one)[0], element_types(other)[0])
+    return True
+
+
+def _underlying(annotation: Any) -> list[Any]:
+    """Return a type's members other than None, with each NewType and Literal as its class."""
+    found = []
+    for member in without_none(annotation):
+        if hasattr(member, "__supertype__"):
+            found += _underlying(member.__supertype__)
+        elif get_origin(member) is Literal:
+            found += {type(value): None for value in get_args(member) if value is not None}
+        else:
+            found.append(member)
+    return found
 
 
 def element_types(annotation: Any) -> tuple[Any, ...]:

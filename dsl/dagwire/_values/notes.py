@@ -6,7 +6,7 @@ Any other JSON value is replaced by an object that holds only the note, with the
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 import msgspec
@@ -58,3 +58,14 @@ def plain_copy(encoded: Any) -> Any:
     if type(inner) is dict:
         return {key: plain_copy(item) for key, item in inner.items()}
     return inner
+
+
+def notes_in(encoded: Any, is_in_record: bool = False) -> Iterator[tuple[Note, bool]]:
+    """Yield every note in an encoded value, and whether it is inside an object of a named class."""
+    inner, note = split_note(encoded)
+    if note:
+        yield note, is_in_record
+    if isinstance(inner, list | dict):
+        is_in_record |= isinstance(inner, dict) and "type" in note
+        for part in inner.values() if isinstance(inner, dict) else inner:
+            yield from notes_in(part, is_in_record)
