@@ -22,8 +22,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dagwire import Connection, ValueMismatchError, register_codec
-from dagwire._values import codec
-from dagwire._values.codec import UnsupportedTypeError, codec_for
+from dagwire._values import form
+from dagwire._values.codec import UnsupportedTypeError, codec_for, to_json
 
 T = TypeVar("T")
 quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
@@ -167,15 +167,15 @@ def test_a_supported_value_comes_back_equal_and_of_the_same_types(kind, value):
 
 
 def test_a_result_is_json_that_any_language_can_read():
-    assert codec_for(Outer).encode(OUTER) == {
+    assert to_json(OUTER, Outer) == {
         "innerItems": [{"when": "2026-03-01T12:00:00", "score": 0.0, "anything": None}],
         "tags": ["a", "b"],
     }
     assert codec_for(Cat).encode(Cat(1)) == {"type": "Cat", "livesLeft": 1}
 
 
-def test_any_gets_the_plain_json():
-    assert across(Any, {"line": Line("a", 1.0), 1: (NOON, Colour.RED, Path("x"))}) == {
+def test_a_value_with_no_declared_type_is_plain_json_to_other_readers():
+    assert to_json({"line": Line("a", 1.0), 1: (NOON, Colour.RED, Path("x"))}) == {
         "line": {"sku": "a", "price": 1.0},
         "1": ["2026-03-01T12:00:00", "red", "x"],
     }
@@ -267,7 +267,7 @@ def test_a_value_that_contains_itself_is_refused():
 
 
 def test_a_value_past_the_size_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(codec, "MAX_VALUE_BYTES", 2**20)
+    monkeypatch.setattr(form, "MAX_VALUE_BYTES", 2**20)
     with pytest.raises(ValueMismatchError, match="over the limit of 1 MiB"):
         codec_for(str).encode("x" * 2**21)
 
@@ -277,9 +277,7 @@ def test_a_value_past_the_size_limit_is_refused(monkeypatch):
     [
         Opaque,
         list[Box[Opaque]],
-        Line | Tree,
-        str | date,
-        list[int] | str,
+        Line | Opaque,
         dict[tuple[int, int], str],
         Callable[[], int],
         Iterator[int],
@@ -299,7 +297,8 @@ def test_a_registered_codec_works_at_any_depth():
 
     register_codec(Money, lambda money: money.cents, Money)
     assert across(dict[str, list[Money]], {"a": [Money(5)]})["a"][0].cents == 5
-    assert across(Any, [Money(5)]) == [5]
+    assert across(Any, [Money(5)])[0].cents == 5
+    assert to_json([Money(5)]) == [5]
     with pytest.raises(TypeError, match="already has a JSON form"):
         register_codec(Line, str, str)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from dagwire._values.exact_copy import Traits, join, may_have_copy, split
+from dagwire._values.exact_copy import Parts, Traits, join, may_have_copy, split
 from dagwire._values.notes import items_of, without_notes
 
 if TYPE_CHECKING:
@@ -37,14 +37,14 @@ def store(
     *,
     is_mapped_over: bool = False,
     length: int | None = None,
-) -> bool:
-    """Store an XCom of the running task. Return whether it needed an exact copy.
+) -> None:
+    """Store an XCom of the running task, which later tasks read with `fetch`.
 
     `length` is how many instances a task that is mapped over it gets, if not one for each item.
     """
     if xcoms.keeps_exact:
         xcoms.set(key, encoded)
-        return False
+        return
     run = xcoms.run
     parts = split(encoded, traits, in_sequence=run.map_index >= 0 or run.loop_pass > 0)
     if parts.copy is not None:  # First, so that nobody can read the value without it.
@@ -54,7 +54,15 @@ def store(
         xcoms.set(key, items, len(items) if length is None else length)
     else:
         xcoms.set(key, parts.plain)
-    return parts.copy is not None
+
+
+def store_by_key(xcoms: XComs, key: str, encoded: Any, keys_with_copies: set[str]) -> None:
+    """Store an XCom that a task may set again. `keys_with_copies` is kept up to date."""
+    parts = Parts(encoded, None) if xcoms.keeps_exact else split(encoded, _ANY_TYPE)
+    if parts.copy is not None or key in keys_with_copies:
+        xcoms.set(copy_key(key), parts.copy)
+        keys_with_copies.add(key)
+    xcoms.set(key, parts.plain)
 
 
 def fetch(xcoms: XComs, source: Result) -> Any:
