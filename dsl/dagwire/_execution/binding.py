@@ -9,12 +9,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from dagwire._execution.display import InputsView
 from dagwire._execution.errors import BindingError, MissingXComError
 from dagwire._execution.host import Binding
 from dagwire._execution.inputs import Absent, Resolver
+from dagwire._model.inputs import Result
+from dagwire._model.operator import OperatorBody
 from dagwire._model.task_input import ArgName
 from dagwire._values.codec import ValueMismatchError, codec_for
+from dagwire._values.notes import split_note, without_notes
 from dagwire._values.types import admits_none, bare
 
 if TYPE_CHECKING:
@@ -50,13 +55,18 @@ def bind(
     values = {}
     for name, source in sources.items():
         parameter = signature.data[name]
+        if run.bindings and isinstance(source, Result):  # Only this end of the edge has a type.
+            source = replace(source, hides_changes=codec_for(parameter.type).traits.hides_changes)
         try:
             plain = resolver.resolve(source)
         except ValueMismatchError as error:
             raise error.about(_subject(task, name)) from None
         if view:
             view.add(name, source, plain)
+        if isinstance(task.body, OperatorBody):
+            plain = without_notes(plain)
         if whole and isinstance(plain, dict):
+            plain = split_note(plain)[0]
             values[name] = _task_input(
                 task, bare(whole.type), {k: partial(plain.get, k) for k in plain}
             )

@@ -10,7 +10,7 @@ from dagwire._execution.failures import Failure, failures_so_far
 from dagwire._model.assets import AssetEvent
 from dagwire._model.defs import TaskDef
 from dagwire._model.signature import Injected
-from dagwire._values.codec import codec_for
+from dagwire._values.codec import to_json
 
 if TYPE_CHECKING:
     from threading import Event
@@ -77,7 +77,7 @@ class Context(Injected):
                 f"{asset!r} is not an outlet of task {self.task_id!r}, which declares "
                 f"{list(outlets)}; add it with Builder.Task(outlets=[...])"
             )
-        self._emitted.append((asset, codec_for(dict[str, Any]).encode(extra or {})))
+        self._emitted.append((asset, to_json(extra or {}, dict[str, Any])))
 
     def _outlet_events(self) -> list[AssetEvent]:
         """One for each outlet, as in Airflow; several `emit`s merge their extras."""

@@ -6,7 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from msgspec import UNSET, Struct
+from msgspec.structs import replace
 
+from dagwire._execution.conf import params_from
+from dagwire._execution.exact_xcoms import fetch, fetch_item
 from dagwire._execution.host import Host
 from dagwire._model.inputs import (
     Collection,
@@ -24,7 +27,8 @@ from dagwire._model.inputs import (
     leaves,
 )
 from dagwire._values.airflow_serde import unwrap
-from dagwire._values.codec import ValueMismatchError, codec_for
+from dagwire._values.codec import ValueMismatchError, codec_for, convert
+from dagwire._values.notes import items_of
 from dagwire._values.types import admits_none
 
 if TYPE_CHECKING:
@@ -40,7 +44,7 @@ class Absent(Struct, frozen=True):
 
 def checked_params(params: ParamsPlan, conf: Any) -> dict[str, Any]:
     """The run's conf over the defaults, as plain JSON that is known to fit."""
-    plain = params.defaults | dict(conf)
+    plain = params_from(params.defaults, conf)
     try:
         codec_for(params.type).decode(plain)
     except ValueMismatchError as error:
@@ -70,7 +74,9 @@ class Resolver:
 
     def remember(self, task_id: str, plain: Any) -> None:
         """Keep the task's own result, which its branches decide on."""
-        self._results[Result(task_id)] = self._results[Result(task_id, select="this_item")] = plain
+        for hides_changes in (False, True):
+            whole = Result(task_id, hides_changes=hides_changes)
+            self._results[whole] = self._results[replace(whole, select="this_item")] = plain
 
     def resolve(self, source: Input) -> Any:
         """Plain JSON, or Absent."""
@@ -86,7 +92,7 @@ class Resolver:
                 return self._item(source)
             case GroupItem():
                 item = self._element(source.source, self._host.run.map_index)
-                return item if source.column is None else item[source.column]
+                return item if source.column is None else items_of(item)[source.column]
             case LoopState():
                 return self.resolve(
                     source.previous if self._host.run.loop_pass > 1 else source.start
@@ -101,7 +107,7 @@ class Resolver:
                 return self._variable(source)
             case Params():
                 assert self._task.params
-                return self._task.params.defaults | dict(self._host.run.conf)
+                return params_from(self._task.params.defaults, self._host.run.conf)
             case Equals():
                 left, codec = self.resolve(source.source), codec_for(source.type)
                 if isinstance(left, Absent):
@@ -135,10 +141,10 @@ class Resolver:
         if isinstance(source, Result) and source.mapped:
             return self._host.xcoms.count_mapped_results(source)
         plain = self.resolve(source)
-        return 0 if isinstance(plain, Absent) else len(plain)
+        return 0 if isinstance(plain, Absent) else len(items_of(plain))
 
     def _fetch(self, source: Result) -> Any:
-        plain = self._host.xcoms.read(source)
+        plain = fetch(self._host.xcoms, source)
         return from_stock(plain) if source.foreign else plain
 
     def _item(self, item: Item) -> Any:
@@ -155,15 +161,17 @@ class Resolver:
             plain = self.resolve(source.items[position])
             return None if source.sparse and isinstance(plain, Absent) else plain
         if isinstance(source, Result) and source.mapped:
-            plain = self._host.xcoms.mapped_result(source, position)
+            plain = fetch_item(self._host.xcoms, source, position)
             return from_stock(plain) if source.foreign else plain
         plain = self.resolve(source)
-        return plain if isinstance(plain, Absent) else plain[position]
+        return plain if isinstance(plain, Absent) else items_of(plain)[position]
 
     def _part(self, part: Part) -> Any:
         plain = self.resolve(part.source)
         if isinstance(plain, Absent):
             return plain
+        if not part.steps:
+            return convert(plain, part.source_type, part.type)
         value = codec_for(part.source_type).decode(plain)
         try:
             for step in part.steps:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Final, TypeVar, overload
 
@@ -9,7 +10,8 @@ from msgspec import UNSET
 
 from dagwire._execution.errors import StateNotFoundError
 from dagwire._execution.inputs import from_stock
-from dagwire._values.codec import ValueMismatchError, codec_for
+from dagwire._values.codec import ValueMismatchError, codec_for, to_json, to_state_json
+from dagwire._values.notes import without_notes
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
@@ -30,16 +32,18 @@ def checked_key(key: str, what: str, limit: int = MAX_KEY_LENGTH) -> str:
     return key
 
 
-def encoded(value: object, subject: str) -> Any:
+def encoded(value: object, subject: str, encode: Callable[[object], Any] = to_json) -> Any:
+    """Return `value` as plain JSON, or as `encode` gives it. An error names `subject`."""
     try:
-        return codec_for(Any).encode(value)
+        return encode(value)
     except ValueMismatchError as error:
         raise error.about(f"{subject} cannot be stored") from None
 
 
 def decoded(plain: Any, type: Any, subject: str) -> Any:
+    """Return a stored value as `type`. With no type asked for, that is its plain JSON."""
     try:
-        return codec_for(type).decode(plain)
+        return codec_for(type).decode(without_notes(plain) if type is Any else plain)
     except ValueMismatchError as error:
         raise error.about(f"{subject} is not of the type asked for") from None
 
@@ -76,7 +80,7 @@ class StateStore:
         self._host.state.clear(self._asset)
 
     def _set(self, key: str, value: object, expires_at: datetime | None) -> None:
-        plain = encoded(value, f"the state {checked_key(key, 'a state')!r}")
+        plain = encoded(value, f"the state {checked_key(key, 'a state')!r}", to_state_json)
         if plain is None:
             raise ValueError(f"the state store cannot hold None; call delete({key!r}) instead")
         self._host.state.set(self._asset, key, plain, expires_at)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -14,7 +14,7 @@ from dagwire._execution.host import Outcome, Resume, RunInfo
 from dagwire._execution.signals import Ask, Defer
 from dagwire._memory.host import memory_host
 from dagwire._memory.results import TaskResult
-from dagwire._values.codec import ValueMismatchError, codec_for
+from dagwire._values.codec import ValueMismatchError, to_json
 
 if TYPE_CHECKING:
     from dagwire._memory.run import Run
@@ -58,7 +58,8 @@ def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, 
         if waits > MAX_WAITS:
             message = f"the task waited {MAX_WAITS} times and is still not ready"
             resume = Resume(error=TaskTimeoutError(message))
-    result.encoded, result.seconds = outcome.value, time.perf_counter() - began
+    result.keep(outcome.value)
+    result.seconds = time.perf_counter() - began
     return result, outcome
 
 
@@ -79,7 +80,7 @@ def _resume(run: Run, task: TaskPlan, request: Defer | Ask) -> Resume:
                 f"deferred to {request.trigger_classpath}", "triggerer", how, request
             )
         try:
-            return Resume(event=codec_for(Any).encode(run.request.events[task.id]))
+            return Resume(event=to_json(run.request.events[task.id]))
         except ValueMismatchError as error:
             return Resume(error=error.about("the supplied event"))
     with run.observing:

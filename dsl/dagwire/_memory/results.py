@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from dagwire._problems import did_you_mean
 from dagwire._values.codec import codec_for
+from dagwire._values.notes import without_notes
 
 if TYPE_CHECKING:
     from dagwire._model.assets import AssetEvent
@@ -22,6 +23,7 @@ class TaskResult:
         self.state = state
         self.encoded: Any = None
         """The result as plain JSON. For a mapped task, a list with a place for each item."""
+        self._with_notes: Any = None
         self.error: BaseException | None = None
         self.tries = 0
         self.seconds = 0.0
@@ -45,6 +47,10 @@ class TaskResult:
             result.encoded = [instance.encoded for instance in instances]
         return result
 
+    def keep(self, encoded: Any) -> None:
+        """Record the task's result, as its codec encoded it."""
+        self._with_notes, self.encoded = encoded, without_notes(encoded)
+
     @property
     def value(self) -> Any:
         """The result as a downstream task would get it; None if there is none."""
@@ -52,7 +58,7 @@ class TaskResult:
             return None
         if self.instances:
             return [instance.value for instance in self.instances]
-        return codec_for(self._task.body.signature.returns).decode(self.encoded)
+        return codec_for(self._task.body.signature.returns).decode(self._with_notes)
 
     def __repr__(self) -> str:
         return f"<{self._task.id} {self.state}{f': {self.error!r}' if self.error else ''}>"

@@ -8,11 +8,13 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import msgspec
 
+from dagwire._execution.conf import conf_to_store
 from dagwire._execution.connection import Connection
 from dagwire._execution.inputs import checked_params
 from dagwire._problems import DagError, Problem, did_you_mean
 from dagwire._sites import Site
-from dagwire._values.codec import ValueMismatchError, codec_for
+from dagwire._values.codec import ValueMismatchError, codec_for, to_json, to_param_json
+from dagwire._values.jsonb import through_jsonb
 from dagwire._values.types import field_types
 
 if TYPE_CHECKING:
@@ -95,18 +97,29 @@ def conf_from(plan: DagPlan, params: object) -> dict[str, Any]:
             problems.append(Problem(f"Dag {plan.id!r} has no param {name!r}", _site(plan), fix=fix))
             continue
         try:
-            conf[name] = codec_for(Any).encode(value)
-            codec_for(types[name]).decode(conf[name])
+            conf[name] = _param_json(value, types[name])
         except ValueMismatchError as error:
             problems.append(_bad_param(plan, name, error))
     if plan.params and not problems:
         try:
-            checked_params(plan.params, conf)
+            checked_params(plan.params, conf_to_store(conf))
         except ValueMismatchError as error:
             problems.append(Problem(str(error), _site(plan)))
     if problems:
         raise DagError(problems)
-    return conf
+    return through_jsonb(conf_to_store(conf))
+
+
+def _param_json(value: object, annotation: Any) -> Any:
+    """Return the JSON of a param that is given as a value of its type, or as that JSON."""
+    codec = codec_for(annotation)
+    try:
+        codec.encode(value)
+    except ValueMismatchError:
+        plain = to_json(value)
+        codec.decode(plain)
+        return plain
+    return to_param_json(value, annotation)
 
 
 def _site(plan: DagPlan) -> Site:

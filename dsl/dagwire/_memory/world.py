@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.client import variable_text
+from dagwire._execution.exact_xcoms import copy_key
 from dagwire._execution.secrets import masked
 from dagwire._memory.supplied import connection_from
 from dagwire._model.inputs import RESULT_KEY
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 TaskKey = tuple[str, str, str]
 """Dag id, run id, task id."""
+
+_RESULT_KEYS = (RESULT_KEY, copy_key(RESULT_KEY))
 
 
 class World:
@@ -55,12 +58,14 @@ class World:
             for name, value in self.xcoms.get((key, -1), {}).items():
                 self.mapped_results[key, name] = [value]
         elif result.instances and task.options.get("do_xcom_push", True):
-            succeeded = (each for each in result.instances if each.state == "success")
-            self.mapped_results[key, RESULT_KEY] = [each.encoded for each in succeeded]
+            stored = [self.xcoms.get((key, index), {}) for index in range(len(result.instances))]
+            for name in _RESULT_KEYS:
+                self.mapped_results[key, name] = [each[name] for each in stored if name in each]
 
     def forget(self, key: TaskKey, result: TaskResult | None) -> None:
         """Drop the XComs that a task stored in one pass of its loop, before the next."""
-        self.mapped_results.pop((key, RESULT_KEY), None)
+        for name in _RESULT_KEYS:
+            self.mapped_results.pop((key, name), None)
         for map_index in range(-1, len(result.instances) if result else 0):
             self.xcoms.pop((key, map_index), None)
 

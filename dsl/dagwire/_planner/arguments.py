@@ -6,6 +6,7 @@ from collections import abc
 from typing import Any, NamedTuple, Union, get_args
 
 from msgspec import UNSET, json
+from msgspec.structs import replace
 
 from dagwire._model import refs
 from dagwire._model.defs import GroupDef, TaskDef
@@ -29,7 +30,7 @@ from dagwire._problems import Note, Problem, report
 from dagwire._sites import Site
 from dagwire._values.assignable import assignable, element_types, needs_conversion
 from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for
-from dagwire._values.containers import MAX_DEPTH
+from dagwire._values.form import MAX_DEPTH
 from dagwire._values.parts import NoSuchPartError, part_type
 from dagwire._values.types import admits_none, class_of, is_anything, members, type_name
 
@@ -135,10 +136,11 @@ class Argument:
             if not all(map(is_list, kinds)):
                 message = f"{function}() takes a list, but {_gives(value, have)}"
                 return self._refuse(message, ref=value)
-            for element in (element for kind in kinds for element in element_types(kind)):
+            elements = [element for kind in kinds for element in element_types(kind)]
+            for element in elements:
                 if not assignable(element, wanted):
                     return self._mismatch(value, have, wanted, " in each item")
-            if needs_conversion(have, whole):
+            if any(needs_conversion(element, wanted) for element in elements):
                 source = Part(source, have, (), whole)
         return source
 
@@ -187,6 +189,7 @@ class Argument:
         returns, select = expansions.result_type(task), expansions.selector(plan.id, self._owner)
         mapped = task.is_mapped or select == "all_items"
         source = Result(plan.id, mapped, isinstance(task.body, OperatorBody), select)
+        source = replace(source, hides_changes=not source.foreign and _hides_changes(task))
         return Typed(source, list_of(returns) if mapped else returns)
 
     def _part(self, ref: refs.PartRef, whole: Typed) -> Typed:
@@ -313,6 +316,13 @@ def _gives(ref: refs.Ref[object] | TaskDef, have: Any) -> str:
     if isinstance(source, TaskDef):
         return f"{'mapped ' if source.is_mapped else ''}{called(source)} returns {type_name(have)}"
     return f"{source._label()} is {type_name(have)}"
+
+
+def _hides_changes(task: TaskDef) -> bool:
+    try:
+        return codec_for(task.body.signature.returns).traits.hides_changes
+    except UnsupportedTypeError:  # The task's signature reports it.
+        return True
 
 
 def called(task: TaskDef) -> str:

@@ -14,6 +14,8 @@ from dagwire._model.expansions import GATE_TYPE
 from dagwire._model.inputs import Collection, Constant, GroupItem, Input, Item, Result
 from dagwire._serialization.assets import inlet_or_outlet
 from dagwire._serialization.encoding import Json, schema_options, tag, tagged
+from dagwire._values.jsonb import with_stand_ins
+from dagwire._values.notes import without_notes
 from dagwire_generated.fields import TASK_FIELDS
 
 if TYPE_CHECKING:
@@ -92,4 +94,8 @@ def _counted(source: Input) -> object:
         return tag("xcomref", {"task_id": source.task_id, "key": "return_value"})
     if isinstance(source, Collection):
         return [_counted(item) for item in source.items]
-    return tagged(source.value) if isinstance(source, Constant) else None
+    return (
+        tagged(with_stand_ins(without_notes(source.value)))
+        if isinstance(source, Constant)
+        else None
+    )

@@ -11,7 +11,6 @@ from typing import Any
 
 import msgspec
 
-from dagwire._values.form import MAX_DEPTH as MAX_DEPTH
 from dagwire._values.form import Form, Sending, deeper
 from dagwire._values.mismatch import LimitError, ValueMismatchError, expected, expected_json
 from dagwire._values.notes import NOTE_KEY, Note, split_note, with_note, without_notes

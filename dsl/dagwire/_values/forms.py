@@ -102,7 +102,9 @@ class FormBuilder:
         if types.is_union(annotation):
             return self._union(annotation)
         if cls is Literal:
-            if not all(type(value) in (str, int, bool, type(None)) for value in get_args(annotation)):
+            if not all(
+                type(value) in (str, int, bool, type(None)) for value in get_args(annotation)
+            ):
                 raise UnsupportedTypeError("a Literal may hold only text, integers and None")
             return LiteralForm(get_args(annotation))
         if isinstance(annotation, str | ForwardRef):
@@ -218,7 +220,9 @@ class AnyForm(Form):
             try:
                 self._forms[cls] = self._choose(cls)
             except UnsupportedTypeError as error:
-                why = str(error).replace(f"{cls.__name__} has", f"a value of type {cls.__name__} has")
+                why = str(error).replace(
+                    f"{cls.__name__} has", f"a value of type {cls.__name__} has"
+                )
                 raise ValueMismatchError(why) from None
         return self._forms[cls]
 

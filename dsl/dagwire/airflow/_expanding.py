@@ -17,6 +17,8 @@ from airflow.sdk.definitions._internal.expandinput import (
 from dagwire._model.inputs import Collection, Constant, Input, Part, Result
 from dagwire._problems import DagError, Problem
 from dagwire._sites import caller
+from dagwire._values.jsonb import with_stand_ins
+from dagwire._values.notes import without_notes
 from dagwire.airflow._settings import apply_settings, setting_of
 from dagwire.airflow._stage import Stage, StagedOperator
 from dagwire.airflow._wired import Socket, WiredInput, WiredItem, inputs_in, substituted
@@ -133,7 +135,7 @@ def counted(source: Input, dag: sdk.DAG) -> Any:
         return counted(source.source, dag)
     if isinstance(source, Collection):
         return [counted(item, dag) for item in source.items]
-    return source.value if isinstance(source, Constant) else None
+    return with_stand_ins(without_notes(source.value)) if isinstance(source, Constant) else None
 
 
 def connected(expand_input: Any, task: TaskPlan, dag: sdk.DAG) -> Any:

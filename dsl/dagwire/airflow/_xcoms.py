@@ -14,7 +14,7 @@ from airflow.sdk.execution_time import comms, task_runner
 from airflow.sdk.execution_time.xcom import XCom
 
 from dagwire._execution.host import RESULT_KEY, RunInfo, XComs
-from dagwire._values.codec import codec_for
+from dagwire._values.codec import Encoded, codec_for
 from dagwire.airflow._comms import send, turn
 
 if TYPE_CHECKING:
@@ -90,4 +90,4 @@ def _loaded(stored: Any) -> Any:
         value = load(comms.XComResult(key=RESULT_KEY, value=stored))
     if isinstance(value, dict) and value.keys() == {_AS_TEXT}:
         return msgspec.json.decode(value[_AS_TEXT])
-    return codec_for(Any).encode(value)
+    return codec_for(Encoded).encode(value)
