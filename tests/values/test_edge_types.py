@@ -92,7 +92,7 @@ def test_every_pair_of_types_gets_mypys_verdict(tmp_path):
         (bool, True, int, 1),
         (list[bool], [True], Sequence[float], [1.0]),
         (datetime, datetime(2026, 1, 2, 3), date, date(2026, 1, 2)),
-        (Sub, Sub(1, "a"), Base, Base(1)),
+        (Sub, Sub(1, "a"), Base, Sub(1, "a")),
         (Mode, Mode.FULL, str, "full"),
         (Pair, Pair(1, "a"), tuple[int, str], (1, "a")),
         (Sub, Sub(1, "a"), Any, {"id": 1, "name": "a"}),
