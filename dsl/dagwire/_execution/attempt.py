@@ -18,6 +18,7 @@ from dagwire._execution.context import Context
 from dagwire._execution.current import running
 from dagwire._execution.display import InputsView
 from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
+from dagwire._execution.exact_xcoms import store
 from dagwire._execution.failures import ERROR_KEY, error_text
 from dagwire._execution.host import Host, Outcome
 from dagwire._execution.results import store_result, succeeded
@@ -27,6 +28,7 @@ from dagwire._model.inputs import NEXT_PASS_KEY
 from dagwire._model.options import as_list
 from dagwire._model.plan import CALLBACK_OPTIONS
 from dagwire._values.codec import ValueMismatchError, codec_for
+from dagwire._values.notes import items_of
 from dagwire._values.types import type_name
 
 if TYPE_CHECKING:
@@ -140,7 +142,7 @@ class Attempt:
         task, returns = self._task, self._task.body.signature.returns
         try:
             plain = codec_for(returns).encode(result)
-            if task.feeds_mapping and not isinstance(plain, list):
+            if task.feeds_mapping and not isinstance(items_of(plain), list):
                 raise ValueMismatchError("it is mapped over, so it must be a list")
         except ValueMismatchError as error:
             subject = f"task {task.id!r} returned a value that does not fit {type_name(returns)}"
@@ -154,7 +156,7 @@ class Attempt:
         }
         stops_loop = self._stops_loop()
         if stops_loop is False:
-            self._host.xcoms.set(NEXT_PASS_KEY, plain)
+            store(self._host.xcoms, NEXT_PASS_KEY, plain)
         else:
             store_result(task, self._host, plain)
         return succeeded(task, plain, self.context._outlet_events(), skipped, stops_loop)

@@ -12,7 +12,9 @@ from msgspec import UNSET
 
 from dagwire._execution import errors, secrets
 from dagwire._execution.binding import call_site, folded
+from dagwire._execution.conf import conf_to_store
 from dagwire._execution.connection import secrets_of
+from dagwire._execution.exact_xcoms import fetch_by_key, store_by_key
 from dagwire._execution.host import RESULT_KEY, Binding, Host
 from dagwire._execution.inputs import Absent, Resolver, from_stock
 from dagwire._execution.masker import Masker
@@ -26,6 +28,7 @@ from dagwire._execution.state import (
 )
 from dagwire._execution.storage import open_storage
 from dagwire._model.signature import Injected
+from dagwire._values.codec import codec_for
 from dagwire._values.types import admits_none
 
 if TYPE_CHECKING:
@@ -47,6 +50,7 @@ class Client(Injected):
 
     def __init__(self, task: TaskPlan, host: Host) -> None:
         self._task, self._host = task, host
+        self._keys_with_copies: set[str] = set()
         self._resolver = Resolver(task, host, self)
         self._masker = Masker(host.secrets)
         self.task_state = TaskStateStore(host, None)
@@ -147,7 +151,8 @@ class Client(Injected):
             )
         if map_index is None:
             map_index = run.map_index if (dag_id, task_id) == (run.dag_id, run.task_id) else -1
-        plain = self._host.xcoms.get(_url_key(key, "an XCom"), task_id, dag_id, run_id, map_index)
+        key = _url_key(key, "an XCom")
+        plain = fetch_by_key(self._host.xcoms, key, task_id, dag_id, run_id, map_index)
         subject = f"XCom {key!r} of task {task_id!r}"
         if plain is None:
             missing = errors.XComNotFoundError(f"no {subject} in run {run_id!r} of Dag {dag_id!r}")
@@ -157,7 +162,8 @@ class Client(Injected):
     def set_xcom(self, key: str, value: object) -> None:
         if key == RESULT_KEY:
             raise ValueError(f"the XCom {key!r} is the task's result: return the value instead")
-        self._host.xcoms.set(_url_key(key, "an XCom"), encoded(value, f"XCom {key!r}"))
+        stored = encoded(value, f"XCom {_url_key(key, 'an XCom')!r}", codec_for(Any).encode)
+        store_by_key(self._host.xcoms, key, stored, self._keys_with_copies)
 
     def has_args(self) -> bool:
         """Whether the task's call site passed anything."""
@@ -199,7 +205,7 @@ class Client(Injected):
             raise ValueError("trigger_dag(logical_date=) needs a datetime with a time zone")
         run_id = run_id or f"manual__{datetime.now(UTC).isoformat()}"
         started = self._host.other_runs.trigger_dag(
-            dag_id, run_id, encoded(conf or {}, "conf"), logical_date
+            dag_id, run_id, conf_to_store(encoded(conf or {}, "conf")), logical_date
         )
         if not started and self._host.other_runs.get_dag_run_state(dag_id, run_id) is None:
             raise ValueError(f"Dag {dag_id!r} already has another run for {logical_date}")

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from dagwire._execution.exact_xcoms import store
 from dagwire._execution.host import RESULT_KEY, Host, Outcome
 from dagwire._model.fusion import batch_key
+from dagwire._values.codec import codec_for
+from dagwire._values.exact_copy import Traits
 from dagwire._values.notes import items_of
 
 if TYPE_CHECKING:
@@ -20,20 +22,20 @@ def store_result(task: TaskPlan, host: Host, plain: Any) -> None:
     # A mapped instance pushes None too, which keeps its place in the list.
     keeps_place = host.run.map_index >= 0
     if task.options.get("do_xcom_push", True) and (plain is not None or keeps_place):
+        # A fused task's result is not of its body's type.
+        traits = Traits() if task.fusion else codec_for(task.body.signature.returns).traits
         if task.splits:
-            _store_in_batches(host, plain, task.splits)
-        elif task.fusion:  # Its result is not of its body's type.
-            store(host.xcoms, RESULT_KEY, plain, is_mapped_over=task.feeds_mapping)
+            _store_in_batches(host, plain, traits, task.splits)
         else:
-            host.xcoms.set(RESULT_KEY, plain, len(plain) if task.feeds_mapping else None)
+            store(host.xcoms, RESULT_KEY, plain, traits, is_mapped_over=task.feeds_mapping)
 
 
-def _store_in_batches(host: Host, plain: Any, size: int) -> None:
+def _store_in_batches(host: Host, plain: Any, traits: Traits, size: int) -> None:
     """Store a list, and each batch of it apart, so that an instance fetches only its own items."""
     items = items_of(plain)
     starts = range(0, len(items), size)
     try:
-        store(host.xcoms, RESULT_KEY, plain, is_mapped_over=True, length=len(starts))
+        store(host.xcoms, RESULT_KEY, plain, traits, is_mapped_over=True, length=len(starts))
     except Exception as error:
         error.add_note(
             f"{len(items):,} items with batch={size} make {len(starts):,} task instances. "

@@ -22,6 +22,7 @@ from dagwire._execution.host import (
 from dagwire._execution.signals import Ask, Defer
 from dagwire._problems import did_you_mean
 from dagwire._values.airflow_serde import wrap
+from dagwire._values.jsonb import through_jsonb
 
 if TYPE_CHECKING:
     from dagwire._execution.connection import Connection
@@ -60,7 +61,7 @@ class _XComs(XComs):
         return self._world.xcoms.get(((dag_id, run_id, task_id), map_index), {}).get(key)
 
     def set(self, key: str, value: Any, mapped_length: int | None = None) -> None:
-        self._world.xcoms.setdefault(_instance_key(self.run), {})[key] = value
+        self._world.xcoms.setdefault(_instance_key(self.run), {})[key] = through_jsonb(value)
 
     def mapped_results(self, source: Result) -> list[Any]:
         task = self.run.dag_id, self.run.run_id, source.task_id

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from dagwire._execution.client import Client
+from dagwire._execution.conf import params_from
 from dagwire._execution.host import Outcome, RunInfo
 from dagwire._memory.fused_states import show_as_one_task
 from dagwire._memory.host import memory_host
@@ -145,7 +146,7 @@ class Run(Scheduler):
             raise RecursionError(f"Dags have triggered each other {self._depth} levels deep")
         # Airflow does not refuse conf that is not a param, and no task reads it.
         declared = plan.params.type.__dataclass_fields__ if plan.params else ()
-        params = {name: value for name, value in conf.items() if name in declared}
+        params = {name: value for name, value in params_from({}, conf).items() if name in declared}
         request = RunRequest(
             params=params,
             run_id=run_id,

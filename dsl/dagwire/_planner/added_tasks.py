@@ -6,6 +6,7 @@ from typing import Any
 from dagwire._execution.client import Client
 from dagwire._execution.signals import Fail
 from dagwire._model.body import body_of
+from dagwire._values.codec import Encoded
 
 
 def decide(condition: bool) -> bool:
@@ -13,17 +14,17 @@ def decide(condition: bool) -> bool:
     return condition
 
 
-def items(values: list[Any]) -> list[Any]:
+def items(values: list[Encoded]) -> list[Encoded]:
     """Added by dagwire: gives Airflow the list that the next task is mapped over."""
     return values
 
 
-def gate(value: Any) -> Any:
+def gate(value: Encoded) -> Encoded:
     """Added by dagwire: ends a pass of the loop, and decides whether there is another."""
     return value
 
 
-def item_result(value: Any) -> Any:
+def item_result(value: Encoded) -> Encoded:
     """Added by dagwire: gives what the body of for_each() returns for one item."""
     return value
 

@@ -23,7 +23,7 @@ from dagwire._planner.lowering import lower
 from dagwire._planner.options import dag_options
 from dagwire._planner.order import a_cycle, downstream_of, upstreams_first
 from dagwire._problems import Problem, collecting, report
-from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for
+from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for, to_param_json
 from dagwire._values.types import field_types
 
 _LONGEST_CYCLE_SHOWN = 40
@@ -129,7 +129,7 @@ def _params(dag: DagDef) -> ParamsPlan | None:
         default = _default_of(field) if written is cls else getattr(written, field.name)
         if default is not dataclasses.MISSING:
             try:
-                defaults[field.name] = codec_for(types[field.name]).encode(default)
+                defaults[field.name] = to_param_json(default, types[field.name])
             except ValueMismatchError as error:
                 report(
                     Problem(f"the default of the param {field.name!r} does not fit: {error}", site)

@@ -220,10 +220,9 @@ class AnyForm(Form):
             try:
                 self._forms[cls] = self._choose(cls)
             except UnsupportedTypeError as error:
-                why = str(error).replace(
-                    f"{cls.__name__} has", f"a value of type {cls.__name__} has"
-                )
-                raise ValueMismatchError(why) from None
+                has_none = "no JSON form" in str(error)
+                why = f"a value of type {cls.__name__} has no JSON form" if has_none else error
+                raise ValueMismatchError(str(why)) from None
         return self._forms[cls]
 
     def _choose(self, cls: type) -> Form:

@@ -133,9 +133,7 @@ class ModelForm(ClassForm):
             "__dict__": values,
             "__pydantic_fields_set__": {*values, *(extra or ())} - unset,
             "__pydantic_extra__": extra,
-            "__pydantic_private__": private
-            if private or self._cls.__private_attributes__
-            else None,
+            "__pydantic_private__": private if self._cls.__private_attributes__ else None,
         }
         model.__setstate__(state)
         return model

@@ -18,7 +18,7 @@ from dagwire._execution.signals import Signal
 from dagwire._fusing.attempt import attempt_for
 from dagwire._model.refs import Uncopied
 from dagwire._planner.fusing_rules import RETRY_OPTIONS
-from dagwire._values.codec import ValueMismatchError, codec_for
+from dagwire._values.codec import ValueMismatchError, to_json
 from dagwire.airflow._comms import guard_forks
 from dagwire.airflow._host import airflow_host
 from dagwire.airflow._outcomes import report
@@ -100,7 +100,7 @@ class DagwireTask(sdk.BaseOperator):
         self, next_method: str, next_kwargs: dict[str, Any] | None, context: Any
     ) -> None:
         try:
-            resume = resume_from(next_method, codec_for(Any).encode(next_kwargs))
+            resume = resume_from(next_method, to_json(next_kwargs))
         except ValueMismatchError as error:
             resume = Resume(error=error.about("the trigger's event cannot be read"))
         self._run(context, resume)
