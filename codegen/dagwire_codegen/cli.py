@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import io
-import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
 from dagwire_codegen.checks.interpreters import stop_waiting
+from dagwire_codegen.process import ending_cleanly, prepare_streams
 
 _COMMANDS = ("init", "gen", "check", "run", "graph", "serialize", "pack", "schema")
 
@@ -29,6 +28,10 @@ Completion:  eval "$(_DAGWIRE_COMPLETE=bash_source dagwire)"    (or zsh_source)
 
 class _LazyGroup(click.Group):
     """Imports only the command that was asked for: most of a short run is imports."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        prepare_streams()
+        return super().main(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -52,10 +55,11 @@ class _LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         from dagwire._problems import DagError, Problem
-        from dagwire_codegen.terminal import print_problems
+        from dagwire_codegen.terminal.diagnostics import print_problems
 
         try:
-            return super().invoke(ctx)
+            with ending_cleanly():
+                return super().invoke(ctx)
         except DagError as error:
             print_problems(error.problems)
         except BrokenPipeError:  # As in `| head`; click ends quietly.
@@ -77,7 +81,3 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="dagwire", message="dagwire %(version)s")
 def main() -> None:
     """Typed Airflow Dags, checked before they run."""
-    for stream in (sys.stdout, sys.stderr):
-        # A terminal that cannot show a character must not end the command.
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")

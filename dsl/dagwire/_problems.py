@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import difflib
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -91,10 +93,34 @@ def collecting() -> Iterator[list[Problem]]:
 
 
 def did_you_mean(name: object, known: Iterable[str]) -> str | None:
-    import difflib  # Only a mistake needs it, and every task would pay for the import.
-
-    close = difflib.get_close_matches(str(name), list(known), n=1)
+    """Suggest the known name that `name` is a misspelling of. Another word is never suggested."""
+    written = str(name)
+    alike = [candidate for candidate in known if _is_misspelling(written, candidate)]
+    close = difflib.get_close_matches(written, alike, n=1, cutoff=0)
     return f"did you mean {close[0]!r}?" if close else None
+
+
+def _is_misspelling(written: str, candidate: str) -> bool:
+    """Compare word by word: `max_active_runs` is close to `max_active_tasks`, and is not it."""
+    words = re.findall(r"[^\W_]+", written.lower())
+    # A name may lack what comes before a dot or a slash, such as its group or its continent.
+    for spelling in (candidate, re.split(r"[./]", candidate)[-1]):
+        others = re.findall(r"[^\W_]+", spelling.lower())
+        if "".join(words) == "".join(others):
+            return True
+        if len(words) == len(others) and all(map(_is_same_word, words, others)):
+            return True
+    return False
+
+
+def _is_same_word(one: str, other: str) -> bool:
+    if one == other or re.findall(r"\d+", one) != re.findall(r"\d+", other):
+        return one == other
+    if sorted(one) == sorted(other):
+        return True
+    # A prefix, as in `unload`, makes another word. One letter at the start is a slip.
+    starts_alike = one[0] == other[0] or one[1:] in (other, other[1:]) or one == other[1:]
+    return starts_alike and difflib.SequenceMatcher(None, one, other).ratio() >= 0.75
 
 
 def shown_path(path: str) -> str:

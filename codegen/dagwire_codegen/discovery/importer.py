@@ -28,7 +28,8 @@ class _FromSource(SourceFileLoader):
 class SourceImporter(Importer):
     """Imports the project as it is on disk now, for a command.
 
-    `unwritten` gives, by path, the content of twins that are missing or stale on disk.
+    `unwritten` gives, by path, the content of twins that are missing or stale on disk, and None
+    for those that are to be removed.
     """
 
     def __init__(self, shared: Sequence[Path], unwritten: Mapping[str, bytes | None]) -> None:
@@ -46,6 +47,10 @@ class SourceImporter(Importer):
             if content := self._unwritten.get(file):
                 self._homes[name] = self._homes.get(name.partition(".")[0], folder)
                 return spec_from_file_location(name, file, loader=_FromSource(name, file, content))
+            if file in self._unwritten:
+                message = f"No module named {name!r}: that twin's source is gone or has no Dag"
+                hint = "after renaming a file, import the twin by its new name"
+                raise ModuleNotFoundError(f"{message}; {hint}", name=name)
         spec = super().find_spec(name, path, target)
         if spec and isinstance(spec.loader, SourceFileLoader):
             spec.loader = _FromSource(name, spec.loader.path)

@@ -1,4 +1,4 @@
-"""Building a project's Dags twice, under different conditions, and refusing any that differ."""
+"""Builds a project's Dags in place and from the bundle's copy, and refuses any that differ."""
 
 from __future__ import annotations
 
@@ -37,13 +37,13 @@ _FIRST = {"PYTHONHASHSEED": "1", "TZ": "WEST+12"}
 _SECOND = {"PYTHONHASHSEED": "2", "TZ": "EAST-14"}
 _STDERR = 2
 _CAUSES = (
-    "keep the clock, randomness, paths and the order of sets out of the wiring: sort a set, and "
-    "work out the rest inside a task"
+    "the bundle has its files in another folder, and none that git ignores: keep paths and ignored "
+    "files out of the wiring, and find them inside a task"
 )
 
 
 def build_twice(request: Request, copy: Path, work: Path) -> Build:
-    """`copy` is the project as the bundle holds it. Raises DagError."""
+    """Make both builds. `copy` is the project as the bundle holds it. Raises DagError."""
     elsewhere = work / "elsewhere"
     elsewhere.mkdir()
     rehearsal = request._replace(project=str(copy), result=f"{request.result}-rehearsal")
@@ -61,15 +61,18 @@ def build_twice(request: Request, copy: Path, work: Path) -> Build:
             stdout=output,
             stderr=output,
         )
+    started = [second]
     try:
         first = _start("check", request, [], paths, env=os.environ | _FIRST, stdout=_STDERR)
+        started.append(first)
         checked = _result(first, request, None)
         if checked.problems:
             raise DagError(checked.problems)
         rehearsed = _result(second, rehearsal, log)
     finally:
-        second.kill()
-        second.wait()
+        for process in started:
+            process.kill()
+            process.wait()
     problems = [_as_on_worker(problem, copy, request.project) for problem in rehearsed.problems]
     if problems := problems or list(_differences(checked, rehearsed)):
         raise DagError(problems)

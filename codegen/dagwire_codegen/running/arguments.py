@@ -1,19 +1,19 @@
-"""The command line's text and the environment, as the values that a run takes."""
+"""Turns the command line's text and the environment into the values that a run takes."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from dagwire._memory.intervals import data_interval, zone_of
 from dagwire._memory.request import RunRequest
 from dagwire._memory.supplied import connection_from, params_from_text
 from dagwire._memory.world import World
 from dagwire._model.plan import DagPlan
-from dagwire._model.schedule import Intervals, cron_text
 from dagwire._problems import Problem, collecting, report
 from dagwire._values.codec import ValueMismatchError, codec_for
 from dagwire._values.types import type_name
@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 
 class Arguments(NamedTuple):
+    """The options of `dagwire run`, still as text."""
+
     task: str | None
     params: dict[str, str]
     vars: dict[str, str]
@@ -45,6 +47,7 @@ class _OrEnvironment(dict[str, T]):
 
 
 def world_from(arguments: Arguments) -> World:
+    """Return the Variables and Connections of the command line, over those of the environment."""
     world = World()
     world.variables = _OrEnvironment("AIRFLOW_VAR_", lambda _, text: text)
     world.connections = _OrEnvironment("AIRFLOW_CONN_", connection_from)
@@ -53,13 +56,11 @@ def world_from(arguments: Arguments) -> World:
 
 
 def request_from(arguments: Arguments, plan: DagPlan) -> RunRequest:
-    """Raises DagError."""
+    """Read each value as the type that the Dag gives it. Raises DagError if one does not fit."""
     request = RunRequest(only=arguments.task, answers=arguments.answers, real_time=arguments.wait)
     if start := arguments.logical_date:
-        zone = _tzinfo(plan.timezone)
-        request.logical_date = start = start if start.tzinfo else start.replace(tzinfo=zone)
-        if isinstance(schedule := plan.options.get("schedule"), Intervals):
-            request.data_interval = start, _end_of(schedule, start.astimezone(zone))
+        request.logical_date = start if start.tzinfo else start.replace(tzinfo=zone_of(plan))
+        request.data_interval = data_interval(plan, request.logical_date)  # type: ignore
     with collecting() as problems:
         request.events = {id: _event(id, text) for id, text in arguments.events.items()}
         request.mocks = {id: _mock(plan, id, text) for id, text in arguments.mocks.items()}
@@ -88,24 +89,3 @@ def _mock(plan: DagPlan, task_id: str, text: str) -> object:
         message = f"the mock for {task_id!r} does not fit {type_name(returns)}: {error}"
         report(Problem(message, task.site))
         return None
-
-
-def _tzinfo(zone: str | int) -> tzinfo:
-    from zoneinfo import ZoneInfo
-
-    return timezone(timedelta(seconds=zone)) if isinstance(zone, int) else ZoneInfo(zone)
-
-
-def _end_of(schedule: Intervals, start: datetime) -> datetime:
-    if isinstance(schedule.every, timedelta):
-        return (start.astimezone(UTC) + schedule.every).astimezone(start.tzinfo)
-
-    from croniter import croniter
-
-    cron = cron_text(schedule) or ""
-    if croniter.expand(cron)[0][1] == ["*"]:  # It runs in every hour, even one that comes twice.
-        return croniter(cron, start).get_next(datetime)
-    # As Airflow does, follow the wall clock, and take the later moment if the clocks change then.
-    wall: datetime = croniter(cron, start.replace(tzinfo=None)).get_next(datetime)
-    moments = (wall.replace(tzinfo=start.tzinfo, fold=fold).astimezone(UTC) for fold in (0, 1))
-    return max(moments).astimezone(start.tzinfo)

@@ -13,7 +13,7 @@ from itertools import cycle
 from typing import Any, BinaryIO, TextIO, cast
 
 from dagwire._memory.world import World
-from dagwire_codegen.running.subprocess_output import Relay
+from dagwire_codegen.running.subprocess_output import OutputFilter
 from dagwire_codegen.terminal.streams import STDERR, STDOUT
 from dagwire_codegen.terminal.text import is_rich_terminal
 
@@ -33,11 +33,13 @@ class StatusLine:
         self._stopped = threading.Event()
 
     def show(self, text: str | None) -> None:
+        """Show this text with a clock beside it, or nothing for None."""
         self._status = None if text is None else (text, time.monotonic())
         if text is None:
             self._erase()
 
     def make_way(self, output: str) -> None:
+        """Erase the line, because this output is about to be written."""
         if output:
             self._mid_line = not output.endswith("\n")
             self._erase()
@@ -50,6 +52,7 @@ class StatusLine:
 
     @contextmanager
     def animated(self) -> Iterator[None]:
+        """Keep redrawing the line during the block."""
         thread = threading.Thread(target=self._animate, name="dagwire status line", daemon=True)
         thread.start()
         try:
@@ -103,14 +106,14 @@ class _Masking:
         stream: TextIO,
         mask: Callable[[str], str],
         status: StatusLine,
-        relays: Mapping[int, Relay],
+        filters: Mapping[int, OutputFilter],
     ) -> None:
         self._stream = self._original = stream
-        self._mask, self._status, self._relays = mask, status, set(relays.values())
-        if relay := relays.get(_descriptor_of(stream) or 0):
+        self._mask, self._status, self._filters = mask, status, set(filters.values())
+        if output_filter := filters.get(_descriptor_of(stream) or 0):
             stream.flush()
-            # Past the relay, so that a prompt shows at once and a crash loses nothing.
-            raw = open(relay.destination, "wb", closefd=False)  # noqa: SIM115
+            # Past the filter, so that a prompt shows at once and a crash loses nothing.
+            raw = open(output_filter.destination, "wb", closefd=False)  # noqa: SIM115
             self._stream = TextIOWrapper(raw, stream.encoding, stream.errors)
 
     def release(self) -> None:
@@ -119,12 +122,12 @@ class _Masking:
         bypass.flush()
 
     def fileno(self) -> int:
-        """For `subprocess.run(stdout=sys.stdout)`, which must not go past the relay."""
+        """For `subprocess.run(stdout=sys.stdout)`, which must not go past the filter."""
         return self._original.fileno()
 
     def write(self, text: str) -> int:
-        for relay in self._relays:
-            relay.catch_up()
+        for output_filter in self._filters:
+            output_filter.catch_up()
         self._status.make_way(text)
         self._stream.write(self._mask(text))
         self._stream.flush()  # In order with the other stream, and with subprocesses.
@@ -135,7 +138,7 @@ class _Masking:
             self.write(line)
 
     def close(self) -> None:
-        """A task may close "its" output; the run still has to report."""
+        """A task may close "its" output; the run still has to print."""
         self._stream.flush()
 
     @property
@@ -155,22 +158,23 @@ def _descriptor_of(stream: TextIO) -> int | None:
 
 @contextmanager
 def console(world: World) -> Iterator[StatusLine]:
+    """Mask the world's secrets in all output during the block, and yield the status line."""
     with ExitStack() as stack:
         status = StatusLine(os.dup(STDERR))
         stack.callback(os.close, status.terminal)
-        # One relay for both keeps a subprocess's output and errors in order.
+        # One filter for both keeps a subprocess's output and errors in order.
         together = os.path.sameopenfile(STDOUT, STDERR)
-        relays: dict[int, Relay] = {}
+        filters: dict[int, OutputFilter] = {}
         for place in [[STDOUT, STDERR]] if together else [[STDOUT], [STDERR]]:
-            relay = stack.enter_context(Relay(place, world.secrets, status.make_way))
-            relays |= dict.fromkeys(place, relay)
+            output_filter = stack.enter_context(OutputFilter(place, world.secrets, status.make_way))
+            filters |= dict.fromkeys(place, output_filter)
             # Until there is a secret to keep, a subprocess has the terminal to itself.
-            world.on_secrets.append(relay.start)
-            stack.callback(world.on_secrets.remove, relay.start)
+            world.on_secrets.append(output_filter.start)
+            stack.callback(world.on_secrets.remove, output_filter.start)
         if is_rich_terminal(sys.stderr):
             stack.enter_context(status.animated())
         for stream, redirect in ((sys.stdout, redirect_stdout), (sys.stderr, redirect_stderr)):
-            masking = _Masking(stream, world.masked, status, relays)
+            masking = _Masking(stream, world.masked, status, filters)
             stack.callback(masking.release)
             stack.enter_context(redirect(cast(TextIO, masking)))
         yield status

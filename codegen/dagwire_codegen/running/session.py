@@ -15,12 +15,15 @@ import click
 
 from dagwire._execution.secrets import masked_value
 from dagwire._memory.run import run_plan
+from dagwire._memory.stopping import stop_attempts
 from dagwire._memory.world import World
+from dagwire._packed.process import leave
 from dagwire._problems import shown_path
 from dagwire_codegen.loading import load_project
+from dagwire_codegen.process import stopping_gently
 from dagwire_codegen.running.arguments import Arguments, request_from, world_from
 from dagwire_codegen.running.console import console
-from dagwire_codegen.running.reporter import Reporter
+from dagwire_codegen.running.printer import RunPrinter
 from dagwire_codegen.terminal.streams import print_json, stdout_to_stderr
 from dagwire_codegen.terminal.text import echo, paint
 
@@ -28,7 +31,7 @@ from dagwire_codegen.terminal.text import echo, paint
 def run_dag(
     path: Path, dag_id: str | None, arguments: Arguments, *, debug: bool, as_json: bool
 ) -> bool:
-    """Whether the run succeeded."""
+    """Load the project, run one of its Dags and print it. Returns whether the run succeeded."""
     world = world_from(arguments)
     until_exit = ExitStack()
     atexit.register(until_exit.close)  # Before the project's own hooks, so that it runs after them.
@@ -44,11 +47,11 @@ def run_dag(
         project.enter(plan.id)
         world.dags.update(project.registry.plans)
         request = request_from(arguments, plan)
-        reporter = Reporter(plan, world, status, debug)
+        printer = RunPrinter(plan, world, status, debug)
         began = time.perf_counter()
-        with _logging_to_stderr():
-            result = run_plan(plan, world, request, reporter)
-        reporter.summarize(result, time.perf_counter() - began)
+        with _logging_to_stderr(), stopping_gently(stop_attempts):
+            result = run_plan(plan, world, request, printer)
+        printer.summarize(result, time.perf_counter() - began)
     if as_json:
         tasks = {
             id: {"state": task.state, "value": masked_value(task.encoded, world.secrets)}
@@ -58,9 +61,7 @@ def run_dag(
     if world.secrets and sys.stdout is sys.__stdout__:
         _keep_masking(until_exit, world, as_json)
     succeeded = result.state == "success"
-    if reporter.saw_timeout and _has_stragglers():
-        from dagwire._packed.process import leave
-
+    if printer.saw_timeout and _has_stragglers():
         leave(0 if succeeded else 1)
     return succeeded
 
@@ -75,14 +76,14 @@ def _keep_masking(stack: ExitStack, world: World, as_json: bool) -> None:
 
 
 def _has_stragglers() -> bool:
-    """Threads for which Python would wait at exit. A timeout cannot stop one that a task began."""
+    """Whether Python would wait at exit for a thread, which a task's timeout cannot stop."""
     is_whole_process = sys.stdout is sys.__stdout__
     return is_whole_process and sum(not thread.daemon for thread in threading.enumerate()) > 1
 
 
 @contextmanager
 def _logging_to_stderr() -> Iterator[None]:
-    """At INFO, as on Airflow, unless the project has set up logging itself."""
+    """Log to stderr at INFO, as on Airflow, unless the project has set up logging itself."""
     handler = logging.StreamHandler(sys.stderr)
     logging.basicConfig(
         level=logging.INFO, format="%(levelname)s %(name)s: %(message)s", handlers=[handler]

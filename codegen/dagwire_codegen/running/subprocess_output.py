@@ -1,8 +1,9 @@
-"""Masking what subprocesses and C libraries write straight to the process's descriptors."""
+"""Masks what subprocesses and C libraries write straight to the process's descriptors."""
 
 from __future__ import annotations
 
 import os
+import tempfile
 import threading
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, suppress
@@ -15,7 +16,7 @@ _POLL_SECONDS = 0.05
 _CHUNK = 1 << 20
 
 
-class Relay:
+class OutputFilter:
     """Passes on what is written to `descriptors`, which all lead to one place, once started.
 
     They write to a nameless file meanwhile. A full pipe would block for ever a C library that
@@ -42,10 +43,9 @@ class Relay:
         self._cleanup.close()
 
     def start(self) -> None:
+        """Begin to catch and mask the output. To call it again does nothing."""
         if os.getpid() != self._pid:
             return
-        import tempfile
-
         with self._lock, ExitStack() as stack:
             if self._spool is None:
                 stopped = threading.Event()

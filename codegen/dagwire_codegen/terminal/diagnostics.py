@@ -22,6 +22,7 @@ def print_problems(problems: Iterable[Problem]) -> None:
 
 
 def format_problem(problem: Problem) -> str:
+    """Return the problem's headline, its source line with carets, its notes and its fix."""
     place = problem.headline.removesuffix(f"error: {problem.message}")
     lines = [
         paint(printable(place, one_line=True), bold=True)
@@ -37,7 +38,7 @@ def format_problem(problem: Problem) -> str:
 
 
 def _hanging(text: str) -> str:
-    """Later lines are indented, so that only a problem's own headline starts a line."""
+    """Indent the later lines, so that only a problem's own headline starts a line."""
     return text.replace("\n", "\n    ")
 
 

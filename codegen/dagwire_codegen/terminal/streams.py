@@ -1,4 +1,4 @@
-"""Keeping what users' code prints out of a command's own output."""
+"""Keeps what users' code prints out of a command's own output."""
 
 from __future__ import annotations
 
@@ -29,13 +29,13 @@ def diverted(descriptor: int, to: int) -> Iterator[int]:
 
 @contextmanager
 def stdout_to_stderr() -> Iterator[None]:
-    """For Python's prints, and for subprocesses and C libraries, which write to the descriptor."""
+    """Send all that is written to stdout to stderr, from subprocesses and C libraries too."""
     with diverted(STDOUT, STDERR), redirect_stdout(sys.stderr):
         yield
 
 
 def print_json(value: object) -> None:
-    """The command's last word on stdout: what users' code prints later goes to stderr."""
+    """Print the command's result. Whatever users' code prints afterwards goes to stderr."""
     click.echo(msgspec.json.format(msgspec.json.encode(value)))
     if sys.stdout is sys.__stdout__:
         os.dup2(STDERR, STDOUT)

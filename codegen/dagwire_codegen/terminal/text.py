@@ -16,26 +16,29 @@ _UNSAFE = re.compile(
 
 
 def printable(text: str, *, one_line: bool = False) -> str:
-    """`text` with whatever a terminal would obey spelled out, as in a Python string."""
+    """Escape the characters that a terminal would obey, as in a Python string."""
     text = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
     return text.replace("\n", "\\n").replace("\t", "\\t") if one_line else text
 
 
 def paint(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
-    """Printable, coloured text. Only `echo` may print it: it drops the colour where need be."""
+    """Make text printable and colour it. Print it with `echo`, which can drop the colour."""
     if not (text and (colour or bold or dim)):
         return printable(text)
     return click.style(printable(text), fg=colour, bold=bold or None, dim=dim or None)
 
 
 def is_rich_terminal(stream: TextIO) -> bool:
+    """Whether the stream is a terminal that can show colours and redraw a line."""
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def echo(text: str = "", *, err: bool = False, file: TextIO | None = None) -> None:
+    """Print a line. It keeps its colours only on a terminal, and without `NO_COLOR`."""
     stream = file or (sys.stderr if err else sys.stdout)
     click.echo(text, stream, color=is_rich_terminal(stream) and not os.environ.get("NO_COLOR"))
 
 
 def counted(number: int, noun: str) -> str:
+    """Return "1 task" or "1,000 tasks"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -8,7 +8,7 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 from uuid import UUID
 
 from msgspec import Struct
@@ -20,7 +20,6 @@ from dagwire._sites import CallSite, FunctionSite, Site, Span
 
 _SCALARS = frozenset({str, int, bool, bytes, type(None)})
 _SHOWN_AS_TEXT = (str, int, float, date, time, timedelta, Decimal, UUID, PurePath, Enum)
-_OPERATOR_ARGUMENTS = "_BaseOperator__init_kwargs"
 _MAX_DEPTH = 100
 # These have parts of their own, or only say where something is written.
 _NOT_WIRING = frozenset({"options", "inputs", "site", "option_sites", "input_sites"})
@@ -94,13 +93,18 @@ def plain(value: object, depth: int = 0) -> object:
     if isinstance(value, _SHOWN_AS_TEXT):
         return str(value)
     if isinstance(value, Body):
-        return value.name, plain(getattr(value, "staged", None), depth)
+        return value.name, plain(_operator_arguments(value), depth)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return plain([getattr(value, f.name, None) for f in dataclasses.fields(value)], depth)
-    if hasattr(kind, "template_fields"):  # One of Airflow's operators.
-        written = getattr(value, _OPERATOR_ARGUMENTS, None) or getattr(value, "partial_kwargs", {})
-        return kind.__name__, plain(sorted(written.items()), depth)
     return getattr(value, "__qualname__", kind.__qualname__)
+
+
+def _operator_arguments(body: Body) -> object:
+    """Return what an operator's constructor was given, or None for any other task."""
+    staged: Any = getattr(body, "staged", None)
+    if staged is None:
+        return None
+    return sorted((staged.arguments or getattr(staged.operator, "partial_kwargs", {})).items())
 
 
 def _parts(dag: DagDef | DagPlan) -> Iterator[tuple[str | None, str, object, Site | None]]:

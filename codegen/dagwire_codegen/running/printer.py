@@ -1,4 +1,4 @@
-"""A run as a person follows it: a row for each task as it ends, failures, questions, a total."""
+"""Prints a run: a row for each task as it ends, failures, questions, and a total."""
 
 from __future__ import annotations
 
@@ -39,7 +39,9 @@ _MAX_TRACEBACKS = 3
 """For one mapped task, whose instances tend to fail alike."""
 
 
-class Reporter(Observer):
+class RunPrinter(Observer):
+    """Shows a run in the terminal. With `debug`, it opens the debugger where a task fails."""
+
     def __init__(self, plan: DagPlan, world: World, status: StatusLine, debug: bool) -> None:
         self._world, self._status, self._debug = world, status, debug
         self.saw_timeout = False
@@ -51,10 +53,12 @@ class Reporter(Observer):
         )
 
     def started(self, task: TaskPlan, map_index: int, try_number: int) -> None:
+        """Show in the status line which attempt is running."""
         again = f", try {try_number}" if try_number > 1 else ""
         self._status.show(f"[{self._done + 1}/{self._total}] {_name(task, map_index)}{again}")
 
     def attempted(self, task: TaskPlan, map_index: int, outcome: Outcome) -> None:
+        """Show a retry or a reschedule, or debug a failure."""
         name = _name(task, map_index)
         self.saw_timeout |= isinstance(outcome.error, TaskTimeoutError)
         if outcome.state == "up_for_retry":
@@ -65,6 +69,7 @@ class Reporter(Observer):
             self._post_mortem(name, outcome.error)
 
     def finished(self, task: TaskPlan, result: TaskResult) -> None:
+        """Print the task's row, and the tracebacks of its failures."""
         self._done += 1
         self._status.show(None)
         if result.state == "success":
@@ -85,6 +90,7 @@ class Reporter(Observer):
             self._traceback(_name(task, index), error)
 
     def answer(self, task: TaskPlan, ask: Ask) -> str | None:
+        """Ask the person at the terminal. Returns None if there is no terminal."""
         if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
             return None
         self._status.show(None)
@@ -102,6 +108,7 @@ class Reporter(Observer):
                 return choice
 
     def summarize(self, result: RunResult, seconds: float) -> None:
+        """Print the state of the run, and of each run that it triggered."""
         echo()
         for run in result.triggered:
             echo(f"{run.dag_id} (triggered): {_state(run.state)}")
