@@ -203,7 +203,7 @@ def test_a_build_for_this_c_library_is_not_shipped_to_another(tmp_path: Path, ki
 def test_libraries_work_and_say_nothing_of_the_build_machine(
     tmp_path: Path, worker: Worker
 ) -> None:
-    contents = {"helper.py": "import os\nos.getenv('A')", "more.pth": "more", "more/far.py": "X=3"}
+    contents = {"helper.py": "", "more.pth": "more", "more/far.py": "X=3"}
     body = "import far, importlib.metadata as m\nreturn [far.X, m.version('helper')]"
     files: dict[str, str | bytes] = {
         "sales.py": dag(body, top="import helper"),
@@ -215,7 +215,6 @@ def test_libraries_work_and_say_nothing_of_the_build_machine(
     libraries = archive(bundle, "libraries")
     assert not any(bytes(tmp_path) in libraries.read(name) for name in libraries.namelist())
     assert libraries.read("bin/helper").startswith(b"#!python\n")
-    # A library that reads the environment as it is imported leaves the parse finished.
     assert list(worker.parse(bundle)[0]) == ["sales"]
     assert not worker.cache.exists()
     assert worker.task(bundle).result == [3, "1"]

@@ -262,6 +262,7 @@ KEY = "-----BEGIN PRIVATE " + "KEY-----"
     ("name", "content"),
     [
         ("id_ed25519", b""),
+        ("secrets.yaml", b"shop: words"),
         ("notes.md", f"{KEY}\r\nMIIEvQ".encode()),
         ("wide", f"{KEY}\nMIIEvQ".encode("utf-16")),
         ("late.csv", b"," * (2**20 - 20) + f"{KEY}\nMIIEvQ".encode()),
@@ -287,7 +288,7 @@ def test_what_only_speaks_of_credentials_goes_in(tmp_path: Path) -> None:
     files = {
         "alembic/env.py": f"PASSWORD = settings.password\nassert key.startswith('{KEY}')",
         "ca.pem": "-----BEGIN CERTIFICATE-----\nMIIE",
-        "labels.json": '{"password": "Password", "private_key": ""}',
+        "labels.json": '{"password": "Password", "private_key": "", "nextPageToken": "abcd1234"}',
         "profiles.yml": "password: \"{{ env_var('DB_PASSWORD_2') }}\"",
         "requirements.txt": "--index-url https://me:${TOKEN}@host/simple\ngit+ssh://git@host/a",
         "run.sh": "export DB_PASSWORD=$1",

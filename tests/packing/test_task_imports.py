@@ -5,7 +5,7 @@ import pytest
 from dagwire_codegen.packing.project import find_project
 from dagwire_codegen.packing.task_imports import missing_imports
 from dagwire_codegen.sources import source_at
-from tests.packing.projects import dag, refusal, write
+from tests.packing.projects import dag, pack, refusal, write
 
 HELPERS = """
 import functools, sys
@@ -104,6 +104,11 @@ def test_a_missing_import_that_a_task_reaches_is_found(missing, body, top, name)
 )
 def test_there_is_no_false_alarm(missing, body, top):
     assert missing(body, top) == []
+
+
+def test_a_module_that_the_build_found_by_other_means_is_not_missing(tmp_path):
+    top = "import json, sys\nsys.modules['fastjson'] = json"
+    assert pack(write(tmp_path, {"sales.py": dag("import fastjson", top=top)})).exists()
 
 
 def test_pack_fails_at_the_line_even_for_a_package_that_is_installed_here(tmp_path):

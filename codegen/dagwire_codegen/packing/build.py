@@ -47,6 +47,8 @@ class Build(NamedTuple):
     handlers: list[TaskKey]
     strays: list[str]
     """Imported files that the bundle does not carry."""
+    imported: list[str]
+    """The modules that the rehearsal imported, however they were found."""
 
 
 def check(request: Request) -> None:
@@ -72,6 +74,7 @@ def rehearse(request: Request) -> None:
         registry = ProjectRecord(*request.record).load(request.project).registry
     build = _summary(registry, request.queue, problems, [])
     if not problems:
+        build.imported.extend(sys.modules.keys() - known)
         build.strays.extend(_strays(known, (*carried, f"{request.project}/")))
     _finish(request, build)
 
@@ -100,6 +103,7 @@ def _summary(
         tasks={key: record_task(task) for key, task in _tasks(registry).items()},
         handlers=list(registry.handlers),
         strays=[],
+        imported=[],
     )
 
 

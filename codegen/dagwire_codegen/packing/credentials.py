@@ -16,7 +16,7 @@ _ENVIRONMENT_FILE = re.compile(
 _NAMES = {
     "a private key": r"id_(rsa|dsa|ecdsa|ed25519)(_sk)?|.+\.(p12|pfx|ppk|keytab)",
     "a login": r"[._]netrc|\.?pgpass(\.conf)?|\.pypirc|\.git-credentials|\.?htpasswd"
-    r"|simple_auth_manager_passwords\.json.*|standalone_admin_password\.txt",
+    r"|(credentials|secrets)\.(json|ya?ml|toml|ini)|simple_auth_manager_passwords\.json.*|standalone_admin_password\.txt",
 }
 # Each pattern starts with fixed text, which the search skips to quickly in a large file.
 _FORMATS = {
@@ -41,7 +41,10 @@ _FORMATS = {
 }
 _LITERAL = rb"[^\s\"'$%{}<>*`(),]"
 """A character of a real value. The others belong to a template or a placeholder."""
-_SECRET_NAME = rb"(?:PASSWORD|PASSWD|SECRET|TOKEN|(?:API|SECRET|ACCESS|FERNET)_?KEY)"
+_SECRET_NAME = (
+    rb"(?:PASSWORD|PASSWD|SECRET|(?:API|SECRET|ACCESS|FERNET)_?KEY"
+    rb"|(?<!PAGE_)(?<!PAGE)(?<!NEXT)TOKEN)"
+)
 # In code and prose, text like this is usually an example or an expression.
 _SETTINGS = {
     "a service account's key": rb'"(?:private_key|refresh_token|client_secret)"\s*:\s*"'

@@ -105,7 +105,8 @@ def pack(
                 message = f"the Dags import {build.strays[0]}, which is outside the project"
                 fix = "move or link it into the project, or make it a dependency"
                 raise DagError([Problem(message, fix=fix)])
-            if missing := missing_imports(project, sources, copy.tree, archives["libraries"].tree):
+            libraries = archives["libraries"].tree
+            if missing := missing_imports(project, sources, copy.tree, libraries, build.imported):
                 raise DagError(missing)
             if options.libraries and (options.dynamic or build.readings):
                 message = "a dynamic bundle needs its libraries at every parse, which fetches none"

@@ -10,7 +10,7 @@ from __future__ import annotations
 import ast
 import warnings
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,9 +28,16 @@ _DEEPEST = 20
 
 
 def missing_imports(
-    project: ProjectFolder, sources: Sequence[Source], copy: Path, libraries: Path
+    project: ProjectFolder,
+    sources: Sequence[Source],
+    copy: Path,
+    libraries: Path,
+    imported: Collection[str] = (),
 ) -> list[Problem]:
-    """Check the bundle's `copy` of the project. The problems point at the project's own files."""
+    """Check the bundle's `copy` of the project. The problems point at the project's own files.
+
+    `imported` names the modules that a build from that copy did import.
+    """
     reader = _Reader(ModuleSearch(copy, project.roots, libraries))
     for source in sources:
         reader.load(source.module, copy / project.relative(source.root))
@@ -49,7 +56,7 @@ def missing_imports(
             "`try` and `except ImportError`; if it is yours, see `dagwire pack --list`",
         )
         for file, node, name in reader.missing
-        if name.partition(".")[0] not in anywhere
+        if name not in imported and name.partition(".")[0] not in anywhere
     ]
 
 
