@@ -92,7 +92,8 @@ def load_project(path: Path, refresh: bool, *, may_be_empty: bool = False) -> Pr
         imported = dags.load(sources)
     outcome, sites = outcome_of(dags, len(problems))
     if outcome.snapshot:
-        problems += change_problems(find_changes(outcome, trials, are_forks=False), sites)
+        changes = find_changes(outcome, trials.in_forks, trials.in_interpreters)
+        problems += change_problems(changes, sites)
     project = Project(dags.registry, sources, [], dags.roots, dags.importer, outcome, trials)
 
     if not refresh:

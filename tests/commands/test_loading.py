@@ -169,6 +169,50 @@ def test_a_module_level_bundle_is_found(cli: Workspace, holder: str) -> None:
     assert cli("run", "--json").values == {"work": 1}
 
 
+MAKER = """
+from dagwire import Bundle, DagDef, TaskDef
+def work() -> int: return 1
+def dag(id): return DagDef(id).add_task(TaskDef("work", work))
+class Factory:
+    @staticmethod
+    def bundle(id): return Bundle(dag(id))
+"""
+
+
+def test_dags_are_found_however_they_are_made_and_kept(cli: Workspace, tmp_path_factory) -> None:
+    holders = {
+        "nested": "def f(): return Bundle(dag('nested'))\ndef g(): return f()\nb = g()",
+        "method": "b = Factory.bundle('method')",
+        "looped": "for id in ('first', 'last'):\n    b = Bundle(dag(id))",
+        "listed": "all = [Bundle(dag(id)) for id in ['listed']]",
+        "keyed": "all = {'a': [dag('keyed')]}",
+        "added": "all = []\nall.append(dag('added'))",
+        "member": "class Team:\n    nightly = dag('member')",
+        "script": "from dagwire import testing\nd = dag('script')\ntesting.run(d)\n1 / 0",
+    }
+    cli.write("maker.py", MAKER)
+    for name, text in holders.items():
+        cli.write(f"{name}.py", f"from maker import Bundle, Factory, dag\n{text}")
+    outside = tmp_path_factory.mktemp("shared")
+    (outside / "linked.py").write_text(MAKER + "b = dag('linked')")
+    Path("shared").symlink_to(outside)
+    Path("again").symlink_to(outside)
+    (outside / "back").symlink_to(cli.folder)
+    found = " ".join(each["dag"]["dag_id"] for each in cli("serialize").json)
+    assert found == "added first keyed last linked listed member method nested"
+
+
+def test_check_imports_to_dag_files_or_says_that_it_cannot(cli: Workspace, monkeypatch) -> None:
+    cli.dag(GOOD)
+    entry = "from dagwire.airflow import to_dag\nfrom demo import {}\ndag = to_dag(Demo)"
+    cli.write("entry.py", entry.format("Demo"))
+    assert cli("check").out == "ok: 1 Dag, 1 task, 1 to_dag file\n"
+    cli.write("entry.py", entry.format("Dmeo"))
+    assert cli("check").errors[0].startswith("entry.py:2:1: error: importing entry.py raised")
+    monkeypatch.setattr("dagwire_codegen.checks.entry_files.find_spec", lambda name: None)
+    assert "entry.py was not checked, as Airflow is not installed" in cli("check").err
+
+
 def test_a_dag_with_a_shared_decorator_and_a_base_from_the_project_is_found(cli: Workspace) -> None:
     cli.write("pyproject.toml", "")
     cli.write(

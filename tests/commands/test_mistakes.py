@@ -224,6 +224,33 @@ def test_the_clock_is_followed_into_a_function_that_makes_dags(cli: Workspace) -
     assert "reads the clock at made.py:6" in output.err
 
 
+@pytest.mark.parametrize(
+    ("before", "value", "words"),
+    [
+        ("import uuid", "uuid.uuid4().hex", "comes out differently in each build"),
+        ("import random", "random.randrange(60)", "a random choice"),
+        ("", "list({*'abcdefgh'})", "the order of a set"),
+        ("", "date.today().day == 13", "is made from the clock"),
+        ("", "datetime(2026, 1, 1).astimezone()", "this machine's time zone"),
+        ("", "subprocess.getoutput('date +%F')", "time zone or its clock"),
+        ("try: os.system('true')\nexcept OSError: pass", "time.gmtime()[0]", "from the clock"),
+    ],
+)
+def test_an_argument_that_changes_is_refused_with_its_cause(
+    cli: Workspace, interpreters, before: str, value: str, words: str
+) -> None:
+    marks = write(cli, f"f.take(«{value}»)", before=before)
+    places, text = found(cli)
+    assert places == marks
+    assert words in text
+
+
+def test_a_sorted_set_and_a_seeded_choice_pass(cli: Workspace, interpreters) -> None:
+    before = "import random\nrandom.seed(7)"
+    write(cli, "f.take([*sorted({'a', 'b'}), random.random()])", "tags={'x', 'y'}", before=before)
+    assert cli("check").status == 0
+
+
 def test_every_mistake_is_shown_in_one_go(cli: Workspace) -> None:
     marks = write(
         cli,

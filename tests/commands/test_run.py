@@ -136,6 +136,29 @@ def test_wrong_usage_exits_2(cli: Workspace, arguments, words) -> None:
     assert words in output.err
 
 
+def test_what_is_upstream_of_a_mock_alone_does_not_run(cli: Workspace) -> None:
+    cli.dag(
+        """
+        @Builder.Dag
+        class Demo:
+            @Builder.Task
+            def extract(self) -> int: raise OSError("production")
+            @Builder.Task
+            def limit(self) -> int: return 9
+            @Builder.Task
+            def load(self, rows: int, limit: int) -> int: return rows
+            @Builder.Task
+            def check(self, rows: int, limit: int) -> bool: return rows < limit
+            @wiring
+            def flow(f: DemoRef) -> None:
+                limit = f.limit()
+                f.check(f.load(f.extract(), limit), limit)
+        """
+    )
+    output = cli("run", "--task", "check", "--mock", "load=5", "--json")
+    assert (output.status, output.values) == (0, {"limit": 9, "load": 5, "check": True})
+
+
 def test_an_operator_needs_a_mock(cli: Workspace) -> None:
     cli.dag(
         """

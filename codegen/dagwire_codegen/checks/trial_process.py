@@ -43,11 +43,12 @@ def main() -> None:
         nothing = os.open(os.devnull, os.O_RDWR)
         os.dup2(nothing, 0)
         os.dup2(nothing, 1)
-        pickle.dump(run_trial(conditions, lambda: _build(recipe, disguise)), answer)
+        pickle.dump(run_trial(conditions, lambda: build(recipe, disguise)), answer)
     os._exit(0)  # The project's threads and exit handlers belong to the real build.
 
 
-def _build(recipe: Recipe, disguise: Disguise | None) -> Outcome:
+def build(recipe: Recipe, disguise: Disguise | None = None) -> Outcome:
+    """Import the project anew in this process, which must be a trial's."""
     dags = ProjectDags(recipe.importer())
     with disguised(disguise) if disguise else nullcontext(), collecting() as problems:
         dags.load(recipe.sources)

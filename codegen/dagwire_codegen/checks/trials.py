@@ -1,4 +1,4 @@
-"""Builds a project again in new interpreters, to see whether its Dags come out the same."""
+"""Builds a project again in other processes, to see whether its Dags come out the same."""
 
 from __future__ import annotations
 
@@ -11,10 +11,11 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 
+from dagwire._rebuilding.forking import forked_trials
 from dagwire._rebuilding.trial import Conditions, Outcome
 from dagwire_codegen.checks import interpreters
 from dagwire_codegen.checks.machine import Disguise
-from dagwire_codegen.checks.trial_process import Recipe
+from dagwire_codegen.checks.trial_process import Recipe, build
 
 _LEAST_PATIENCE_SECONDS = 30
 _MOST_AT_ONCE = 4
@@ -32,10 +33,14 @@ class ProjectTrials:
         self._made = time.monotonic()
         self._patience: float | None = None
 
-    def __call__(
+    def in_forks(self, all_conditions: Sequence[Conditions]) -> Iterator[Outcome | None]:
+        """Yield the outcome under each of the conditions, from a copy of this process."""
+        return forked_trials(self._build_again, all_conditions)
+
+    def in_interpreters(
         self, all_conditions: Sequence[Conditions], disguise: Disguise | None = None
     ) -> Iterator[Outcome | None]:
-        """Yield the outcome under each of the conditions. A few are made at the same time."""
+        """Yield the outcome under each of the conditions, from a few new interpreters at once."""
         # A build that waits for the stopped clock would never end.
         real_build = time.monotonic() - self._made
         self._patience = self._patience or _LEAST_PATIENCE_SECONDS + 5 * real_build
@@ -54,6 +59,10 @@ class ProjectTrials:
                 if len(running) == at_once:
                     yield self._answer(running.popleft())
             yield from map(self._answer, running)
+
+    def _build_again(self) -> Outcome:
+        os.chdir(self._surroundings[1])
+        return build(self._recipe)
 
     def _answer(self, process: subprocess.Popen[bytes]) -> Outcome | None:
         try:

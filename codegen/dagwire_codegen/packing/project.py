@@ -46,10 +46,19 @@ def find_project(folder: Path, sources: Sequence[Source]) -> ProjectFolder:
             # dagwire's own examples are projects of their own, not parts of dagwire.
             if isinstance(found, dict) and found and found.get("name") != "dagwire":
                 top, settings = candidate, found
+                _check_name(found.get("name", "unnamed"), candidate / "pyproject.toml")
             break
     shared = [root for root in import_roots(folder) if root.is_relative_to(top) and root.is_dir()]
     relative = [root.relative_to(top).as_posix() for root in shared]
     return ProjectFolder(top, settings, [*relative, METADATA_FOLDER])
+
+
+def _check_name(name: object, file: Path) -> None:
+    """Refuse a name that uv and Python's package metadata cannot take."""
+    if not (isinstance(name, str) and re.fullmatch(r"(?ai)[a-z0-9]([a-z0-9._-]*[a-z0-9])?", name)):
+        message = f"{name!r} is not a valid project name"
+        fix = "use ASCII letters and digits, with '-', '_' or '.' between them"
+        raise DagError([Problem(message, Span(str(file), 1), fix=fix)])
 
 
 def write_metadata(project: ProjectFolder, copy: Path) -> None:

@@ -24,17 +24,25 @@ def load_watched(path: Path, folder: str, libraries: str) -> tuple[Project, list
     with watching(scope) as readings:
         project = load_project(path, refresh=False)
     if readings.by_users or not readings.by_libraries:
-        return project, readings.by_users
+        return project, [_named_briefly(reading, libraries) for reading in readings.by_users]
     if _is_same_elsewhere(project.outcome.snapshot, project.trials, scope):
         return project, []
     return project, readings.by_libraries
+
+
+def _named_briefly(reading: Reading, libraries: str) -> Reading:
+    """Leave the cache's folder out of the path of a library's file."""
+    place = reading.place
+    short = place and place._replace(path=place.path.removeprefix(libraries + os.sep))
+    return reading._replace(place=short)
 
 
 def _is_same_elsewhere(snapshot: Snapshot, trials: ProjectTrials, scope: Scope) -> bool:
     outcome: Outcome | None = None
     # A library may refuse a setting that it does not expect. It must then do without any.
     for disguise in (Disguise(scope, "changed"), Disguise(scope, "unset")):
-        (outcome,) = trials([Conditions(time.time(), None, 1, side_effects=True)], disguise)
+        conditions = Conditions(time.time(), zone=None, seed=1, side_effects=True)
+        (outcome,) = trials.in_interpreters([conditions], disguise)
         if outcome and not outcome.mistakes:
             break
     return outcome is not None and outcome.snapshot == snapshot

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from dagwire._memory.intervals import data_interval, zone_of
+from dagwire._memory.intervals import zone_of
 from dagwire._memory.request import RunRequest
 from dagwire._memory.supplied import connection_from, params_from_text
 from dagwire._memory.world import World
@@ -60,7 +60,6 @@ def request_from(arguments: Arguments, plan: DagPlan) -> RunRequest:
     request = RunRequest(only=arguments.task, answers=arguments.answers, real_time=arguments.wait)
     if start := arguments.logical_date:
         request.logical_date = start if start.tzinfo else start.replace(tzinfo=zone_of(plan))
-        request.data_interval = data_interval(plan, request.logical_date)  # type: ignore
     with collecting() as problems:
         request.events = {id: _event(id, text) for id, text in arguments.events.items()}
         request.mocks = {id: _mock(plan, id, text) for id, text in arguments.mocks.items()}

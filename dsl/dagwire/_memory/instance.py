@@ -14,6 +14,7 @@ from dagwire._execution.host import Outcome, Resume, RunInfo
 from dagwire._execution.signals import Ask, Defer
 from dagwire._memory.host import memory_host
 from dagwire._memory.results import TaskResult
+from dagwire._memory.stopping import run_unless_stopped
 from dagwire._values.codec import ValueMismatchError, to_json
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, 
 def _attempt(run: Run, task: TaskPlan, info: RunInfo, waited: timedelta) -> Outcome:
     with run.observing:
         run.observer.started(task, info.map_index, info.try_number)
-    outcome = Attempt(task, memory_host(run, info, waited)).run()
+    outcome = run_unless_stopped(Attempt(task, memory_host(run, info, waited)))
     with run.observing:
         run.observer.attempted(task, info.map_index, outcome)
     return outcome

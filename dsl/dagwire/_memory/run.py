@@ -14,16 +14,19 @@ from msgspec.structs import replace
 from dagwire._execution.client import Client
 from dagwire._execution.conf import params_from
 from dagwire._execution.host import Outcome, RunInfo
+from dagwire._memory.event_loop import outside_event_loop
 from dagwire._memory.fused_states import show_as_one_task
 from dagwire._memory.host import memory_host
 from dagwire._memory.instance import run_instance
+from dagwire._memory.intervals import data_interval
 from dagwire._memory.observer import Observer
 from dagwire._memory.operators import mocked, mocks_by_task, skipped_by
 from dagwire._memory.request import RunRequest, request_problems
 from dagwire._memory.results import RunResult, TaskResult
 from dagwire._memory.scheduler import Scheduler
+from dagwire._memory.selection import select
 from dagwire._memory.supplied import conf_from
-from dagwire._memory.trigger_rules import reachable, run_state
+from dagwire._memory.trigger_rules import run_state
 from dagwire._memory.world import World
 from dagwire._problems import DagError
 
@@ -39,22 +42,23 @@ def run_plan(
 ) -> RunResult:
     """Raises DagError, before any task runs, if the request does not fit the Dag."""
     world.dags.setdefault(plan.id, plan)
-    return Run(plan, world, request, observer or Observer()).execute()
+    with outside_event_loop():
+        return Run(plan, world, request, observer or Observer()).execute()
 
 
 class Run(Scheduler):
     def __init__(
         self, plan: DagPlan, world: World, request: RunRequest, observer: Observer
     ) -> None:
-        super().__init__(plan)
         request = replace(request, mocks=mocks_by_task(plan, request.mocks))
+        plan, self._selected = select(plan, request.only, request.mocks)
+        super().__init__(plan)
         self.world, self.request, self.observer = world, request, observer
         self.observing = threading.RLock()
         """Held around calls to the observer, since items may run on threads."""
-        self._selected = _selected(plan, request.only)
         if problems := list(request_problems(plan, request, self._selected)):
             raise DagError(problems)
-        start, end = request.data_interval or (request.logical_date, request.logical_date)
+        start, end = request.data_interval or data_interval(plan, request.logical_date)
         self.info = RunInfo(
             dag_id=plan.id,
             task_id="",
@@ -164,18 +168,3 @@ class Run(Scheduler):
         for run in queued:
             run.execute()
         return bool(queued)
-
-
-def _selected(plan: DagPlan, only: str | None) -> list[str]:
-    ids = list(plan.tasks)
-    if only in plan.tasks:
-        loop = plan.tasks[only].loop  # Without its gate, a loop would end after one pass.
-        last = [only, loop.gate] if loop else [only]
-        needed = reachable(last, {id: task.upstream for id, task in plan.tasks.items()})
-        # A setup that runs must be torn down.
-        setups = [id for id in needed if plan.tasks[id].role == "setup"]
-        needed.update(
-            f for id in setups for f in plan.downstream[id] if plan.tasks[f].role == "teardown"
-        )
-        ids = [id for id in ids if id in needed]
-    return ids

@@ -43,5 +43,9 @@ def _runs_once(task: TaskPlan) -> bool:
 
 
 def _cut_off(task: TaskPlan, needed: set[str]) -> TaskPlan:
+    """Return the task with no parameters, waiting only for the upstreams that run anyway."""
+    body = object.__new__(type(task.body))
+    vars(body).update(vars(task.body))
+    body.signature = replace(task.body.signature, parameters=(), data={})
     upstream = tuple(id for id in task.upstream if id in needed)
-    return replace(task, upstream=upstream, inputs={}, guards=())
+    return replace(task, body=body, upstream=upstream, inputs={}, guards=())

@@ -21,7 +21,9 @@ Trials: TypeAlias = Callable[[Sequence[Conditions]], Iterable[Outcome | None]]
 """Makes a trial for each of the conditions, in order. None stands for one that gave no answer."""
 
 FIRST_SEED = 1
-_SEEDS_FOR_CHANCE = 7
+_MOST_SEEDS = 7
+_SECONDS_FOR_SEEDS = 4
+"""Each seed needs an interpreter, so a project that is slow to import gets fewer."""
 # Between them: each month and weekday, the first, middle and last day, and hours around the clock.
 _OTHER_DATES = [
     datetime(2200, month, day, hour, 5 * month - 5, month, tzinfo=UTC).timestamp()
@@ -67,30 +69,29 @@ def distant_conditions() -> Conditions:
     return Conditions((now + _FAR_AHEAD).timestamp(), zone, FIRST_SEED)
 
 
-def find_changes(first: Outcome, trials: Trials, *, are_forks: bool) -> list[Change]:
+def find_changes(first: Outcome, forks: Trials, interpreters: Trials | None = None) -> list[Change]:
     """Compare the real build, `first`, with trials. Usually one trial is enough.
 
     A change is reported only if two trials differ, and their conditions differ in one way at most.
     So whatever else sets the real build apart, such as a test's patches, is never blamed.
 
     Args:
-        are_forks: The trials are copies of a process that may be Airflow's or a test's. They share
-            its hash seed, and are never allowed side effects.
+        forks: Quick trials, which share this process's libraries and its hash seed.
+        interpreters: Trials that start afresh. Only these are ever allowed side effects.
     """
-    conditions = distant_conditions()
-    (outcome,) = trials([conditions])
-    if outcome is None or _was_hindered(outcome, first):
-        # Code that acts on the world is only ever shown the true time.
-        conditions = conditions._replace(clock=time.time(), side_effects=not are_forks)
+    trials = interpreters or forks
+    distant = distant_conditions()
+    # Code that acts on the world is only ever shown the true time.
+    present = distant._replace(clock=time.time(), side_effects=interpreters is not None)
+    for conditions in (distant, present):
         (outcome,) = trials([conditions])
-    if outcome is None:
-        return []
-    changes = _explained(first, conditions, outcome, trials, are_forks)
-    further = [] if changes else _further_conditions(conditions, outcome, are_forks)
-    for conditions, outcome in zip(further, trials(further), strict=True):
-        if outcome and (changes := _explained(first, conditions, outcome, trials, are_forks)):
-            break
-    return changes
+        if outcome is None or (conditions is distant and outcome.mistakes > first.mistakes):
+            continue
+        if changes := _explained(first, conditions, outcome, trials, trials is interpreters):
+            return changes
+        if outcome.snapshot == first.snapshot or not outcome.was_stopped:
+            return _found_by_persisting(first, conditions, outcome, forks, interpreters)
+    return []
 
 
 def change_problems(changes: Sequence[Change], sites: Sites) -> list[Problem]:
@@ -116,37 +117,38 @@ def change_problems(changes: Sequence[Change], sites: Sites) -> list[Problem]:
     return problems
 
 
-def _was_hindered(outcome: Outcome, first: Outcome) -> bool:
-    """Whether the distant date, or the ban on side effects, may have cut the build short."""
-    differs = outcome.snapshot != first.snapshot
-    return differs and (outcome.was_stopped or outcome.mistakes > first.mistakes)
-
-
 def _differing(one: Outcome, other: Outcome) -> list[Part]:
     is_whole = one.mistakes == other.mistakes
     return differences(one.snapshot, other.snapshot, with_missing_dags=is_whole)
 
 
-def _further_conditions(base: Conditions, outcome: Outcome, are_forks: bool) -> list[Conditions]:
-    """Return more trials to make where one could agree by luck, as `if today().day == 1` does."""
-    if outcome.clock_reads and not base.side_effects:
-        clocks = _OTHER_DATES
-    else:
-        is_chancy = outcome.uses_random or (outcome.uses_sets and not are_forks)
-        clocks = [base.clock] * (_SEEDS_FOR_CHANCE if is_chancy else 0)
-    return [
-        base._replace(clock=clock, zone=None, seed=seed)
-        for seed, clock in enumerate(clocks, FIRST_SEED + 1)
-    ]
+def _found_by_persisting(
+    first: Outcome, base: Conditions, seen: Outcome, forks: Trials, interpreters: Trials | None
+) -> list[Change]:
+    """Make more trials where one can agree by luck, as it does on `today().day == 1`."""
+    rounds: list[tuple[Trials, list[Conditions]]] = []
+    if seen.clock_reads or seen.uses_random:
+        dates = enumerate(_OTHER_DATES, FIRST_SEED + 1)
+        rounds.append((forks, [Conditions(clock, None, seed) for seed, clock in dates]))
+    if seen.uses_sets and interpreters:
+        count = max(1, min(_MOST_SEEDS, int(_SECONDS_FOR_SEEDS / seen.seconds)))
+        seeds = range(FIRST_SEED + 1, FIRST_SEED + 1 + count)
+        rounds.append((interpreters, [base._replace(seed=seed) for seed in seeds]))
+    for trials, further in rounds:
+        for conditions, outcome in zip(further, trials(further), strict=True):
+            if outcome and outcome.mistakes <= first.mistakes:
+                if changes := _explained(first, conditions, outcome, trials, trials is not forks):
+                    return changes
+    return []
 
 
 def _explained(
-    first: Outcome, base: Conditions, seen: Outcome, trials: Trials, are_forks: bool
+    first: Outcome, base: Conditions, seen: Outcome, trials: Trials, has_hash_seed: bool
 ) -> list[Change]:
     """Change one condition at a time, until each difference between two builds has a cause."""
     unexplained = set(_differing(first, seen))
     changes: dict[Part, Change] = {}
-    for cause, conditions in _variations(base, seen.uses_random or not are_forks):
+    for cause, conditions in _variations(base, seen.uses_random or has_hash_seed):
         if not unexplained:
             break
         (outcome,) = trials([conditions])

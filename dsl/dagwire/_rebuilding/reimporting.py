@@ -71,7 +71,7 @@ def _judged(origin: Origin, snapshot: Snapshot) -> _Verdict:
         (first,) = trials([Conditions(time.time(), zone=None, seed=0)])
     if first is None:
         return _Verdict(set(), [])
-    changes = find_changes(first, trials, are_forks=True)
+    changes = find_changes(first, trials)
     return _Verdict({part.dag_id for part in first.snapshot}, changes)
 
 

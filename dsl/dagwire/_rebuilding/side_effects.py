@@ -60,7 +60,7 @@ def side_effects_stopped() -> Iterator[list[str]]:
     sys.dont_write_bytecode = True
     originals = {name: getattr(os, name) for name in _FILE_CHANGES}
     vars(os).update(dict.fromkeys(originals, lambda *_, **__: None))
-    builtins.open = io.open = open_for_nothing  # type: ignore[assignment]
+    builtins.open = io.open = open_for_nothing
     sys.addaudithook(audit)
     try:
         yield refused

@@ -8,7 +8,8 @@ import random
 import sys
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import ExitStack
+from itertools import pairwise
 from types import CodeType, FrameType, ModuleType
 from typing import NamedTuple
 
@@ -44,6 +45,8 @@ class Outcome(NamedTuple):
     uses_sets: bool = False
     """Whether the user's code may have used a set, which two builds can order alike by luck."""
     uses_random: bool = False
+    seconds: float = 0
+    """The processor time that its process has used."""
 
 
 def run_trial(conditions: Conditions, build: Callable[[], Outcome]) -> Outcome:
@@ -62,7 +65,8 @@ def run_trial(conditions: Conditions, build: Callable[[], Outcome]) -> Outcome:
         elif id(code) not in executed and not is_our_frame(frame):
             executed[id(code)] = code
 
-    with nullcontext([]) if conditions.side_effects else side_effects_stopped() as refused:
+    with ExitStack() as stack:
+        refused = [] if conditions.side_effects else stack.enter_context(side_effects_stopped())
         sys.settrace(on_call)
         try:
             outcome = build()
@@ -70,6 +74,7 @@ def run_trial(conditions: Conditions, build: Callable[[], Outcome]) -> Outcome:
             sys.settrace(None)
     own_code = (code for code in executed.values() if is_users(code.co_filename))
     return outcome._replace(
+        seconds=time.process_time(),
         was_stopped=bool(refused),
         clock_reads=tuple(site.locate() for site in clock_reads if site),
         uses_sets=any(map(_uses_sets, own_code)),
@@ -110,6 +115,10 @@ def _is_logging(frame: FrameType) -> bool:
 
 def _uses_sets(code: CodeType) -> bool:
     """Guess from its bytecode. The answer decides only how many trials are made."""
-    has_literal = any(type(constant) is frozenset for constant in code.co_consts)
-    builds_set = dis.opmap["BUILD_SET"] in code.co_code[::2]
-    return has_literal or builds_set or not _HASHING_NAMES.isdisjoint(code.co_names)
+    if not _HASHING_NAMES.isdisjoint(code.co_names) or dis.opmap["BUILD_SET"] in code.co_code[::2]:
+        return True
+    # Python stores a literal set as a constant after `for ... in`, and where it is only searched.
+    return any(type(constant) is frozenset for constant in code.co_consts) and any(
+        type(loaded.argval) is frozenset and following.opname != "CONTAINS_OP"
+        for loaded, following in pairwise(dis.get_instructions(code))
+    )
