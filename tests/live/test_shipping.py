@@ -48,17 +48,19 @@ def test_a_bundle_goes_through_git_to_a_celery_worker(tmp_path, monkeypatch, req
 
     ship()
     config = settings("GitDagBundle")
+    (deploy,) = json.loads(config["dag_processor"]["dag_bundle_config_list"])
+    deploy["kwargs"]["repo_url"] = str(remote)
+    config["dag_processor"]["dag_bundle_config_list"] = [deploy]
     config["dag_processor"]["min_file_process_interval"] = 1
     config["core"] = {"default_timezone": "Asia/Tokyo"}
     airflow = LocalAirflow.start(tmp_path / "airflow", config=config, celery=True)
     request.addfinalizer(airflow.stop)
-    airflow.set_connection("deploy_repository", "git", host=str(remote))
     airflow.set_variable("sales_bucket", "lake")
 
     def versions():
         return airflow.query("SELECT DISTINCT bundle_version FROM dag_version")
 
-    wait_for(versions, "a parse")
+    wait_for(versions, "a parse", 120)
     first = airflow.trigger("sales").wait()
     assert first.value("export") == "all rows to lake"
     assert first.instance("export")["queue"] in block("sh", "celery worker").split(",")[1].split()
