@@ -111,8 +111,7 @@ def lowest_versions(folder: Path) -> Prepared:
     """The commands, with the lowest version of each dependency that pyproject.toml allows."""
     environment = Environment(folder)
     environment.install("--requirements", _LOCK, "--editable", ".")
-    # mypy is named so that it moves to a release that works with the lowest pathspec.
-    environment.install(*_lowest(_PROJECT["dependencies"]), "mypy")
+    environment.install(*_lowest(_PROJECT["dependencies"]))
     tests = ["tests/commands", "tests/packing", "tests/twins"]
     return environment, ["-p", "tests.lowest_versions", "-m", "not live", *tests]
 

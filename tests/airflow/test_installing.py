@@ -45,5 +45,4 @@ def test_the_lowest_version_that_airflow_allows_is_high_enough_for_dagwire():
         for ours in shared
         if not any(floor in ours.specifier for floor in floors[ours.name])
     }
-    # `pack` needs check_file. Airflow's constraints pin 0.12.1 or newer, from Airflow 3.1 on.
-    assert list(too_high) == ["pathspec>=0.12"]
+    assert too_high == {}
