@@ -10,13 +10,17 @@ from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
 from airflow.sdk import DAG, BaseOperator
 
-from dagwire import Asset, Builder, DagDef, DagError, TaskDef, each, testing
+from dagwire import Asset, Builder, Context, DagDef, DagError, TaskDef, each, testing
 from dagwire.airflow import to_dag
 from tests.serialization.steps_ref import AnyShapeRef
 
 
 def bash(command="true", **options):
     return BashOperator(task_id="sh", bash_command=command, **options)
+
+
+def ours(ctx: Context):
+    print(ctx.task_id)
 
 
 def empty():
@@ -143,6 +147,9 @@ MISTAKES = [
     (lambda f: f.operator(lambda: bash(), f.number()), "takes 0 input(s)"),
     (lambda f: f.operator(lambda *n: bash(n), f.number()), "one plain parameter"),
     (lambda f: f.operator(lambda n: bash(n), each(f.numbers())), "needs .expand"),
+    (lambda f: [f.operator(lambda: bash(n)) for n in [f.number()]], "not one of its inputs"),  # noqa: B023
+    (lambda f: f.operator(lambda: BaseOperator(task_id="b", on_retry_callback=ours)), "override"),
+    (lambda f: f.expand.operator(lambda n: bash(n), each([1], batch=2)), "batch="),
     (lambda f: f.operator(bash()), "takes a lambda"),
     (lambda f: f.operator(lambda: "true"), "must return an operator"),
     (lambda f: f.operator(lambda: bash(dag=DAG("other"))), "already belongs to a Dag"),

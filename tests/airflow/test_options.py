@@ -102,11 +102,27 @@ def test_a_default_does_not_reach_a_task_that_has_no_use_for_it():
 
 
 @pytest.mark.parametrize(
-    "callback", [Pager(), stock_alert, annotated_alert, lambda c: c.get("ti"), [our_alert, Pager()]]
+    "callback",
+    [
+        Pager(),
+        stock_alert,
+        lambda context: stock_alert(context),
+        annotated_alert,
+        lambda c: c.get("ti"),
+        [our_alert, Pager()],
+    ],
 )
 def test_a_callback_written_for_airflow_is_sent_to_its_own_place(callback):
     with pytest.raises(DagError, match=r'write airflow=\{"on_failure_callback"'):
         TaskDef("t", fails).config("on_failure_callback", callback)
+
+
+@pytest.mark.parametrize(
+    "callback", [lambda context: print(context, context.task_id), lambda ctx: our_alert(ctx), print]
+)
+def test_an_unannotated_callback_that_could_take_our_context_is_accepted(callback):
+    task = TaskDef("t", fails).config("on_failure_callback", callback)
+    assert task.options["on_failure_callback"] is callback
 
 
 def test_each_callback_of_a_list_runs_even_after_one_that_raises():
@@ -155,6 +171,8 @@ def test_a_date_with_no_offset_is_in_the_dags_time_zone():
         ({}, {"default_args": {"start_date": datetime(2026, 1, 1)}}, 'timezone="UTC"'),
         ({}, {"default_args": {"retries": "many"}}, "in default_args, retries must be"),
         ({}, {"default_args": {"multiple_outputs": True}}, "ref.get"),
+        ({"airflow": {"on_retry_callback": our_alert}}, {}, "takes dagwire's Context"),
+        ({}, {"default_args": {"on_retry_callback": [our_alert, Pager()]}}, "takes dagwire's"),
         ({"airflow": {"retries": 1}}, {}, "write retries="),
         ({"airflow": {"task_id": "x"}}, {}, "write id="),
         ({"airflow": {"run_as": "x"}}, {}, "run_as"),

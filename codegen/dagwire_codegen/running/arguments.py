@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable
 from datetime import datetime
@@ -13,6 +14,7 @@ from dagwire._memory.intervals import zone_of
 from dagwire._memory.request import RunRequest
 from dagwire._memory.supplied import connection_from, params_from_text
 from dagwire._memory.world import World
+from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import DagPlan
 from dagwire._problems import Problem, collecting, report
 from dagwire._values.codec import ValueMismatchError, codec_for
@@ -78,10 +80,15 @@ def _event(task_id: str, text: str) -> object:
 
 
 def _mock(plan: DagPlan, task_id: str, text: str) -> object:
-    if task_id not in plan.tasks:  # The run reports it, with the nearest id.
-        return None
-    task = plan.tasks[task_id]
+    task = plan.tasks.get(task_id)  # The run reports an id that is not a task's or a group's.
+    if task is None or (isinstance(task.body, OperatorBody) and not task.body.declares_result):
+        try:
+            return json.loads(text)
+        except ValueError:
+            return text
     returns = task.body.signature.returns
+    if isinstance(task.body, OperatorBody) and task.body.mapped_by_factory:
+        returns = list.__class_getitem__(returns)
     try:
         return codec_for(returns).from_text(text)
     except ValueMismatchError as error:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import dis
 import inspect
 import sys
-from itertools import pairwise
 from types import FunctionType
 
 from dagwire._model.signature import underlying
@@ -19,12 +18,12 @@ def is_for_dagwire(callback: object) -> bool:
 
 
 def is_for_airflow(callback: object) -> bool:
-    """Return whether the callback is sure to fail on dagwire's Context, which is not a dict."""
+    """Return whether the callback is written for Airflow's context, which is a dict."""
     if any(_package_of(base) == "airflow" for base in type(callback).__mro__):
         return True  # A notifier.
     if package := _package_of_annotation(callback):
         return package in ("airflow", *_MAPPINGS)
-    return _reads_keys(callback)
+    return _uses_like_airflow(callback)
 
 
 def _package_of(value: object) -> str:
@@ -56,21 +55,29 @@ def _package_of_annotation(callback: object) -> str | None:
     return _package_of(annotation) if getattr(annotation, "__name__", "") == "Context" else None
 
 
-def _reads_keys(callback: object) -> bool:
-    """Return whether the function writes `context["..."]` or `context.get(...)`."""
+def _uses_like_airflow(callback: object) -> bool:
+    """Return whether an unannotated function reads keys, or hands on a parameter named `context`.
+
+    `context` is the name in Airflow's manual, and what a helper does with it cannot be seen here.
+    """
     function, parameter = underlying(callback), _parameter(callback)
     if not isinstance(function, FunctionType) or parameter is None:
         return False
     steps = list(dis.get_instructions(function))
     if any(step.opname.startswith("STORE") and step.argval == parameter.name for step in steps):
         return False  # The name holds something else by then.
-    for (load, use), after in zip(pairwise(steps), steps[2:], strict=False):
+    attributes, is_handed_on = set(), False
+    for load, use, after in zip(steps, steps[1:], steps[2:] + steps[:1], strict=False):
         # Newer Pythons load two names in one instruction, and the last one is used first.
         loaded = load.argval[-1] if isinstance(load.argval, tuple) and load.argval else load.argval
-        if load.opname.startswith(("LOAD_FAST", "LOAD_DEREF")) and loaded == parameter.name:
-            indexes = after.opname == "BINARY_SUBSCR" or after.argrepr == "[]"
-            if use.opname in ("LOAD_ATTR", "LOAD_METHOD") and use.argval == "get":
-                return True
-            if use.opname == "LOAD_CONST" and indexes:
-                return True
-    return False
+        if not load.opname.startswith(("LOAD_FAST", "LOAD_DEREF")) or loaded != parameter.name:
+            continue
+        if use.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            attributes.add(use.argval)
+        elif after.opname == "BINARY_SUBSCR" or after.argrepr == "[]":
+            attributes.add("get")
+        else:
+            is_handed_on = True
+    is_unannotated = parameter.annotation is parameter.empty
+    could_be_either = is_unannotated and is_handed_on and not attributes
+    return "get" in attributes or (could_be_either and parameter.name == "context")

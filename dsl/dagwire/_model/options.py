@@ -10,7 +10,7 @@ from math import isfinite
 from typing import Any
 
 from dagwire._model.assets import Asset, AssetCondition
-from dagwire._model.callbacks import is_for_airflow
+from dagwire._model.callbacks import is_for_airflow, is_for_dagwire
 from dagwire._model.schedule import Intervals, cron_text
 from dagwire._problems import did_you_mean
 from dagwire._values.scalars import as_duration
@@ -224,9 +224,17 @@ def _callbacks(field: Field, value: object) -> object:
         if is_for_airflow(callback):
             raise OptionError(
                 f"{field.name} is given dagwire's Context, and this one is written for Airflow's; "
-                f'write airflow={{"{field.name}": ...}}'
+                f'write airflow={{"{field.name}": ...}}, or annotate its parameter with Context'
             )
     return tuple(value) if isinstance(value, list | tuple) else value
+
+
+def misplaced_callback(name: str) -> str:
+    """Return the message for a callback of dagwire's in a place where Airflow would call it."""
+    return (
+        f"Airflow would give its own context to this {name}, which takes dagwire's Context; "
+        f"write {name}= on Builder.Task or f.override"
+    )
 
 
 def _mapping(field: Field, value: object) -> dict[str, object]:
@@ -243,6 +251,9 @@ def _operator_arguments(field: Field, value: object) -> dict[str, object]:
             raise OptionError(f"{field.name} cannot hold {name}; {_SET_BY_THE_WIRING[name]}")
         if field.name == "airflow" and name in TASK_FIELDS and name not in _ALSO_AIRFLOWS:
             raise OptionError(f"{name} is an option on every target; write {name}=, not airflow=")
+        ours = [is_for_dagwire(each) for each in as_list(arguments[name]) if name in CALLBACKS]
+        if any(ours) and (field.name == "airflow" or not all(ours)):
+            raise OptionError(misplaced_callback(name))
     return arguments
 
 

@@ -243,7 +243,7 @@ class Expansions:
                     f"the alert {task.id!r} watches the whole Dag, so it cannot be in {function}"
                 )
                 yield Problem(message, task.site, fix="call it outside the group")
-            elif per_item and task.is_mapped:
+            elif per_item and (task.is_mapped or getattr(task.body, "mapped_by_factory", False)):
                 message = f"Airflow cannot map {task.id!r} inside for_each()"
                 yield Problem(message, task.site, fix="loop over the inner list inside the task")
             elif per_item and task.trigger_rule == "always":

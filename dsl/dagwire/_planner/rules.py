@@ -153,7 +153,7 @@ def _absence_problems(draft: Draft, task: TaskPlan, certain: list[str]) -> Itera
             continue
         site = task.input_sites.get(name, task.site)
         message = f"{reason} lets {task.id!r} run without a result from {absent!r}"
-        if isinstance(source, Item):
+        if isinstance(source, Item) and not isinstance(source.source, Collection):
             fix = "put the rule on a task before it that returns the list, and map over that"
             yield Problem(f"{message}, and then Airflow has nothing to map over", site, fix=fix)
         elif not (parameter.has_default or admits_none(parameter.type)):

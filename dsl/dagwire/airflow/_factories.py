@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 from airflow import sdk
@@ -40,7 +41,8 @@ def call_factory(call: FactoryCall) -> Subgraph:
     for socket in sockets:
         socket.dag_id = call.dag.id if call.dag else None
     try:
-        known_groups = set(stage.mirror(call.group).children)
+        children = stage.mirror(call.group).children
+        known = len(children)
         trial.sockets = sockets
         returned = _returned_nodes(trial.call(call.group, _run, call.factory, trial), trial)
         for staged in trial.joined:
@@ -49,9 +51,8 @@ def call_factory(call: FactoryCall) -> Subgraph:
             raise DagError(problems)
         if is_mapped:
             returned = [mapped_version(trial, stage, call.group, sockets)]
-        children = stage.mirror(call.group).children
-        new = [children[id] for id in children if id not in known_groups]
-        return Reader(call, stage, sockets).read(returned, new)
+        new = [*islice(reversed(children.values()), len(children) - known)]
+        return Reader(call, stage, sockets).read(returned, new[::-1])
     except DagError:
         raise
     except Exception as error:

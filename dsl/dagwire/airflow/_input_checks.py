@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from dagwire._model.callbacks import is_for_dagwire
+from dagwire._model.options import CALLBACKS, as_list, misplaced_callback
+from dagwire._model.refs import UNKNOWN, Placeholder
 from dagwire._problems import Problem
 from dagwire._sites import caller
+from dagwire.airflow._settings import setting_of
 from dagwire.airflow._stage import StagedOperator
 from dagwire.airflow._wired import Socket, WiredInput, WiredItem, contents, inputs_in
 
@@ -29,7 +33,8 @@ def filled_in_values(staged: StagedOperator) -> list[Any]:
 
 def input_problems(made: list[StagedOperator], sockets: list[Socket]) -> Iterator[Problem]:
     used = {socket for socket in sockets if socket.stand_in.downstream_task_ids}
-    for staged in made if sockets else ():
+    for staged in made:
+        yield from _strays(staged, sockets)
         reached = inputs_in(filled_in_values(staged), sockets)
         given = inputs_in(staged.arguments, sockets)
         used.update(wired._socket for wired in (*reached, *given))
@@ -44,6 +49,19 @@ def input_problems(made: list[StagedOperator], sockets: list[Socket]) -> Iterato
         elif socket not in used:
             fix = "pass it to a template field, or only wait for it with f.after(...)"
             yield _problem(f"{socket.name!r} reaches no operator", fix)
+
+
+def _strays(staged: StagedOperator, sockets: list[Socket]) -> Iterator[Problem]:
+    """Report what belongs to the wiring, and reached the operator without being an input."""
+    for held in contents([staged.arguments, filled_in_values(staged)]):
+        is_anothers = isinstance(held, WiredInput) and held._socket not in sockets
+        if is_anothers or (isinstance(held, Placeholder) and held is not UNKNOWN):
+            what = held._label() if isinstance(held, Placeholder) else "another factory's input"
+            fix = "make it one: f.operator(lambda x: SomeOperator(..., field=x), ref)"
+            yield _problem(f"the factory uses {what}, which is not one of its inputs", fix)
+    for name in CALLBACKS:
+        if any(map(is_for_dagwire, as_list(setting_of(staged.operator, name, None)))):
+            yield Problem(misplaced_callback(name), staged.made_at)
 
 
 def _misplaced(staged: StagedOperator, socket: Socket, reached: list[WiredInput]) -> Problem | None:

@@ -102,6 +102,7 @@ class Reader:
         options = {"prefix": bool(group.prefix_group_id), "display_name": group.group_display_name}
         parent = known[group.parent_group.group_id]
         definition = GroupDef(DagDef(self._stage.dag_id), group._group_id, parent, options)
+        group = group.parent_group.children[group.group_id]  # Not a weak proxy of it.
         definition._template = group
         known[group.group_id], self._groups[group.group_id] = definition, group
         self._subgraph.groups.append(definition)

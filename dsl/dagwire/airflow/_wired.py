@@ -15,7 +15,7 @@ from dagwire._execution.host import RESULT_KEY
 from dagwire._model.defs import TaskDef
 from dagwire._model.inputs import Step
 from dagwire._model.operator import OperatorBody
-from dagwire._model.refs import UNKNOWN, TaskRef, Uncopied
+from dagwire._model.refs import UNKNOWN, Placeholder, TaskRef, Uncopied
 from dagwire._problems import DagError, Problem
 from dagwire._sites import caller
 from dagwire.airflow._feeding import MACRO, input_value
@@ -35,9 +35,9 @@ class Socket(Uncopied):
         """Whether the factory is still running."""
         self.texts: dict[str, WiredInput] = {}
         """The templates that it has been turned into, by `str()` or an f-string."""
-        self.stand_in = sdk.BaseOperator(task_id="input", _airflow_from_mapped=True, dag=stage)
+        self.stand_in = sdk.BaseOperator(task_id="input", _airflow_from_mapped=True)
         """The upstream that Airflow draws this input's edges from, so that they can be read."""
-        vars(self.stand_in)["task_id"] = self.task.id if self.task else f"<{name}>"
+        vars(self.stand_in).update(_dag=stage, task_id=self.task.id if self.task else f"<{name}>")
 
 
 class WiredInput(Uncopied, sdk.XComArg):
@@ -138,12 +138,12 @@ for _name in ("map", "zip", "concat"):
 _NOT_DATA = (type, ModuleType, FunctionType, MethodType, DAGNode, sdk.DAG, Uncopied)
 
 
-def contents(value: object) -> Iterator[str | WiredInput]:
-    """Yield each text and each input inside `value`, through containers and objects."""
+def contents(value: object) -> Iterator[str | WiredInput | Placeholder]:
+    """Yield each text, input and reference inside `value`, through containers and objects."""
     pending, seen = [value], set()
     while pending:
         value = pending.pop()
-        if isinstance(value, str | WiredInput):
+        if isinstance(value, str | WiredInput | Placeholder):
             yield value
         elif id(value) not in seen and not isinstance(value, _NOT_DATA):
             seen.add(id(value))
@@ -161,7 +161,7 @@ def inputs_in(value: object, sockets: list[Socket]) -> list[WiredInput]:
     for held in contents(value) if sockets else ():
         if isinstance(held, WiredInput):
             found.append(held)
-        else:
+        elif isinstance(held, str):
             found += [wired for s in sockets for text, wired in s.texts.items() if text in held]
     return found
 

@@ -86,6 +86,10 @@ def operators(f: PipelineRef) -> None:
     assert_type(f.after(f.name()).operator(lambda: object()), TaskRef[None])
     assert_type(f.operator(lambda: object(), returns=int | None), TaskRef[int | None])
     f.join(f.operator(lambda: object(), returns=list[str]))
+    mapped = f.expand.operator(lambda name: object(), each(["a"]), returns=int)
+    assert_type(mapped, TaskRef[list[int]])
+    assert_type(f.group("g", prefix=False, display_name="G").name().id, str)
+    f.override(on_skipped_callback=[print], airflow={"run_as_user": "etl"}).name()
 
 
 async def methods_stay_ordinary() -> None:
