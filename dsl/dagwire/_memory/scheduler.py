@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from dagwire._memory.results import TaskResult
 from dagwire._memory.threads import map_on_threads
 from dagwire._memory.trigger_rules import WAITING, Gates, States
-from dagwire._model.inputs import Result
+from dagwire._model.inputs import GroupItem, Item, Result
 
 if TYPE_CHECKING:
     from dagwire._execution.host import Outcome
@@ -126,13 +126,11 @@ class Scheduler(ABC):
     def _run_task(self, task: TaskPlan) -> TaskResult:
         if (task.id, -1) in self._branched_away:
             return TaskResult(task, "skipped")
-        if task.for_each:
-            verdict = self._verdict_of_list(task.for_each.item.source)
-        else:
-            verdict = self._gates.verdict(task.id, self._states.get)
-        if verdict:
+        verdict = None if task.for_each else self._gates.verdict(task.id, self._states.get)
+        lists = _lists(task)
+        if verdict := verdict or next(filter(None, map(self._verdict_of_list, lists)), None):
             return TaskResult(task, verdict)
-        if not (task.for_each or task.is_mapped):
+        if not lists:
             return self._run_instance(task, -1)
         indexes = self._indexes(task)
         if len(indexes) > MAX_INSTANCES:
@@ -151,15 +149,18 @@ class Scheduler(ABC):
 
     def _indexes(self, task: TaskPlan) -> range:
         """Return the `map_index` of each instance."""
-        lists: Iterable[Any] = [task.for_each.item] if task.for_each else task.items.values()
-        return range(math.prod(map(self._resolver(task).count, lists)))
+        return range(math.prod(map(self._resolver(task).count, _lists(task))))
 
-    def _verdict_of_list(self, source: object) -> str | None:
-        """Whatever their rules, the tasks of a `for_each` end as its list did, if there is none."""
-        states = self._states.get(source.task_id) if isinstance(source, Result) else None
+    def _verdict_of_list(self, item: Item | GroupItem) -> str | None:
+        """Whatever its rule, a task ends as the task of its list did, if that gave no list.
+
+        The list of a mapped task with instances is the results of those that succeeded.
+        """
+        id = item.source.task_id if isinstance(item.source, Result) else ""
+        states = self._states.get(id)
         if states and states[WAITING]:
             return WAITING
-        if not states or states["success"]:
+        if not states or states["success"] or (id in self.results and self.results[id].instances):
             return None
         return "skipped" if states.keys() == {"skipped"} else "upstream_failed"
 
@@ -187,3 +188,8 @@ class Scheduler(ABC):
             return known[row]
 
         return verdict_of
+
+
+def _lists(task: TaskPlan) -> list[Item | GroupItem]:
+    """Return the lists whose items give the task its instances."""
+    return [task.for_each.item] if task.for_each else [*task.items.values()]

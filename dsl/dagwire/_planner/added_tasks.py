@@ -42,6 +42,10 @@ def survivors(client: Client, task_id: str, values: list[Any] | None) -> list[An
     return values or []
 
 
+def outcome() -> None:
+    """Added by dagwire: makes the run fail if the fused group before it does."""
+
+
 def steps() -> Any:
     """Added by dagwire: runs the steps of a fused group."""
     raise NotImplementedError("a fused task is run by its steps")
@@ -50,3 +54,4 @@ def steps() -> Any:
 DECIDE, ITEMS = body_of(decide), body_of(items)
 GATE, ITEM_RESULT = body_of(gate), body_of(item_result)
 CROSS_PRODUCT, SURVIVORS, STEPS = body_of(cross_product), body_of(survivors), body_of(steps)
+OUTCOME = body_of(outcome)

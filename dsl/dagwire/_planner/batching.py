@@ -144,11 +144,7 @@ class Lists:
             relay.body, relay.inputs = CROSS_PRODUCT, {"lists": Collection(tuple(sources))}
         if any(map(self._has_items, results)):
             self._let_survivors_through(relay, served)
-        report(*id_problems("task", id, first.site))
-        if id in self._tasks or id in self._plan.groups:
-            message = f"duplicate id {id!r}: dagwire needs it for a task that lists the items"
-            report(Problem(message, first.site, fix="give the other task another id"))
-        self._tasks[id] = relay
+        add_task(self._plan, self._tasks, relay)
         for task in served:
             task.upstream += (id,)
         return Result(id)
@@ -174,6 +170,15 @@ class Lists:
             relay.inputs["task_id"] = Constant(relay.upstream[0])
         else:
             relay.options["trigger_rule"] = "none_failed_min_one_success"
+
+
+def add_task(plan: DagPlan, tasks: dict[str, TaskPlan], task: TaskPlan) -> None:
+    """Add to Airflow's `tasks` one that is not in the plan of steps."""
+    report(*id_problems("task", task.id, task.site))
+    if task.id in plan.tasks or task.id in plan.groups:
+        message = f"duplicate id {task.id!r}: dagwire needs it for a task that it adds"
+        report(Problem(message, task.site, fix="give the other task another id"))
+    tasks[task.id] = task
 
 
 def take_own_items(fused: FusedTask, fusion: Fusion, task: TaskPlan) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from dagwire._model.operator import OperatorBody
@@ -25,7 +25,6 @@ STEP_OPTIONS = (
 _LIMITS = ("max_active_tis_per_dag", "max_active_tis_per_dagrun")
 _TELL_SOME_SUCCESS_FROM_NONE = ("one_success", "all_failed", "all_done_min_one_success")
 _TELL_SKIP_FROM_SUCCESS = ("one_success", "one_done", "all_skipped", "none_failed_min_one_success")
-_PASS_ON_FAILURE = ("all_success", "none_failed", "none_failed_min_one_success")
 
 
 def batching_problems(plan: DagPlan, task: TaskPlan) -> Iterator[Problem]:
@@ -167,36 +166,3 @@ def _follower_problems(plan: DagPlan, fused: FusedTask) -> Iterator[Problem]:
         message = f"trigger_rule={rule!r} on {id!r} needs to know {unseen}"
         site = follower.option_sites.get("trigger_rule", follower.site)
         yield Problem(f"{message}, but Airflow sees only {fused.label}", site, fix=fix)
-
-
-def hidden_failures(
-    plan: DagPlan, lowered: DagPlan, fused_tasks: Mapping[str, FusedTask]
-) -> Iterator[Problem]:
-    """Refuse a step whose failure fails the run, if the failure of its Airflow task would not."""
-    fatal, still_fatal = _failing_the_run(plan), _failing_the_run(lowered)
-    for id, fused in fused_tasks.items():
-        if id in fatal and fused.id not in still_fatal:
-            message = (
-                f"a failure of {id!r} fails the run, but would not once it is in {fused.label}: "
-                "the tasks after the group run whether it fails or not"
-            )
-            fix = "move this step out of the group, or make those tasks wait for the whole group"
-            yield Problem(message, plan.tasks[id].site, fix=fix)
-
-
-def _passes_on_failure(task: TaskPlan) -> bool:
-    """A fused task that runs after any ending applies its steps' own rules to its upstreams."""
-    return task.trigger_rule in _PASS_ON_FAILURE or bool(task.fusion and task.fusion.upstreams)
-
-
-def _failing_the_run(plan: DagPlan) -> set[str]:
-    """Return the tasks whose failure always reaches one of the last tasks, which decide."""
-    found: set[str] = set()
-    for task in reversed(plan.tasks.values()):
-        followers = [plan.tasks[id] for id in plan.downstream[task.id]]
-        work = [follower for follower in followers if not follower.is_teardown]
-        if not (work or task.is_teardown) or any(
-            other.id in found and _passes_on_failure(other) for other in work
-        ):
-            found.add(task.id)
-    return found

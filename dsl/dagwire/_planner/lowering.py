@@ -25,10 +25,11 @@ from dagwire._model.plan import Branch, DagPlan, Link, TaskPlan
 from dagwire._model.rewriting import replace_parts
 from dagwire._planner import fusing_rules
 from dagwire._planner.added_tasks import STEPS
-from dagwire._planner.batching import Lists, take_own_items
+from dagwire._planner.batching import Lists, add_task, take_own_items
 from dagwire._planner.boundaries import holds, last_steps
 from dagwire._planner.fused_task import FusedTask, fused_tasks
 from dagwire._planner.order import downstream_of, upstreams_first
+from dagwire._planner.run_state import outcome_tasks
 from dagwire._problems import report
 
 _SKIPPED_BY_ANY_SKIP = ("all_success", "none_skipped", "all_done_min_one_success")
@@ -41,15 +42,13 @@ def lower(plan: DagPlan) -> None:
     problems += [p for each in fused for p in fusing_rules.fusing_problems(plan, each)]
     report(*problems)
     if fused and not problems:
-        lowering = _Lowering(plan, fused)
-        plan.lowered = lowering.airflow_plan()
-        report(*fusing_rules.hidden_failures(plan, plan.lowered, lowering.owners))
+        plan.lowered = _Lowering(plan, fused).airflow_plan()
 
 
 class _Lowering:
     def __init__(self, plan: DagPlan, fused: list[FusedTask]) -> None:
         self._plan, self._fused = plan, fused
-        self.owners = {id: each for each in fused for id in each.ids}
+        self._owners = {id: each for each in fused for id in each.ids}
         """The fused task that each step belongs to."""
         self._steps = replace(plan, tasks={})
         self._fusions = {
@@ -67,39 +66,34 @@ class _Lowering:
     def airflow_plan(self) -> DagPlan:
         plan = self._plan
         self._choose_results()
-        hidden = {id: each.id for id, each in self.owners.items()}
+        hidden = {id: each.id for id, each in self._owners.items()}
         for task in plan.tasks.values():
             task.steps_of_tasks = hidden
             self._steps.tasks[task.id] = self._redirected(task)
         tasks: dict[str, TaskPlan] = {}
         for id, task in self._steps.tasks.items():
-            if id not in self.owners:
+            if id not in self._owners:
                 tasks[id] = replace(task, upstream=self._airflow_ids(task.upstream))
-            elif self.owners[id].id not in tasks:
-                tasks[self.owners[id].id] = self._merged(self.owners[id])
+            elif self._owners[id].id not in tasks:
+                tasks[self._owners[id].id] = self._merged(self._owners[id])
         for each in self._fused:
             self._pass_on_skips(each, tasks)
         lists = Lists(plan, tasks, {each.id: each for each in self._fused})
         lists.make_countable()
         for each in self._fused:
             take_own_items(each, self._fusions[each.id], tasks[each.id])
-        upstream = {id: task.upstream for id, task in tasks.items()}
-        downstream = downstream_of(upstream)
+        for task in list(outcome_tasks(plan, _in_order(plan, tasks), self._fused)):
+            add_task(plan, tasks, task)
         groups = {
             id: replace(group, for_each=lists.for_eaches.get(id))
             for id, group in plan.groups.items()
             if self._outermost(id) == id and id not in self._fusions
         }
-        return replace(
-            plan,
-            tasks={id: tasks[id] for id in upstreams_first(list(tasks), upstream, downstream)},
-            downstream=downstream,
-            groups=groups,
-            links=list(dict.fromkeys(self._links(groups.keys()))),
-        )
+        links = list(dict.fromkeys(self._links(groups)))
+        return replace(_in_order(plan, tasks), groups=groups, links=links)
 
     def _airflow_id(self, id: str) -> str:
-        return self.owners[id].id if id in self.owners else id
+        return self._owners[id].id if id in self._owners else id
 
     def _airflow_ids(self, ids: tuple[str, ...] | list[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(map(self._airflow_id, ids)))
@@ -125,7 +119,7 @@ class _Lowering:
             for source in task.sources
             for result in origins(source)
             if isinstance(result, Result)
-            and self.owners.get(result.task_id) is not self.owners.get(task.id)
+            and self._owners.get(result.task_id) is not self._owners.get(task.id)
         }
         for each in self._fused:
             deciders = [id for id in each.exits if self._plan.tasks[id].branches]
@@ -135,9 +129,9 @@ class _Lowering:
 
     def _as_stored(self, reader: FusedTask | None, source: Input) -> Input | None:
         """Return where Airflow keeps a step's result, if `source` is one from outside `reader`."""
-        if not isinstance(source, Result) or self.owners.get(source.task_id) in (None, reader):
+        if not isinstance(source, Result) or self._owners.get(source.task_id) in (None, reader):
             return None
-        owner = self.owners[source.task_id]
+        owner = self._owners[source.task_id]
         key = self._fusions[owner.id].results[source.task_id]
         stored = replace(
             source, task_id=owner.id, key=key, batched=bool(owner.batch), hides_changes=True
@@ -148,7 +142,7 @@ class _Lowering:
 
     def _redirected(self, task: TaskPlan) -> TaskPlan:
         """Return `task` reading from, and skipping, Airflow's tasks in place of their steps."""
-        owner = self.owners.get(task.id)
+        owner = self._owners.get(task.id)
         redirect = partial(replace_parts, new=partial(self._as_stored, owner))
         each, key = task.for_each, (task.for_each.group if task.for_each else "", task.fused)
         if each and key not in self._for_eaches:
@@ -164,9 +158,9 @@ class _Lowering:
         )
 
     def _branch(self, decider: TaskPlan, branch: Branch) -> Branch | None:
-        own, targets = self.owners.get(decider.id), []
-        for other in dict.fromkeys(map(self.owners.get, branch.task_ids)):
-            ids = [id for id in branch.task_ids if self.owners.get(id) is other]
+        own, targets = self._owners.get(decider.id), []
+        for other in dict.fromkeys(map(self._owners.get, branch.task_ids)):
+            ids = [id for id in branch.task_ids if self._owners.get(id) is other]
             if other is None or other is own:
                 targets += ids
             elif other.stops_with(ids):
@@ -216,7 +210,7 @@ class _Lowering:
         )
 
     def _upstream(self, fused: FusedTask, id: str) -> Upstream:
-        each, owner = fused.steps[0].for_each, self.owners.get(id)
+        each, owner = fused.steps[0].for_each, self._owners.get(id)
         same_item = bool(each and id in each.members)
         skips = _skipped_steps(owner, same_item) if owner and owner.hides_skips else None
         return Upstream(self._airflow_id(id), same_item, skips)
@@ -234,6 +228,14 @@ class _Lowering:
             # When such a follower is cleared, Airflow does not look up what a mapped task skipped.
             if fused.per_item and not (each and fused.id in each.members):
                 tasks[id].guards += (NoneSkipped(_skipped_steps(fused, False), tuple(awaited)),)
+
+
+def _in_order(plan: DagPlan, tasks: dict[str, TaskPlan]) -> DagPlan:
+    """Return `plan` with these tasks in place of its own."""
+    upstream = {id: task.upstream for id, task in tasks.items()}
+    downstream = downstream_of(upstream)
+    order = upstreams_first(list(tasks), upstream, downstream)
+    return replace(plan, tasks={id: tasks[id] for id in order}, downstream=downstream)
 
 
 def _skipped_steps(fused: FusedTask, same_item: bool) -> Result:

@@ -36,7 +36,7 @@ def serialize_task(task: TaskPlan, dag: DagPlan, queue: str | None, terse: bool)
         node.update(ui_color="#fff", ui_fgcolor="#000", template_fields=[])
     if downstream := dag.downstream.get(task.id):
         node["downstream_task_ids"] = sorted(downstream)
-    if task.branches:
+    if task.can_skip:
         node["_can_skip_downstream"] = True
     settings = _settings(task, queue)
     # As in a Python Dag, a task's dates can only narrow its Dag's.
