@@ -104,6 +104,7 @@ def test_sources_without_hashes_are_used_too(install, files, tmp_path, monkeypat
         ({"poetry.lock": f"[[package]]\n{PACKAGE}{POETRY_SOURCE}"}, "no hash for six"),
         ({"pyproject.toml": PDM_SOURCE, "requirements.txt": "six"}, "does not read the package"),
         ({**LOCKS["poetry"], "pyproject.toml": DYNAMIC}, "without Poetry's build backend"),
+        ({"pylock.toml": f"[[packages]]\n{PACKAGE}marker = '?'", "pyproject.toml": ""}, "marker"),
         ({"poetry.lock": TOOL}, "asks for six, which is not what poetry.lock has"),
         ({"poetry.lock": "[[package]]\nname = 'six'"}, "cannot read poetry.lock"),
         ({**LOCKS["poetry"], "pyproject.toml": pyproject("six>1.16")}, "run `poetry lock`"),

@@ -108,4 +108,8 @@ def _choose(lock: Lock, asker: str, requirement: Requirement, target: Target) ->
 
 def _holds(marker: str | None, target: Target) -> bool:
     groups = {"extras": frozenset[str](), "dependency_groups": frozenset({"default", "main"})}
-    return marker is None or Marker(marker).evaluate({**target.marker_values, **groups})
+    try:
+        return marker is None or Marker(marker).evaluate({**target.marker_values, **groups})
+    except ValueError:
+        fix = "lock again, and make sure that `packaging` is at version 25 or newer"
+        raise DagError([Problem(f"cannot read the lock's marker {marker!r}", fix=fix)]) from None
