@@ -31,6 +31,20 @@ _PROJECT = _PYPROJECT["project"]
 _LOCK = "requirements.lock"
 _PROVIDERS_LOCK = "tools/providers.lock"
 _EXAMPLES_ON_AIRFLOW = "tests/live/test_examples.py"
+_DATABASE_PACKAGES = [
+    "apache-airflow-providers-sqlite",
+    "psycopg[binary]",
+    "psycopg2-binary",
+    "asyncpg",
+]
+_ON_ANOTHER_AIRFLOW = [
+    "-p",
+    "tests.live.older_airflow",
+    "-m",
+    "live",
+    "tests/conformance",
+    "tests/airflow",
+]
 _WITHOUT_AIRFLOW = ["-p", "tests.without_airflow", "-m", "not live"]
 _TEST_TOOLS = [
     *(name for name in _PYPROJECT["dependency-groups"]["dev"] if "airflow" not in name),
@@ -76,20 +90,23 @@ def celery(folder: Path) -> Prepared:
     return _with_providers(folder), tests
 
 
-def older_airflow(version: str, as_of: str | None, folder: Path) -> Prepared:
-    """The live tests of what this Airflow supports. Installing dagwire must move no package."""
+def older_airflow(version: str, as_of: str, folder: Path) -> Prepared:
+    """The live tests of `to_dag` on the last release of an older Airflow."""
     environment = Environment(folder)
     # Packages that came out later can break an old Airflow.
-    dated = ["--exclude-newer", as_of] if as_of else []
-    airflow = [f"apache-airflow=={version}", "apache-airflow-providers-sqlite"]
-    before = environment.install(*airflow, "psycopg[binary]", "psycopg2-binary", "asyncpg", *dated)
-    if moved := before - environment.install("--editable", "."):
-        raise click.ClickException(f"installing dagwire changed {', '.join(sorted(moved))}")
-    click.echo(f"Installing dagwire changed none of this Airflow's {len(before)} packages.")
-    environment.install("pytest", "pytest-timeout", "hypothesis")
-    tests = ["-p", "tests.live.older_airflow", "-m", "live", "tests/conformance", "tests/airflow"]
-    runs_bundles = version.startswith("3.4")
-    return environment, [*tests, *([_EXAMPLES_ON_AIRFLOW] if runs_bundles else ["-k", "to_dag"])]
+    wanted = [f"apache-airflow=={version}", "--exclude-newer", as_of]
+    _add_dagwire(environment, environment.install(*wanted, *_DATABASE_PACKAGES))
+    return environment, [*_ON_ANOTHER_AIRFLOW, "-k", "to_dag"]
+
+
+def first_airflow_for_bundles(folder: Path) -> Prepared:
+    """The live tests of bundles and of `to_dag` on Airflow 3.4.0."""
+    environment = Environment(folder)
+    environment.install("apache-airflow==3.4.1", *_DATABASE_PACKAGES)
+    # These two hold the code. `apache-airflow` only names them, and may not be on offer as 3.4.0.
+    code = ["apache-airflow-core==3.4.0", "apache-airflow-task-sdk==1.4.0"]
+    _add_dagwire(environment, environment.install("--no-deps", *code))
+    return environment, [*_ON_ANOTHER_AIRFLOW, _EXAMPLES_ON_AIRFLOW]
 
 
 def newest_python(folder: Path) -> Prepared:
@@ -144,7 +161,7 @@ PARTS: dict[str, Callable[[Path], Prepared]] = {
     "airflow-3.1": partial(older_airflow, "3.1.*", "2026-03-15"),
     "airflow-3.2": partial(older_airflow, "3.2.*", "2026-06-20"),
     "airflow-3.3": partial(older_airflow, "3.3.*", "2026-11-01"),
-    "airflow-3.4.0": partial(older_airflow, "3.4.0", None),
+    "airflow-3.4.0": first_airflow_for_bundles,
     "newest-python": newest_python,
     "airflow-python": newest_python_for_airflow,
     "lowest-versions": lowest_versions,
@@ -184,6 +201,14 @@ def _run_part(name: str, for_pytest: tuple[str, ...]) -> bool:
         passed = environment.pytest(*tests, *for_pytest)
     click.echo(f"{name}: {time.monotonic() - started:.0f} s")
     return passed
+
+
+def _add_dagwire(environment: Environment, before: set[str]) -> None:
+    """Install dagwire and pytest beside an Airflow, and fail if dagwire moves any package."""
+    if moved := before - environment.install("--editable", "."):
+        raise click.ClickException(f"installing dagwire changed {', '.join(sorted(moved))}")
+    click.echo(f"Installing dagwire changed none of this Airflow's {len(before)} packages.")
+    environment.install("pytest", "pytest-timeout", "hypothesis")
 
 
 def _with_providers(folder: Path) -> Environment:

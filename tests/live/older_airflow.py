@@ -12,7 +12,7 @@ from packaging.version import Version
 
 from tools.airflow_client import LocalAirflow, Run, wait_for
 
-INSTALLED = Version(version("apache-airflow")).release
+INSTALLED = Version(version("apache-airflow-core")).release
 
 _USES_3_3 = "its task uses a state store or Retry(after=)"
 FAIL_BEFORE_3_3 = {
