@@ -28,6 +28,7 @@ from tools.processes import NO_CALLS_HOME
 
 _PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 _PROJECT = _PYPROJECT["project"]
+_EXTRAS = _PROJECT["optional-dependencies"]
 _LOCK = "requirements.lock"
 _PROVIDERS_LOCK = "tools/providers.lock"
 _EXAMPLES_ON_AIRFLOW = "tests/live/test_examples.py"
@@ -128,15 +129,14 @@ def lowest_versions(folder: Path) -> Prepared:
     """The commands, with the lowest version of each dependency that pyproject.toml allows."""
     environment = Environment(folder)
     environment.install("--requirements", _LOCK, "--editable", ".")
-    environment.install(*_lowest(_PROJECT["dependencies"]))
+    environment.install(*_lowest([*_PROJECT["dependencies"], *_EXTRAS["svg"]]))
     tests = ["tests/commands", "tests/packing", "tests/twins"]
     return environment, ["-p", "tests.lowest_versions", "-m", "not live", *tests]
 
 
 def lowest_extras(folder: Path) -> Prepared:
-    """The examples and `graph`, with the lowest extras too. Airflow cannot live beside those."""
-    extras = _PROJECT["optional-dependencies"]
-    lowest = _lowest([*_PROJECT["dependencies"], *extras["storage"], *extras["svg"]])
+    """The examples, with the lowest `storage` extra too. Airflow needs a newer one."""
+    lowest = _lowest([*_PROJECT["dependencies"], *_EXTRAS["storage"]])
     environment = Environment(folder)
     environment.install(
         "--editable",
@@ -151,7 +151,6 @@ def lowest_extras(folder: Path) -> Prepared:
     return environment, [
         *_WITHOUT_AIRFLOW,
         "tests/test_examples.py",
-        "tests/commands/test_graph.py",
     ]
 
 

@@ -4,6 +4,7 @@ In a case, «...» marks the text that the carets must be under.
 """
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -67,7 +68,13 @@ def found(cli: Workspace) -> tuple[list[tuple], str]:
         ("f.load(total=«f.name()»)", ["load()", "name()"]),
         ('é = "ü"; f.load(«é»)', ["load()", "float"]),
         ("«f.count() == 3»", ["run time"]),
-        ('f.take(«f"{f.count()}"»)', ["run time"]),
+        # From 3.12 on, Python knows the place of each field in an f-string.
+        (
+            'f.take(f"«{f.count()}»")'
+            if sys.version_info >= (3, 12)
+            else 'f.take(«f"{f.count()}"»)',
+            ["run time"],
+        ),
         ("f.load(«f.count»)", ["not called"]),
         ("f.name()\n        «f.name()»", ["name", "note:", "demo.py:", "override"]),
         ('«f.group("g" * 200).override(id="t" * 60).name()»', ["250"]),

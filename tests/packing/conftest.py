@@ -16,7 +16,7 @@ import importlib.util, os, sys
 return {
     "modules": sorted(sys.modules),
     "finds": [name for name in ("airflow", "click", "stray") if importlib.util.find_spec(name)],
-    "compiled": os.path.exists(__cached__) and os.path.exists(sys.modules["msgspec"].__cached__),
+    "compiled": all(os.path.exists(sys.modules[m].__spec__.cached) for m in (__name__, "msgspec")),
     "given": given,
 }
 """
