@@ -24,6 +24,8 @@ _RUNTIME_PACKAGES = ("dagwire", "dagwire_generated")
 
 
 class Archive(NamedTuple):
+    """A folder that holds a tree of files and, once it is sealed, their zip."""
+
     folder: Path
 
     @property
@@ -33,6 +35,7 @@ class Archive(NamedTuple):
 
     @property
     def zip(self) -> Path:
+        """The file that `seal` writes."""
         return self.folder / "archive.zip"
 
     def seal(self, target: Target) -> None:
@@ -52,7 +55,7 @@ class Archive(NamedTuple):
             (self.folder / "digest").write_text(hashlib.file_digest(sealed, "sha256").hexdigest())
 
     def read(self) -> tuple[bytes, str]:
-        """The zip and its SHA-256."""
+        """Return the zip and its SHA-256. Raises DagError if it has changed."""
         data = self.zip.read_bytes()
         digest = hashlib.sha256(data).hexdigest()
         if digest != (self.folder / "digest").read_text():
@@ -68,7 +71,7 @@ class Archive(NamedTuple):
 
 
 def runtime_archive(cache: Cache, target: Target) -> Archive:
-    """The dagwire that is running now."""
+    """Archive the runtime of the dagwire that is running now."""
     contents = {}
     for package in _RUNTIME_PACKAGES:
         spec = find_spec(package)
@@ -89,7 +92,7 @@ def runtime_archive(cache: Cache, target: Target) -> Archive:
 
 
 def libraries_archive(cache: Cache, project: ProjectFolder, target: Target, work: Path) -> Archive:
-    """uv installs every time, which is quick; it is compiling and zipping that is saved."""
+    """Install and archive the dependencies. The cache saves compiling and zipping them again."""
     install_dependencies(project, target, work)
     listing = forget_this_machine(work)
     size = sum(int(line.rpartition(b",")[2] or 0) for line in listing.splitlines())

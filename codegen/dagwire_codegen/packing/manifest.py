@@ -18,7 +18,11 @@ _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 def airflow_regions(
     sources: Mapping[str, str], dag_sources: Mapping[str, str], handlers: Iterable[tuple[str, str]]
 ) -> tuple[bytes, bytes]:
-    """`sources` is text by display name, the main file first. The metadata is JSON, and so YAML."""
+    """Return the sources region and the metadata region of a bundle.
+
+    `sources` maps display names to text, the main file first. Airflow reads the metadata as YAML,
+    of which JSON is a part.
+    """
     region = b""
     listed = []
     for name, text in sources.items():

@@ -16,7 +16,7 @@ from dagwire._packed.launch.cache import Cache, CacheError
 from dagwire._packed.launch.index import write_index
 from dagwire._packed.libraries.remote import Address
 from dagwire._packed.records import ProjectRecord
-from dagwire._problems import DagError, Problem, shown_path
+from dagwire._problems import DagError, Note, Problem, shown_path
 from dagwire_codegen.checks.machine import Reading
 from dagwire_codegen.discovery.candidates import dag_sources
 from dagwire_codegen.files import write_atomically
@@ -38,6 +38,8 @@ from dagwire_codegen.twins import twins_under
 
 
 class Options(NamedTuple):
+    """What the user asked of `pack`."""
+
     queue: str = "dagwire"
     dynamic: bool = False
     source: str | None = None
@@ -48,6 +50,8 @@ class Options(NamedTuple):
 
 
 class Packed(NamedTuple):
+    """What `pack` reports about the bundle that it wrote."""
+
     size: int
     dags: int
     handlers: int
@@ -59,7 +63,7 @@ class Packed(NamedTuple):
 def pack(
     path: Path, output: Path, options: Options, progress: Callable[[str], None] = lambda step: None
 ) -> Packed:
-    """Raises DagError, and then `output` is as it was."""
+    """Write the bundle of the Dags under `path`. After a DagError, `output` is as it was."""
     _check_replaceable(output)
     path = Path(os.path.abspath(path))
     sources = _sources(path)
@@ -101,20 +105,12 @@ def pack(
                 # What uv installed is spare if the cache already had it.
                 meanwhile.submit(shutil.rmtree, work / "worker", ignore_errors=True)
                 build = build_twice(request, copy.tree, work)
-            if build.strays and not options.dynamic:
-                message = f"the Dags import {build.strays[0]}, which is outside the project"
-                fix = "move or link it into the project, or make it a dependency"
-                raise DagError([Problem(message, fix=fix)])
+            _check_build(build, options)
             libraries = archives["libraries"].tree
             if missing := missing_imports(project, sources, copy.tree, libraries, build.imported):
                 raise DagError(missing)
-            if options.libraries and (options.dynamic or build.readings):
-                message = "a dynamic bundle needs its libraries at every parse, which fetches none"
-                fix = "leave out --libraries, or make the wiring depend only on the project's files"
-                raise DagError([Problem(message, fix=fix)])
-            writer = _writer_of(
-                {kind: each.result() for kind, each in zips.items()}, options, progress
-            )
+            read = {kind: each.result() for kind, each in zips.items()}
+            writer = _writer_of(read, options, progress)
             parts = _assemble(writer, project, sources, build, options)
     except CacheError as error:
         raise DagError([Problem(str(error))]) from None
@@ -147,6 +143,19 @@ def _check_carried(project: ProjectFolder, sources: Sequence[Source], contents: 
                 message = f"{name} has Dags, but it stays out of the bundle ({reason.value})"
                 fix = "add it to [tool.dagwire] include, or pack a PATH that does not hold it"
                 raise DagError([Problem(message, fix=fix)])
+
+
+def _check_build(build: Build, options: Options) -> None:
+    """Refuse a build that cannot be shipped with these options."""
+    if build.strays and not options.dynamic:
+        message = f"the Dags import {build.strays[0]}, which is outside the project"
+        fix = "move or link it into the project, or make it a dependency"
+        raise DagError([Problem(message, fix=fix)])
+    if options.libraries and (options.dynamic or build.readings):
+        message = "a dynamic bundle needs its libraries at every parse, which fetches none"
+        causes = tuple(Note(f"the wiring reads {each.what}", each.place) for each in build.readings)
+        fix = "leave out --libraries, or make the wiring depend only on the project's files"
+        raise DagError([Problem(message, notes=causes, fix=fix)])
 
 
 def _record(project: ProjectFolder, sources: Sequence[Source]) -> ProjectRecord:
