@@ -142,7 +142,8 @@ class FakeSupervisor:
 
     @property
     def result(self) -> Any:
-        return next(request["value"] for request in self.requests if request["type"] == "SetXCom")
+        pushed = (request for request in self.requests if request["type"] == "SetXCom")
+        return next(request["value"] for request in pushed if request["key"] == "return_value")
 
     @property
     def log(self) -> str:
