@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from dagwire._problems import DagError, Problem
-from dagwire_codegen.graph.picture import COLOURS, MARK, Node, Picture
+from dagwire_codegen.graph.picture import COLOURS, MARK, Node, Picture, group_title
 from dagwire_codegen.terminal.streams import STDERR, diverted
 
 MAX_SVG_SIZE = 5_000
@@ -86,7 +86,7 @@ def _lines(picture: Picture) -> Iterator[str]:
             yield "  " * depth + f'subgraph "cluster_{picture.dag_id}/{item.id}" {{'
             depth += 1
             yield "  " * depth + (
-                f"label=<{_escaped(item.name)}>; labeljust=l; fontsize=11;"
+                f"label=<{_escaped(group_title(item))}>; labeljust=l; fontsize=11;"
                 ' style="rounded,filled"; color="#cbd5e1"; fillcolor="#f8fafc";'
             )
     for node in picture.nodes:

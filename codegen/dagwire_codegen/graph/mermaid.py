@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from dagwire_codegen.graph.picture import COLOURS, MARK, Node, Picture
+from dagwire_codegen.graph.picture import COLOURS, MARK, Node, Picture, group_title
 
 _SHAPES = {"mapped": "[[%s]]", "branch": "{{%s}}", "operator": "[%s]", "lifecycle": "([%s])"}
 _ARROWS = {"data": "-->", "branch": "==>", "order": "-.->"}
@@ -41,7 +41,7 @@ def _lines(picture: Picture, prefix: str) -> Iterator[str]:
             shape = _SHAPES.get(item.kind, "(%s)") % f'"{label}"'
             yield "  " * depth + f"{keys[item.id]}{shape}:::{item.kind}"
         else:
-            yield "  " * depth + f'subgraph {prefix}g{number}["{_escaped(item.name)}"]'
+            yield "  " * depth + f'subgraph {prefix}g{number}["{_escaped(group_title(item))}"]'
             depth += 1
     for node in picture.nodes:
         for edge in node.edges:

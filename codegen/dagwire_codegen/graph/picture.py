@@ -9,8 +9,10 @@ from typing import Literal, NamedTuple, TypeAlias
 from dagwire._model.inputs import (
     Collection,
     Equals,
+    GroupItem,
     Input,
     Item,
+    LoopState,
     Params,
     Part,
     Result,
@@ -85,6 +87,14 @@ class Picture(NamedTuple):
                 pending += [None, *reversed(contents[item.id])]
 
 
+def group_title(group: GroupPlan) -> str:
+    """Return a group's name, with how it runs if that is not plainly."""
+    ways = [f"for each {group.for_each.name}"] if group.for_each else []
+    ways += [f"at most {group.loop.max_iterations:,} passes"] if group.loop else []
+    ways += ["fused"] if group.fused else []
+    return f"{group.name} ({', '.join(ways)})" if ways else group.name
+
+
 def picture_of(plan: DagPlan) -> Picture:
     conditions: dict[tuple[str, str], list[str]] = defaultdict(list)
     for task in plan.tasks.values():
@@ -135,7 +145,7 @@ def _kind(task: TaskPlan) -> NodeKind:
         return "branch"
     if isinstance(task.body, OperatorBody):
         return "operator"
-    return "mapped" if task.is_mapped else "added" if task.added else "task"
+    return "added" if task.added else "mapped" if task.is_mapped or task.for_each else "task"
 
 
 def _remarks(task: TaskPlan) -> Iterator[str]:
@@ -143,6 +153,17 @@ def _remarks(task: TaskPlan) -> Iterator[str]:
         yield task.body.operator_name
     if task.is_mapped:
         yield f"for each {' and '.join(task.items)}"
+    if task.for_each:
+        yield f"for each {task.for_each.name}"
+    if task.batch:
+        yield f"{task.batch:,} to a task"
+    if task.concurrency > 1:
+        yield f"{task.concurrency:,} at once"
+    if task.gate and task.loop:
+        until = f"until {_condition(task.gate.until)}, at most " if task.gate.until else ""
+        yield f"repeats {until}{task.loop.max_iterations:,} times"
+    if task.fused:
+        yield f"step of {task.fused}"
     if task.role != "work":
         yield "on any failure" if task.role == "alert" else task.role
     elif task.trigger_rule != "all_success":
@@ -160,16 +181,19 @@ def _returns(task: TaskPlan) -> str:
 def _carried(plan: DagPlan, source: Input) -> Iterator[tuple[str, str]]:
     """Each upstream that an argument reads, with the type that comes from it."""
     if isinstance(source, Result):
-        yield source.task_id, _returns(plan.tasks[source.task_id])
+        returns = _returns(plan.tasks[source.task_id])
+        yield source.task_id, f"list[{returns}]" if source.select == "all_items" else returns
+    elif isinstance(source, LoopState):
+        yield from _carried(plan, source.start)
     elif isinstance(source, Collection):
         for item in source.items:
             yield from _carried(plan, item)
-    elif isinstance(source, Part | Item | Equals):
+    elif isinstance(source, Part | Item | GroupItem | Equals):
         for upstream, text in _carried(plan, source.source):
             if isinstance(source, Part):
                 yield upstream, f"{_steps(source)}: {type_name(source.type)}"
             else:
-                yield upstream, f"each of {text}" if isinstance(source, Item) else text
+                yield upstream, f"each of {text}" if isinstance(source, Item | GroupItem) else text
 
 
 def _settings(source: Input) -> Iterator[str]:
@@ -183,6 +207,8 @@ def _settings(source: Input) -> Iterator[str]:
             yield from _settings(item)
     elif isinstance(source, Part) and isinstance(source.source, Params):
         yield f"params{_steps(source)}"
+    elif isinstance(source, LoopState):
+        yield from _settings(source.start)
     elif isinstance(source, Part | Item | Equals):
         yield from _settings(source.source)
 

@@ -45,7 +45,9 @@ class RunPrinter(Observer):
     def __init__(self, plan: DagPlan, world: World, status: StatusLine, debug: bool) -> None:
         self._world, self._status, self._debug = world, status, debug
         self.saw_timeout = False
-        self._total, self._done = len(plan.tasks), 0
+        self._total = len(plan.tasks)
+        self._times_ended = Counter[str]()
+        """By task. One in a loop ends in every pass."""
         self._id_width = min(max(map(len, plan.tasks), default=0), _MAX_ID_WIDTH)
         used = self._id_width + _STATE_WIDTH + 16
         self._value_width = max(
@@ -55,7 +57,8 @@ class RunPrinter(Observer):
     def started(self, task: TaskPlan, map_index: int, try_number: int) -> None:
         """Show in the status line which attempt is running."""
         again = f", try {try_number}" if try_number > 1 else ""
-        self._status.show(f"[{self._done + 1}/{self._total}] {_name(task, map_index)}{again}")
+        position = len(self._times_ended) + (task.id not in self._times_ended)
+        self._status.show(f"[{position}/{self._total}] {_name(task, map_index)}{again}")
 
     def attempted(self, task: TaskPlan, map_index: int, outcome: Outcome) -> None:
         """Show a retry or a reschedule, or debug a failure."""
@@ -70,7 +73,7 @@ class RunPrinter(Observer):
 
     def finished(self, task: TaskPlan, result: TaskResult) -> None:
         """Print the task's row, and the tracebacks of its failures."""
-        self._done += 1
+        self._times_ended[task.id] += 1
         self._status.show(None)
         if result.state == "success":
             plain = masked_value(result.encoded, self._world.secrets)
@@ -80,6 +83,8 @@ class RunPrinter(Observer):
         states = Counter(instance.state for instance in result.instances)
         if states.keys() - {"success"}:
             detail = f"({_tally(states)}) {detail}"
+        if task.loop:
+            detail = f"(pass {self._times_ended[task.id]}) {detail}"
         self._row(task.id, result.state, result.seconds if result.tries else None, detail)
 
         instances = enumerate(result.instances) if result.instances else [(-1, result)]

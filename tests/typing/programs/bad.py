@@ -4,7 +4,7 @@ from pipeline import Order, Pipeline
 from pipeline_ref import PipelineRef
 from shared_ref import SharedRef
 
-from dagwire import Builder, each, gather, variable
+from dagwire import Builder, each, for_each, gather, repeat, variable
 
 
 def plain_calls(f: PipelineRef) -> None:
@@ -92,3 +92,19 @@ Builder.Task(retries=1.5)  # wrong
 Builder.Task(retry_delay=60)  # wrong
 Builder.Task(to="Ref")  # wrong
 Builder.Task(on_failure_callback=lambda ctx: ctx.task)  # wrong
+
+
+def expanded_groups(f: PipelineRef) -> None:
+    group, names = f.group("g"), f.expand.repeat("a", each([1]))
+    for_each(group, names, lambda g, name: g.price(name))  # wrong
+    for_each(group, f.name(), lambda g, name: g.repeat(name, 1))  # wrong
+    for_each(group, names, lambda g, name: g.nmae())  # wrong
+    for_each(group, names, lambda g, name: g.name(), batch="9")  # wrong
+    f.join(for_each(group, names, lambda g, name: g.count()))  # wrong
+    repeat(group, f.name(), lambda g, text: g.price(text), max_iterations=2)  # wrong
+    repeat(group, f.name(), lambda g, text: g.repeat("a", text), max_iterations=2)  # wrong
+    repeat(group, "a", lambda g, text: g.repeat("a", text), max_iterations=2)  # wrong
+    repeat(group, f.name(), lambda g, s: s, until=lambda s: s, max_iterations=2)  # wrong
+    repeat(group, f.name(), lambda g, text: g.repeat(text, 2))  # wrong
+    f.price(repeat(group, "a", lambda g, text: g.repeat(text, 2), max_iterations=2))  # wrong
+    f.group("g", fused="yes")  # wrong

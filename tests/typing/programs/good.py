@@ -7,7 +7,20 @@ from pipeline import Mode, Order, Pipeline, Refund, Settings, Summary
 from pipeline_ref import PipelineRef
 from shared_ref import SharedRef
 
-from dagwire import Asset, Builder, DagDef, Each, Intervals, Ref, TaskRef, each, gather, variable
+from dagwire import (
+    Asset,
+    Builder,
+    DagDef,
+    Each,
+    Intervals,
+    Ref,
+    TaskRef,
+    each,
+    for_each,
+    gather,
+    repeat,
+    variable,
+)
 
 
 def plain_calls(f: PipelineRef) -> None:
@@ -104,3 +117,27 @@ Builder.Dag(schedule=Asset("a") & (Asset("b") | Asset("c")), tags=["a"], catchup
 Builder.Dag(schedule=Intervals(timedelta(hours=1)), start_date="2026-01-01T00:00:00Z")
 Builder.Task(trigger_rule="all_done", outlets=[Asset("a")], execution_timeout=timedelta(1))
 Builder.Task(on_failure_callback=lambda ctx: print(ctx.task_id))
+
+
+def expanded_groups(f: PipelineRef) -> None:
+    prices = for_each(f.group("a"), f.refunds(), lambda g, refund: g.price(refund))
+    assert_type(prices, Ref[list[float]])
+    fused = f.group("b", fused=True)
+    texts = for_each(fused, [1, 2], lambda g, n: g.repeat(g.name(), n), batch=9, concurrency=2)
+    assert_type(texts, Ref[list[str]])
+    sizes = f.params.get(lambda settings: settings.sizes)
+    assert_type(for_each(f.group("c"), sizes, lambda g, n: g.repeat("a", n)), Ref[list[str]])
+    assert_type(f.expand.repeat("a", each([1, 2], batch=9, concurrency=2)), TaskRef[list[str]])
+
+    longer = repeat(
+        f.group("d"),
+        f.name(),
+        lambda g, text: g.repeat(text, 2),
+        until=lambda text: text.equals("aaaa"),
+        max_iterations=3,
+    )
+    assert_type(longer, Ref[str])
+    start = str(1)
+    literal = repeat(f.group("e"), start, lambda g, text: g.repeat(text, 2), max_iterations=3)
+    assert_type(literal, Ref[str])
+    assert_type(repeat(f.group("f"), "a", lambda g, s: g.repeat(s, 2), max_iterations=3), Ref[str])
