@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
+from dagwire._importer import close_importers
 from dagwire_codegen.checks.machine import Scope, watching
+from dagwire_codegen.packing.readings import load_watched
 from tests.packing.conftest import Worker
 from tests.packing.projects import archive, dag, dagwire, pack, refusal, write
 
@@ -77,6 +80,39 @@ def test_each_way_of_reading_is_seen(tmp_path: Path, code: str, what: str | None
     with watching(Scope((str(tmp_path),))) as readings:
         exec(compile(code, file, "exec"), {"os": os, "__file__": file})
     assert [reading.what for reading in readings.by_users][:1] == ([what] if what else [])
+
+
+@pytest.mark.parametrize(
+    ("library", "named"),
+    [
+        ("VALUE = os.environ.get('API_TOKEN', '')[::-1]", "API_TOKEN"),
+        ("VALUE = os.environ.get('NO_SUCH_STAGE') or 'dev'", "NO_SUCH_STAGE"),
+        ("VALUE = socket.gethostname()", "this machine's name"),
+        ("VALUE = open('/etc/passwd').read()", "/etc/passwd"),
+        ("VALUE = 1; QUIET = os.environ.get('API_TOKEN')", None),
+    ],
+)
+def test_what_a_library_reads_on_import_counts_if_it_reaches_the_dag(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch, library: str, named: str | None
+) -> None:
+    strict = "import os\nassert os.environ.get('NO_SUCH_MODE', 'on') == 'on'"
+    installed = {"acme.py": f"import os, socket\n{library}", "strict.py": strict}
+    libraries = write(tmp_path / "site-packages", installed)
+    files = {"sales.py": dag(top="import strict, acme", argument="acme.VALUE")}
+    project = write(tmp_path / "project", files)
+    monkeypatch.syspath_prepend(libraries)
+    monkeypatch.setenv("API_TOKEN", "of-the-build-machine")
+    try:
+        _, readings = load_watched(project, str(project), str(libraries))
+    finally:
+        close_importers()
+        del sys.modules["acme"], sys.modules["strict"]
+    assert any(named in reading.what for reading in readings) if named else readings == []
+
+
+def test_an_invalid_project_name_is_refused(tmp_path: Path) -> None:
+    files = {"sales.py": dag(), "pyproject.toml": '[project]\nname = "my dags"\nversion = "1"'}
+    assert "'my dags' is not a valid project name" in refusal(write(tmp_path, files))
 
 
 def test_a_dynamic_bundle_follows_the_workers_files(tmp_path: Path, worker: Worker) -> None:

@@ -32,6 +32,7 @@ _OUTSIDE_EVENTS = {
     **dict.fromkeys(("subprocess.Popen", "os.system", "os.posix_spawn"), "another program"),
     "sqlite3.connect": "a database",
 }
+_MOST_NAMED = 5
 _OTHER_NAME = "another-machine"
 # Each function, what it tells, and how another machine's answer is made from this one's.
 _IDENTITY: list[tuple[object, str, str, Callable[[Any], object]]] = [
@@ -69,6 +70,8 @@ class Disguise(NamedTuple):
 
     scope: Scope
     variables: Literal["changed", "unset"]
+    spared: frozenset[str] = frozenset()
+    """The packages that still get the true variables."""
 
 
 class Readings(NamedTuple):
@@ -82,13 +85,13 @@ class Readings(NamedTuple):
 def watching(scope: Scope) -> Iterator[Readings]:
     """Note what is asked of the machine. The lists are filled when the block ends."""
     seen: dict[tuple[Caller, Kind], str] = {}
-    asked_by_libraries: dict[str, None] = {}
+    asked_by_libraries: dict[str, dict[str, None]] = {}
 
     def note(kind: Kind, what: str, caller: Caller) -> bool:
         if caller.site:
             seen.setdefault((caller._replace(library=None), kind), what)
         else:
-            asked_by_libraries[what] = None
+            asked_by_libraries.setdefault(_package(caller), {})[what] = None
         return False
 
     readings = Readings([], [])
@@ -96,18 +99,37 @@ def watching(scope: Scope) -> Iterator[Readings]:
         yield readings
     for (caller, _), what in seen.items():
         readings.by_users.append(Reading(caller.site and caller.site.locate(), what))
-    readings.by_libraries.extend(Reading(None, what) for what in asked_by_libraries)
+    for package, asked in asked_by_libraries.items():
+        more = " and more" if len(asked) > _MOST_NAMED else ""
+        listed = ", ".join([*asked][:_MOST_NAMED])
+        readings.by_libraries.append(Reading(None, f"{listed}{more} (in {package})"))
 
 
 @contextmanager
-def disguised(disguise: Disguise) -> Iterator[None]:
-    """Give libraries another environment and host name, and none of this machine's files."""
-    with _listening(disguise.scope, lambda *_: True, disguise.variables):
-        yield
+def disguised(disguise: Disguise) -> Iterator[list[str]]:
+    """Give libraries another environment and host name, and none of this machine's files.
+
+    Lists, in order, the package behind each variable that was changed. Only for a trial's process.
+    """
+    misled: list[str] = []
+
+    def misleads(kind: Kind, what: str, caller: Caller) -> bool:
+        if kind != "variable":
+            return True
+        if disguise.variables == "unset" or _package(caller) in disguise.spared:
+            return False
+        misled.append(_package(caller))
+        return True
+
+    if disguise.variables == "unset":
+        os.environ.clear()
+        os.environ["PATH"] = os.defpath
+    with _listening(disguise.scope, misleads):
+        yield misled
 
 
 @contextmanager
-def _listening(scope: Scope, listener: _Listener, variables: str = "unset") -> Iterator[None]:
+def _listening(scope: Scope, listener: _Listener) -> Iterator[None]:
     same_everywhere = _with_separators(
         [*scope.carried, sys.prefix, sys.base_prefix, *zoneinfo.TZPATH, "/dev", "/proc/self"]
     )
@@ -160,7 +182,7 @@ def _listening(scope: Scope, listener: _Listener, variables: str = "unset") -> I
             setattr(owner, name, value)
 
         # Changing the class, not the object, also catches `from os import environ` and os.getenv.
-        watched = _watched_environment(asks, variables)
+        watched = _watched_environment(asks)
         replace(os.environ, "__class__", watched)
         replace(os.environb, "__class__", watched)
         for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
@@ -175,15 +197,13 @@ def _listening(scope: Scope, listener: _Listener, variables: str = "unset") -> I
             is_on = False
 
 
-def _watched_environment(asks: Callable[[Kind, str], bool], variables: str) -> type:
+def _watched_environment(asks: Callable[[Kind, str], bool]) -> type:
     ordinary: Any = type(os.environ)
 
     class Watched(ordinary):  # type: ignore[misc]
         def __getitem__(self, key: Any) -> Any:
             if not asks("variable", f"the environment variable {os.fsdecode(key)}"):
                 return super().__getitem__(key)
-            if variables == "unset":
-                raise KeyError(key)
             # Most settings accept a digit, whether they are text, a number or a switch.
             is_zero = self._data.get(self.encodekey(key)) == b"0"
             return self.decodevalue(b"1" if is_zero else b"0")
@@ -193,6 +213,10 @@ def _watched_environment(asks: Callable[[Kind, str], bool], variables: str) -> t
             return super().__iter__()
 
     return Watched
+
+
+def _package(caller: Caller) -> str:
+    return (caller.library or "").partition(".")[0]
 
 
 def _is_own_setting(start: Any) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,6 +50,8 @@ def main() -> None:
 def build(recipe: Recipe, disguise: Disguise | None = None) -> Outcome:
     """Import the project anew in this process, which must be a trial's."""
     dags = ProjectDags(recipe.importer())
-    with disguised(disguise) if disguise else nullcontext(), collecting() as problems:
+    with ExitStack() as stack, collecting() as problems:
+        misled = stack.enter_context(disguised(disguise)) if disguise else []
         dags.load(recipe.sources)
-    return outcome_of(dags, len(problems))[0]
+    outcome, _ = outcome_of(dags, len(problems))
+    return outcome._replace(suspect=misled[-1]) if problems and misled else outcome

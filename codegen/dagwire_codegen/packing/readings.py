@@ -13,6 +13,8 @@ from dagwire_codegen.checks.machine import NOT_FROM_AN_INDEX, Disguise, Reading,
 from dagwire_codegen.checks.trials import ProjectTrials
 from dagwire_codegen.loading import Project, load_project
 
+_MOST_SPARED = 4
+
 
 def load_watched(path: Path, folder: str, libraries: str) -> tuple[Project, list[Reading]]:
     """Load the project in `folder`, and say what of this machine its Dags may depend on.
@@ -38,13 +40,22 @@ def _named_briefly(reading: Reading, libraries: str) -> Reading:
 
 
 def _is_same_elsewhere(snapshot: Snapshot, trials: ProjectTrials, scope: Scope) -> bool:
-    outcome: Outcome | None = None
-    # A library may refuse a setting that it does not expect. It must then do without any.
-    for disguise in (Disguise(scope, "changed"), Disguise(scope, "unset")):
+    def outcome_under(disguise: Disguise) -> Outcome | None:
         conditions = Conditions(time.time(), zone=None, seed=1, side_effects=True)
         (outcome,) = trials.in_interpreters([conditions], disguise)
-        if outcome and not outcome.mistakes:
-            break
+        return outcome
+
+    # A library may refuse a value that it does not expect. Then the others are tried without it.
+    spared: frozenset[str] = frozenset()
+    outcome = outcome_under(Disguise(scope, "changed"))
+    while outcome and outcome.suspect and len(spared) < _MOST_SPARED:
+        spared |= {outcome.suspect}
+        outcome = outcome_under(Disguise(scope, "changed", spared))
+    is_whole = outcome is not None and not outcome.mistakes
+    if outcome and is_whole and outcome.snapshot != snapshot:
+        return False
+    if spared or not is_whole:  # Even those that were spared must take nothing from what is set.
+        outcome = outcome_under(Disguise(scope, "unset"))
     return outcome is not None and outcome.snapshot == snapshot
 
 

@@ -47,6 +47,8 @@ class Outcome(NamedTuple):
     uses_random: bool = False
     seconds: float = 0
     """The processor time that its process has used."""
+    suspect: str | None = None
+    """If the build failed under conditions of the caller's own: the package that may be why."""
 
 
 def run_trial(conditions: Conditions, build: Callable[[], Outcome]) -> Outcome:
