@@ -23,9 +23,14 @@ def through_dagwire(orders: list[Order]) -> object:
     import msgspec
 
     from dagwire._values.codec import codec_for
+    from dagwire._values.exact_copy import join, may_have_copy, split
 
     codec = codec_for(list[Order])
-    return codec.decode(msgspec.msgpack.decode(msgspec.msgpack.encode(codec.encode(orders))))
+    parts = split(codec.encode(orders), codec.traits)
+    stored = msgspec.msgpack.decode(msgspec.msgpack.encode(parts.plain))
+    if may_have_copy(stored, codec.traits.hides_changes):
+        stored = join(stored, parts.copy)[0]
+    return codec.decode(stored)
 
 
 def through_airflow(orders: list[Order]) -> object:

@@ -107,7 +107,7 @@ def conf_from(plan: DagPlan, params: object) -> dict[str, Any]:
             problems.append(Problem(str(error), _site(plan)))
     if problems:
         raise DagError(problems)
-    return through_jsonb(conf_to_store(conf))
+    return dict(through_jsonb(conf_to_store(conf)))
 
 
 def _param_json(value: object, annotation: Any) -> Any:

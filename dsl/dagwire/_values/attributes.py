@@ -9,7 +9,7 @@ from typing import Any
 from dagwire._values.form import Form, Sending
 from dagwire._values.mismatch import LimitError, ValueMismatchError
 from dagwire._values.notes import Note
-from dagwire._values.sameness import is_same
+from dagwire._values.sameness import compares_by_identity, is_same
 
 
 @cache
@@ -58,7 +58,7 @@ def attributes_note(
         except ValueMismatchError as error:
             # Something like a lock or a client is never equal to another, and a new one will do.
             cls = type(value)
-            is_renewed = cls.__eq__ is object.__eq__ and type(constructed().get(name)) is cls
+            is_renewed = compares_by_identity(cls) and type(constructed().get(name)) is cls
             if not (is_renewed or comes_back(name)):
                 raise error.inside(f".{name}") from None
     note: dict[str, Any] = {"attributes": stored} if stored else {}

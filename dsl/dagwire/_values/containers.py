@@ -17,6 +17,7 @@ from dagwire._values.notes import NOTE_KEY, Note, split_note, with_note, without
 from dagwire._values.sameness import is_same
 from dagwire._values.scalars import STR
 
+_LONG_LIST = 32
 SEQUENCE_CLASSES: dict[str, type] = {c.__name__: c for c in (list, tuple, set, frozenset, deque)}
 _DICT_CLASSES: dict[str, type] = {"OrderedDict": OrderedDict, "Counter": Counter}
 _DEFAULT_FACTORIES: dict[str, type] = {c.__name__: c for c in (list, set, dict, int, float, str)}
@@ -76,7 +77,10 @@ class SequenceForm(Form):
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
         if not isinstance(value, self._accepted) or isinstance(value, str | bytes):
             raise expected(self.name, value)
-        encoded = _encode_items(value, repeat(self._item), sending, depth)
+        is_long = type(value) is list and len(value) >= _LONG_LIST
+        encoded = self._item.encode_all(value, sending) if is_long else None
+        if encoded is None:
+            encoded = _encode_items(value, repeat(self._item), sending, depth)
         cls = type(value)
         if cls is list:
             return encoded
@@ -88,7 +92,10 @@ class SequenceForm(Form):
 
     def decode(self, encoded: Any) -> Any:
         items, note = split_note(encoded)
-        values = _decode_items(items, repeat(self._item))
+        is_long = type(items) is list and len(items) >= _LONG_LIST
+        values = self._item.decode_all(items) if is_long else None
+        if values is None:
+            values = _decode_items(items, repeat(self._item))
         cls = SEQUENCE_CLASSES.get(note.get("container", ""), self._cls)
         try:
             cls = cls if issubclass(cls, self._declared) else self._cls

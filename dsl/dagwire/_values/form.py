@@ -36,6 +36,14 @@ class Form(ABC):
     def decode(self, encoded: Any) -> Any:
         """Return a new value, which shares nothing with `encoded`. Raises ValueMismatchError."""
 
+    def encode_all(self, values: list[Any], sending: Sending) -> list[Any] | None:
+        """Encode a list's items all at once, or return None if they must go one by one."""
+        return None
+
+    def decode_all(self, items: list[Any]) -> list[Any] | None:
+        """Decode a list's items all at once, or return None if they must go one by one."""
+        return None
+
 
 class Sending:
     """What one call of `Codec.encode` keeps while it walks the value."""

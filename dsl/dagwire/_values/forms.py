@@ -251,11 +251,12 @@ class AnyForm(Form):
             return (self._forms.get(cls) or self.form_of(cls)).encode(value, sending, depth)
         value = from_numpy(value)
         form = self.form_of(types.model_origin(type(value)))
-        encoded, cls = form.encode(value, sending, depth), form.classes[0]
-        if cls in (dict, list, *_JSON_SCALARS):
+        encoded = form.encode(value, sending, depth)
+        named: Any = form.classes[0]
+        if named in (dict, list, *_JSON_SCALARS):
             return encoded
-        note = {"type": name_of(cls)}
-        if isinstance(form, ClassForm) and any(map(_can_be_declared, cls.__mro__[1:])):
+        note = {"type": name_of(named)}
+        if isinstance(form, ClassForm) and any(map(_can_be_declared, named.__mro__[1:])):
             note["subclass"] = note["type"]  # The reader may ask for the base.
         return with_note(encoded, note)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache, partial
 from itertools import cycle
@@ -20,8 +21,10 @@ from dagwire._values.types import class_of, field_types, members
 def dump(cls: Any, model: Any, fallback: Callable[[Any], Any]) -> Any:
     """Return the model's JSON. `fallback` gives that of a value which pydantic does not know."""
     to_python = partial(cls.__pydantic_serializer__.to_python, by_alias=True, round_trip=True)
-    try:
+    objects = None
+    with suppress(ValueError, TypeError):  # A set of models cannot become a set of dicts.
         objects = to_python(model, warnings=False)
+    try:
         plain = to_python(model, mode="json", warnings="error", fallback=fallback)
     except (ValueError, TypeError) as error:
         raise ValueMismatchError(str(error)) from None

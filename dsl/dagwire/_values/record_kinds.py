@@ -41,6 +41,7 @@ class RecordKind:
 
     def __init__(self, cls: Any) -> None:
         self.cls = cls
+        self.is_dataclass = type(self) is RecordKind
         self.has_validators = hasattr(cls, "__post_init__")
         """Whether making an instance runs code of the user's."""
 

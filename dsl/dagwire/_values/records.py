@@ -8,18 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from math import isfinite
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import UNSET
 
 from dagwire._values.attributes import attributes_note, recomputed_names
 from dagwire._values.class_names import class_named, name_of
+from dagwire._values.columns import decode_columns, encode_columns
 from dagwire._values.form import Form, Sending, deeper
 from dagwire._values.mismatch import ValueMismatchError, expected, expected_json, refusal
 from dagwire._values.notes import NO_NOTE, NOTE_KEY, Note, split_note, with_note
 from dagwire._values.sameness import attributes_of, slot_names
-from dagwire._values.scalars import MAX_INT, MIN_INT
 from dagwire._values.types import model_origin
 
 if TYPE_CHECKING:
@@ -83,38 +82,41 @@ class RecordForm(ClassForm):
     def set_fields(self, fields: Sequence[Field]) -> None:
         """Finish the form. This is a second step because a record may hold its own type."""
         self._fields = fields
-        self._steps = [(f.attribute, f.key, f.form, f.form.reads_as_is) for f in fields]
+        self._steps: list[tuple[str, str, Form, Any]] = [
+            (f.attribute, f.key, f.form, f.form.reads_as_is) for f in fields
+        ]
         self._size = sum(len(field.key) + 4 for field in fields) * (not self._kind.is_array)
         self._known = recomputed_names(self._cls) | {field.attribute for field in fields}
         self._has_dict = self._cls.__dictoffset__ != 0
         has_more_slots = not self._known.issuperset(slot_names(self._cls))
         self._may_need_note = self._kind.has_validators or has_more_slots
         self._is_plain_object = not (self._kind.is_array or self.tag or self._kind.forbids_unknown)
+        kinds = {attribute: as_is for attribute, _, _, as_is in self._steps}
+        is_flat = self._kind.is_dataclass and not self._may_need_note and all(kinds.values())
+        self._flat_fields = kinds if is_flat else {}
+
+    def encode_all(self, values: list[Any], sending: Sending) -> list[Any] | None:
+        kinds = self._flat_fields
+        return encode_columns(values, self._cls, kinds, sending) if kinds else None
+
+    def decode_all(self, items: list[Any]) -> list[Any] | None:
+        return decode_columns(items, self._cls, self._flat_fields) if self._flat_fields else None
 
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
         if type(value) is not self._cls:
             return self._encode_subclass(value, sending, depth)
-        depth, size = deeper(depth), self._size
+        depth = deeper(depth)
         encoded: Any = {}
         try:
-            # A large result is mostly these four scalars, so they are checked without a call.
-            for attribute, key, form, as_is in self._steps:
-                inner: Any = getattr(value, attribute, UNSET)
-                if type(inner) is as_is:
-                    if as_is is str:
-                        size += len(inner)
-                        encoded[key] = inner
-                        continue
-                    if isfinite(inner) if as_is is float else MIN_INT <= (inner or 0) <= MAX_INT:
-                        encoded[key] = inner
-                        continue
+            for attribute, key, form, _ in self._steps:
+                inner = getattr(value, attribute, UNSET)
                 if inner is not UNSET:
                     encoded[key] = form.encode(inner, sending, depth)
                 elif not self._kind.may_be_missing(attribute):
                     raise ValueMismatchError("this field has no value")
         except ValueMismatchError as error:
             raise error.inside(f".{attribute}") from None
-        sending.spend(size)
+        sending.spend(self._size)
         note = NO_NOTE
         if self._may_need_note or (self._has_dict and not self._known.issuperset(value.__dict__)):
             note = self._note(value, encoded, sending, depth)

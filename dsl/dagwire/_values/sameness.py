@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Iterator, Mapping
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, timezone
 from enum import Enum
 from functools import cache
 from typing import Any
@@ -38,9 +38,15 @@ def zone_name(moment: datetime) -> str | None:
     return zone.key if isinstance(zone, ZoneInfo) and zone.key not in _UTC_NAMES else None
 
 
+def compares_by_identity(cls: Any) -> bool:
+    """Whether `==` says nothing about two instances of `cls`, because it is Python's default."""
+    return cls.__eq__ is object.__eq__
+
+
 def attributes_of(value: object) -> dict[str, Any]:
     """Return what an object holds in its `__dict__` and its slots."""
-    slots = {name: getattr(value, name) for name in slot_names(type(value)) if hasattr(value, name)}
+    cls: Any = type(value)
+    slots = {name: getattr(value, name) for name in slot_names(cls) if hasattr(value, name)}
     return slots | getattr(value, "__dict__", {})
 
 
@@ -97,7 +103,7 @@ def _parts(sent: Any, arrived: Any) -> Iterator[tuple[str, Any, Any]]:
         _require(sent == arrived, sent)
         equal_item = {item: item for item in arrived}
         yield from (("", item, equal_item[item]) for item in sent)
-    elif is_record(cls) or is_pydantic_model(cls) or cls.__eq__ is object.__eq__:
+    elif is_record(cls) or is_pydantic_model(cls) or compares_by_identity(cls):
         ours, theirs = attributes_of(sent), attributes_of(arrived)
         _require(ours.keys() == theirs.keys() and not isinstance(sent, Enum), sent)
         yield from ((f".{name}", ours[name], theirs[name]) for name in ours)
@@ -109,6 +115,8 @@ def _is_equal(sent: Any, arrived: Any) -> bool:
     if isinstance(sent, float):
         return float(sent).hex() == float(arrived).hex()
     if isinstance(sent, datetime) and isinstance(arrived, datetime):
+        if not isinstance(arrived.tzinfo, type(sent.tzinfo) | timezone | ZoneInfo):
+            return False
         return (sent.isoformat(), zone_name(sent)) == (arrived.isoformat(), zone_name(arrived))
     if hasattr(sent, "equals"):  # A table or a column, whose `==` compares cell by cell.
         return bool(sent.equals(arrived))

@@ -69,7 +69,7 @@ class Scalar(Form):
 
     def __init__(self, cls: type, json_kind: type, write: Callable[[Any], Any]) -> None:
         self.name, self.classes, self.json_kinds = type_name(cls), (cls,), (json_kind,)
-        self.reads_as_is = cls if cls is json_kind else None
+        self.reads_as_is = cls if cls in (bool, int, float, str) else None
         self._cls, self._write = cls, write
 
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:

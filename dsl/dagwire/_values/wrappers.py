@@ -23,7 +23,7 @@ class ConstrainedForm(Form):
         own = inner.classes[0]
         self._is_scalar = own in SCALARS
         shape = own if self._is_scalar else dict if issubclass(own, Mapping) else list
-        self._annotation = Annotated[(shape, *limits)]  # type: ignore[valid-type]
+        self._annotation = Annotated[(shape, *limits)]
         try:
             msgspec.json.Decoder(self._annotation)
         except (TypeError, ValueError) as error:
