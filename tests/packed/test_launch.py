@@ -149,9 +149,9 @@ def test_a_bundle_of_the_first_release_is_replaced(tmp_path: Path) -> None:
 
 
 FAN_IN = """
-import pathlib, time
+import pathlib, sys, time
 from dagwire import Client, Bundle, DagDef, TaskDef, gather
-while pathlib.Path({gate!r}).exists():
+while "--comm" in str(sys.argv) and pathlib.Path({gate!r}).exists():
     time.sleep(0.01)
 
 def one() -> int:

@@ -48,9 +48,8 @@ def deployed(
     damaged[header(bundle)[1] + 100] ^= 1
     deployments["damaged"] = airflow.deploy(f"{PREFIX}/damaged", bytes(damaged))
 
-    # These misbehave only once the switch is on, which is after they are packed.
-    switch = tmp_path_factory.mktemp("switch") / "on"
-    top = f"import os, time\nif os.path.exists({str(switch)!r}): time.sleep(600)"
+    # These misbehave only on Airflow, after they are packed.
+    top = "import sys, time\nif '--comm' in str(sys.argv): time.sleep(600)"
     deploy("sleepy", {"sales.py": dag(id=f"{PREFIX}_sleepy", top=top)})
 
     switch = tmp_path_factory.mktemp("switch") / "on"

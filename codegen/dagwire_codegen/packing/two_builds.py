@@ -130,7 +130,7 @@ def _differences(first: Build, second: Build) -> Iterator[Problem]:
         dag_id: f"the {part} of task {task_id!r}"
         for (dag_id, task_id), task in reversed(first.tasks.items())
         for part, checksum in task.checksums.items()
-        if (other := second.tasks.get((dag_id, task_id))) and other.checksums[part] != checksum
+        if (other := second.tasks.get((dag_id, task_id))) and other.checksums.get(part) != checksum
     }
     for dag_id, encoded in first.dags.items():
         if encoded != second.dags[dag_id]:

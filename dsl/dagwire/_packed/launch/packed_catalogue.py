@@ -70,8 +70,8 @@ class PackedCatalogue:
 
     def check_unchanged(self, task: TaskPlan) -> None:
         if packed := self._record(task.dag_id, task.id):
-            found = record_task(task).checksums
-            if parts := [part for part in found if found[part] != packed.checksums[part]]:
+            differences = record_task(task).checksums.items() ^ packed.checksums.items()
+            if parts := sorted({part for part, _ in differences}):
                 subject = f"task {task.id!r} of Dag {task.dag_id!r}"
                 raise _changed(f"changes the {' and '.join(parts)} of {subject}")
 
