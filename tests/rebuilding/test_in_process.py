@@ -106,6 +106,17 @@ def test_a_dag_file_is_refused_as_it_is_imported(project, after, words):
     assert line == after.splitlines()[-1]
 
 
+def test_a_refused_dag_is_refused_at_the_next_parse_too(project):
+    project.write(flow("date.today().year", after=ENTRY + "to_dag(Flow)"))
+    assert refusal(project, project.load) == refusal(project, project.load)
+
+
+def test_a_trial_that_hangs_is_given_up(project, monkeypatch):
+    monkeypatch.setattr("dagwire._rebuilding.forking._SECONDS_FOR_ALL", 0.2)
+    wait = "until = time.time() + 0.001\nwhile time.time() < until: pass"
+    assert testing.run(project.load(flow(before=wait)).Flow).state == "success"
+
+
 def test_an_operators_argument_counts(project):
     before = "from airflow.providers.standard.operators.bash import BashOperator"
     operator = "f.operator(lambda: BashOperator(task_id='sh', bash_command=str(uuid.uuid4())))"

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 
-from dagwire._rebuilding.forking import forked_trials
+from dagwire._rebuilding.forking import ForkedTrials
 from dagwire._rebuilding.trial import Conditions, Outcome
 from dagwire_codegen.checks import interpreters
 from dagwire_codegen.checks.machine import Disguise
@@ -30,12 +30,13 @@ class ProjectTrials:
     def __init__(self, recipe: Recipe) -> None:
         self._recipe = recipe
         self._surroundings = dict(os.environ), os.getcwd(), list(sys.path)
+        self._forks = ForkedTrials(self._build_again)
         self._made = time.monotonic()
         self._patience: float | None = None
 
     def in_forks(self, all_conditions: Sequence[Conditions]) -> Iterator[Outcome | None]:
         """Yield the outcome under each of the conditions, from a copy of this process."""
-        return forked_trials(self._build_again, all_conditions)
+        return self._forks(all_conditions)
 
     def in_interpreters(
         self, all_conditions: Sequence[Conditions], disguise: Disguise | None = None

@@ -10,24 +10,33 @@ import os
 import pickle
 import select
 import signal
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from dagwire._rebuilding.trial import Conditions, Outcome, run_trial
 
-_PATIENCE_SECONDS = 5
-"""Airflow allows a Dag file 30 s. A copy can hang on a lock that one of our threads held."""
+_SECONDS_FOR_ALL = 8
+"""Airflow allows a Dag file 30 s. Also, a copy can hang on a lock that another thread held."""
 
 
-def forked_trials(
-    build: Callable[[], Outcome], all_conditions: Sequence[Conditions]
-) -> Iterator[Outcome | None]:
-    """Call `build` under each of the conditions, each time in a new copy of this process."""
-    return (_forked(build, conditions) for conditions in all_conditions)
+class ForkedTrials:
+    """Calls `build` in a new copy of this process for each trial, until its time is used up."""
+
+    def __init__(self, build: Callable[[], Outcome]) -> None:
+        self._build = build
+        self._seconds_left: float = _SECONDS_FOR_ALL
+
+    def __call__(self, all_conditions: Sequence[Conditions]) -> Iterator[Outcome | None]:
+        for conditions in all_conditions:
+            began, left = time.monotonic(), self._seconds_left
+            outcome = _forked(self._build, conditions, left) if left > 0 else None
+            self._seconds_left -= time.monotonic() - began
+            yield outcome
 
 
-def _forked(build: Callable[[], Outcome], conditions: Conditions) -> Outcome | None:
+def _forked(build: Callable[[], Outcome], conditions: Conditions, seconds: float) -> Outcome | None:
     reading, writing = os.pipe()
     with open(reading, "rb") as answer:
         try:
@@ -48,7 +57,7 @@ def _forked(build: Callable[[], Outcome], conditions: Conditions) -> Outcome | N
         try:
             waiting = select.poll()
             waiting.register(answer, select.POLLIN)
-            data = answer.read() if waiting.poll(_PATIENCE_SECONDS * 1000) else b""
+            data = answer.read() if waiting.poll(seconds * 1000) else b""
         finally:
             with suppress(ProcessLookupError, ChildProcessError):
                 os.kill(child, signal.SIGKILL)

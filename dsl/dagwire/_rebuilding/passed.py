@@ -38,6 +38,11 @@ class PassedBefore:
         with suppress(OSError, CacheError):
             self._file().write_bytes(self._content)
 
+    def forget(self) -> None:
+        """Take the note back."""
+        with suppress(OSError, CacheError):
+            self._file().unlink()
+
     def _file(self) -> Path:
         return Path(private_folder("passed"), self._name)
 

@@ -19,7 +19,7 @@ from dagwire._model.plan import DagPlan
 from dagwire._problems import collecting, report
 from dagwire._rebuilding.callers import importing_frame, is_users
 from dagwire._rebuilding.comparing import Change, change_problems, find_changes
-from dagwire._rebuilding.forking import forked_trials
+from dagwire._rebuilding.forking import ForkedTrials
 from dagwire._rebuilding.handover import handing_over
 from dagwire._rebuilding.passed import PassedBefore
 from dagwire._rebuilding.snapshot import DAG_ID, Snapshot, snapshot_of
@@ -50,11 +50,13 @@ def report_changes(dag: type | DagDef, plan: DagPlan, *, remember: bool) -> None
     passed = PassedBefore(plan, snapshot) if remember else None
     if passed and passed.is_noted():
         return
+    if passed:  # First, so that a file that the trials make too slow for Airflow loads next time.
+        passed.note()
     verdict = _verdicts[origin] = verdict or _judged(origin, snapshot)
     changes = list(_changes_of(plan.id, verdict))
+    if passed and changes:
+        passed.forget()
     report(*change_problems(changes, sites))
-    if passed and not changes:
-        passed.note()
 
 
 def _changes_of(dag_id: str, verdict: _Verdict) -> Iterator[Change]:
@@ -65,7 +67,7 @@ def _changes_of(dag_id: str, verdict: _Verdict) -> Iterator[Change]:
 
 
 def _judged(origin: Origin, snapshot: Snapshot) -> _Verdict:
-    trials = partial(forked_trials, partial(_rebuild, origin))
+    trials = ForkedTrials(partial(_rebuild, origin))
     first: Outcome | None = Outcome(snapshot, mistakes=0)
     if isinstance(origin, ModuleType):  # It may make more Dags than the one that we have seen.
         (first,) = trials([Conditions(time.time(), zone=None, seed=0)])
