@@ -26,12 +26,17 @@ def expansion(group):
     return type(group), named, [getattr(group, name, None) for name in LOOP_FIELDS]
 
 
+def edges_and_expansion(dag, group):
+    return {
+        id: (task.upstream_task_ids, id.startswith(group) and task.get_needs_expansion())
+        for id, task in dag.task_dict.items()
+    }
+
+
 def assert_same_group(dag, stock, name):
     wanted = load_stock(stock)
     for found in (load(dag), load_stock(to_dag(dag))):
-        assert {id: task.upstream_task_ids for id, task in found.task_dict.items()} == {
-            id: task.upstream_task_ids for id, task in wanted.task_dict.items()
-        }
+        assert edges_and_expansion(found, name) == edges_and_expansion(wanted, name)
         assert describe_group(found.task_group) == describe_group(wanted.task_group)
         assert expansion(found.task_group.children[name]) == expansion(
             wanted.task_group.children[name]
@@ -48,7 +53,7 @@ def test_for_each_is_a_mapped_task_group(is_literal):
 
     @task_group(group_id="each")
     def per_number(number):
-        return Adding(Adding(number, task_id="add").output, number, task_id="again")
+        return Adding(a=Adding(a=number, task_id="add").output, b=number, task_id="again")
 
     with DAG("oracle") as stock:
         last = per_number.expand(number=[1, 2] if is_literal else Step(task_id="numbers").output)

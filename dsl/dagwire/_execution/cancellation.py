@@ -27,6 +27,33 @@ class Interrupted(BaseException):
     """Raised inside the body. Not an Exception, so that `except Exception` cannot swallow it."""
 
 
+_on_main_thread: list[Cancellation | None] = []
+"""Those whose bodies run on the main thread, after a None for the signal's handler itself."""
+
+
+@contextmanager
+def wake_up_signal() -> Iterator[None]:
+    """Handle the signal that stops a body. Around many bodies, it saves each setting a handler.
+
+    Only a signal breaks into a sleep or a read. SIGURG is one that nothing else uses.
+    """
+    if _on_main_thread or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def wake_up(number: int, frame: FrameType | None) -> None:
+        for cancellation in filter(None, _on_main_thread):
+            cancellation._wake_up(frame)
+
+    previous = signal.signal(signal.SIGURG, wake_up)
+    _on_main_thread.append(None)
+    try:
+        yield
+    finally:
+        _on_main_thread.clear()
+        signal.signal(signal.SIGURG, previous)
+
+
 class Cancellation:
     def __init__(self, abandon: Callable[[Exception], None]) -> None:
         self.reason: Exception | None = None
@@ -54,15 +81,28 @@ class Cancellation:
     def call(self, body: Callable[[], Any], timeout: timedelta | None) -> Any:
         """Run `body` on this thread. Once cancelled, it raises the reason whatever `body` does."""
         self._thread = _thread.get_ident()
+        self._wakes_on_signal = self._thread == threading.main_thread().ident
+        if self._wakes_on_signal and not _on_main_thread:
+            with wake_up_signal():
+                return self.call(body, timeout)
+        tracer, timer = sys.gettrace(), None
         try:
-            with self._wake_up_signal(), self._deadline(timeout):
-                try:
-                    self._in_body = True
-                    result = None if self.reason else body()
-                    if isinstance(result, Awaitable):
-                        result = self.wait_for(result)
-                finally:
-                    self._in_body = False
+            try:
+                if self._wakes_on_signal:
+                    _on_main_thread.append(self)
+                timer = None if timeout is None else self._start_timer(timeout)
+                self._in_body = True
+                result = None if self.reason else body()
+                if isinstance(result, Awaitable):
+                    result = self.wait_for(result)
+            finally:
+                self._in_body = False
+                if timer:
+                    timer.cancel()
+                if self._wakes_on_signal:
+                    _on_main_thread.pop()
+                if self._insisting:
+                    sys.settrace(tracer)
         except BaseException as error:
             if self.reason is None or isinstance(error, KeyboardInterrupt):
                 raise
@@ -91,11 +131,7 @@ class Cancellation:
         with ThreadPoolExecutor(1) as other_thread:
             return other_thread.submit(copy_context().run, asyncio.run, watched()).result()
 
-    @contextmanager
-    def _deadline(self, timeout: timedelta | None) -> Iterator[None]:
-        if timeout is None:
-            yield
-            return
+    def _start_timer(self, timeout: timedelta) -> threading.Timer:
         reason = TaskTimeoutError(
             f"the task timed out: it ran past its execution_timeout of {timeout}"
         )
@@ -103,33 +139,13 @@ class Cancellation:
         timer = threading.Timer(seconds, self.cancel, (reason,))
         timer.daemon = True
         timer.start()
-        try:
-            yield
-        finally:
-            timer.cancel()
+        return timer
 
-    @contextmanager
-    def _wake_up_signal(self) -> Iterator[None]:
-        """Only a signal breaks into a sleep or a read. SIGURG is one that nothing else uses."""
-
-        def interrupt(number: int, frame: FrameType | None) -> None:
-            if self._in_body and self.reason:
-                if self._insisting:
-                    _interrupt_again_at_next_line(frame)
-                raise Interrupted
-
-        try:
-            previous = signal.signal(signal.SIGURG, interrupt)
-        except ValueError:  # Not the main thread.
-            yield
-            return
-        self._wakes_on_signal, tracer = True, sys.gettrace()
-        try:
-            yield
-        finally:
+    def _wake_up(self, frame: FrameType | None) -> None:
+        if self._in_body and self.reason:
             if self._insisting:
-                sys.settrace(tracer)
-            signal.signal(signal.SIGURG, previous)
+                _interrupt_again_at_next_line(frame)
+            raise Interrupted
 
     def _escalate(self, reason: Exception) -> None:
         cancel_coroutine = self._cancel_coroutine

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
@@ -15,26 +13,31 @@ _current: ContextVar[tuple[Client, Context]] = ContextVar("dagwire_task")
 _running: list[tuple[Client, Context]] = []
 
 
-@contextmanager
-def running(client: Client, context: Context) -> Iterator[None]:
-    task = (client, context)
-    token = _current.set(task)
-    _running.append(task)
-    try:
-        yield
-    finally:
-        _running.remove(task)
-        _current.reset(token)
+class running:  # A class, since it is quicker than a generator for each item of a batch.
+    """Inside this `with` block, `get_client` and `get_context` give these."""
+
+    __slots__ = ("_task", "_token")
+
+    def __init__(self, client: Client, context: Context) -> None:
+        self._task = (client, context)
+
+    def __enter__(self) -> None:
+        self._token = _current.set(self._task)
+        _running.append(self._task)
+
+    def __exit__(self, *error: object) -> None:
+        _running.remove(self._task)
+        _current.reset(self._token)
 
 
 def _task(asked: str) -> tuple[Client, Context]:
     if task := _current.get(None):
         return task
     # A thread that the body started has no context of its own.
-    running = list(_running)
-    if len(running) == 1:
-        return running[0]
-    if running:
+    tasks = list(_running)
+    if len(tasks) == 1:
+        return tasks[0]
+    if tasks:
         raise RuntimeError(
             f"several tasks are running, so {asked}() cannot tell whose thread this is"
         )

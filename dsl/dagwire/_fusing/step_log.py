@@ -45,11 +45,14 @@ class StepLog:
 
     def starting(self, key: InstanceKey) -> None:
         """Open the step's section, unless an earlier item has. A remembered step has none."""
+        if self._is_open:
+            return
         with self._lock:
             if not self._is_open:
-                self._is_open, self._tracebacks, self._began = True, 0, time.monotonic()
+                self._tracebacks, self._began = 0, time.monotonic()
                 self._next_progress = self._began + SECONDS_BETWEEN_PROGRESS_LINES
                 log.info("::group::%s%s", key[0], f" (pass {key[2]})" if key[2] else "")
+                self._is_open = True
 
     def attempted(self, key: InstanceKey, try_number: int, outcome: Outcome, error: str) -> None:
         """Log an attempt that has failed."""

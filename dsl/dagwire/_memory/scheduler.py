@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from dagwire._execution.cancellation import wake_up_signal
 from dagwire._memory.results import TaskResult
 from dagwire._memory.threads import map_on_threads
 from dagwire._memory.trigger_rules import WAITING, Gates, States
@@ -144,7 +145,8 @@ class Scheduler(ABC):
             verdict = verdict_of(index)
             return TaskResult(task, verdict) if verdict else self._run_instance(task, index)
 
-        instances = map_on_threads(run, indexes, task.concurrency)
+        with wake_up_signal():
+            instances = map_on_threads(run, indexes, task.concurrency)
         return TaskResult.of_instances(task, instances, verdict_of(-1) if not instances else None)
 
     def _indexes(self, task: TaskPlan) -> range:
@@ -179,7 +181,7 @@ class Scheduler(ABC):
         def verdict_of(index: int) -> str | None:
             if (task.id, index) in self._branched_away:
                 return "skipped"
-            row = tuple(states[index - first] for states in columns.values())
+            row = tuple([states[index - first] for states in columns.values()])
             if row not in known:
                 own = {id: States([state]) for id, state in zip(columns, row, strict=True)}
                 known[row] = self._gates.verdict(

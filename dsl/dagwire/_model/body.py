@@ -36,7 +36,7 @@ class Body:
             skip_self = not isinstance(scope[self.name], staticmethod | classmethod)
         return read_signature(self.function, self.name, scope, skip_self=skip_self)
 
-    @property
+    @cached_property
     def needs_positions(self) -> bool:
         """Whether a decorator's wrapper stands in front that takes no `**kwargs`."""
         if not (hasattr(self.function, "__wrapped__") and hasattr(self.function, "__code__")):

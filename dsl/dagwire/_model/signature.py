@@ -6,6 +6,7 @@ import builtins
 import inspect
 import typing
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from types import FunctionType, SimpleNamespace
 from typing import Any, ForwardRef, TypeVar, get_args
 
@@ -34,7 +35,7 @@ class Parameter(Struct, frozen=True):
     default: Any = None
 
 
-class Signature(Struct, frozen=True):
+class Signature(Struct, frozen=True, dict=True):
     parameters: tuple[Parameter, ...]
     """All but `self`."""
     data: dict[str, Parameter]
@@ -42,7 +43,7 @@ class Signature(Struct, frozen=True):
     returns: Any
     faults: tuple[Fault, ...] = ()
 
-    @property
+    @cached_property
     def task_input(self) -> Parameter | None:
         return next((p for p in self.data.values() if _is_task_input(p.type)), None)
 

@@ -30,6 +30,8 @@ def serialize_task(task: TaskPlan, dag: DagPlan, queue: str | None, terse: bool)
         "task_type": getattr(task.body, "operator_name", TASK_TYPE),
         "_task_module": "dagwire",
     }
+    if task.for_each or task.loop:  # Airflow does not work this out when it loads a Dag.
+        node["_needs_expansion"] = task.for_each is not None or task.is_mapped
     if task.gate:
         node["task_type"] = GATE_TYPE
     if not terse:
