@@ -148,6 +148,7 @@ def test_a_bundle_of_the_first_release_is_replaced(tmp_path: Path) -> None:
     assert manifest(packed)["sdk"]["supervisor_schema_version"] == "2026-10-30"
 
 
+NO_XCOM = {"type": "XComResult", "key": "k", "value": None}
 FAN_IN = """
 import pathlib, sys, time
 from dagwire import Client, Bundle, DagDef, TaskDef, gather
@@ -177,9 +178,9 @@ def test_inputs_are_fetched_while_the_project_loads_and_once(
     for number in range(11):
         if number == 8:
             gate.unlink()
-        while (request := run.next_request()) and run.kinds[-1] != "GetXCom":
-            run.reply(request)
-        run.reply(request, {"type": "XComResult", "key": "k", "value": number})
-    asked = [request["task_id"] for request in run.requests if request["type"] == "GetXCom"]
+        while (request := run.next_request()) and run.requests[-1].get("key") != "return_value":
+            run.reply(request, NO_XCOM if run.kinds[-1] == "GetXCom" else None)
+        run.reply(request, NO_XCOM | {"value": number})
+    asked = [each["task_id"] for each in run.requests if each.get("key") == "return_value"]
     assert asked == [*(f"t{number}" for number in range(10)), "t0"]
     assert run.finish().result == list(range(11))
