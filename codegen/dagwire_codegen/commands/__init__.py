@@ -9,4 +9,5 @@ path_argument = click.argument("path", default=".", type=click.Path(exists=True,
 
 
 def dag_option(help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Return the `--dag ID` option, with this command's own help text."""
     return click.option("--dag", "dag_id", metavar="ID", help=help)

@@ -98,7 +98,7 @@ def _result(process: subprocess.Popen[bytes], request: Request, log: Path | None
 
 
 def _as_on_worker(problem: Problem, copy: Path, project: str) -> Problem:
-    """A problem that only the rehearsal has, at the project's own files."""
+    """Reword a problem that only the rehearsal has, and point it at the project's own files."""
 
     def moved(site: Site | None) -> Site | None:
         span = site and site.locate()
@@ -148,6 +148,7 @@ def _decoded(dag: bytes) -> Any:
 
 
 def _first_difference(one: Any, other: Any, path: str) -> str:
+    """Return the path to the first place where two JSON values differ."""
     steps: list[tuple[str, Any, Any]] = []
     if isinstance(one, dict) and isinstance(other, dict):
         steps = [
@@ -159,4 +160,4 @@ def _first_difference(one: Any, other: Any, path: str) -> str:
     for step, left, right in steps:
         if left != right:
             return _first_difference(left, right, path + step)
-    return f"{path}: {one!r:.80}, then {other!r:.80}"
+    return path  # Not the values: one may come from an ignored file of secrets.

@@ -1,4 +1,4 @@
-"""The project that `dagwire init` writes."""
+"""Writes the project that `dagwire init` starts."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ def create_project(folder: Path, dagwire_url: str) -> list[Path]:
 
 
 def installed_from() -> str | None:
-    """The path or git URL that this dagwire came from, as installers record it (PEP 610)."""
+    """Return the path or git URL that this dagwire was installed from (PEP 610), if known."""
     record = metadata.distribution("dagwire").read_text("direct_url.json")
     if record is None:
         return None
@@ -64,7 +64,7 @@ def installed_from() -> str | None:
 
 
 def _project_name(folder: Path) -> str:
-    """With a suffix, so that it is never the name of a dependency."""
+    """Make a valid name from the folder's. Its suffix keeps it from being a dependency's name."""
     plain = unicodedata.normalize("NFKD", folder.resolve().name).encode("ascii", "ignore").decode()
     words = re.findall("[a-z0-9]+", plain.lower())
     return "-".join(words if words[-1:] == ["dags"] else [*words, "dags"])
