@@ -175,12 +175,16 @@ def test_inputs_are_fetched_while_the_project_loads_and_once(
     bundle = pack(write(tmp_path / "project", {"sales.py": FAN_IN.format(gate=str(gate))}))
     gate.touch()
     run = worker.start(bundle).begin(startup_details("sales", "work"))
-    for number in range(11):
-        if number == 8:
-            gate.unlink()
-        while (request := run.next_request()) and run.requests[-1].get("key") != "return_value":
-            run.reply(request, NO_XCOM if run.kinds[-1] == "GetXCom" else None)
-        run.reply(request, NO_XCOM | {"value": number})
-    asked = [each["task_id"] for each in run.requests if each.get("key") == "return_value"]
+    asked = []
+    while request := run.next_request():
+        if run.kinds[-1] != "GetXCom":
+            run.reply(request)
+        elif run.requests[-1]["key"] != "return_value":
+            run.reply(request, NO_XCOM)
+        else:
+            run.reply(request, NO_XCOM | {"value": len(asked)})
+            asked.append(run.requests[-1]["task_id"])
+            if len(asked) == 8:
+                gate.unlink()
     assert asked == [*(f"t{number}" for number in range(10)), "t0"]
     assert run.finish().result == list(range(11))

@@ -16,7 +16,8 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from dagwire._rebuilding.callers import Caller, caller_of, is_users, stack
+from dagwire._planner.dag import _default_of
+from dagwire._rebuilding.callers import Caller, caller_of, is_standard, is_users, stack
 from dagwire._sites import Span, is_our_frame
 
 Kind: TypeAlias = Literal["variable", "file", "identity", "outside"]
@@ -145,6 +146,8 @@ def _listening(scope: Scope, listener: _Listener) -> Iterator[None]:
         while frame.f_back and frame.f_globals is globals():
             frame = frame.f_back
         caller = caller_of(frame, is_own)
+        if not any(caller) and _is_default_factory(frame):
+            caller = Caller(None, "a param's default_factory")
         return any(caller) and not _is_own_setting(frame) and listener(kind, what, caller)
 
     def check_path(path: object, *, reads: bool = True) -> None:
@@ -217,6 +220,13 @@ def _watched_environment(asks: Callable[[Kind, str], bool]) -> type:
 
 def _package(caller: Caller) -> str:
     return (caller.library or "").partition(".")[0]
+
+
+def _is_default_factory(start: Any) -> bool:
+    """Whether this runs for a param's factory that has no frame of its own, like a `partial`."""
+    frames = (frame for frame in stack(start) if not is_standard(frame.f_code.co_filename))
+    nearest = next(frames, start)
+    return nearest.f_code is _default_of.__code__
 
 
 def _is_own_setting(start: Any) -> bool:
