@@ -99,7 +99,7 @@ def test_mapped_results_keep_their_own_copies_around_a_skipped_instance(kind):
     def take_one(payment: kind) -> None:
         got.append(payment)
 
-    def take_all(payments: list[kind]) -> None:
+    def take_all(payments: list[kind] | None) -> None:
         got.extend(payments)
 
     sender = TaskDef("send", send).inputs(each(list(range(6))))
