@@ -107,6 +107,10 @@ class Row(TypedDict):
     id: int
 
 
+class Headers(dict):
+    pass
+
+
 @dataclass
 class Flat:
     name: str
@@ -128,6 +132,7 @@ class Flat:
         (date, date(2026, 1, 2), str | date),
         (Page[int], Page[int](item=1), Page[Any]),
         (Row, {"other": MORNING, "id": 1}, None),
+        (dict[str, int], Headers(b=1, a=2), None),
         (set[Sku], {Sku("1")}, None),
         (list[Flat], [Flat("a", n / 2, n) for n in range(40)], None),
     ],

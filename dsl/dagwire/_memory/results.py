@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from dagwire._problems import did_you_mean
-from dagwire._values.codec import codec_for
+from dagwire._values.codec import Encoded, codec_for
 from dagwire._values.notes import without_notes
+from dagwire._values.types import mentioned
 
 if TYPE_CHECKING:
     from dagwire._model.assets import AssetEvent
@@ -58,7 +59,10 @@ class TaskResult:
             return None
         if self.instances:
             return [instance.value for instance in self.instances]
-        return codec_for(self._task.body.signature.returns).decode(self._with_notes)
+        returns = self._task.body.signature.returns
+        if Encoded in mentioned(returns):  # A task that dagwire added has no type of its own.
+            return codec_for(Any).decode(self.encoded)
+        return codec_for(returns).decode(self._with_notes)
 
     def __repr__(self) -> str:
         return f"<{self._task.id} {self.state}{f': {self.error!r}' if self.error else ''}>"

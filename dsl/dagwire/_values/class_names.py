@@ -25,14 +25,18 @@ def name_of(cls: Any) -> str:
     return name
 
 
-def class_named(name: str) -> type:
-    """Return the class that `name_of` named, in this process or another."""
-    if name not in _known:
-        _known[name] = _find(*name.split(":", 1))
-    return _known[name]
+def class_named(name: str, base: type = object) -> type:
+    """Return the class that `name_of` named, in this process or another.
+
+    A function may have defined several classes of that name. A subclass of `base` is preferred.
+    """
+    found = _known.get(name)
+    return found if found and issubclass(found, base) else _find(name, base)
 
 
-def _find(module: str, qualified_name: str) -> type:
+@cache
+def _find(name: str, base: type) -> type:
+    module, _, qualified_name = name.partition("#")[0].partition(":")
     with suppress(ImportError, AttributeError):
         # The sender may have imported the module inside its own body.
         found: Any = sys.modules.get(module) or import_module(module)
@@ -42,6 +46,7 @@ def _find(module: str, qualified_name: str) -> type:
             return found
     # A class that a function defines is not in its module. A Dag file's module changes its name.
     namesakes = [cls for cls in _all_classes() if cls.__qualname__ == qualified_name]
+    namesakes = [cls for cls in namesakes if issubclass(cls, base)] or namesakes
     matches = [cls for cls in namesakes if cls.__module__ == module] or namesakes
     if len(matches) != 1:
         raise ValueMismatchError(

@@ -132,7 +132,7 @@ def to_state_json(value: object) -> Any:
     """
     encoded = codec_for(Any).encode(value)
     for note, is_in_record in notes_in(encoded):
-        if note.keys() - {"type", "keys"} or is_in_record:
+        if note.keys() - {"type", "keys", "container", "default", "mapping"} or is_in_record:
             return encoded
     return without_notes(encoded)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Collection, Iterable, Mapping, Sequence, ValuesView
 from collections.abc import Set as AbstractSet
@@ -11,6 +12,7 @@ from typing import Any
 
 import msgspec
 
+from dagwire._values.class_names import class_named, name_of
 from dagwire._values.form import Form, Sending, deeper
 from dagwire._values.mismatch import LimitError, ValueMismatchError, expected, expected_json
 from dagwire._values.notes import NOTE_KEY, Note, split_note, with_note, without_notes
@@ -81,13 +83,13 @@ class SequenceForm(Form):
         encoded = self._item.encode_all(value, sending) if is_long else None
         if encoded is None:
             encoded = _encode_items(value, repeat(self._item), sending, depth)
-        cls = type(value)
-        if cls is list:
+        if type(value) is list:
             return encoded
         if isinstance(value, AbstractSet):
             encoded = in_stable_order(encoded)
-        if self.is_abstract and cls is not self._cls and cls in SEQUENCE_CLASSES.values():
-            return with_note(encoded, {"container": cls.__name__})
+        for name, base in SEQUENCE_CLASSES.items() if self.is_abstract else ():
+            if base is not self._cls and isinstance(value, base):
+                return with_note(encoded, {"container": name})
         return encoded
 
     def decode(self, encoded: Any) -> Any:
@@ -222,10 +224,17 @@ def _dict_class_note(value: Any) -> Note:
         return {"container": type(value).__name__}
     if type(value) is defaultdict and value.default_factory in _DEFAULT_FACTORIES.values():
         return {"default": value.default_factory.__name__}  # type: ignore[union-attr]
+    cls: Any = type(value)
+    if cls.__module__.partition(".")[0] not in sys.stdlib_module_names:
+        with suppress(Exception):  # A database's row, say, cannot be made from a dict.
+            if is_same(value, cls(dict(value))):
+                return {"mapping": name_of(cls)}
     return {}
 
 
 def _in_dict_class(values: dict[Any, Any], note: Note) -> Any:
+    if "mapping" in note and issubclass(cls := class_named(note["mapping"]), Mapping):
+        return cls(values)  # type: ignore[call-arg]
     if "default" in note:
         return defaultdict(_DEFAULT_FACTORIES[note["default"]], values)
     return _DICT_CLASSES.get(note.get("container", ""), dict)(values)

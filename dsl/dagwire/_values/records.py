@@ -54,7 +54,8 @@ class ClassForm(Form):
         """Return the form of the subclass that `note` names, if it names one."""
         if "subclass" not in note:
             return None
-        cls, own = class_named(note["subclass"]), model_origin(self._cls)
+        own = model_origin(self._cls)
+        cls = class_named(note["subclass"], own)
         return self._any.form_of(cls) if cls is not own and issubclass(cls, own) else None
 
     def _is_own(self, note: Note) -> bool:

@@ -22,7 +22,12 @@ class OptionalForm(Form):
         self.name, self.reads_as_is = f"{inner.name} | None", inner.reads_as_is
 
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
-        return None if value is None else self._inner.encode(value, sending, depth)
+        if value is None:
+            return None
+        encoded = self._inner.encode(value, sending, depth)
+        if encoded is None:
+            raise ValueMismatchError(f"this {type(value).__name__} would arrive as None")
+        return encoded
 
     def decode(self, encoded: Any) -> Any:
         return None if encoded is None else self._inner.decode(encoded)
