@@ -6,6 +6,8 @@ check the same things on a real Airflow.
 
 from unittest import mock
 
+from msgspec.structs import replace
+
 from dagwire._execution.host import RESULT_KEY
 from dagwire._fusing.attempt import attempt_for
 from dagwire._memory import instance
@@ -39,8 +41,13 @@ class LoweredRun(Run):
                     lists.setdefault((key, name), []).append(value)
 
 
-def run_lowered(dag, world=None, **request):
-    """Return the result by Airflow's task ids. The same `world` and `run_id` make it a clear."""
+def run_lowered(dag, world=None, earlier_tries=0, **request):
+    """Return the result by Airflow's task ids. A clear has the same `world` and `run_id`."""
+
+    def attempt(task, host):
+        run = replace(host.run, try_number=host.run.try_number + earlier_tries)
+        return attempt_for(task, replace(host, run=run))
+
     run = LoweredRun(plan_of(dag).on_airflow, world or World(), RunRequest(**request), Observer())
-    with mock.patch.object(instance, "Attempt", attempt_for):
+    with mock.patch.object(instance, "Attempt", attempt):
         return run.execute()

@@ -141,9 +141,10 @@ class Expansions:
         """Give the added last tasks their inputs. A gate follows its whole loop, for now."""
         for group, written in self._written(ExpansionDef):
             self._given_to(group)
-            if not (written.last_task and written.last_task._added):
+            last = written.last_task
+            if not (last and last._added and last.parent is group):
                 continue
-            task = self._draft.plans[written.last_task]
+            task = self._draft.plans[last]
             if isinstance(written, RepeatDef):
                 self._plan_gate(group, written, task)
             else:
@@ -161,7 +162,7 @@ class Expansions:
             until = argument("until", written.site.argument("until")).lower(written.until, bool)
             self._draft.link(upstream_ids(until), gate.id)
         gate.gate = Gate(until)
-        self._draft.link([task.id for task in group._members[:-1]], gate.id)
+        self._draft.link([task.id for task in group._members if task.id != gate.id], gate.id)
 
     def complete(self) -> list[Link]:
         """Once every edge is there, tell each task of its groups, and add what they wait for.

@@ -223,11 +223,18 @@ class _Lowering:
             if follower.trigger_rule in _SKIPPED_BY_ANY_SKIP:
                 fusion.strict_followers.setdefault(follower.id, []).extend(awaited)
                 fusion.can_skip = True
+        # A skip is lost when the follower of a mapped task is cleared and, before Airflow 3.4,
+        # when the follower is already expanded. So those followers also check for themselves.
         for id, awaited in fusion.strict_followers.items():
-            each = tasks[id].for_each
-            # When such a follower is cleared, Airflow does not look up what a mapped task skipped.
-            if fused.per_item and not (each and fused.id in each.members):
-                tasks[id].guards += (NoneSkipped(_skipped_steps(fused, False), tuple(awaited)),)
+            follower, each = tasks[id], tasks[id].for_each
+            if fused.per_item or each or follower.is_mapped:
+                skips = _skipped_steps(fused, bool(each and fused.id in each.members))
+                follower.guards += (NoneSkipped(skips, tuple(awaited)),)
+        for branch in (branch for id in fused.ids for branch in self._steps.tasks[id].branches):
+            condition = replace_parts(branch.condition, partial(self._as_stored, None))
+            for target in (tasks[id] for id in branch.task_ids if id not in fused.ids):
+                if target.for_each or target.is_mapped:
+                    target.guards += (condition,)
 
 
 def _in_order(plan: DagPlan, tasks: dict[str, TaskPlan]) -> DagPlan:
