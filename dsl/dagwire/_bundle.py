@@ -8,7 +8,6 @@ from dagwire._model.defs import DagDef
 from dagwire._model.plan import DagPlan
 from dagwire._packed.launch.script import serve_registry
 from dagwire._rebuilding.callers import importing_frame
-from dagwire._rebuilding.in_process import refuse_changing
 from dagwire._registry import Registrable, Registry
 
 
@@ -28,4 +27,7 @@ class Bundle(Registry):
     def _check_further(self, dag: type | DagDef, plan: DagPlan) -> None:
         # Airflow gives a script this argument when it starts it, perhaps to run a task.
         if not any(argument.startswith("--comm") for argument in sys.argv):
+            # Not at the top: a task would pay for these imports and never use them.
+            from dagwire._rebuilding.in_process import refuse_changing
+
             refuse_changing(dag, plan)

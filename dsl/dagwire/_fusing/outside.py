@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -122,5 +121,7 @@ class Outside:
 
 
 def _digest(value: object) -> str:
+    import hashlib  # It loads OpenSSL, which a task that is not fused can start without.
+
     encoded = msgspec.json.encode(value, enc_hook=lambda declared_type: None)
     return hashlib.sha256(encoded).hexdigest()
