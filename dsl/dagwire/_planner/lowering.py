@@ -231,10 +231,11 @@ class _Lowering:
                 skips = _skipped_steps(fused, bool(each and fused.id in each.members))
                 follower.guards += (NoneSkipped(skips, tuple(awaited)),)
         for branch in (branch for id in fused.ids for branch in self._steps.tasks[id].branches):
-            condition = replace_parts(branch.condition, partial(self._as_stored, None))
             for target in (tasks[id] for id in branch.task_ids if id not in fused.ids):
                 if target.for_each or target.is_mapped:
-                    target.guards += (condition,)
+                    target.guards += (
+                        replace_parts(branch.condition, partial(self._as_stored, None)),
+                    )
 
 
 def _in_order(plan: DagPlan, tasks: dict[str, TaskPlan]) -> DagPlan:
