@@ -10,6 +10,7 @@ python dev.py COMMAND ...    any installed command, such as `dagwire graph examp
 Put `with-providers` first to use .venv-providers, which also has Celery and the heavy providers.
 """
 
+import contextlib
 import hashlib
 import os
 import subprocess
@@ -52,7 +53,11 @@ def run(*command: str, cwd: Path | None = ROOT) -> None:
     """Run a command with .venv first on PATH, and exit if it fails."""
     path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
     environment = {**os.environ, "VIRTUAL_ENV": str(VENV), "PATH": path}
-    if status := subprocess.call(command, cwd=cwd, env=environment):
+    child = subprocess.Popen(command, cwd=cwd, env=environment)
+    # Ctrl-C reaches the command too, which needs time to stop any servers that it started.
+    with contextlib.suppress(KeyboardInterrupt):
+        child.wait()
+    if status := child.wait():
         sys.exit(status)
 
 

@@ -73,7 +73,11 @@ class Environment:
         path = f"{self.folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
         variables |= NO_CALLS_HOME | {"VIRTUAL_ENV": str(self.folder), "PATH": path}
         command = [self.python, "-m", "pytest", "--require-postgres", *arguments]
-        return subprocess.call(command, cwd=ROOT, env=variables) == 0
+        tests = subprocess.Popen(command, cwd=ROOT, env=variables)
+        try:
+            return tests.wait() == 0
+        finally:
+            tests.wait()  # Ctrl-C reaches pytest too, which needs time to stop its servers.
 
 
 Prepared = tuple[Environment, list[str]]
