@@ -155,7 +155,7 @@ def test_shapes_that_airflow_cannot_run_are_refused(project):
             f.load(f.override(id="r", do_xcom_push=False).count())  # error: do_xcom_push=False
             f.setup.teardown.override(id="both").name()  # error: only one of
             g = f.group("g")
-            f.after(g).override(id="early").name()  # error: has no tasks yet
+            g.after(g).override(id="early").name()  # error: has no tasks yet
             g.name()
         """)
     )

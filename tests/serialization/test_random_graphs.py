@@ -1,12 +1,13 @@
 """Seeded random Dags, each written twice by one series of choices."""
 
+import warnings
 from datetime import timedelta
 from random import Random
 
 import pytest
 from airflow.sdk import DAG, Label, TaskGroup
 
-from dagwire import each, gather
+from dagwire import DagError, each, gather
 from tests.serialization.compare import Decider, Step, assert_same, ours
 
 OPTIONS = {
@@ -27,10 +28,19 @@ class Twice:
         self.random = Random(seed)
         self.scopes = [(f, stock.task_group)]
         self.numbers, self.lists = [], []
+        self.closed = []
         self.count = 0
 
     def some(self, nodes, most):
         return self.random.sample(nodes, min(len(nodes), self.random.randint(0, most)))
+
+    def open_scope(self):
+        """Stock Airflow does not wait for a task that joins a group late, so none does."""
+        return self.random.choice([scope for scope in self.scopes if self._is_open(scope[1])])
+
+    def _is_open(self, group):
+        is_closed = any(group is closed for _, closed in self.closed)
+        return group is None or (not is_closed and self._is_open(group.parent_group))
 
     def task(self, scope, kinds=("call", "call", "gather", "list", "map", "branch")):
         f, group = scope
@@ -70,7 +80,7 @@ class Twice:
         return node
 
     def group(self):
-        f, parent = self.random.choice(self.scopes)
+        f, parent = self.open_scope()
         name = f"g{len(self.scopes)}"
         scope = f.group(name), TaskGroup(name, parent_group=parent, dag=parent.dag)
         self.scopes.append(scope)
@@ -82,6 +92,7 @@ class Twice:
             stock = Step(task_id=f"after_{name}")
             scope[1] >> stock
             self.numbers.append((follower, stock))
+            self.closed.append(scope)
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -107,7 +118,15 @@ def test_groups_labels_mapping_and_branching(seed):
                 if twice.random.random() < 0.3:
                     twice.group()
                 else:
-                    twice.task(twice.random.choice(twice.scopes))
+                    twice.task(twice.open_scope())
 
-        dag = ours(wire)
-    assert_same(dag, stock)
+        try:
+            dag, refusal = ours(wire), ""
+        except DagError as error:
+            dag, refusal = None, str(error)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        stock.check_cycle()
+    assert ("is in a cycle" in refusal) == any("in a cycle" in str(w.message) for w in caught)
+    if not caught:
+        assert_same(dag, stock)

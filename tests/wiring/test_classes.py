@@ -156,7 +156,7 @@ def test_a_literal_is_taken_as_it_was_at_the_call(wired):
     assert [task.value for task in run(flow).tasks.values()] == [[1], [1, 2]]
 
 
-def test_after_a_group_follows_its_leaves_so_far(wired):
+def test_after_a_group_follows_all_of_its_leaves(wired):
     flow = wired("""
         g = f.group("g")
         t(g, "b", t(g, "a"))
@@ -164,7 +164,7 @@ def test_after_a_group_follows_its_leaves_so_far(wired):
         t(f.after(g), "next")
         t(g, "late")
     """)
-    assert upstreams(flow)["next"] == {"g.b", "g.in.c"}
+    assert upstreams(flow)["next"] == {"g.b", "g.in.c", "g.late"}
 
 
 def test_a_group_after_a_task_puts_only_its_roots_after_it(wired):

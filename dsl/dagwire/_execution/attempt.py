@@ -21,7 +21,7 @@ from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
 from dagwire._execution.exact_xcoms import store
 from dagwire._execution.failures import ERROR_KEY, error_text
 from dagwire._execution.host import Host, Outcome
-from dagwire._execution.results import store_result, succeeded
+from dagwire._execution.results import refuse_to_store_secrets, store_result, succeeded
 from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Retry, Signal, Skip
 from dagwire._execution.tracebacks import format_error
 from dagwire._model.inputs import NEXT_PASS_KEY
@@ -147,6 +147,7 @@ class Attempt:
         except ValueMismatchError as error:
             subject = f"task {task.id!r} returned a value that does not fit {type_name(returns)}"
             raise error.about(subject) from None
+        refuse_to_store_secrets(task, plain, self._masker.known)
         self._resolver.remember(task.id, plain)
         skipped = {
             id: None

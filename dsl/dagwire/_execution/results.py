@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.exact_xcoms import store
 from dagwire._execution.host import RESULT_KEY, Host, Outcome
+from dagwire._execution.secrets import SECRET_LIST_FIX, masked_value
+from dagwire._execution.signals import Fail
 from dagwire._model.fusion import batch_key
+from dagwire._model.inputs import Variable, origins
 from dagwire._values.codec import codec_for
 from dagwire._values.exact_copy import Traits
 from dagwire._values.notes import items_of
@@ -15,6 +18,17 @@ from dagwire._values.notes import items_of
 if TYPE_CHECKING:
     from dagwire._model.assets import AssetEvent
     from dagwire._model.plan import TaskPlan
+
+
+def refuse_to_store_secrets(task: TaskPlan, plain: Any, secrets: Collection[str]) -> None:
+    """Fail a task that dagwire added, if its result holds a secret from a Variable."""
+    if not (task.added and secrets):
+        return
+    read = (leaf for source in task.inputs.values() for leaf in origins(source))
+    keys = [leaf.key for leaf in read if isinstance(leaf, Variable)]
+    if keys and masked_value(plain, secrets) != plain:
+        message = f"Variable {keys[0]!r} holds a secret, which {task.id!r} would store in clear"
+        raise Fail(f"{message}, as an XCom; {SECRET_LIST_FIX}")
 
 
 def store_result(task: TaskPlan, host: Host, plain: Any) -> None:

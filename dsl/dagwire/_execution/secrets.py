@@ -13,6 +13,7 @@ from dagwire._execution.airflow_config import airflow_setting
 
 MIN_SECRET_LENGTH = 5
 """Airflow masks nothing shorter: it would blank out ordinary words."""
+SECRET_LIST_FIX = "map over a list of names, and read each secret inside the task"
 _MIN_LINE_LENGTH = 16
 _MASK = "***"
 

@@ -28,7 +28,7 @@ class After(NamedTuple):
     label: str | None
     site: CallSite
     members: int | None = None
-    """For a group: how many of its tasks, when only those added so far count."""
+    """For a group: how many tasks it had then. A task inside it waits only for those."""
 
 
 class Condition(NamedTuple):
@@ -109,6 +109,7 @@ class _Definition(Uncopied):
         self._problems.extend(problems)
 
     def _changed(self) -> Self:
+        """Forget the plan of each Dag that holds this, so that it is checked again."""
         for dag in self._dags:
             dag._plan = None
         return self
@@ -327,12 +328,22 @@ class DagDef(_Configurable):
 
     def __init__(self, id: str) -> None:
         super().__init__()
-        self.id = id
+        self._id = id
         self._dags = [self]
         self._tasks: list[TaskDef] = []
         self._groups: list[GroupDef] = []
         self._drawn: list[tuple[TaskDef | GroupDef, TaskDef | GroupDef, str | None]] = []
         self._plan: DagPlan | None = None
+
+    @property
+    def id(self) -> str:
+        """The Dag's id. It can be changed."""
+        return self._id
+
+    @id.setter
+    def id(self, id: str) -> None:
+        self._id = id
+        self._changed()
 
     @property
     def tasks(self) -> dict[str, TaskDef]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Union, get_args
 from msgspec import UNSET, json
 from msgspec.structs import replace
 
+from dagwire._execution.secrets import SECRET_LIST_FIX, is_sensitive
 from dagwire._model import refs
 from dagwire._model.defs import GroupDef, TaskDef
 from dagwire._model.expansion_defs import ForEachDef
@@ -22,6 +23,7 @@ from dagwire._model.inputs import (
     Part,
     Result,
     Variable,
+    leaves,
 )
 from dagwire._model.operator import OperatorBody
 from dagwire._planner.added_tasks import ITEMS
@@ -71,6 +73,8 @@ class Argument:
     def __init__(self, draft: Draft, owner: str, needer: str, name: str, site: Site) -> None:
         self._draft, self._owner, self._needer, self._site = draft, owner, needer, site
         self._name = name
+        self._typed: dict[int, Typed] = {}
+        """By the identity of the reference, so that nested gathers are looked at once."""
 
     def lower(self, value: object, wanted: Any, place: str = "", depth: int = 0) -> Input:
         """`place` says where inside the argument this is, for messages."""
@@ -118,11 +122,18 @@ class Argument:
             return Constant([]) if source is NOTHING else source
         # An operator gives Airflow its list's length by itself, but knows nothing of batches.
         if not isinstance(source, Result) or source.select != "whole" or (source.foreign and batch):
+            self._refuse_secrets(source, function)
             added = self._draft.add_task_for(node, f"each_{self._name}", ITEMS, source, self._site)
             source = Result(added.id)
         if not source.mapped:
             self._draft.tasks[source.task_id].feeds_mapping = True
         return source
+
+    def _refuse_secrets(self, source: Input, function: str) -> None:
+        for leaf in leaves(source):
+            if isinstance(leaf, Variable) and is_sensitive(leaf.key):
+                message = f"Airflow stores the list of {function}() in clear, as an XCom"
+                self._refuse(f"{message}, and Variable {leaf.key!r} is a secret", SECRET_LIST_FIX)
 
     def _list(self, value: object, wanted: Any, function: str) -> Input:
         whole = list_of(wanted)
@@ -146,6 +157,13 @@ class Argument:
 
     def typed(self, ref: refs.Ref[object] | TaskDef, depth: int = 0) -> Typed:
         """Return a reference's input with the type that it has, whatever is wanted of it."""
+        if depth == 0:
+            self._typed.clear()
+        if id(ref) not in self._typed:
+            self._typed[id(ref)] = self._typed_anew(ref, depth)
+        return self._typed[id(ref)]
+
+    def _typed_anew(self, ref: refs.Ref[object] | TaskDef, depth: int) -> Typed:
         if ref is refs.UNKNOWN or self._too_deep(depth):
             return SPOILED
         if isinstance(ref, TaskDef | refs.TaskRef):

@@ -15,25 +15,31 @@ from dagwire._model.plan import DagPlan, GroupPlan, Link, ParamsPlan
 from dagwire._planner import rules
 from dagwire._planner.blocks import with_blocks_together
 from dagwire._planner.calls import plan_inputs
+from dagwire._planner.column_limits import column_problems
 from dagwire._planner.cron import cron_problems
+from dagwire._planner.defeated_rules import defeated_rule_problems
+from dagwire._planner.doc_files import with_doc_read
 from dagwire._planner.draft import Draft
 from dagwire._planner.edges import Edges
 from dagwire._planner.expansions import Expansions
+from dagwire._planner.group_cycles import refuse_group_cycles
 from dagwire._planner.lowering import lower
 from dagwire._planner.options import dag_options
-from dagwire._planner.order import a_cycle, downstream_of, upstreams_first
+from dagwire._planner.order import a_cycle, cycle_text, downstream_of, upstreams_first
+from dagwire._planner.teardowns import hold_back_teardowns
 from dagwire._problems import Problem, collecting, report
 from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for, to_param_json
 from dagwire._values.types import field_types
 
-_LONGEST_CYCLE_SHOWN = 40
-
 
 def plan_dag(dag: DagDef) -> DagPlan | None:
-    """Raises DagError; inside `collecting()`, records the problems and gives None."""
+    """Check a Dag and return its plan.
+
+    Raises DagError. Inside `collecting()` it records the problems, and returns None.
+    """
     if dag._plan is None:
         with collector_paused(), collecting() as problems:
-            plan = _plan(dag)
+            plan = _plan(dag, problems)
             if not problems:
                 lower(plan)
         if problems:
@@ -43,11 +49,11 @@ def plan_dag(dag: DagDef) -> DagPlan | None:
     return dag._plan
 
 
-def _plan(dag: DagDef) -> DagPlan:
+def _plan(dag: DagDef, problems: list[Problem]) -> DagPlan:
     draft = Draft(dag, _params(dag))
     for definition in (dag, *dag._groups, *dag._tasks):
         report(*definition._problems)
-    options = dag_options(dag)
+    options = with_doc_read(dag_options(dag), dag._options.sites)
     report(*rules.dag_problems(dag, options, draft.params), *cron_problems(dag))
     for task in dag._tasks:
         report(*task.body.problems(), *rules.task_id_problems(task))
@@ -60,29 +66,39 @@ def _plan(dag: DagDef) -> DagPlan:
     edges = Edges(draft)
     edges.add_all()
     edges.links.update(dict.fromkeys(draft.expansions.complete()))
+    links = [*edges.links, *(Link(a.id, b.id, label) for a, b, label in dag._drawn)]
+    hold_back_teardowns(draft, links)
     report(*rules.group_problems(draft))
     for plan in draft.tasks.values():
         plan.upstream = tuple(draft.upstream[plan.id])
         report(*rules.task_problems(draft, plan))
     downstream = downstream_of(draft.upstream)
+    tasks = {id: draft.tasks[id] for id in _order(draft, downstream)}
+    if not problems:  # Another mistake could leave an edge out, or be this same cycle.
+        refuse_group_cycles(draft, links)
+        report(*defeated_rule_problems(tasks, downstream))
     doc = dag.source and vars(dag.source).get("__doc__")
-    return DagPlan(
+    whole = DagPlan(
         id=dag.id,
         options=options,
         timezone=dag.options.get("timezone") or _zone_of(options.get("start_date")),
         params=draft.params,
-        tasks={id: draft.tasks[id] for id in _order(draft, downstream)},
+        tasks=tasks,
         downstream=downstream,
         groups={group.id: _group(draft, group) for group in dag._groups},
-        links=[*edges.links, *(Link(a.id, b.id, label) for a, b, label in dag._drawn)],
+        links=links,
         doc=inspect.cleandoc(doc) if doc else None,
         site=dag.site,
         option_sites={**dag._options.sites},
     )
+    if len(tasks) == len(draft.tasks):
+        report(*column_problems(whole))
+    return whole
 
 
 def _group(draft: Draft, group: GroupDef) -> GroupPlan:
-    plan = GroupPlan(group.id, group.name, group.group_id, group._options.values, group._template)
+    options = with_doc_read(group._options.values, group._options.sites)
+    plan = GroupPlan(group.id, group.name, group.group_id, options, group._template)
     first = draft.plans[group._members[0]] if group._members else None
     each, loop = (first.for_each, first.loop) if first else (None, None)
     return replace(
@@ -95,6 +111,7 @@ def _group(draft: Draft, group: GroupDef) -> GroupPlan:
 
 
 def _order(draft: Draft, downstream: dict[str, list[str]]) -> list[str]:
+    """Return the task ids in running order, and report a cycle."""
     written = {
         plan.id: None
         for task in draft.plans.values()
@@ -103,9 +120,7 @@ def _order(draft: Draft, downstream: dict[str, list[str]]) -> list[str]:
     order = upstreams_first(list(written), draft.upstream, downstream)
     if len(order) < len(written):
         cycle = a_cycle(draft.upstream, order)
-        if len(cycle) > _LONGEST_CYCLE_SHOWN:
-            cycle = [*cycle[:10], f"({len(cycle) - 20} more)", *cycle[-10:]]
-        message = f"Dag {draft.dag.id!r} has a cycle: {' -> '.join(cycle)}"
+        message = f"Dag {draft.dag.id!r} has a cycle: {cycle_text(cycle)}"
         report(Problem(message, draft.tasks[cycle[0]].site, fix="remove one of these edges"))
         return order
     return with_blocks_together(draft, order)
@@ -143,6 +158,7 @@ def _default_of(field: dataclasses.Field[Any]) -> Any:
 
 
 def _zone_of(moment: datetime | None) -> str | int:
+    """Return the name of the date's zone, or else its offset in seconds."""
     if moment is None:
         return "UTC"
     offset = moment.utcoffset()

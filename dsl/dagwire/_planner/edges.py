@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
 from dagwire._model import refs
 from dagwire._model.defs import After, GroupDef, TaskDef
 from dagwire._model.inputs import Constant, Input, Result, Variable, leaves, upstream_ids
@@ -9,98 +13,102 @@ from dagwire._model.plan import Branch, Link, TaskPlan
 from dagwire._planner.added_tasks import DECIDE
 from dagwire._planner.arguments import NOTHING, Argument
 from dagwire._planner.draft import Draft
+from dagwire._planner.waits import Node, Waits, groups_around
 from dagwire._problems import Problem, report
 from dagwire._sites import Site
 
-# These can start a task before its decider has spoken.
+# These can start a task before its condition is decided.
 _EAGER_RULES = ("always", "one_success", "one_failed", "one_done")
 
 
+class _Step(NamedTuple):
+    """The adding of one `after` or `when`."""
+
+    depth: int
+    """How many groups hold both of its ends."""
+    run: Callable[[], None]
+
+
 class Edges:
+    """Adds these edges to a draft whose tasks already have their inputs."""
+
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
-        self._leaves: dict[tuple[GroupDef, int], list[str]] = {}
+        self._waits = Waits(draft)
+        self._first: dict[GroupDef, list[str]] = {}
+        self._last: dict[GroupDef, list[str]] = {}
         self._branches: dict[tuple[str, str], tuple[Input, dict[str, None]]] = {}
         self.links: dict[Link, None] = {}
+        """The edges that Airflow draws as they were written."""
 
     def add_all(self) -> None:
+        """Add every edge, and tell each deciding task what it may skip."""
         draft = self._draft
-        for node in self._in_written_order():
-            targets = [node.id] if isinstance(node, TaskDef) else self._roots(node)
-            for after in node._after:
-                upstream = self._upstream(after, node)
-                for target in targets:
-                    draft.link(upstream, target)
-            for number, (ref, site) in enumerate(node._conditions if targets else (), 1):
-                suffix = "when" if number == 1 else f"when_{number}"
-                self._add_condition(node, targets, ref, site, suffix)
+        steps = [step for node in self._nodes() for step in self._steps(node)]
+        # A group's first and last tasks are known only when the edges inside it are there.
+        for step in sorted(steps, key=lambda step: -step.depth):
+            step.run()
         for (decider, _), (condition, guarded) in self._branches.items():
             draft.tasks[decider].branches += (Branch(condition, tuple(guarded)),)
         self._read_variables_late()
         self._add_alerts()
 
-    def _in_written_order(self) -> list[TaskDef | GroupDef]:
-        """A group's own edges are made once it is complete, as after Airflow's `with` block."""
+    def _nodes(self) -> Iterator[Node]:
+        """Yield the tasks and groups as they were written, then the stand-ins they need."""
         place = {task: index for index, task in enumerate(self._draft.plans)}
 
-        def end(group: GroupDef) -> int:
-            return place.get(group._members[-1], -1) if group._members else -1
+        def position(node: Node) -> int:
+            if isinstance(node, TaskDef):
+                return place[node]
+            return place[node._members[0]] if node._members else -1
 
-        def when_ready(node: TaskDef | GroupDef) -> tuple[int, int, int]:
-            own = place[node] if isinstance(node, TaskDef) else end(node)
-            awaited = max(
-                (
-                    end(after.upstream)
-                    for after in node._after
-                    if isinstance(after.upstream, GroupDef) and after.members is None
-                ),
-                default=-1,
-            )
-            if awaited > own:
-                return awaited, 2, 0
-            return own, isinstance(node, GroupDef), -str(node.id).count(".")
+        yield from sorted([*place, *self._draft.dag._groups], key=position)
+        done = 0
+        while added := list(self._waits.stand_ins.values())[done:]:
+            done += len(added)
+            yield from added
 
-        nodes: list[TaskDef | GroupDef] = [*self._draft.plans, *self._draft.dag._groups]
-        return sorted((node for node in nodes if node._after or node._conditions), key=when_ready)
+    def _steps(self, node: Node) -> Iterator[_Step]:
+        if not (node._after or node._conditions):
+            return
+        around, has_tasks = groups_around(node), isinstance(node, TaskDef) or bool(node._members)
+        for after in node._after:
+            for written in self._waits.written(after, node):
+                drawn = after.label or isinstance(written, GroupDef) or isinstance(node, GroupDef)
+                if drawn and written not in around:
+                    self.links[Link(written.id, node.id, after.label)] = None
+                for upstream in self._waits.in_effect(written, node) if has_tasks else ():
+                    shared = {upstream, *groups_around(upstream)}.intersection(around)
+                    yield _Step(len(shared), partial(self._add_order, upstream, node, after))
+        for number, (ref, site) in enumerate(node._conditions if has_tasks else (), 1):
+            suffix = "when" if number == 1 else f"when_{number}"
+            yield _Step(len(around), partial(self._add_condition, node, ref, site, suffix))
 
-    def _upstream(self, after: After, node: TaskDef | GroupDef) -> list[str]:
-        target = after.upstream
-        if isinstance(target, GroupDef):
-            ids, ends = self._group_upstream(target, after, node), [target.id]
+    def _add_order(self, upstream: Node, node: Node, after: After) -> None:
+        if isinstance(upstream, TaskDef):
+            ids = [upstream.id]
+        elif upstream in groups_around(node):
+            ids = self._leaves_so_far(upstream, node, after)
         else:
-            plans = [self._draft.plan_of(t, node.id, after.site) for t in _tasks_behind(target)]
-            ids = ends = [plan.id for plan in plans if plan]
-            if isinstance(target, refs.VariableRef | refs.ParamsRef):
-                report(
-                    Problem(
-                        f"{target._label()} is not a task, so nothing can wait for it", after.site
-                    )
-                )
-        if after.label or isinstance(target, GroupDef) or isinstance(node, GroupDef):
-            self.links.update({Link(end, node.id, after.label): None for end in ends})
-        return ids
+            if upstream not in self._last:
+                self._last[upstream] = self._leaves_among(self._members(upstream))
+            ids = self._last[upstream]
+        for target in self._roots(node):
+            self._draft.link(ids, target)
 
-    def _group_upstream(self, group: GroupDef, after: After, node: TaskDef | GroupDef) -> list[str]:
-        if group._dags[0] is not self._draft.dag:
-            report(Problem(f"group {group.id!r} belongs to another Dag", after.site))
-            return []
-        if not group._members:  # An empty group passes on the order that it was given.
-            tasks = [a for a in group._after if not isinstance(a.upstream, GroupDef)]
-            groups = [a for a in group._after if a not in tasks and a.upstream is not group]
-            return [id for a in (*tasks, *groups) for id in self._upstream(a, group)]
-        count = len(group._members) if after.members is None else after.members
+    def _leaves_so_far(self, group: GroupDef, node: Node, after: After) -> list[str]:
+        """Return what a part of `group` waits for when it waits for the group: the earlier part."""
+        count = after.members if after.upstream is group else None
         if count == 0:
             message = f"group {group.id!r} has no tasks yet, so {node.id!r} would wait for nothing"
             report(Problem(message, after.site, fix="call the group's tasks first"))
-        if (group, count) not in self._leaves:
-            self._leaves[group, count] = self._leaves_among(self._members(group, count))
-        return self._leaves[group, count]
+        return self._leaves_among(self._members(group, count))
 
     def _members(self, group: GroupDef, count: int | None = None) -> dict[str, TaskPlan]:
-        draft, outside, outer = self._draft, set[str | None]([None]), group.parent
-        while outer:  # The task that decides for an outer group is listed with its first member.
-            outside.add(outer.id)
-            outer = outer.parent
+        """Return the group's tasks, or the first `count` of them, with those added for them."""
+        draft = self._draft
+        # The task that decides for an outer group is listed with its first member.
+        outside = {None, *(outer.id for outer in groups_around(group))}
         return {
             plan.id: plan
             for task in group._members[:count]
@@ -108,12 +116,17 @@ class Edges:
             if plan.group not in outside and plan.role != "alert"
         }
 
-    def _roots(self, group: GroupDef) -> list[str]:
-        members = self._members(group)
-        return [id for id in members if members.keys().isdisjoint(self._draft.upstream[id])]
+    def _roots(self, node: Node) -> list[str]:
+        """Return the task itself, or the tasks of a group that follow no other in it."""
+        if isinstance(node, TaskDef):
+            return [node.id]
+        if node not in self._first:
+            ids, upstream = self._members(node).keys(), self._draft.upstream
+            self._first[node] = [id for id in ids if ids.isdisjoint(upstream[id])]
+        return self._first[node]
 
     def _leaves_among(self, members: dict[str, TaskPlan]) -> list[str]:
-        """As in Airflow, what follows a group waits for its work, not for its teardowns."""
+        """Return the last tasks. As in Airflow, a group's teardowns are not waited for."""
         followers: dict[str, list[TaskPlan]] = {id: [] for id in members}
         for id, plan in members.items():
             for upstream in self._draft.upstream[id]:
@@ -127,10 +140,8 @@ class Edges:
             and not (plan.role == "setup" and followers[id])
         ]
 
-    def _add_condition(
-        self, node: TaskDef | GroupDef, targets: list[str], ref: object, site: Site, suffix: str
-    ) -> None:
-        draft = self._draft
+    def _add_condition(self, node: Node, ref: object, site: Site, suffix: str) -> None:
+        draft, targets = self._draft, self._roots(node)
         if not isinstance(ref, refs.Ref | TaskDef):
             message = f"when() needs a Ref[bool], but got {type(ref).__name__}"
             report(Problem(message, site, fix="for something known while wiring, use a plain `if`"))
@@ -162,7 +173,7 @@ class Edges:
                 target.guards += (condition,)
 
     def _read_variables_late(self) -> None:
-        """An upstream may set the Variable, so an added task waits as the one it serves would."""
+        """Make an added task wait as the one it serves would: an upstream may set its Variable."""
         draft = self._draft
         for served, added_tasks in draft.added.items():
             for added_task in added_tasks:
@@ -178,6 +189,7 @@ class Edges:
                     added_task.options["trigger_rule"] = "all_done"
 
     def _add_alerts(self) -> None:
+        """Put each alert after every other task."""
         draft = self._draft
         alerts = [task for task in draft.tasks.values() if task.role == "alert"]
         if not alerts:
@@ -204,18 +216,3 @@ class Edges:
 def _can_decide(result: Result) -> bool:
     """Whether the task's own return value is the whole of `result`, and known to fit its type."""
     return not (result.mapped or result.foreign or result.select == "last_pass")
-
-
-def _tasks_behind(ref: TaskDef | refs.Ref[object]) -> list[TaskDef]:
-    tasks, pending = [], list[object]([ref])
-    while pending:
-        value = pending.pop()
-        if isinstance(value, TaskDef):
-            tasks.append(value)
-        elif isinstance(value, refs.TaskRef) and value is not refs.UNKNOWN:
-            tasks.append(value._task)
-        elif isinstance(value, refs.PartRef | refs.EqualsRef):
-            pending.append(value._source)
-        elif isinstance(value, refs.GatherRef):
-            pending.extend(reversed(value._items))
-    return tasks

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+_LONGEST_CYCLE_SHOWN = 40
 
 
 def downstream_of(upstream: Mapping[str, Collection[str]]) -> dict[str, list[str]]:
+    """Return the same edges, by the task that they leave."""
     downstream: dict[str, list[str]] = {id: [] for id in upstream}
     for id, others in upstream.items():
         for other in others:
@@ -17,7 +20,7 @@ def downstream_of(upstream: Mapping[str, Collection[str]]) -> dict[str, list[str
 def upstreams_first(
     ids: Sequence[str], upstream: Mapping[str, Collection[str]], downstream: Mapping[str, list[str]]
 ) -> list[str]:
-    """As close to the order of `ids` as the edges allow, leaving out what a cycle blocks."""
+    """Sort `ids`, moving them as little as the edges allow. Leave out what a cycle blocks."""
     place = {id: index for index, id in enumerate(ids)}
     waiting = {id: len(upstream[id]) for id in ids}
     ready = [place[id] for id in ids if not waiting[id]]
@@ -32,7 +35,7 @@ def upstreams_first(
 
 
 def a_cycle(upstream: Mapping[str, Collection[str]], ordered: Collection[str]) -> list[str]:
-    """One cycle among the tasks left out of `ordered`, in running order, ending where it began."""
+    """Return one cycle among the tasks left out of `ordered`. It ends where it begins."""
     done = set(ordered)
     id = next(id for id in upstream if id not in done)
     path: dict[str, int] = {}
@@ -40,3 +43,22 @@ def a_cycle(upstream: Mapping[str, Collection[str]], ordered: Collection[str]) -
         path[id] = len(path)
         id = next(other for other in upstream[id] if other not in done)
     return [id, *reversed(list(path)[path[id] :])]
+
+
+def reached_from(start: Iterable[str], edges: Mapping[str, Collection[str]]) -> dict[str, None]:
+    """Return the tasks that one or more edges lead to from `start`, as a set that keeps order."""
+    found: dict[str, None] = {}
+    pending = list(start)
+    while pending:
+        for id in edges[pending.pop()]:
+            if id not in found:
+                found[id] = None
+                pending.append(id)
+    return found
+
+
+def cycle_text(cycle: list[str]) -> str:
+    """Write a cycle with arrows, leaving out the middle of a long one."""
+    if len(cycle) > _LONGEST_CYCLE_SHOWN:
+        cycle = [*cycle[:10], f"({len(cycle) - 20} more)", *cycle[-10:]]
+    return " -> ".join(cycle)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -76,13 +77,15 @@ def _wire(cls: type, dag: DagDef, arguments: Mapping[str, object], problems: lis
     earlier = len(problems)
     if not _ran(flow, twin(Scope(recording)), arguments, problems):
         return
-    # A wiring may call a task only for some arguments, or have missed it because of a mistake.
-    takes_arguments = len(inspect.signature(flow).parameters) > 1
-    excused = flow.__code__.co_names if takes_arguments or len(problems) > earlier else ()
-    for name, method in methods.items():
-        if name not in recording.called and name not in excused and method.declared.owner is cls:
-            message = f"the task {name}() is never called by {flow.__name__}()"
-            report(Problem(message, method.body.site, fix=f"call f.{name}(...), or remove it"))
+    # A wiring with arguments may call a task only for some of them.
+    if len(inspect.signature(flow).parameters) == 1:
+        said = " ".join(f"{problem.message} {problem.fix}" for problem in problems[earlier:])
+        accounted_for = recording.called.union(re.findall(r"\w+", said))
+        for name, method in methods.items():
+            if name not in accounted_for and method.declared.owner is cls:
+                message = f"the task {name}() is never called by {flow.__name__}()"
+                fix = f"call f.{name}(...), or remove it"
+                report(Problem(message, method.body.site, fix=fix))
     for site, modifier in recording.unused_modifiers.items():
         # One that ran in a loop over nothing is fine; one that is a statement by itself is not.
         if modifier and site.is_discarded():

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from dagwire import Builder, Bundle, Context, DagDef, Ref, Skip, each, gather, wiring
+from dagwire import Builder, Bundle, Context, DagDef, DagError, Ref, Skip, each, gather, wiring
 
 from . import named
 from .random_graphs_ref import RandomGraphRef
@@ -20,8 +20,11 @@ WAITING_RULES = [
     "none_failed_min_one_success",
     "none_skipped",
 ]
+# The task that decides a `when` is an upstream that succeeds, which defeats the other rules.
+GUARDED_RULES = ["all_done", "all_done_setup_success", "none_failed", "none_skipped"]
 # These may start a task while an upstream still runs, so what it would read depends on timing.
 EAGER_RULES = ["always", "one_done", "one_failed", "one_success"]
+REFUSED_SHAPES = ["has trigger_rule=", "is in a cycle"]
 
 
 def meet(fate: str) -> None:
@@ -66,7 +69,7 @@ class RandomGraph(Chances):
 
 
 class Grower:
-    """Adds tasks one by one, in every combination that dagwire accepts."""
+    """Adds tasks one by one, in nearly every combination that dagwire accepts."""
 
     def __init__(self, f: RandomGraphRef, seed: int) -> None:
         self.f, self.random, self.count = f, Random(seed), 0
@@ -74,11 +77,12 @@ class Grower:
         self.numbers: list[Ref[int]] = []
         self.flags: list[Ref[bool]] = []
         self.lists: list[Ref[list[int]]] = []
+        self.mapped_lists: list[Ref[list[int]]] = []
 
     def grow(self) -> None:
         size = self.random.randint(6, 11)
         while self.count < size:
-            (self.group if self.chance(0.1) else self.move)()
+            self.random.choices([self.move, self.group, self.empty_group], [8, 1, 1])[0]()
         if self.chance(0.3):
             self.named(self.f.on_failure, "alert").number("ok", 0, [])
 
@@ -91,11 +95,19 @@ class Grower:
         outside = self.f
         entry = outside.when(self.condition()) if self.chance(0.4) else outside
         self.f = entry.after(*self.some(self.everything, 1)).group(f"g{self.count}")
-        self.number(self.f)
+        self.number(self.f, WAITING_RULES if entry is outside else GUARDED_RULES)
         if entry is outside:  # A guard would be refused on some of the moves' tasks.
             self.move()
         group, self.f = self.f, outside
         self.number(outside.after(group))
+
+    def empty_group(self) -> None:
+        """One group with no tasks, or one inside another, and a task that follows either."""
+        groups = [self.f]
+        for _ in range(self.random.choice([1, 1, 2])):
+            entry = groups[-1].when(self.condition()) if self.chance(0.5) else groups[-1]
+            groups.append(entry.after(*self.some(self.everything, 1)).group(f"e{self.count}"))
+        self.number(self.f.after(self.random.choice(groups[1:])))
 
     def number(self, f: RandomGraphRef | None = None, rules: list[str] = WAITING_RULES) -> None:
         rule = self.rule(rules if f else rules + EAGER_RULES)
@@ -104,7 +116,7 @@ class Grower:
         self.keep(task.number(self.fate(), self.count, gather([*inputs])), self.numbers)
 
     def branch(self) -> None:
-        self.number(self.f.when(self.condition()))
+        self.number(self.f.when(self.condition()), GUARDED_RULES)
 
     def condition(self) -> Ref[bool]:
         if not self.flags or self.chance(0.6):
@@ -118,37 +130,46 @@ class Grower:
             self.keep(task.numbers(self.fate(), self.random.choice([0, 1, 2, 2])), self.lists)
         f = self.f.when(self.condition()) if self.chance(0.15) else self.f
         fates = [self.fate(), self.fate()]
-        if self.chance(0.3):
-            task = self.ordered(f, "map", self.rule(WAITING_RULES))
-            results = task.expand.item(fates, each([1, 2]))
+        if self.chance(0.5):
+            rule = self.rule(WAITING_RULES if f is self.f else GUARDED_RULES)
+            after_mapped = self.mapped_lists and self.chance(0.7)
+            over = each(self.random.choice(self.mapped_lists) if after_mapped else [1, 2])
+            results = self.ordered(f, "map", rule).expand.item(fates, over)
         else:
             factor = each([1, 2]) if self.chance(0.15) else 2
             gathered = gather([4, *self.some(self.numbers, 1)])
             over = each(gathered if self.chance(0.2) else self.random.choice(self.lists))
             results = self.ordered(f, "map").expand.item(fates, over, factor)
         self.keep(results, self.lists)
+        self.mapped_lists.append(results)
         if self.chance(0.7):
             task = self.ordered(self.f, "reduce", self.rule(WAITING_RULES))
             self.keep(task.reduce(self.fate(), results), self.numbers)
 
     def resource(self) -> None:
         """A setup, the work under it, perhaps a second setup, and usually a teardown."""
-        setups = [
+        setups: list[Ref[Any]] = [
             self.ordered(self.f.setup, "setup").number(self.fate(), 1, [])
             for _ in range(self.random.choice([1, 1, 2]))
         ]
+        given = gather([setups[0]])
+        if self.chance(0.35):
+            items = each(self.random.choice([[1, 2], [], *self.lists]))
+            task = self.ordered(self.f.setup, "setup")
+            setups.append(task.expand.item([self.fate(), self.fate()], items))
         work = self.ordered(self.f.after(*setups), "work").number(self.fate(), 2, [])
         self.keep(work, self.numbers)
         if self.chance(0.6):
             self.number(self.f.after(work))
         if self.chance(0.8):
-            task = self.named(self.f.after(self.numbers[-1], *setups).teardown, "teardown")
+            last = [self.numbers[-1]] if self.chance(0.7) else []
+            task = self.named(self.f.after(*last, *setups).teardown, "teardown")
             if self.chance(0.15):
                 task.expand.item([self.fate(), self.fate()], each([1, 2]))
             elif self.chance(0.3):
-                self.keep(task.number(self.fate(), 3, gather([setups[0]])), self.numbers)
+                self.keep(task.number(self.fate(), 3, given), self.numbers)
             else:
-                task.number(self.fate(), 3, gather([setups[0]]))
+                task.number(self.fate(), 3, given)
 
     def ordered(self, f: RandomGraphRef, kind: str, rule: Any = None) -> RandomGraphRef:
         if earlier := self.some(self.everything, 2 if rule else 1, least=1 if rule else 0):
@@ -177,7 +198,14 @@ class Grower:
 
 
 def random_graph(seed: int) -> DagDef:
-    return RandomGraphRef.build(seed, id=named(f"random_{seed}"))
+    """Draw graphs until dagwire accepts one: chance also makes the shapes that it refuses."""
+    for draw in range(20):
+        try:
+            return RandomGraphRef.build(seed + draw * 10**6, id=named(f"random_{seed}"))
+        except DagError as error:
+            if not any(reason in str(error) for reason in REFUSED_SHAPES):
+                raise
+    raise AssertionError(f"seed {seed} gives only graphs that are refused")
 
 
 bundle = Bundle(*map(random_graph, SEEDS))
