@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.operators.empty import EmptyOperator
-from airflow.sdk import DAG, BaseOperator, Label, TaskGroup, task, task_group
+from airflow.sdk import DAG, BaseOperator, Label, TaskGroup, setup, task, task_group, teardown
 
 from dagwire import Builder, DagDef, TaskDef, each, gather
 from dagwire.airflow import to_dag
@@ -190,6 +190,24 @@ def test_task_functions_of_every_flavour():
     assert_stored_alike(to_dag(ours(wire)), stock)
 
 
+def test_setup_and_teardown_functions_work_in_every_build():
+    @setup
+    def create(): ...
+
+    @teardown
+    def remove(): ...
+
+    def guarded():
+        with create() >> remove():
+            return bash("work")
+
+    dags = [to_dag(ours(lambda f: f.operator(guarded))) for _ in range(2)]
+    with DAG("oracle") as stock:
+        guarded()
+    for dag in dags:
+        assert_stored_alike(dag, stock)
+
+
 def test_expand_gives_airflows_own_mapped_operators():
     with DAG("oracle") as stock:
         items = numbers()
@@ -273,6 +291,12 @@ def test_the_call_site_beats_the_factory_which_beats_the_defaults_for_callbacks_
         "site": ([print], "site", 3),
         "m": ([print], "etl", 0),
     }
+
+
+def test_an_operator_that_was_made_earlier_can_be_placed_more_than_once():
+    operator = bash("sh")
+    dag = to_dag(ours(lambda f: [f.group(name).operator(lambda: operator) for name in "ab"]))
+    assert dag.task_ids == ["a.sh", "b.sh"]
 
 
 def test_a_factory_may_return_a_list_or_nothing_or_order_with_an_input():

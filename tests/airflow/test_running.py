@@ -164,6 +164,11 @@ def test_an_input_and_a_siblings_result_can_be_put_into_text(stock):
     assert stock.value("second") == "b again"
 
 
+def test_an_input_in_text_is_right_after_a_fused_group_and_inside_for_each(stock):
+    assert stock.value("after_fused") == "7"
+    assert values(stock, "words.last") == ["1 again", "0 again", "2 again"]
+
+
 def test_mapping_needs_no_added_task_and_takes_the_survivors_under_all_done(stock):
     assert not [id for id in stock.states() if "__each" in id]
     assert values(stock, "divide") == [8, None, 4]

@@ -267,7 +267,8 @@ class Argument:
         element = _element_wanted(wanted, keyed=ref._keys is not None)
         if element is None:
             made = "a list" if ref._keys is None else "a dict with text keys"
-            return self._refuse(f"{self._needs(wanted, place)}, but gather() gives {made}")
+            giver = f"the factory of {ref.id!r}" if isinstance(ref, refs.NodesRef) else "gather()"
+            return self._refuse(f"{self._needs(wanted, place)}, but {giver} gives {made}")
         items = tuple(
             self.lower(item, element, f" in item {key!r}", depth + 1)
             for key, item in zip(ref._keys or range(len(ref._items)), ref._items, strict=True)

@@ -9,6 +9,7 @@ from typing import Any
 
 from airflow import sdk
 from airflow.sdk.definitions._internal.abstractoperator import AbstractOperator
+from airflow.sdk.definitions._internal.contextmanager import TaskGroupContext
 from airflow.sdk.definitions.xcom_arg import PlainXComArg
 
 from dagwire._model.operator import FactoryCall
@@ -22,6 +23,11 @@ from dagwire.airflow._input_checks import input_problems
 from dagwire.airflow._reading import Reader, factory_settings
 from dagwire.airflow._stage import Stage, clone, shared_stage
 from dagwire.airflow._wired import Socket, WiredInput, WiredItem, WiredValue
+
+_OWN_EXPAND = (
+    "if the constructor needs the item's value, let Airflow call it later: "
+    "f.operator(lambda items: SomeOperator.partial(...).expand(field=items), items)"
+)
 
 
 def call_factory(call: FactoryCall) -> Subgraph:
@@ -56,7 +62,8 @@ def call_factory(call: FactoryCall) -> Subgraph:
     except DagError:
         raise
     except Exception as error:
-        raise DagError([problem_from_exception(error, "making the operator", caller())]) from None
+        problem = problem_from_exception(error, "making the operator", caller())
+        raise DagError([problem._replace(fix=_OWN_EXPAND if is_mapped else None)]) from None
     finally:
         trial.sockets = []
         for socket in sockets:
@@ -84,6 +91,9 @@ def _run(factory: Callable[..., object], stage: Stage) -> object:
     result = factory(*inputs)
     if isinstance(result, sdk.BaseOperator) and result.get_dag() is None:  # It was made earlier.
         result = clone(result)
+        group = TaskGroupContext.get_current(stage) or stage.task_group
+        result.task_id = group.child_id(result.task_id)  # type: ignore[no-untyped-call]
+        group.add(result)
         stage.add_task(result)
     return result
 

@@ -33,6 +33,8 @@ def factory_settings(staged: StagedOperator) -> frozenset[str]:
     for name in OPERATOR_DEFAULTS.keys() - _NOT_SETTINGS:
         default = defaults.get(name, OPERATOR_DEFAULTS[name])
         value = setting_of(operator, name, default)
+        if value is default:
+            continue
         unset = default is None and (value in ([], {}) or (name, value) == ("pool", "default_pool"))
         if not unset and as_list(in_our_spelling(name, default)) != as_list(value):
             written.add(name)

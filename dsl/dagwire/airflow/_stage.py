@@ -9,6 +9,7 @@ from types import FrameType
 from typing import Any
 
 from airflow import sdk
+from airflow.sdk.bases.decorator import _TaskDecorator
 
 from dagwire._model.defs import DagDef, GroupDef, TaskDef
 from dagwire._model.refs import Uncopied
@@ -49,6 +50,8 @@ class StagedOperator(Uncopied):
         frame: FrameType | None = sys._getframe(1)
         while frame and frame.f_code is not Stage.call.__code__:
             frames.append(frame)
+            if frame.f_code is _TaskDecorator.__call__.__code__:
+                _keep_callable(frame.f_locals["self"])
             if frame.f_code is _CONSTRUCTOR and frame.f_locals["self"] is self.operator:
                 self.arguments, frames = dict(frame.f_locals["kwargs"]), [frame]
             frame = frame.f_back
@@ -57,6 +60,15 @@ class StagedOperator(Uncopied):
         users = (f for f in frames if not is_our_frame(f) and not _is_library(f))
         line = next(users, frame or frames[-1])
         return CallSite(line.f_code, line.f_lasti)
+
+
+def _keep_callable(decorator: Any) -> None:
+    """Let a `@teardown` function be called again, since one process may build a wiring twice.
+
+    Airflow writes the trigger rule into the decorator, and refuses the next call because of it.
+    """
+    if decorator.is_teardown:
+        decorator.kwargs.pop("trigger_rule", None)
 
 
 def _is_library(frame: FrameType) -> bool:
@@ -80,7 +92,8 @@ class Stage(Uncopied, sdk.DAG):
 
     def add_task(self, task: Any) -> None:
         super().add_task(task)
-        self.joined.append(StagedOperator(task, self))
+        if not self.joined or self.joined[-1].operator is not task:  # Airflow may add it twice.
+            self.joined.append(StagedOperator(task, self))
 
     def get_task(self, task_id: str) -> Any:
         stand_ins = {socket.stand_in.task_id: socket.stand_in for socket in self.sockets}

@@ -115,11 +115,18 @@ class WiredValue(WiredInput, PlainXComArg):  # type: ignore[misc]  # Ours is has
 
     def _template(self) -> str:
         task, dag_id = self._socket.task, self._socket.dag_id
-        has_keys = task is not None and isinstance(task.body, OperatorBody)
-        if task is None or dag_id is None or len(self._steps) > has_keys:
+        if task is None or dag_id is None or len(self._steps) > 1 or not _is_pulled_plainly(task):
             return super()._template()
         place = f"task_ids='{task.id}', dag_id='{dag_id}', key={self.key!r}"
         return f"{{{{ task_instance.xcom_pull({place}) }}}}"
+
+
+def _is_pulled_plainly(task: TaskDef) -> bool:
+    """Return whether a bare `xcom_pull` gives the task's result. Others need the executor."""
+    group = task.parent
+    while group is not None and group._expansion is None:
+        group = group.parent
+    return group is None and isinstance(task.body, OperatorBody) and not task.is_mapped
 
 
 class WiredItem(WiredInput):

@@ -7,7 +7,7 @@ from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import BaseNotifier, task, task_group
 
-from dagwire import Builder, Context, each, gather, get_client, variable, wiring
+from dagwire import Builder, Context, each, for_each, gather, get_client, variable, wiring
 from dagwire.airflow import to_dag
 from team.stock_ref import StockRef
 
@@ -129,6 +129,17 @@ class Stock:
         f.group("own").operator(lambda xs: divide.expand(value=xs.map(lambda x: x * 2)), sizes)
         results = f.operator(lambda xs: per_item.expand(value=xs), sizes)
         f.after(results).override(id="after_group").number(0)
+
+        fused = f.group("fused", fused=True)
+        step = fused.override(id="last").number(fused.number(7))
+        f.operator(lambda n: bash("after_fused", f"echo {n}"), step)
+        for_each(
+            f.group("words"),
+            f.operator(lambda: numbers(), returns=list[int]),
+            lambda g, n: g.operator(
+                lambda x: bash("last", f"echo {x}"), g.operator(two_steps, n, returns=str)
+            ),
+        )
 
         found = f.operator(lambda: stats())
         f.operator(lambda found: kind_of(found["at"]), found)
