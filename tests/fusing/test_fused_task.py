@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from typing import Any
 from unittest import mock
 
 import pytest
@@ -221,3 +222,27 @@ def test_a_retry_delay_grows_up_to_its_limit():
         retry_seconds(options, Outcome("up_for_retry"), earlier) for earlier in (0, 1, 2, 999)
     ]
     assert delays == [4, 8, 16, 20]
+
+
+@pytest.mark.parametrize("kind", [Any, list[int], list[Any], dict[str, Any]], ids=str)
+def test_steps_share_no_values(kind):
+    kept = {"rows": [1]} if kind == dict[str, Any] else [1]
+    sent = repr(kept)
+
+    def give() -> kind:
+        return kept
+
+    def spoil(value: kind) -> None:
+        for held in (value, kept):
+            (held["rows"] if isinstance(held, dict) else held).append(2)
+
+    def show(value: kind) -> str:
+        return repr(value)
+
+    dag = DagDef("d")
+    group = dag.group("g", fused=True)
+    given = task(group, give)
+    task(group, show, given).depends_on(task(group, spoil, given))
+    world = testing.World()
+    run_lowered(dag, world, run_id="r")
+    assert world.xcoms[("d", "r", "g"), -1]["return_value"] == sent

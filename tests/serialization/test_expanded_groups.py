@@ -107,3 +107,19 @@ def test_batches_add_no_task_when_the_lists_own_task_can_cut_them():
     assert sorted(tasks(twice)) == ["add", "add__batches", "numbers", "other"]
     literal = load(ours(lambda f: f.expand.add(each(list(range(11)), batch=5))))
     assert literal.task_dict["add"].get_parse_time_mapped_ti_count() == 3
+
+
+def test_operators_join_expanded_groups_and_map_over_a_fused_step():
+    def wire(f):
+        def body(g, number):
+            return g.operator(lambda n: Adding(task_id="op", a=n), number, returns=int)
+
+        f.total(for_each(f.group("each"), f.numbers(), body))
+        f.override(id="batched").expand.add(each(f.override(id="other").numbers(), batch=2))
+        g = f.group("fused", fused=True)
+        f.operator(lambda values: Adding.partial(task_id="own").expand(a=values), g.numbers())
+
+    tasks = load_stock(to_dag(dag := ours(wire))).task_dict
+    assert tasks["each.op"].get_needs_expansion()
+    assert [task.task_id for task in tasks["own"].iter_mapped_dependencies()] == ["fused"]
+    assert plan_of(dag).on_airflow.tasks["fused"].feeds_mapping

@@ -45,7 +45,7 @@ def success(task: TaskPlan, fusion: Fusion, sweep: Sweep) -> Outcome:
     """Return the outcome of a task whose steps have all ended without a failure."""
     exits, steps = set(_skipped_exits(fusion, sweep)), set(fusion.steps)
     skipped = {id: None for id, awaited in fusion.strict_followers.items() if exits & {*awaited}}
-    events = []
+    events: list[AssetEvent] = []
     for entry in sweep.notable:
         skipped |= {id: None for id in entry.notes.get("skips", ()) if id not in steps}
         outlets = dict.fromkeys(fusion.dag.tasks[entry.key[0]].options.get("outlets", ()))

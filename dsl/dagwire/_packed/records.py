@@ -62,7 +62,9 @@ def record_task(task: TaskPlan) -> TaskRecord:
     if fusion := task.fusion:
         parts["steps"] = {id: record_task(fusion.dag.tasks[id]).checksums for id in fusion.steps}
     if task.batch or task.splits:
-        parts["batches"] = [task.batch, task.splits]
+        parts["batches"] = [task.batch, task.splits, fusion and fusion.items]
+    if task.for_each or task.loop:
+        parts["group"] = [task.for_each and task.for_each.item, task.loop, task.gate]
     # Types are left out. They come from the source, which the bundle carries.
     encoder = msgspec.json.Encoder(enc_hook=lambda declared_type: None)
     checksums = {name: zlib.crc32(encoder.encode(part)) for name, part in parts.items()}

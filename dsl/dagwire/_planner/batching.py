@@ -60,16 +60,16 @@ class Lists:
             task.feeds_mapping = False
             if task.for_each:
                 members.setdefault(task.for_each.group, []).append(task)
-            for item in [task.for_each.item] if task.for_each else task.items.values():
-                if isinstance(item.source, Result):
-                    self._sizes.setdefault(item.source.task_id, set()).add(task.batch)
+            for source in [task.for_each.item.source] if task.for_each else _counted(task).values():
+                if isinstance(source, Result):
+                    self._sizes.setdefault(source.task_id, set()).add(task.batch)
         for task in tasks:
             if task.batch and task.fusion:
                 self._cut_into_batches(task, task.batch, task.fusion)
                 continue
-            for name, item in task.items.items():
-                source = self._countable(item.source, f"{task.id}__each_{name}", [task])
-                task.inputs = task.inputs | {name: replace(item, source=source)}
+            for name, written in _counted(task).items():
+                source = self._countable(written, f"{task.id}__each_{name}", [task])
+                task.inputs = task.inputs | {name: Item(source) if name in task.items else source}
         for group, inside in members.items():
             self._map_group(group, inside)
 
@@ -170,6 +170,14 @@ class Lists:
             relay.inputs["task_id"] = Constant(relay.upstream[0])
         else:
             relay.options["trigger_rule"] = "none_failed_min_one_success"
+
+
+def _counted(task: TaskPlan) -> dict[str, _Source]:
+    """Return by parameter the lists that give a task its instances, an operator's own included."""
+    names = task.body.expanded_inputs if isinstance(task.body, OperatorBody) else ()
+    whole = {name: task.inputs[name] for name in sorted(names) if name in task.inputs}
+    lists = {name: source for name, source in whole.items() if isinstance(source, _Source)}
+    return lists | {name: item.source for name, item in task.items.items()}
 
 
 def add_task(plan: DagPlan, tasks: dict[str, TaskPlan], task: TaskPlan) -> None:

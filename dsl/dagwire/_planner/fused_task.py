@@ -37,7 +37,7 @@ class FusedTask:
         self._plan, self.id, self.steps = plan, id, steps
         self.ids = [step.id for step in steps]
         self.group = plan.groups[id] if steps[0].fused else None
-        self.for_each: ForEach | None = self.group and self.group.for_each
+        self.for_each: ForEach | None = self.group.for_each if self.group else None
         """Set if the group itself is a `for_each`. It then becomes a mapped task."""
         self.batch = steps[0].batch if self.for_each or not self.group else None
         self.per_item = not self.group or runs_per_item(plan, steps[0])

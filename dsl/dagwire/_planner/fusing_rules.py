@@ -9,7 +9,6 @@ from dagwire._model.operator import OperatorBody
 from dagwire._model.options import CALLBACKS
 from dagwire._planner.boundaries import runs_per_item
 from dagwire._problems import Note, Problem
-from dagwire_generated.fields import TASK_FIELDS
 
 if TYPE_CHECKING:
     from dagwire._model.plan import DagPlan, TaskPlan
@@ -96,7 +95,7 @@ def _option_problems(fused: FusedTask) -> Iterator[Problem]:
         first = next(step for step in written if name in step.options)
         value = first.options[name]
         for step in written:
-            if step.options.get(name, TASK_FIELDS[name].default) != value:
+            if step.options.get(name) != value:
                 own = f"{step.options[name]!r}" if name in step.options else "the default"
                 yield Problem(
                     f"{fused.label} is one Airflow task, so its steps need the same {name}: "

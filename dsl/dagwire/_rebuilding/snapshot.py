@@ -22,7 +22,10 @@ _SCALARS = frozenset({str, int, bool, bytes, type(None)})
 _SHOWN_AS_TEXT = (str, int, float, date, time, timedelta, Decimal, UUID, PurePath, Enum)
 _MAX_DEPTH = 100
 # These have parts of their own, or only say where something is written.
-_NOT_WIRING = frozenset({"options", "inputs", "site", "option_sites", "input_sites"})
+# A mapped group is described once, with the groups, and not again for each of its tasks.
+_NOT_WIRING = frozenset(
+    {"options", "inputs", "steps_of_tasks", "for_each", "site", "option_sites", "input_sites"}
+)
 
 
 class Part(NamedTuple):
