@@ -47,7 +47,9 @@ if TYPE_CHECKING:
     from dagwire._model.refs import each as each
     from dagwire._model.refs import gather as gather
     from dagwire._model.refs import variable as variable
+    from dagwire._model.schedule import AssetOrTime as AssetOrTime
     from dagwire._model.schedule import Intervals as Intervals
+    from dagwire._model.schedule import Partitions as Partitions
     from dagwire._model.schedule import Schedule as Schedule
     from dagwire._model.task_input import ArgName as ArgName
     from dagwire._model.task_input import TaskInput as TaskInput
@@ -82,7 +84,7 @@ else:
         "dagwire._model.assets": "Asset AssetCondition AssetEvent",
         "dagwire._model.defs": "DagDef GroupDef TaskDef",
         "dagwire._model.refs": "Each In Ref TaskRef each gather variable",
-        "dagwire._model.schedule": "Intervals Schedule",
+        "dagwire._model.schedule": "AssetOrTime Intervals Partitions Schedule",
         "dagwire._model.task_input": "ArgName TaskInput",
         "dagwire._problems": "DagError",
         "dagwire._registry": "TaskHandler",

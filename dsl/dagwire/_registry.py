@@ -8,6 +8,7 @@ from typing import Any, Self, TypeAlias
 from dagwire._model.body import Body, body_of
 from dagwire._model.defs import DagDef, Options, site_of
 from dagwire._model.plan import CALLBACK_OPTIONS, DagPlan, TaskPlan
+from dagwire._planner.asset_uses import AssetUses
 from dagwire._planner.dag import plan_dag
 from dagwire._planner.rules import id_problems
 from dagwire._problems import DagError, Note, Problem, collecting, report
@@ -48,6 +49,7 @@ class Registry:
         self.dags: dict[str, DagDef] = {}
         """The Dags that were accepted, by id."""
         self._sites: dict[str, Site] = {}
+        self._assets = AssetUses()
         self.handlers: dict[tuple[str, str], TaskPlan] = {}
         self.failures: dict[str, list[Problem]] = {}
         """The Dags that were refused, by id."""
@@ -107,6 +109,7 @@ class Registry:
                 Problem(f"duplicate Dag id {dag.id!r}", dag.site, (note,), "give one another id")
             )
         elif plan:
+            report(*self._assets.add(plan))
             self._check_further(written, plan)
             self.dags[dag.id], self._sites[dag.id] = dag, dag.site
 

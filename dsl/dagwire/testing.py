@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 from dagwire._memory.request import RunRequest
 from dagwire._memory.results import RunResult, TaskResult
@@ -28,7 +29,8 @@ def run(
     answers: Mapping[str, str] | None = None,
     logical_date: datetime | None = None,
     data_interval: tuple[datetime, datetime] | None = None,
-    triggering_events: Sequence[AssetEvent] = (),
+    partition_key: str | None = None,
+    triggering_events: Sequence[AssetEvent[Any]] = (),
     dags: Iterable[type | DagDef] = (),
     world: World | None = None,
 ) -> RunResult:
@@ -56,6 +58,7 @@ def run(
         answers=answers or {},
         logical_date=logical_date,
         data_interval=data_interval,
+        partition_key=partition_key,
         triggering_events=triggering_events,
     )
     plan = plan_of(dag)

@@ -50,6 +50,11 @@ DAG_FIELDS = _by_name(
         kind="virtual",
     ),
     Field(
+        name="deadline",
+        key="deadline",
+        kind="virtual",
+    ),
+    Field(
         name="catchup",
         key="catchup",
         kind="bool",

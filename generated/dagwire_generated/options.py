@@ -42,6 +42,7 @@ class DagOptions(TypedDict, total=False):
     params: object
     task_defaults: Declaration
     default_args: Mapping[str, object]
+    deadline: object
     catchup: bool
     fail_fast: bool
     dag_display_name: str

@@ -27,6 +27,7 @@ from dagwire._execution.state import (
     encoded,
 )
 from dagwire._execution.storage import open_storage
+from dagwire._execution.triggering import DagTwin, id_and_conf
 from dagwire._model.signature import Injected
 from dagwire._values.codec import codec_for
 from dagwire._values.types import admits_none
@@ -189,23 +190,46 @@ class Client(Injected):
             return None
         raise errors.MissingXComError(f"upstream {plain.task_id!r} pushed no result for {subject}")
 
+    @overload
     def trigger_dag(
         self,
         dag_id: str,
-        conf: Mapping[str, object] | None = None,
+        conf: Mapping[str, object] | None = ...,
+        *,
+        run_id: str | None = ...,
+        logical_date: datetime | None = ...,
+    ) -> str: ...
+    @overload
+    def trigger_dag(
+        self,
+        dag_id: type[DagTwin[T]],
+        conf: T | None = ...,
+        *,
+        run_id: str | None = ...,
+        logical_date: datetime | None = ...,
+    ) -> str: ...
+    def trigger_dag(
+        self,
+        dag_id: Any,
+        conf: Any = None,
         *,
         run_id: str | None = None,
         logical_date: datetime | None = None,
     ) -> str:
         """Start a run of another Dag, and give its id. Raises DagNotFoundError.
 
+        Name the Dag by its id with a dict, or by its twin with an instance of its params.
         If a run with this `run_id` exists it is left alone, so that a retry starts no second one.
         """
         if logical_date and logical_date.utcoffset() is None:
             raise ValueError("trigger_dag(logical_date=) needs a datetime with a time zone")
+        if isinstance(dag_id, str):
+            conf = encoded(conf or {}, "conf")
+        else:
+            dag_id, conf = id_and_conf(dag_id, conf)
         run_id = run_id or f"manual__{datetime.now(UTC).isoformat()}"
         started = self._host.other_runs.trigger_dag(
-            dag_id, run_id, conf_to_store(encoded(conf or {}, "conf")), logical_date
+            dag_id, run_id, conf_to_store(conf), logical_date
         )
         if not started and self._host.other_runs.get_dag_run_state(dag_id, run_id) is None:
             raise ValueError(f"Dag {dag_id!r} already has another run for {logical_date}")

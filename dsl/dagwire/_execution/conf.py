@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from dagwire._execution.airflow_config import airflow_setting
 from dagwire._values.exact_copy import Traits, join, split
 from dagwire._values.jsonb import is_stored_form
 from dagwire._values.notes import without_notes
@@ -24,7 +25,10 @@ def conf_to_store(conf: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def params_from(defaults: Mapping[str, Any], conf: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a stored conf over the defaults, as plain JSON."""
+    """Return a stored conf over the defaults, as plain JSON, if Airflow is set to allow that."""
+    overrides = airflow_setting("core", "dag_run_conf_overrides_params", "True")
+    if overrides.partition("#")[0].strip().lower() in ("f", "false", "0"):
+        return dict(defaults)
     copies = conf.get(COPIES_KEY)
     params = dict(defaults)
     for name, stored in conf.items():

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from msgspec.structs import replace
 
 from dagwire._execution.failures import Failure, failures_so_far
 from dagwire._model.assets import AssetEvent
 from dagwire._model.defs import TaskDef
 from dagwire._model.signature import Injected
-from dagwire._values.codec import to_json
+from dagwire._values.codec import ValueMismatchError, codec_for, to_json
+from dagwire._values.types import type_name
 
 if TYPE_CHECKING:
     from threading import Event
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
     from dagwire._execution.host import Host
     from dagwire._model.assets import Asset
     from dagwire._model.plan import TaskPlan
+
+T = TypeVar("T")
 
 
 class Context(Injected):
@@ -36,6 +41,8 @@ class Context(Injected):
         """None in a manual or asset-triggered run, like the two ends of the interval."""
         self.data_interval_start: datetime | None = run.data_interval_start
         self.data_interval_end: datetime | None = run.data_interval_end
+        self.partition_key: str | None = run.partition_key
+        """Which partition the run is for, such as "2026-01-02T00:00:00". None if it has none."""
         self.triggering_events: list[AssetEvent] = sorted(run.triggering_events, key=_age)
         """Oldest first. Airflow sends them in no set order."""
         self.event: Any = run.resume.event if run.resume else None
@@ -69,15 +76,36 @@ class Context(Injected):
         definition._options.values.update(task.options)
         return definition
 
-    def emit(self, asset: Asset, extra: Mapping[str, object] | None = None) -> None:
+    def events_of(self, asset: Asset[T]) -> list[AssetEvent[T]]:
+        """Return this asset's events among `triggering_events`, with `extra` as its type."""
+        events: list[AssetEvent[Any]] = [
+            e for e in self.triggering_events if asset.matches(e.asset)
+        ]
+        if asset.event_type is None:
+            return events
+        codec = codec_for(asset.event_type)
+        try:
+            return [
+                replace(event, extra=codec.decode(to_json(event.extra, Any))) for event in events
+            ]
+        except ValueMismatchError as error:
+            subject = f"an event of {asset!r} does not fit {type_name(asset.event_type)}"
+            raise error.about(subject) from None
+
+    def emit(self, asset: Asset[T], extra: T | None = None) -> None:
         """Attach `extra` to this outlet's event, which is sent if the task succeeds."""
         outlets = self._task.options.get("outlets", ())
-        if asset not in outlets:
+        outlet = next(filter(asset.matches, outlets), None)
+        if outlet is None:
             raise ValueError(
                 f"{asset!r} is not an outlet of task {self.task_id!r}, which declares "
                 f"{list(outlets)}; add it with Builder.Task(outlets=[...])"
             )
-        self._emitted.append((asset, to_json(extra or {}, dict[str, Any])))
+        kind = outlet.event_type or asset.event_type
+        plain = to_json(extra, kind) if kind else to_json(extra or {}, dict[str, Any])
+        if not isinstance(plain, dict):
+            raise TypeError(f"the extra of an event must be a record or a dict, not {extra!r}")
+        self._emitted.append((outlet, plain))
 
     def _outlet_events(self) -> list[AssetEvent]:
         """One for each outlet, as in Airflow; several `emit`s merge their extras."""

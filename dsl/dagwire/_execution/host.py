@@ -54,6 +54,7 @@ class RunInfo(Struct, kw_only=True, frozen=True):
     logical_date: datetime | None = None
     data_interval_start: datetime | None = None
     data_interval_end: datetime | None = None
+    partition_key: str | None = None
     conf: Mapping[str, Any] = {}
     can_retry: bool = False
     bindings: Sequence[Binding] | None = None

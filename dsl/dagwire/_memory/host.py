@@ -140,7 +140,7 @@ class _OtherRuns(OtherRuns):
         events = [
             event
             for event in self._world.asset_events
-            if event.asset == asset
+            if asset.matches(event.asset)
             and (at := event.timestamp)
             and (after or at) <= at <= (before or at)
         ]

@@ -26,6 +26,7 @@ class RunRequest(Struct, kw_only=True):
     answers: Mapping[str, str] = {}
     logical_date: datetime | None = None
     data_interval: tuple[datetime, datetime] | None = None
+    partition_key: str | None = None
     only: str | None = None
     """Run this task and its upstreams, and nothing else."""
     triggering_events: Sequence[AssetEvent] = ()

@@ -67,6 +67,7 @@ class Run(Scheduler):
             data_interval_start=start,
             data_interval_end=end,
             conf=conf_from(plan, request.params),
+            partition_key=request.partition_key,
             triggering_events=request.triggering_events,
         )
         self.result = world.runs[plan.id, self.info.run_id] = RunResult(plan.id, self.info.run_id)

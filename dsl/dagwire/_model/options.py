@@ -11,7 +11,7 @@ from typing import Any
 
 from dagwire._model.assets import Asset, AssetCondition
 from dagwire._model.callbacks import is_for_airflow, is_for_dagwire
-from dagwire._model.schedule import Intervals, cron_text
+from dagwire._model.schedule import Intervals, cron_text, is_made_of_crons
 from dagwire._problems import did_you_mean
 from dagwire._values.scalars import as_duration
 from dagwire_generated.builder import Declaration
@@ -159,6 +159,8 @@ def _strings(field: Field, value: object) -> list[str]:
 def _schedule(field: Field, value: object) -> object:
     if value is None or isinstance(value, AssetCondition):
         return value
+    if is_made_of_crons(value):
+        return list(value) if isinstance(value, list | tuple) else value
     every = value.every if isinstance(value, Intervals) else value
     if isinstance(every, str) and (duration := as_duration(every)) is not None:
         return _schedule(field, Intervals(duration) if isinstance(value, Intervals) else duration)
@@ -170,8 +172,16 @@ def _schedule(field: Field, value: object) -> object:
         field,
         value,
         'None, a preset such as "@daily", cron text such as "30 2 * * *", a positive timedelta, '
-        "Intervals(cron or timedelta), or assets joined with & and |",
+        "a list of crons, Intervals(cron or timedelta), Partitions(cron), assets joined with & and "
+        "|, or AssetOrTime(assets, cron)",
     )
+
+
+def _deadlines(field: Field, value: object) -> list[object]:
+    alerts = as_list(value)
+    if not all(type(alert).__name__ == "DeadlineAlert" for alert in alerts):
+        raise _refuse(field, value, "Airflow's DeadlineAlert, or a list of them")
+    return alerts
 
 
 def _timezone(field: Field, value: object) -> str:
@@ -270,6 +280,7 @@ _KINDS: dict[str, _Check] = {
 }
 _VIRTUAL: dict[str, _Check] = {
     "schedule": _schedule,
+    "deadline": _deadlines,
     "timezone": _timezone,
     "params": _params,
     "task_defaults": _task_defaults,

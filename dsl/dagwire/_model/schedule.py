@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import TypeAlias
 
@@ -26,11 +27,51 @@ class Intervals(Struct, frozen=True):
     every: str | timedelta
 
 
-Schedule: TypeAlias = str | timedelta | Intervals | AssetCondition | None
+class Partitions(Struct, frozen=True):
+    """A cron schedule whose runs each have a key, `ctx.partition_key`, in place of dates."""
+
+    cron: str
+
+
+class AssetOrTime(Struct, frozen=True):
+    """A schedule that starts a run when the assets are updated, and also at the times of `cron`."""
+
+    assets: AssetCondition
+    cron: str | Sequence[str]
+
+
+Schedule: TypeAlias = (
+    str | Sequence[str] | timedelta | Intervals | Partitions | AssetOrTime | AssetCondition | None
+)
+
+
+def awaited_assets(schedule: object) -> AssetCondition | None:
+    """Return the condition on assets that starts a run, if the schedule has one."""
+    condition = schedule.assets if isinstance(schedule, AssetOrTime) else schedule
+    return condition if isinstance(condition, AssetCondition) else None
+
+
+def cron_texts(schedule: object) -> list[str]:
+    """Return all of the schedule's cron expressions, with presets expanded."""
+    times = schedule.cron if isinstance(schedule, Partitions | AssetOrTime) else schedule
+    listed = times if isinstance(times, list | tuple) else [times]
+    return [text for text in map(cron_text, listed) if text]
+
+
+def is_made_of_crons(schedule: object) -> bool:
+    """Return whether this is a well-formed list of crons, `Partitions` or `AssetOrTime`."""
+    if isinstance(schedule, Partitions):
+        return isinstance(schedule.cron, str) and is_made_of_crons([schedule.cron])
+    if isinstance(schedule, AssetOrTime):
+        crons = [schedule.cron] if isinstance(schedule.cron, str) else schedule.cron
+        return awaited_assets(schedule) is not None and is_made_of_crons(crons)
+    if not isinstance(schedule, list | tuple) or not schedule:
+        return False
+    return all(isinstance(text, str) and cron_text(text) for text in schedule)
 
 
 def cron_text(schedule: object) -> str | None:
-    """The schedule's cron expression, with a preset expanded; None if it has none."""
+    """Return the cron expression of text or of `Intervals`, with a preset expanded, or None."""
     text = schedule.every if isinstance(schedule, Intervals) else schedule
     if not isinstance(text, str) or text in NOT_CRON:
         return None

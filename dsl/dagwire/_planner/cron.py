@@ -5,14 +5,17 @@ from __future__ import annotations
 from datetime import UTC, datetime
 
 from dagwire._model.defs import DagDef
-from dagwire._model.schedule import CRON_PRESETS, NOT_CRON, cron_text
+from dagwire._model.schedule import CRON_PRESETS, NOT_CRON, cron_texts
 from dagwire._problems import Problem, did_you_mean
 
 
 def cron_problems(dag: DagDef) -> list[Problem]:
     """Report a cron schedule that Airflow would refuse, or that would never start a run."""
-    text = cron_text(dag.options.get("schedule"))
-    if text is None or text in CRON_PRESETS.values():
+    return [p for text in cron_texts(dag.options.get("schedule")) for p in _problems(dag, text)]
+
+
+def _problems(dag: DagDef, text: str) -> list[Problem]:
+    if text in CRON_PRESETS.values():
         return []
 
     try:

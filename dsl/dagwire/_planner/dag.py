@@ -13,6 +13,7 @@ from dagwire._gc import collector_paused
 from dagwire._model.defs import DagDef, GroupDef
 from dagwire._model.plan import DagPlan, GroupPlan, Link, ParamsPlan
 from dagwire._planner import rules
+from dagwire._planner.asset_uses import AssetUses
 from dagwire._planner.blocks import with_blocks_together
 from dagwire._planner.calls import plan_inputs
 from dagwire._planner.column_limits import column_problems
@@ -92,7 +93,7 @@ def _plan(dag: DagDef, problems: list[Problem]) -> DagPlan:
         option_sites={**dag._options.sites},
     )
     if len(tasks) == len(draft.tasks):
-        report(*column_problems(whole))
+        report(*column_problems(whole), *AssetUses().add(whole))
     return whole
 
 

@@ -24,6 +24,8 @@ def airflow_needs(plan: DagPlan) -> Iterator[Need]:
     for name, value in only_for_airflow(plan.options.get("default_args", {})).items():
         if value not in (None, [], ()):
             yield Need(f"honour {name} in default_args", plan.option_sites["default_args"])
+    if plan.options.get("deadline"):
+        yield Need("store a deadline", plan.option_sites["deadline"])
     for task in plan.tasks.values():
         if isinstance(task.body, OperatorBody):
             yield Need(f"run the operator {task.id!r}", task.site)

@@ -6,39 +6,48 @@ import json
 from typing import TYPE_CHECKING
 
 from dagwire._model.assets import AllAssets, Asset, AssetCondition, AssetGroup
+from dagwire._model.schedule import awaited_assets
 from dagwire._serialization.encoding import Json, tag
 
 if TYPE_CHECKING:
     from dagwire._model.plan import DagPlan
 
+_NAME_REF = "asset-name-ref"
+
 
 def inlet_or_outlet(asset: Asset) -> Json:
-    return tag("asset", _described(asset))
+    """Return the asset as an entry of a task's inlets or outlets."""
+    return tag(_kind(asset), _described(asset))
 
 
 def condition(wanted: AssetCondition) -> Json:
+    """Return the condition as a timetable stores it."""
     if isinstance(wanted, Asset):
-        return {"__type": "asset", **_described(wanted)}
+        return {"__type": _kind(wanted), **_described(wanted)}
     assert isinstance(wanted, AssetGroup)
     kind = "asset_all" if isinstance(wanted, AllAssets) else "asset_any"
     return {"__type": kind, "objects": [condition(part) for part in wanted.parts]}
 
 
 def needs_several_events(wanted: AssetCondition) -> bool:
+    """Return whether the condition has an `&` anywhere."""
     return isinstance(wanted, AllAssets) or (
         isinstance(wanted, AssetGroup) and any(map(needs_several_events, wanted.parts))
     )
 
 
 def dag_dependencies(plan: DagPlan) -> list[Json]:
-    """Airflow derives these for a Python Dag, but takes a bundle's as they come."""
-    schedule = plan.options.get("schedule")
-    awaited = schedule.assets() if isinstance(schedule, AssetCondition) else []
-    rows = [("asset", plan.id, asset.name, asset.uri) for asset in awaited]
+    """Return the Dag's links to assets. Airflow derives them only for a Python Dag."""
+    awaited = awaited_assets(plan.options.get("schedule"))
+    rows = [
+        (_NAME_REF if asset.is_ref else "asset", plan.id, asset.name, asset.known_uri or "")
+        for asset in (awaited.assets() if awaited else ())
+    ]
     rows += [
         (plan.id, "asset", asset.name, asset.uri)
         for task in plan.tasks.values()
         for asset in task.options.get("outlets") or ()
+        if not asset.is_ref
     ]
     return [_dependency(*row) for row in sorted(rows)]
 
@@ -48,10 +57,16 @@ def _dependency(source: str, target: str, name: str, uri: str) -> Json:
         "source": source,
         "target": target,
         "label": name,
-        "dependency_type": "asset",
-        "dependency_id": json.dumps({"name": name, "uri": uri}),
+        "dependency_type": "asset" if uri else _NAME_REF,
+        "dependency_id": json.dumps({"name": name, "uri": uri}) if uri else name,
     }
 
 
+def _kind(asset: Asset) -> str:
+    return "asset_ref" if asset.is_ref else "asset"
+
+
 def _described(asset: Asset) -> Json:
-    return {"name": asset.name, "uri": asset.uri, "group": "asset", "extra": {}}
+    if asset.is_ref:
+        return {"name": asset.name}
+    return {"name": asset.name, "uri": asset.uri, "group": asset.group, "extra": asset.extra}

@@ -52,6 +52,8 @@ def serialize_dag(
         "task_group": root_group(plan),
         "tasks": [serialize_task(task, plan, queue, terse) for task in plan.tasks.values()],
     }
+    if plan.options.get("schedule") is not None and "start_date" not in plan.options:
+        dag["catchup"] = False  # With `catchup_by_default`, Airflow would refuse the Dag.
     if defaults := task_options_in(plan.options.get("default_args", {})):
         stored = {k: v for k, v in defaults.items() if TASK_FIELDS[k].kind != "virtual"}
         dag["default_args"] = tagged(stored)

@@ -59,7 +59,15 @@ def param_schemas(params: ParamsPlan) -> dict[str, Json]:
     return schemas
 
 
+def is_garbled_by_airflow(default: object) -> bool:
+    """Return whether Airflow's own serializer would leave its type tags in this default."""
+    if not isinstance(default, list) or all(isinstance(item, dict) for item in default):
+        return False
+    return bool(tagged(default) != default)
+
+
 def serialize_params(params: ParamsPlan) -> list[list[Any]]:
+    """Return the params as Airflow stores them, in declared order."""
     return [
         [
             name,

@@ -5,11 +5,18 @@ from __future__ import annotations
 from datetime import timedelta
 
 from dagwire._model.assets import AssetCondition
-from dagwire._model.schedule import Intervals, Schedule, cron_text
+from dagwire._model.schedule import (
+    AssetOrTime,
+    Intervals,
+    Partitions,
+    Schedule,
+    cron_text,
+    cron_texts,
+)
 from dagwire._serialization import assets
 from dagwire._serialization.encoding import Json, tag
 
-_WITHOUT_SETTINGS = {
+_WITHOUT_SETTINGS: dict[object, str] = {
     None: "simple.NullTimetable",
     "@once": "simple.OnceTimetable",
     "@continuous": "simple.ContinuousTimetable",
@@ -17,6 +24,31 @@ _WITHOUT_SETTINGS = {
 
 
 def timetable(schedule: Schedule, timezone: str | int) -> Json:
+    """Return the schedule as Airflow stores the timetable that it stands for."""
+    if isinstance(schedule, AssetOrTime):
+        return _timetable(
+            "assets.AssetOrTimeSchedule",
+            asset_condition=assets.condition(schedule.assets),
+            timetable=timetable(schedule.cron, timezone),
+            batch_asset_events=assets.needs_several_events(schedule.assets),
+        )
+    if isinstance(schedule, Partitions):
+        return _timetable(
+            "trigger.CronPartitionTimetable",
+            expression=cron_text(schedule.cron),
+            timezone=timezone,
+            run_immediately=False,
+            run_offset=None,
+            key_format="%Y-%m-%dT%H:%M:%S",
+        )
+    if isinstance(schedule, list | tuple):
+        return _timetable(
+            "trigger.MultipleCronTriggerTimetable",
+            expressions=cron_texts(schedule),
+            timezone=timezone,
+            interval=0.0,
+            run_immediately=False,
+        )
     if isinstance(schedule, AssetCondition):
         return _timetable(
             "simple.AssetTriggeredTimetable",

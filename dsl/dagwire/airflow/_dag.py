@@ -16,7 +16,7 @@ from dagwire._problems import DagError, Problem
 from dagwire._rebuilding.in_process import refuse_changing
 from dagwire._registry import plan_of
 from dagwire._serialization.groups import edge_labels
-from dagwire._serialization.params import param_schemas
+from dagwire._serialization.params import is_garbled_by_airflow, param_schemas
 from dagwire._sites import CallSite, caller
 from dagwire.airflow._expanded_groups import empty_group, give_list
 from dagwire.airflow._nodes import Nodes
@@ -64,7 +64,11 @@ def _with_keywords(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) ->
 
 
 def _converted(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> sdk.DAG:
-    if problems := [*missing_features(plan), *_refused_keywords(plan, dag_kwargs, site)]:
+    if problems := [
+        *missing_features(plan),
+        *_param_problems(plan),
+        *_refused_keywords(plan, dag_kwargs, site),
+    ]:
         raise DagError(problems)
     try:
         dag = _empty_dag(plan, dag_kwargs)
@@ -103,6 +107,15 @@ def _group(plan: DagPlan, group: GroupPlan, dag: sdk.DAG, parent: sdk.TaskGroup)
     return empty_group(plan, group, dag=dag, parent_group=parent, **settings)
 
 
+def _param_problems(plan: DagPlan) -> Iterator[Problem]:
+    for name, default in plan.params.defaults.items() if plan.params else ():
+        if is_garbled_by_airflow(default):
+            message = f"Airflow cannot store the default of the param {name!r}"
+            message += ": a list with a dict inside it must have only dicts as its items"
+            fix = "put the list inside a dataclass, or pack this Dag as a bundle"
+            yield Problem(message, plan.option_sites["params"], fix=fix)
+
+
 def _refused_keywords(
     plan: DagPlan, dag_kwargs: Mapping[str, Any], site: CallSite
 ) -> Iterator[Problem]:
@@ -126,7 +139,11 @@ def _empty_dag(plan: DagPlan, dag_kwargs: dict[str, Any]) -> sdk.DAG:
     settings: dict[str, Any] = {"doc_md": plan.doc} if plan.doc else {}
     settings |= {k: v for k, v in plan.options.items() if DAG_FIELDS[k].kind != "virtual"}
     settings["default_args"] = airflow_default_args(plan.options.get("default_args", {}))
+    if plan.options.get("deadline"):
+        settings["deadline"] = plan.options["deadline"]
     settings |= dag_kwargs
+    if "start_date" not in settings and "start_date" not in (settings["default_args"] or ()):
+        settings.setdefault("catchup", False)  # With `catchup_by_default`, Airflow would refuse it.
     if plan.params is not None:
         settings["params"] = _params(plan.params)
     zone = _timezone(plan, dag_kwargs)

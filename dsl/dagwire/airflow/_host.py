@@ -148,7 +148,7 @@ class _OtherRuns(OtherRuns):
     def asset_events(
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
     ) -> list[AssetEvent]:
-        query: dict[str, Any] = {"name": asset.name, "uri": asset.uri}
+        query: dict[str, Any] = {"name": asset.name, "uri": asset.known_uri}
         if FILTERED_EVENTS.available:
             query.update(after=after, before=before, limit=limit, ascending=False)
         found = sorted(send(comms.GetAssetEventByAsset(**query)).asset_events, key=_age)
@@ -239,6 +239,7 @@ def _run_info(ti: RuntimeTaskInstance, resume: Resume | None) -> RunInfo:
         logical_date=_in_utc(run.logical_date),
         data_interval_start=_in_utc(run.data_interval_start),
         data_interval_end=_in_utc(run.data_interval_end),
+        partition_key=getattr(run, "partition_key", None),  # Airflow 3.1 has none.
         conf=run.conf or {},
         can_retry=bool(server.should_retry),
         resume=resume,

@@ -8,30 +8,40 @@ from typing import TYPE_CHECKING, Any
 from airflow import sdk
 
 from dagwire._model.assets import AllAssets, Asset, AssetCondition, AssetGroup
-from dagwire._model.schedule import Intervals, cron_text
+from dagwire._model.schedule import AssetOrTime, Intervals, Partitions, cron_text, cron_texts
 from dagwire.airflow._versions import SDK_DEFINITIONS
 
 if TYPE_CHECKING:
     from pendulum import FixedTimezone, Timezone
 
 
-def airflow_asset(asset: Asset) -> sdk.Asset:
-    return sdk.Asset(name=asset.name, uri=asset.uri)
+def airflow_asset(asset: Asset) -> Any:
+    """Return Airflow's own asset, or its reference to one."""
+    if asset.is_ref:
+        return sdk.Asset.ref(name=asset.name)
+    return sdk.Asset(name=asset.name, uri=asset.uri, group=asset.group, extra=asset.extra)
 
 
 def airflow_schedule(schedule: Any, zone: Timezone | FixedTimezone) -> Any:
-    """Timetables are named outright: bare cron text would mean what a cluster setting says."""
+    """Return a timetable, since what bare cron text means depends on a cluster's setting."""
     if isinstance(schedule, AssetCondition):
         return _condition(schedule)
     cron = cron_text(schedule)
-    if cron is None and not isinstance(schedule, Intervals | timedelta):
+    if not cron_texts(schedule) and not isinstance(schedule, Intervals | timedelta):
         return schedule
 
     if TYPE_CHECKING or SDK_DEFINITIONS.available:
-        from airflow.sdk.definitions.timetables import interval, trigger
+        from airflow.sdk.definitions.timetables import assets, interval, trigger
     else:
-        from airflow.timetables import interval, trigger
+        from airflow.timetables import assets, interval, trigger
 
+    if isinstance(schedule, AssetOrTime):
+        times = airflow_schedule(schedule.cron, zone)
+        return assets.AssetOrTimeSchedule(assets=_condition(schedule.assets), timetable=times)
+    if isinstance(schedule, Partitions):
+        return trigger.CronPartitionTimetable(*cron_texts(schedule), timezone=zone)
+    if isinstance(schedule, list | tuple):
+        return trigger.MultipleCronTriggerTimetable(*cron_texts(schedule), timezone=zone)
     if isinstance(schedule, Intervals) and isinstance(schedule.every, timedelta):
         return interval.DeltaDataIntervalTimetable(schedule.every)
     if cron is None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import airflow.sdk
 
+from dagwire._model.schedule import Partitions
 from dagwire._problems import Problem
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ FILTERED_EVENTS = Feature("asking the server for only some asset events", (3, 2)
 BACKOFF_FACTOR = Feature("a retry_exponential_backoff other than 0 or 2", (3, 2))
 ENDED_TASKS = Feature("ctx.failures", (3, 2))
 EARLY_LABELS = Feature("naming a mapped task instance before it ends", (3, 2))
+PARTITIONS = Feature("schedule=Partitions(...)", (3, 2))
 STATE_STORES = Feature("a state store (client.task_state, client.asset_state)", (3, 3))
 RETRY_DELAY = Feature("Retry(after=)", (3, 3))
 SKIPPED_INSTANCES = Feature("a branch that skips a task that is already expanded", (3, 4))
@@ -60,6 +62,8 @@ def missing_features(plan: DagPlan) -> Iterator[Problem]:
 
     What a task's body uses is known only when it runs, and `Feature.require` refuses it then.
     """
+    if isinstance(plan.options.get("schedule"), Partitions) and not PARTITIONS.available:
+        yield Problem(PARTITIONS.absence, plan.option_sites["schedule"])
     if not TO_DAG.available:
         yield Problem(TO_DAG.absence, plan.site)
         return

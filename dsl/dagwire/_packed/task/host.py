@@ -189,7 +189,12 @@ class SupervisorRuns(OtherRuns):
         self, asset: Asset, after: datetime | None, before: datetime | None, limit: int | None
     ) -> list[AssetEvent]:
         request = messages.GetAssetEventByAsset(
-            name=asset.name, uri=asset.uri, after=after, before=before, limit=limit, ascending=False
+            name=asset.name,
+            uri=asset.known_uri,
+            after=after,
+            before=before,
+            limit=limit,
+            ascending=False,
         )
         newest_first = self._channel.ask(request, messages.AssetEventsResult).asset_events
         return [event_from_airflow(event) for event in reversed(newest_first)]

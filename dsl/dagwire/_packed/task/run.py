@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 from _thread import allocate_lock
+from copy import copy
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from dagwire._execution.host import SKIPPED_KEY, Host, Outcome
 from dagwire._execution.resuming import SHORTEST_RESCHEDULE
 from dagwire._execution.signals import Ask, Defer
 from dagwire._fusing.attempt import attempt_for
+from dagwire._model.assets import AssetEvent
 from dagwire._packed import process
 from dagwire._packed.protocol.channel import Channel
 from dagwire._packed.protocol.frames import ProtocolError
@@ -36,7 +38,6 @@ from dagwire_generated import messages
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from dagwire._model.assets import AssetEvent
     from dagwire._model.plan import TaskPlan
     from dagwire._packed.catalogue import Catalogue
     from dagwire._packed.protocol.logs import TaskLog
@@ -125,6 +126,15 @@ class TaskRun:
         )
         os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
 
+    def _with_uri(self, event: AssetEvent) -> AssetEvent:
+        """Look up the URI of an `Asset.ref`, which Airflow needs to attach an event's extra."""
+        if not event.asset.is_ref:
+            return event
+        request = messages.GetAssetByName(name=event.asset.name)
+        asset = copy(event.asset)
+        asset.uri = self._channel.ask(request, messages.AssetResult).uri
+        return AssetEvent(asset, event.extra)
+
     def _check_assets(self) -> None:
         """Airflow would let the task succeed, and drop an inactive asset's events."""
         request = messages.ValidateInletsAndOutlets(ti_id=self._details.ti.id)
@@ -160,7 +170,7 @@ class TaskRun:
         if outcome.state == "success":
             self._skip(outcome)
             self._log.write(INFO, "Succeeded")
-            message = _success(outcome.events, now)
+            message = _success([self._with_uri(event) for event in outcome.events], now)
             if outcome.stops_loop is not None:
                 message.loop_decision = messages.LoopDecisionPayload(stop=outcome.stops_loop)
         elif outcome.state == "skipped":
