@@ -62,7 +62,8 @@ class Edges:
                 return place[node]
             return place[node._members[0]] if node._members else -1
 
-        yield from sorted([*place, *self._draft.dag._groups], key=position)
+        nodes: list[Node] = [*place, *self._draft.dag._groups]
+        yield from sorted(nodes, key=position)
         done = 0
         while added := list(self._waits.stand_ins.values())[done:]:
             done += len(added)

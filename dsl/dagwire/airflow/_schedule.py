@@ -39,7 +39,7 @@ def airflow_schedule(schedule: Any, zone: Timezone | FixedTimezone) -> Any:
         times = airflow_schedule(schedule.cron, zone)
         return assets.AssetOrTimeSchedule(assets=_condition(schedule.assets), timetable=times)
     if isinstance(schedule, Partitions):
-        return trigger.CronPartitionTimetable(*cron_texts(schedule), timezone=zone)
+        return trigger.CronPartitionTimetable(cron_texts(schedule)[0], timezone=zone)
     if isinstance(schedule, list | tuple):
         return trigger.MultipleCronTriggerTimetable(*cron_texts(schedule), timezone=zone)
     if isinstance(schedule, Intervals) and isinstance(schedule.every, timedelta):

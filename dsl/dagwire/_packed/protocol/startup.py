@@ -41,6 +41,7 @@ class DagRun(Struct):
     data_interval_end: datetime | None
     consumed_asset_events: list[Any]
     conf: dict[str, Any] | None = None
+    partition_key: str | None = None
 
 
 class LoopContext(Struct):
@@ -103,7 +104,7 @@ def run_info(details: StartupDetails) -> RunInfo:
         logical_date=run.logical_date,
         data_interval_start=run.data_interval_start,
         data_interval_end=run.data_interval_end,
-        partition_key=run.partition_key or None,
+        partition_key=run.partition_key,
         conf=run.conf or {},
         can_retry=context.should_retry,
         bindings=[_binding(sent) for sent in context.arg_bindings or ()] or None,
