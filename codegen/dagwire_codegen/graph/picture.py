@@ -174,7 +174,7 @@ def _remarks(task: TaskPlan) -> Iterator[str]:
 
 
 def _returns(task: TaskPlan) -> str:
-    name = type_name(task.body.signature.returns)
+    name = type_name(task.result_type)
     return f"list[{name}]" if task.is_mapped else name
 
 

@@ -59,7 +59,7 @@ class TaskResult:
             return None
         if self.instances:
             return [instance.value for instance in self.instances]
-        returns = self._task.body.signature.returns
+        returns = self._task.result_type
         if Encoded in mentioned(returns):  # A task that dagwire added has no type of its own.
             return codec_for(Any).decode(self.encoded)
         return codec_for(returns).decode(self._with_notes)

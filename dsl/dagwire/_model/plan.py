@@ -80,6 +80,8 @@ class TaskPlan(Struct, kw_only=True):
     loop: Loop | None = None
     """The `repeat` around it, at any depth."""
     gate: Gate | None = None
+    passes_on: Any = None
+    """For the task that is added to end a group: the type of the value that it gives."""
     fused: str | None = None
     """The id of the outermost fused group around it."""
     batch: int | None = None
@@ -91,6 +93,11 @@ class TaskPlan(Struct, kw_only=True):
     """Only among Airflow's tasks: the size of the batches in which its result is mapped over."""
     steps_of_tasks: Mapping[str, str] = {}
     """For each step of the Dag that has no Airflow task of its own, the task that runs it."""
+
+    @property
+    def result_type(self) -> Any:
+        """The type of one instance's result."""
+        return self.passes_on or self.body.signature.returns
 
     @property
     def sources(self) -> list[Input]:

@@ -145,6 +145,7 @@ class Expansions:
             if not (last and last._added and last.parent is group):
                 continue
             task = self._draft.plans[last]
+            task.passes_on = self.result_type(last)
             if isinstance(written, RepeatDef):
                 self._plan_gate(group, written, task)
             else:
