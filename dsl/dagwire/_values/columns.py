@@ -45,7 +45,7 @@ def encode_columns(
     return rows
 
 
-def decode_columns(rows: list[Any], cls: type, kinds: Mapping[str, type]) -> list[Any] | None:
+def decode_columns(rows: list[Any], cls: Any, kinds: Mapping[str, type]) -> list[Any] | None:
     """Return the instances of `cls` for JSON objects that hold exactly the scalars `kinds`."""
     if set(map(type, rows)) != {dict} or set(map(len, rows)) != {len(kinds)}:
         return None

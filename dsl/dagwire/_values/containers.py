@@ -79,8 +79,9 @@ class SequenceForm(Form):
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
         if not isinstance(value, self._accepted) or isinstance(value, str | bytes):
             raise expected(self.name, value)
-        is_long = type(value) is list and len(value) >= _LONG_LIST
-        encoded = self._item.encode_all(value, sending) if is_long else None
+        encoded = None
+        if type(value) is list and len(value) >= _LONG_LIST:
+            encoded = self._item.encode_all(value, sending)
         if encoded is None:
             encoded = _encode_items(value, repeat(self._item), sending, depth)
         if type(value) is list:
