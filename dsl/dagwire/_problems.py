@@ -32,6 +32,12 @@ class Problem(NamedTuple):
     site: Site | None = None
     notes: tuple[Note, ...] = ()
     fix: str | None = None
+    is_warning: bool = False
+    """It cannot be known for sure. `check` shows it, and nothing fails for it."""
+
+    @property
+    def label(self) -> str:
+        return "warning:" if self.is_warning else "error:"
 
     @property
     def span(self) -> Span | None:
@@ -41,7 +47,7 @@ class Problem(NamedTuple):
     def headline(self) -> str:
         span = self.span
         place = f"{shown_path(span.path)}:{span.line}:{span.column}: " if span else ""
-        return f"{place}error: {self.message}"
+        return f"{place}{self.label} {self.message}"
 
     def __str__(self) -> str:
         notes = [f"  note: {note}" for note in self.notes]

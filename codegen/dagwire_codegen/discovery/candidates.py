@@ -141,17 +141,17 @@ def _files_under(folder: Path) -> list[_File]:
     own_packages |= {name + TWIN_SUFFIX for name in own_packages}
     own_packages |= {entry.name for entry in folder.iterdir()}  # Packages with no __init__.py.
     files = (_File(source, own_packages) for source in sources)
-    return [file for file in files if not _is_test(file, folder)]
+    return [file for file in files if not is_test_code(file.source.path, folder, file.text)]
 
 
-def _is_test(file: _File, folder: Path) -> bool:
-    path = file.source.path
+def is_test_code(path: Path, folder: Path, text: bytes) -> bool:
+    """Whether a file under `folder`, with this content, belongs to the project's tests."""
     folders = path.parent.relative_to(folder).parts if path.is_relative_to(folder) else ()
     if path.name == "conftest.py" or {"test", "tests"}.intersection(folders):
         return True
     # The name is not enough: ab_test.py may well be a Dag.
     named_so = path.stem.startswith("test_") or path.stem.endswith("_test")
-    return named_so and _TEST_CODE.search(file.text) is not None
+    return named_so and _TEST_CODE.search(text) is not None
 
 
 def _run_on_import(parent: ast.AST) -> Iterator[ast.stmt]:

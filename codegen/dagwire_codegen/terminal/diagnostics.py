@@ -14,23 +14,27 @@ _LEAD_IN = 40
 
 def print_problems(problems: Iterable[Problem]) -> None:
     """Print each problem once, in source order, on stderr."""
-    blocks = [format_problem(problem) for problem in in_source_order(problems)]
-    if len(blocks) > 1:
-        blocks.append(paint(f"{counted(len(blocks), 'problem')} found", "red", bold=True))
+    problems = in_source_order(problems)
+    blocks = [format_problem(problem) for problem in problems]
+    errors = sum(not problem.is_warning for problem in problems)
+    if errors and len(blocks) > 1:
+        others = f", and {counted(len(blocks) - errors, 'warning')}" * (errors < len(blocks))
+        blocks.append(paint(f"{counted(errors, 'problem')} found{others}", "red", bold=True))
     if blocks:
         echo("\n\n".join(blocks), err=True)
 
 
 def format_problem(problem: Problem) -> str:
     """Return the problem's headline, its source line with carets, its notes and its fix."""
-    place = problem.headline.removesuffix(f"error: {problem.message}")
+    place = problem.headline.removesuffix(f"{problem.label} {problem.message}")
+    colour = "yellow" if problem.is_warning else "red"
     lines = [
         paint(printable(place, one_line=True), bold=True)
-        + paint("error:", "red", bold=True)
+        + paint(problem.label, colour, bold=True)
         + paint(f" {_hanging(problem.message)}", bold=True)
     ]
     if span := problem.span:
-        lines += _excerpt(span)
+        lines += _excerpt(span, colour)
     lines += [f"  {paint('note:', 'cyan')} {paint(_hanging(str(note)))}" for note in problem.notes]
     if problem.fix:
         lines.append(f"  {paint('fix:', 'green')} {paint(_hanging(problem.fix))}")
@@ -42,7 +46,7 @@ def _hanging(text: str) -> str:
     return text.replace("\n", "\n    ")
 
 
-def _excerpt(span: Span) -> list[str]:
+def _excerpt(span: Span, colour: str) -> list[str]:
     line = source_line(span.path, span.line).rstrip()
     if not line or span == Span(span.path, 1):  # That stands for the file as a whole.
         return []
@@ -59,7 +63,7 @@ def _excerpt(span: Span) -> list[str]:
         printable(part).replace("\t", "    ") for part in (before, marked, after)
     )
     gutter = f"{span.line:>5} |"
-    carets = paint("^" * max(_columns(marked), 1), "red", bold=True)
+    carets = paint("^" * max(_columns(marked), 1), colour, bold=True)
     return [
         f"{paint(gutter, dim=True)} {before}{marked}{after}",
         f"{paint('|'.rjust(len(gutter)), dim=True)} {' ' * _columns(before)}{carets}",

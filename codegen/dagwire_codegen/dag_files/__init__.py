@@ -1,0 +1,1 @@
+"""Airflow's own Dag files, stock or `to_dag`: finding them, and loading them as Airflow does."""

@@ -1,0 +1,142 @@
+"""Loads Airflow Dag files in other processes, so that this one never imports Airflow for them."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dagwire._problems import DagError, Note, Problem
+from dagwire_codegen.dag_files.environment import parser_environment
+from dagwire_codegen.dag_files.finding import find_dags_folders
+from dagwire_codegen.dag_files.results import DagFile, DagsFolder, LoadedDag, Request
+
+_START = """\
+import gc, sys
+gc.disable()  # Importing Airflow makes millions of objects, and almost no garbage.
+scratch, *sys.path[:] = sys.argv[1:]
+del sys.argv[1:]
+from dagwire_codegen.dag_files.parser.start import main
+main(scratch)
+"""
+
+
+def has_airflow() -> bool:
+    """Whether Airflow is installed. A folder of that name is not Airflow."""
+    spec = find_spec("airflow")
+    return spec is not None and spec.has_location
+
+
+def load_dag_files(path: Path, *, serialize: bool = False) -> list[DagFile]:
+    """Load every Airflow Dag file under `path`. A file's failure is among its `problems`.
+
+    Raises DagError if there are such files and Airflow is missing, or cannot start.
+    """
+    folders = find_dags_folders(path)
+    if folders and not has_airflow():
+        message = "Airflow's Dag files cannot be loaded, as Airflow is not installed"
+        raise DagError([Problem(message, fix="run this in the environment that has your Airflow")])
+    with loading(folders, serialize=serialize) as wait:
+        return wait()
+
+
+@contextmanager
+def loading(
+    folders: list[DagsFolder], *, serialize: bool = False, check: bool = False
+) -> Iterator[Callable[[], list[DagFile]]]:
+    """Start loading now, and give a function that waits for the files.
+
+    Args:
+        serialize: Keep each Dag's serialized form.
+        check: Also check the operators, and whether a Dag changes from one parse to the next.
+    """
+    # The caller may go on to import a project, which can change any of these.
+    surroundings = os.getcwd(), list(sys.path)
+    with ExitStack() as stack:
+        parsers = [
+            stack.enter_context(_parser(Request(folder, serialize, check), *surroundings))
+            for folder in folders
+        ]
+        if parsers:
+            parsers[0].start()
+        yield lambda: [file for parser in parsers for file in _without_duplicates(parser.files())]
+
+
+class _Parser:
+    """The process that loads one Dags folder."""
+
+    def __init__(self, request: Request, scratch: Path, cwd: str, import_path: list[str]) -> None:
+        self._request, self._scratch, self._cwd = request, scratch, cwd
+        self._command = [sys.executable, "-P", "-c", _START, str(scratch), *import_path]
+        self._environment = parser_environment(request.folder, scratch)
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> subprocess.Popen[bytes]:
+        if self._process is None:
+            (self._scratch / "request").write_bytes(pickle.dumps(self._request))
+            with open(self._scratch / "log", "wb") as log:
+                self._process = subprocess.Popen(
+                    self._command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    cwd=self._cwd,
+                    env=self._environment,
+                    start_new_session=True,
+                )
+        return self._process
+
+    def stop(self) -> None:
+        """End the process, and whatever the Dag files started."""
+        if self._process:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+            self._process = None
+
+    def files(self) -> list[DagFile]:
+        self.start().wait()
+        self.stop()
+        if (answer := self._scratch / "answer").exists():
+            files: list[DagFile] = pickle.loads(answer.read_bytes())
+            return files
+        if self._request.preload:  # One file's library may have crashed it.
+            self._request = self._request._replace(preload=False)
+            return self.files()
+        last_lines = (self._scratch / "log").read_text(errors="replace").splitlines()[-8:]
+        raise DagError([Problem("\n".join(["Airflow does not start here:", *last_lines]))])
+
+
+@contextmanager
+def _parser(request: Request, cwd: str, import_path: list[str]) -> Iterator[_Parser]:
+    with TemporaryDirectory(prefix="dagwire-", ignore_cleanup_errors=True) as scratch:
+        parser = _Parser(request, Path(scratch), cwd, import_path)
+        try:
+            yield parser
+        finally:
+            parser.stop()
+
+
+def _without_duplicates(files: list[DagFile]) -> Iterator[DagFile]:
+    """Keep the first Dag of each id, and report the others."""
+    first: dict[str, tuple[DagFile, LoadedDag]] = {}
+    for file in files:
+        kept, problems = [], list(file.problems)
+        for dag in file.dags:
+            other_file, other = first.setdefault(dag.id, (file, dag))
+            if other is dag:
+                kept.append(dag)
+                continue
+            message = f"the Dag id {dag.id!r} is also in {other_file.path.name}"
+            fix = "give each Dag its own id, and import no Dag file from another"
+            notes = (Note("the other Dag is made", other.site),)
+            is_unsure = file.is_guessed or other_file.is_guessed
+            problems.append(Problem(message, dag.site, notes, fix, is_warning=is_unsure))
+        yield file._replace(dags=kept, problems=problems)

@@ -1,0 +1,111 @@
+"""Loads the files of one Dags folder, a few at a time, each in a process of its own."""
+
+from __future__ import annotations
+
+import gc
+import os
+import shutil
+import signal
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from multiprocessing import get_context
+from pathlib import Path
+
+from airflow import sdk, settings
+from airflow.configuration import conf
+
+from dagwire._problems import Note, Problem
+from dagwire._sites import Span
+from dagwire_codegen.dag_files.environment import import_folders
+from dagwire_codegen.dag_files.parser import libraries
+from dagwire_codegen.dag_files.parser.isolation import Died, in_a_copy
+from dagwire_codegen.dag_files.parser.one_file import ParsedFile, serialized_form
+from dagwire_codegen.dag_files.results import IGNORE_FILE, DagFile, DagsFolder, LoadedDag, Request
+
+_MOST_WORKERS = 8
+_SECONDS_FOR_LIBRARIES = 300
+
+
+def parse_folder(request: Request, scratch: Path) -> list[DagFile]:
+    """Return the result for each file that `.airflowignore` lets through."""
+    files = _not_ignored(request.folder, scratch / "outline")
+    if request.preload:
+        signal.alarm(_SECONDS_FOR_LIBRARIES)  # It ends this process, and the command tries without.
+        libraries.preload(files, import_folders(request.folder))
+        _warm_up()
+        signal.alarm(0)
+    gc.freeze()  # A sweep in a copy would write to every page, and so copy it.
+    gc.enable()
+    workers = min(os.cpu_count() or 1, _MOST_WORKERS, len(files))
+    if workers < 2:
+        return [_result(request, file) for file in files]
+    with ProcessPoolExecutor(workers, get_context("fork")) as pool:
+        return list(pool.map(partial(_result, request), files))
+
+
+def _not_ignored(folder: DagsFolder, outline: Path) -> list[Path]:
+    """Ask Airflow, about an empty copy of the folder: the real one may hold a whole virtualenv."""
+    names = {file: file.relative_to(folder.root) for file in folder.files}
+    places = {parent / IGNORE_FILE for name in names.values() for parent in name.parents}
+    rules = [place for place in places if (folder.root / place).is_file()]
+    if not (rules and folder.obeys_ignore_files):
+        return folder.files
+    for name in names.values():
+        (outline / name).parent.mkdir(parents=True, exist_ok=True)
+        (outline / name).touch()
+    for place in rules:
+        shutil.copyfile(folder.root / place, outline / place)
+    syntax = conf.get("core", "dag_ignore_file_syntax", fallback="glob")
+    walk = import_module("airflow.utils.file").find_path_from_directory
+    kept = set(walk(outline, IGNORE_FILE, syntax))
+    return [file for file, name in names.items() if str(outline / name) in kept]
+
+
+def _warm_up() -> None:
+    """Have Airflow find its providers and plugins now, which it does at the first Dag it stores."""
+    sys.dont_write_bytecode = True  # Plugins are the user's files.
+    with suppress(Exception):  # Each file will meet the same error.
+        dag = sdk.DAG("warm_up", auto_register=False)
+        sdk.BaseOperator(task_id="task", dag=dag)
+        serialized_form(dag)
+
+
+def _result(request: Request, path: Path) -> DagFile:
+    seconds = settings.get_dagbag_import_timeout(str(path))
+    answer = in_a_copy(partial(_loaded, request, path), seconds)
+    if isinstance(answer, Died):
+        problem = Problem(f"importing {path.name} {answer.how}", Span(str(path), 1))
+        return DagFile(path, [], [problem], is_loaded=False)
+    file, imported = answer
+    if request.preload:
+        libraries.learn(imported)
+    return file
+
+
+def _loaded(request: Request, path: Path) -> tuple[DagFile, list[str]]:
+    """Return the file's result, and the modules that were imported for it."""
+    known = len(sys.modules)
+    parsed = ParsedFile(path, request.folder.root)
+    signal.alarm(0)
+    site = parsed.made_at.site
+    dags = [
+        LoadedDag(
+            dag.dag_id,
+            site(dag).locate(),
+            {task.task_id: site(task).locate() for task in dag.tasks},
+            serialized if request.serialize else None,
+        )
+        for dag, serialized in parsed.dags
+    ]
+    problems = [_located(problem) for problem in (*parsed.failures, *parsed.warnings)]
+    file = DagFile(path, dags, problems, not parsed.failures, parsed.is_guessed)
+    return file, list(sys.modules)[known:]
+
+
+def _located(problem: Problem) -> Problem:
+    """Return the problem without code objects, which cannot leave this process."""
+    notes = tuple(Note(note.text, note.site and note.site.locate()) for note in problem.notes)
+    return problem._replace(site=problem.span, notes=notes)

@@ -1,0 +1,49 @@
+"""Notes which line of the user's made each Dag and each task."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from airflow import sdk
+
+from dagwire._rebuilding.callers import is_users, stack
+from dagwire._sites import CallSite, Span, is_our_frame
+
+
+class MadeAt:
+    """Watches Airflow's `DAG` class for the rest of this process."""
+
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._sites: dict[int, tuple[object, list[CallSite]]] = {}
+        finish_dag, add_task = sdk.DAG.__attrs_post_init__, sdk.DAG.add_task
+
+        def noting_dag(dag: Any) -> None:
+            finish_dag(dag)
+            self._note(dag)
+
+        def noting_task(dag: Any, task: Any) -> None:
+            self._note(task)
+            add_task(dag, task)
+
+        sdk.DAG.__attrs_post_init__ = noting_dag  # type: ignore[method-assign, assignment]
+        sdk.DAG.add_task = noting_task  # type: ignore[method-assign, assignment]
+
+    def calls(self, made: object) -> list[CallSite]:
+        """Return the user's lines that led to a Dag or a task, innermost first."""
+        return self._sites.get(id(made), (None, []))[1]
+
+    def site(self, made: object) -> CallSite | Span:
+        """Return the innermost of them, or the file as a whole."""
+        return next(iter(self.calls(made)), Span(self._file, 1))
+
+    def _note(self, made: object) -> None:
+        sites = [
+            CallSite(frame.f_code, frame.f_lasti)
+            for frame in stack(sys._getframe())
+            if (frame.f_code.co_filename == self._file or is_users(frame.f_code.co_filename))
+            and not is_our_frame(frame)
+            and not (frame.f_code.co_name == "__init__" and frame.f_locals.get("self") is made)
+        ]
+        self._sites.setdefault(id(made), (made, sites))  # Kept alive, so that its id stays its own.
