@@ -210,6 +210,16 @@ def test_nested_gathers_are_checked_once_each():
     assert run(dag)["last"].state == "success"
 
 
+@pytest.mark.timeout(60)
+def test_a_gather_that_doubles_at_every_level_is_refused():
+    dag = DagDef("d")
+    value = add(dag, "first").result
+    for _ in range(40):
+        value = gather([value, value]).get(lambda items: items[0])
+    add(dag, "last", inputs=[value])
+    refused(dag, "references")
+
+
 def test_a_dag_that_is_renamed_is_planned_again():
     dag = DagDef("d")
     add(dag, "work")

@@ -36,6 +36,8 @@ from dagwire._values.form import MAX_DEPTH
 from dagwire._values.parts import NoSuchPartError, part_type
 from dagwire._values.types import admits_none, class_of, is_anything, members, type_name
 
+_MAX_REFERENCES = 500_000
+
 NOTHING = Constant(None)
 """In place of an input whose mistake has been reported."""
 
@@ -67,8 +69,8 @@ def union_of(kinds: list[Any]) -> Any:
     return kind
 
 
-class Argument:
-    """One place that takes a value: a parameter, or a `when`."""
+class InputPlanner:
+    """Checks what is wired to one parameter or `when`, and turns it into an `Input`."""
 
     def __init__(self, draft: Draft, owner: str, needer: str, name: str, site: Site) -> None:
         self._draft, self._owner, self._needer, self._site = draft, owner, needer, site
@@ -77,7 +79,9 @@ class Argument:
         """By the identity of the reference, so that nested gathers are looked at once."""
 
     def lower(self, value: object, wanted: Any, place: str = "", depth: int = 0) -> Input:
-        """`place` says where inside the argument this is, for messages."""
+        """Return `value` as an input of type `wanted`. `place` says where it is, for messages."""
+        if depth == 0 and self._too_large(value):
+            return NOTHING
         if isinstance(value, refs.GatherRef):
             return self._gathered(value, wanted, place, depth)
         if isinstance(value, refs.Each):
@@ -158,6 +162,8 @@ class Argument:
     def typed(self, ref: refs.Ref[object] | TaskDef, depth: int = 0) -> Typed:
         """Return a reference's input with the type that it has, whatever is wanted of it."""
         if depth == 0:
+            if self._too_large(ref):
+                return SPOILED
             self._typed.clear()
         if id(ref) not in self._typed:
             self._typed[id(ref)] = self._typed_anew(ref, depth)
@@ -299,6 +305,19 @@ class Argument:
             message = "a reference exists only at run time, so it cannot be put into text here"
             return self._refuse(message, "pass the reference itself, and make the text in the task")
         return Constant(plain)
+
+    def _too_large(self, value: object) -> bool:
+        """Refuse gathers that repeat each other so often that their value could not be built."""
+        pending = [value]
+        for count, ref in enumerate(pending):
+            if count > _MAX_REFERENCES:
+                self._refuse(f"this value is made of over {_MAX_REFERENCES:,} references")
+                return True
+            if isinstance(ref, refs.PartRef | refs.EqualsRef):
+                pending.append(ref._source)
+            elif isinstance(ref, refs.GatherRef) and len(pending) <= _MAX_REFERENCES + 1:
+                pending += (item for item in ref._items if isinstance(item, refs.Ref))
+        return False
 
     def _too_deep(self, depth: int) -> bool:
         if depth > MAX_DEPTH:

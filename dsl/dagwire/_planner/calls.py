@@ -9,7 +9,7 @@ from dagwire._model.inputs import upstream_ids
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import TaskPlan
 from dagwire._model.refs import Each
-from dagwire._planner.arguments import Argument, called
+from dagwire._planner.arguments import InputPlanner, called
 from dagwire._planner.draft import Draft
 from dagwire._planner.operator_inputs import lower_operator_input
 from dagwire._problems import Note, Problem, did_you_mean, report
@@ -17,6 +17,7 @@ from dagwire._sites import Site
 
 
 def plan_inputs(draft: Draft, task: TaskDef) -> None:
+    """Give the task's plan an input for each wired parameter, and the edges that those need."""
     plan, signature, name = draft.plans[task], task.body.signature, called(task)
     given = _by_parameter(task)
     for position, parameter in enumerate(signature.data.values()):
@@ -32,7 +33,7 @@ def plan_inputs(draft: Draft, task: TaskDef) -> None:
                 )
             continue
         site = task._inputs_site.argument(parameter.name, position)
-        argument = Argument(draft, plan.id, name, parameter.name, site)
+        argument = InputPlanner(draft, plan.id, name, parameter.name, site)
         value, wanted = given[parameter.name], parameter.type
         if signature.task_input and isinstance(value, dict):
             wanted = dict[str, Any]  # Its keys are matched to the fields when the task runs.

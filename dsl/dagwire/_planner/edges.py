@@ -11,7 +11,7 @@ from dagwire._model.defs import After, GroupDef, TaskDef
 from dagwire._model.inputs import Constant, Input, Result, Variable, leaves, upstream_ids
 from dagwire._model.plan import Branch, Link, TaskPlan
 from dagwire._planner.added_tasks import DECIDE
-from dagwire._planner.arguments import NOTHING, Argument
+from dagwire._planner.arguments import NOTHING, InputPlanner
 from dagwire._planner.draft import Draft
 from dagwire._planner.waits import Node, Waits, groups_around
 from dagwire._problems import Problem, report
@@ -147,7 +147,7 @@ class Edges:
             message = f"when() needs a Ref[bool], but got {type(ref).__name__}"
             report(Problem(message, site, fix="for something known while wiring, use a plain `if`"))
             return
-        condition = Argument(draft, node.id, "when()", "", site).lower(ref, bool)
+        condition = InputPlanner(draft, node.id, "when()", "", site).lower(ref, bool)
         if condition is NOTHING:
             return
         read = [leaf for leaf in leaves(condition) if not isinstance(leaf, Constant)]

@@ -20,7 +20,7 @@ from dagwire._model.inputs import (
     upstream_ids,
 )
 from dagwire._model.plan import Link, TaskPlan
-from dagwire._planner.arguments import NOTHING, SPOILED, Argument, Typed, is_list, union_of
+from dagwire._planner.arguments import NOTHING, SPOILED, InputPlanner, Typed, is_list, union_of
 from dagwire._problems import Note, Problem, collecting, report
 from dagwire._values.assignable import assignable, element_types
 from dagwire._values.types import is_anything, members
@@ -91,7 +91,7 @@ class Expansions:
 
     def _item(self, group: GroupDef, written: ForEachDef) -> Typed:
         site = written.site.argument("items", 1)
-        argument = Argument(self._draft, group.id, "for_each()", "items", site)
+        argument = InputPlanner(self._draft, group.id, "for_each()", "items", site)
         items, element = written.items, Any
         if isinstance(items, refs.Ref | TaskDef):
             kinds = [kind for kind in members(argument.typed(items).type) if is_list(kind)]
@@ -106,8 +106,8 @@ class Expansions:
     def _state(self, group: GroupDef, written: RepeatDef, gate: TaskDef) -> Typed:
         previous = Result(gate.id, select="previous_pass", key=NEXT_PASS_KEY)
         site = written.site.argument("start", 1)
-        outside = Argument(self._draft, group.id, "repeat()", "start", site)
-        inside = Argument(self._draft, gate.id, "repeat()", "", site)
+        outside = InputPlanner(self._draft, group.id, "repeat()", "start", site)
+        inside = InputPlanner(self._draft, gate.id, "repeat()", "", site)
         kind = result = Any
         if isinstance(written.start, refs.Ref | TaskDef):
             kind = outside.typed(written.start).type
@@ -132,7 +132,7 @@ class Expansions:
         if group not in self._returned:
             self._returned[group] = SPOILED
             site = written.site.argument("body", 2)
-            argument = Argument(self._draft, written.last_task.id, "for_each()", "", site)
+            argument = InputPlanner(self._draft, written.last_task.id, "for_each()", "", site)
             assert isinstance(written.returned, refs.Ref | TaskDef)
             self._returned[group] = argument.typed(written.returned)
         return self._returned[group]
@@ -153,8 +153,8 @@ class Expansions:
             self._draft.link(upstream_ids(task.inputs["value"]), task.id)
 
     def _plan_gate(self, group: GroupDef, written: RepeatDef, gate: TaskPlan) -> None:
-        def argument(needer: str, site: Site) -> Argument:
-            return Argument(self._draft, gate.id, needer, "", site)
+        def argument(needer: str, site: Site) -> InputPlanner:
+            return InputPlanner(self._draft, gate.id, needer, "", site)
 
         result = argument("the next pass of repeat()", written.site.argument("body", 2))
         gate.inputs["value"] = result.lower(written.returned, self._given_to(group).type)

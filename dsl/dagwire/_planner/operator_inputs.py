@@ -8,13 +8,13 @@ from dagwire._model.defs import TaskDef
 from dagwire._model.inputs import Input, Item, Part
 from dagwire._model.operator import OperatorBody
 from dagwire._model.refs import Each, PartRef, Ref
-from dagwire._planner.arguments import NOTHING, Argument, Typed, is_list
+from dagwire._planner.arguments import NOTHING, InputPlanner, Typed, is_list
 from dagwire._problems import Problem, report
 from dagwire._values.assignable import element_types
 from dagwire._values.types import is_anything
 
 
-def lower_operator_input(argument: Argument, task: TaskDef, name: str, value: object) -> Input:
+def lower_operator_input(argument: InputPlanner, task: TaskDef, name: str, value: object) -> Input:
     """Return the input for one parameter of an operator's factory."""
     assert isinstance(task.body, OperatorBody)
     if isinstance(value, Each):
@@ -30,7 +30,7 @@ def lower_operator_input(argument: Argument, task: TaskDef, name: str, value: ob
     return argument.lower(value, Any)
 
 
-def _type_item_parts(argument: Argument, task: TaskDef, name: str, each: Each[object]) -> None:
+def _type_item_parts(argument: InputPlanner, task: TaskDef, name: str, each: Each[object]) -> None:
     """Check each `row.field` that the factory reads against the type of the list's items."""
     body = task.body
     assert isinstance(body, OperatorBody)

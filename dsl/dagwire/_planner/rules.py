@@ -25,6 +25,7 @@ _NEED_ONE_SUCCESS = ("one_success", "none_failed_min_one_success", "all_done_min
 
 
 def id_problems(kind: str, id: object, site: Site | None) -> Iterator[Problem]:
+    """Report an id that Airflow refuses. `kind` is "Dag", "task" or "group"."""
     pattern, limit = (_GROUP_NAME, _MAX_GROUP_NAME) if kind == "group" else (_ID, _MAX_ID)
     if not isinstance(id, str):
         yield Problem(f"a {kind} id must be text, not {type(id).__name__}", site)
@@ -37,6 +38,7 @@ def id_problems(kind: str, id: object, site: Site | None) -> Iterator[Problem]:
 
 
 def group_problems(draft: Draft) -> Iterator[Problem]:
+    """Report each group whose id is not valid, or is already in use."""
     seen: dict[str, Site | None] = {}
     for group in draft.dag._groups:
         yield from id_problems("group", group.name, group.site)
@@ -52,6 +54,7 @@ def group_problems(draft: Draft) -> Iterator[Problem]:
 def dag_problems(
     dag: DagDef, options: Mapping[str, Any], params: ParamsPlan | None
 ) -> Iterator[Problem]:
+    """Report Dag options that are valid alone, but not together."""
     sites = dag._options.sites
     yield from id_problems("Dag", dag.id, dag.site.argument("id", 0))
     yield from _date_problems(options, sites)
@@ -75,6 +78,7 @@ def dag_problems(
 
 
 def zone_name(moment: datetime) -> str | None:
+    """Return the IANA name of the date's time zone, if it has one."""
     # `key` is zoneinfo's and pendulum's, and `zone` is pytz's.
     return getattr(moment.tzinfo, "key", None) or getattr(moment.tzinfo, "zone", None)
 
@@ -94,12 +98,14 @@ _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
 def task_id_problems(task: TaskDef) -> Iterator[Problem]:
+    """Report a task id that Airflow refuses."""
     # A group's prefix would hide a name that is empty or is not text.
     named = task.name and isinstance(task.name, str)
     return id_problems("task", task.id if named else task.name, task.site)
 
 
 def task_problems(draft: Draft, task: TaskPlan) -> Iterator[Problem]:
+    """Report where the task's role or trigger rule does not fit its upstreams and inputs."""
     if task.added:
         yield from id_problems("task", task.id, task.site)
     yield from _date_problems(task.options, task.option_sites)
@@ -134,7 +140,7 @@ def task_problems(draft: Draft, task: TaskPlan) -> Iterator[Problem]:
 
 
 def _certain(task: TaskPlan, upstream: list[TaskPlan]) -> list[str]:
-    """The upstreams that must have succeeded, under a rule other than all_success."""
+    """Return the upstreams that must have succeeded, under a rule other than all_success."""
     if task.trigger_rule == "all_done_setup_success":
         upstream = [other for other in upstream if other.role == "setup"]
     elif task.trigger_rule not in _NEED_ONE_SUCCESS:
