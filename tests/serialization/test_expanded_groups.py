@@ -1,9 +1,10 @@
 """`for_each` and `repeat` load as Airflow's mapped task group and loop. A fused group is a task."""
 
 import pytest
+from airflow.providers.standard.operators.python import ShortCircuitOperator
 from airflow.sdk import DAG, task_group
 
-from dagwire import each, for_each, repeat
+from dagwire import DagError, each, for_each, repeat
 from dagwire._registry import plan_of
 from dagwire.airflow import to_dag
 from tests.serialization.compare import Step, assert_same, describe_group, load, load_stock, ours
@@ -123,3 +124,14 @@ def test_operators_join_expanded_groups_and_map_over_a_fused_step():
     assert tasks["each.op"].get_needs_expansion()
     assert [task.task_id for task in tasks["own"].iter_mapped_dependencies()] == ["fused"]
     assert plan_of(dag).on_airflow.tasks["fused"].feeds_mapping
+
+
+def test_an_operator_that_would_skip_only_some_steps_is_refused():
+    def wire(f):
+        check = f.operator(lambda: ShortCircuitOperator(task_id="check", python_callable=bool))
+        g = f.group("fused", fused=True)
+        g.after(f.after(check).flag()).add()
+        g.number()
+
+    with pytest.raises(DagError, match="'check' can only hold back the whole Airflow task"):
+        plan_of(ours(wire))

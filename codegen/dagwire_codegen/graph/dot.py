@@ -19,6 +19,7 @@ _EDGES = {"data": "", "branch": ', color="#d97706", fontcolor="#b45309"', "order
 
 
 def draw(pictures: Sequence[Picture]) -> str:
+    """Return the pictures in Graphviz's DOT language."""
     lines = [
         f"// {MARK}",
         f"graph [{_FONT}, rankdir=LR, labelloc=t, nodesep=0.2, ranksep=0.45, pad=0.2];",
@@ -35,6 +36,7 @@ def draw(pictures: Sequence[Picture]) -> str:
 
 
 def draw_svg(pictures: Sequence[Picture]) -> str:
+    """Return the pictures as SVG, laid out by Graphviz."""
     if (size := sum(map(_layout_size, pictures))) > MAX_SVG_SIZE:
         message = (
             f"this is too large for an SVG: its tasks and the lengths of its edges add up to"

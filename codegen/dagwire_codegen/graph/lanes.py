@@ -39,6 +39,7 @@ _NODE = "*"
 
 
 def draw(pictures: Sequence[Picture]) -> str:
+    """Return the picture as text for a terminal."""
     return "\n\n".join("\n".join(_lines(picture)) for picture in pictures)
 
 

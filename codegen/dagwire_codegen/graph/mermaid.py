@@ -12,6 +12,7 @@ _ARROWS = {"data": "-->", "branch": "==>", "order": "-.->"}
 
 
 def draw(pictures: Sequence[Picture]) -> str:
+    """Return the pictures as a Mermaid flowchart."""
     lines = [f"%% {MARK}"]
     for number, picture in enumerate(pictures):
         body = list(_lines(picture, f"d{number}"))

@@ -43,12 +43,16 @@ _MAX_TEXT = 60
 
 
 class Edge(NamedTuple):
+    """An edge, as seen from the task where it arrives."""
+
     upstream: str
     kind: EdgeKind
     label: str
 
 
 class Node(NamedTuple):
+    """One task or step in a picture."""
+
     id: str
     name: str
     """The id without its groups' prefix."""
@@ -71,6 +75,7 @@ class Picture(NamedTuple):
 
     @property
     def title(self) -> str:
+        """The Dag's id, with its schedule if it has one."""
         return f"{self.dag_id} ({self.schedule})" if self.schedule else self.dag_id
 
     def outline(self) -> Iterator[Node | GroupPlan | None]:
@@ -96,6 +101,7 @@ def group_title(group: GroupPlan) -> str:
 
 
 def picture_of(plan: DagPlan) -> Picture:
+    """Describe a Dag's tasks as they were written, each fused step among them."""
     conditions: dict[tuple[str, str], list[str]] = defaultdict(list)
     for task in plan.tasks.values():
         for branch in task.branches:

@@ -67,6 +67,8 @@ def _is_shared(leaf: Input) -> bool:
 
 
 class Resolver:
+    """Gives one attempt the values of its inputs, and fetches each upstream's result once."""
+
     def __init__(self, task: TaskPlan, host: Host, client: Client) -> None:
         self._task, self._host, self._client = task, host, client
         self._results: dict[Result, Any] = {}
@@ -115,6 +117,7 @@ class Resolver:
                 return bool(codec.decode(left) == codec.decode(source.other))
 
     def check_params(self) -> None:
+        """Raise ValueMismatchError if the run's conf does not fit the Dag's params."""
         if params := self._task.params:
             self._once(params, lambda: checked_params(params, self._host.run.conf))
 
@@ -127,6 +130,7 @@ class Resolver:
         return memo[id(key)]
 
     def is_true(self, condition: Input) -> bool:
+        """Return a condition's value. It is false if its task gave no result."""
         plain = self.resolve(condition)
         try:
             return not isinstance(plain, Absent) and bool(codec_for(bool).decode(plain))

@@ -58,6 +58,7 @@ class FusedAttempt(Attempt):
         self._steps_have_state = False
 
     def run(self) -> Outcome:
+        """Run the steps that are left, and return how the Airflow task ends."""
         try:
             self.check_may_start()
             self.outside = Outside(self._task, self.fusion, self.client)
@@ -71,6 +72,7 @@ class FusedAttempt(Attempt):
             return self._ended_by(self._after_saving(error))
 
     def cancel(self, reason: Exception) -> None:
+        """Stop the running steps, and start no more. Safe from a signal handler."""
         self.stop_reason = reason
         for attempt in list(self._running):
             attempt.cancel(reason)
@@ -92,6 +94,7 @@ class FusedAttempt(Attempt):
         self.host.lifecycle.abandon(self._ended_by(self._after_saving(error)))
 
     def note_step_state(self) -> None:
+        """Note that a step uses the task's state store, which then must not be cleared whole."""
         self._steps_have_state = True
 
     def _load_journal(self) -> None:

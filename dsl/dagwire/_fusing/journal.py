@@ -89,6 +89,7 @@ class Journal:
         return True
 
     def add(self, entry: Entry) -> None:
+        """Take an entry in place of its instance's last one. The next save stores it."""
         self.entries[entry.key] = entry
         self._unsaved.append(entry)
 

@@ -116,6 +116,7 @@ class Outside:
         return _digest([wiring, params, states, values])
 
     def variables_digest(self) -> str:
+        """Return a digest of the Variables that are wired to the steps."""
         texts = [self._client.get_variable(key, None) for key in self._variables]
         return _digest([self._host.run.run_id, texts])
 

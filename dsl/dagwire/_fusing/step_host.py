@@ -35,6 +35,8 @@ class StepResults:
 
 
 class StepXComs(XComs):
+    """One step's view of the XComs: its own, the other steps', and those fetched from outside."""
+
     keeps_exact = True
 
     def __init__(self, run: RunInfo, results: StepResults, own: dict[str, Any]) -> None:
@@ -162,6 +164,8 @@ class SharedSecrets(Secrets):
 
 
 class StepLifecycle(Lifecycle):
+    """Keeps a step's own clock for `Reschedule`. `since` is when the step first ran."""
+
     def __init__(
         self,
         airflow: Lifecycle,

@@ -67,6 +67,7 @@ class StepLog:
         )
 
     def item_ended(self, step: str) -> None:
+        """Count an item, and now and then log how many are done."""
         with self._lock:
             self._done += 1
             if self._is_open and self._total > 1 and time.monotonic() >= self._next_progress:

@@ -36,6 +36,8 @@ _NEVER_AFTER_A_FAILURE = ("all_success", "none_failed", "none_failed_min_one_suc
 
 
 class Sweep(Scheduler):
+    """Schedules the steps once. An instance is taken from the journal, or run and added to it."""
+
     def __init__(self, task: FusedAttempt) -> None:
         super().__init__(task.fusion.dag)
         self._task, self._airflow, self._journal = task, task.host, task.journal

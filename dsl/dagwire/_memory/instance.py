@@ -27,6 +27,7 @@ _SHORTEST_WAIT = timedelta(milliseconds=100)
 
 
 def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, Outcome]:
+    """Run one instance to its final state. Return its result and its last attempt's outcome."""
     result = TaskResult(task, "running")
     result.tries = 1
     began, waited, waits = time.perf_counter(), timedelta(0), 0

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Observer:
+    """Is told of each attempt and each task of a run. Its methods do nothing by default."""
+
     def started(self, task: TaskPlan, map_index: int, try_number: int) -> None:
         """An attempt is about to run."""
 

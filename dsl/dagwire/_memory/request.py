@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class RunRequest(Struct, kw_only=True):
+    """What a test or a command gives a run in memory."""
+
     params: object = {}
     mocks: Mapping[str, object] = {}
     events: Mapping[str, object] = {}
@@ -38,6 +40,7 @@ class RunRequest(Struct, kw_only=True):
 def request_problems(
     plan: DagPlan, request: RunRequest, selected: Sequence[str]
 ) -> Iterator[Problem]:
+    """Yield each way in which the request does not fit the Dag's selected tasks."""
     named = [*request.mocks, *request.events, *request.answers, *filter(None, [request.only])]
     for id in named:
         if id not in plan.tasks:

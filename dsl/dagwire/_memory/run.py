@@ -47,6 +47,8 @@ def run_plan(
 
 
 class Run(Scheduler):
+    """One Dag run, whose tasks store their XComs and state in a `World`."""
+
     def __init__(
         self, plan: DagPlan, world: World, request: RunRequest, observer: Observer
     ) -> None:
@@ -79,6 +81,7 @@ class Run(Scheduler):
         self._deadline = time.monotonic() + timeout.total_seconds() if timeout else math.inf
 
     def execute(self) -> RunResult:
+        """Run the selected tasks, and return their results with the run's state."""
         self.result.state = "running"
         self.run_tasks(self._selected)
         timed_out = time.monotonic() > self._deadline
@@ -147,6 +150,7 @@ class Run(Scheduler):
     def queue_run(
         self, plan: DagPlan, run_id: str, conf: dict[str, Any], logical_date: datetime | None
     ) -> None:
+        """Accept a run that a task has triggered. It starts when that task's attempt ends."""
         if self._depth >= _MAX_TRIGGER_DEPTH:
             raise RecursionError(f"Dags have triggered each other {self._depth} levels deep")
         # Airflow does not refuse conf that is not a param, and no task reads it.

@@ -66,6 +66,7 @@ def _uri_fields(uri: str) -> dict[str, object]:
 
 
 def params_from_text(plan: DagPlan, texts: Mapping[str, str]) -> dict[str, object]:
+    """Parse each param's text as its declared type. Raises DagError."""
     types = field_types(plan.params.type) if plan.params else {}
     values: dict[str, object] = {}
     problems = []

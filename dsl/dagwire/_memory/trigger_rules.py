@@ -55,6 +55,8 @@ RULES: dict[str, Callable[[States], str | None]] = {
 
 
 class Gates:
+    """Applies trigger rules, and the rule that work needs the setups above it."""
+
     def __init__(self, plan: DagPlan) -> None:
         self._plan = plan
         self._place = {id: index for index, id in enumerate(plan.tasks)}
@@ -123,6 +125,7 @@ def _total(ids: Iterable[str], states: StatesOf) -> States:
 def reachable(
     start: Iterable[str], edges: Mapping[str, Sequence[str]], admit: Callable[[str], bool] = bool
 ) -> set[str]:
+    """Return `start` and every id that `edges` lead to, through the ids that `admit` takes."""
     found = set(start)
     pending = list(found)
     while pending:

@@ -49,6 +49,7 @@ class World:
         self.add(variables or {}, connections or {})
 
     def add(self, variables: Mapping[str, object], connections: Mapping[str, object]) -> None:
+        """Add or replace Variables and Connections."""
         self.variables.update({key: variable_text(key, value) for key, value in variables.items()})
         self.connections.update({id: connection_from(id, v) for id, v in connections.items()})
 
@@ -70,4 +71,5 @@ class World:
             self.xcoms.pop((key, map_index), None)
 
     def masked(self, text: str) -> str:
+        """Return `text` with every secret that a task has read hidden."""
         return masked(text, self.secrets)

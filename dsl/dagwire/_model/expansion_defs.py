@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False, kw_only=True)
 class ExpansionDef:
+    """What both have. The last fields are filled in when the body has returned."""
+
     site: CallSite
     returned: object = None
     """What the body returned."""
@@ -23,6 +25,8 @@ class ExpansionDef:
 
 @dataclass(eq=False, kw_only=True)
 class ForEachDef(ExpansionDef):
+    """The arguments of `for_each`. `name` is what the body calls its item."""
+
     items: object
     name: str
     batch: int | None
@@ -31,6 +35,8 @@ class ForEachDef(ExpansionDef):
 
 @dataclass(eq=False, kw_only=True)
 class RepeatDef(ExpansionDef):
+    """The arguments of `repeat`."""
+
     start: object
     max_iterations: int
     until: object = None

@@ -20,6 +20,8 @@ is for every other task, and for a task of the reader's own pass.
 
 
 class Constant(Struct, frozen=True):
+    """A literal, encoded while wiring."""
+
     value: Any
 
 
@@ -40,6 +42,8 @@ class Result(Struct, frozen=True):
 
 
 class Step(Struct, frozen=True):
+    """One field or index on the way to a part of a value."""
+
     key: Any
     is_attribute: bool
 
@@ -65,6 +69,8 @@ class Collection(Struct, frozen=True):
 
 
 class Variable(Struct, frozen=True):
+    """An Airflow Variable, read as `type` when the task runs."""
+
     key: str
     type: Any
     default: Any = UNSET

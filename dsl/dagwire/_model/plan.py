@@ -37,6 +37,8 @@ CALLBACK_OPTIONS: dict[OutcomeState, str] = {
 
 
 class ParamsPlan(Struct, frozen=True):
+    """A Dag's params."""
+
     type: Any
     """A dataclass."""
     defaults: dict[str, Any]
@@ -51,6 +53,8 @@ class Branch(Struct, frozen=True):
 
 
 class TaskPlan(Struct, kw_only=True):
+    """One task, with everything that a target needs to place it and run it."""
+
     dag_id: str
     id: str
     """With its groups' prefix."""
@@ -118,6 +122,7 @@ class TaskPlan(Struct, kw_only=True):
 
     @property
     def is_mapped(self) -> bool:
+        """Whether one of its own arguments is an `each(...)`."""
         return any(isinstance(source, Item) for source in self.inputs.values())
 
     @property
@@ -127,14 +132,18 @@ class TaskPlan(Struct, kw_only=True):
 
     @property
     def trigger_rule(self) -> str:
+        """The rule in force: its role's, the one written, or Airflow's default."""
         return ROLE_TRIGGER_RULES.get(self.role) or self.options.get("trigger_rule", "all_success")
 
     @property
     def timeout(self) -> timedelta | None:
+        """Its `execution_timeout`, if it has one."""
         return self.options.get("execution_timeout")
 
 
 class GroupPlan(Struct, frozen=True):
+    """One task group. `for_each` and `loop` are set only on the group that they expand."""
+
     id: str
     """With its parents' prefix."""
     name: str
@@ -162,6 +171,8 @@ class Link(Struct, frozen=True):
 
 
 class DagPlan(Struct, kw_only=True):
+    """One Dag, with its tasks as they were written."""
+
     id: str
     options: dict[str, Any]
     """Only what was written. `params` is below; the defaults for tasks are in each task."""

@@ -55,6 +55,7 @@ class Lists:
         """By task: each batch size at which something is mapped over its result."""
 
     def make_countable(self) -> None:
+        """Give each mapped task and group a list whose length Airflow is told."""
         tasks, members = list(self._tasks.values()), dict[str, list[TaskPlan]]()
         for task in tasks:
             task.feeds_mapping = False

@@ -51,6 +51,7 @@ class FusedTask:
 
     @property
     def label(self) -> str:
+        """The words for it in a message."""
         return f"the fused group {self.id!r}" if self.group else f"the batched task {self.id!r}"
 
     def repeats(self, step: TaskPlan) -> bool:

@@ -127,8 +127,8 @@ def _upstream_problems(plan: DagPlan, fused: FusedTask) -> Iterator[Problem]:
     if not (optional := fused.optional_upstream):
         return
     setup = next((id for id in fused.upstream if plan.tasks[id].role == "setup"), None)
-    if setup := setup or _setup_above(plan, optional):
-        reason = f"Airflow holds back all of a task that needs the setup {setup!r}"
+    if holder := setup or _holding_back(plan, optional):
+        reason = f"{holder!r} can only hold back the whole Airflow task"
     elif plan.options.get("fail_fast"):
         reason = "with fail_fast=True a task runs only if all of its upstreams succeed"
     else:
@@ -138,11 +138,14 @@ def _upstream_problems(plan: DagPlan, fused: FusedTask) -> Iterator[Problem]:
     yield Problem(message, fused.site, fix=fix)
 
 
-def _setup_above(plan: DagPlan, ids: list[str]) -> str | None:
+def _holding_back(plan: DagPlan, ids: list[str]) -> str | None:
+    """Return a setup or a skipping operator, at or above `ids`, that overrules trigger rules."""
     pending, seen = list(ids), set(ids)
     while pending:
         task = plan.tasks[pending.pop()]
-        if task.role == "setup":
+        skips = task.body.skips if isinstance(task.body, OperatorBody) else None
+        reaches = task.id in ids or skips not in ("other_branches", "next_tasks")
+        if task.role == "setup" or (skips and reaches):
             return task.id
         if not task.is_teardown:
             pending += [id for id in task.upstream if id not in seen]

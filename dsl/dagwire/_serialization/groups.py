@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def root_group(plan: DagPlan) -> Json:
+    """Return the group that holds every other group and task."""
     linked = _linked_ids(plan)
     groups: dict[str | None, Json] = {None: _group(None, {})}
     for group in plan.groups.values():
@@ -44,6 +45,8 @@ def loop_settings(plan: DagPlan, loop: Loop) -> Json:
 
 
 def edge_labels(plan: DagPlan) -> Json:
+    """Return the Dag's `edge_info`: each label, by the ids at the two ends of its edge."""
+
     def end(node: str, side: str) -> str:
         return f"{node}.{side}_join_id" if node in plan.groups else node
 

@@ -25,6 +25,7 @@ TASK_TYPE = "DagwireTask"
 
 
 def serialize_task(task: TaskPlan, dag: DagPlan, queue: str | None, terse: bool) -> Json:
+    """Return one entry of a serialized Dag's `tasks`. See `serialize_dag` for the arguments."""
     node: Json = {
         "task_id": task.id,
         "task_type": getattr(task.body, "operator_name", TASK_TYPE),
