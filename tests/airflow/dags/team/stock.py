@@ -137,7 +137,8 @@ class Stock:
             f.group("words"),
             f.operator(lambda: numbers(), returns=list[int]),
             lambda g, n: g.operator(
-                lambda x: bash("last", f"echo {x}"), g.operator(two_steps, n, returns=str)
+                lambda x: bash("last", f"echo {x} again"),
+                g.operator(lambda x: bash("item", f"echo {x}"), n, returns=str),
             ),
         )
 
