@@ -53,8 +53,9 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 def query(
     airflow: LocalAirflow, sql: str, *arguments: object, query: Any = LocalAirflow.query
 ) -> Any:
-    """Here the table of XComs has another name."""
-    return query(airflow, sql.replace("xcom_v2", "xcom"), *arguments)
+    """Here the tables of XComs and of rendered fields have other names."""
+    sql = sql.replace("xcom_v2", "xcom").replace("rtif_v2", "rendered_task_instance_fields")
+    return query(airflow, sql, *arguments)
 
 
 def trigger(
