@@ -61,8 +61,10 @@ def test_mapped_task_option(option):
     # `Step(...)` makes this follow by itself, and `Step.partial(...)` forgets to.
     implied = {"depends_on_past": True} if option.get("wait_for_downstream") else {}
     with DAG("oracle") as stock:
-        Step.partial(task_id="add", **option, **implied, **EMAIL).expand(a=[1, 2])
-    assert_same(ours(lambda f: f.override(**option).expand.add(each([1, 2]))), stock)
+        mapped = Step.partial(task_id="add", **option, **implied, **EMAIL).expand(a=[1, 2])
+        Step(task_id="number") >> mapped
+    dag = ours(lambda f: f.after(f.number()).override(**option).expand.add(each([1, 2])))
+    assert_same(dag, stock)
 
 
 def test_the_comparison_sees_every_option():
@@ -70,7 +72,8 @@ def test_the_comparison_sees_every_option():
         return describe_dag(load(ours(**with_what_it_needs(option))))
 
     def loaded_task(option):
-        return describe_task(load(ours(lambda f: f.override(**option).number())).tasks[0])
+        dag = ours(lambda f: f.after(f.number()).override(**option).add())
+        return describe_task(load(dag).task_dict["add"])
 
     for fields, loaded in ((DAG_FIELDS, loaded_dag), (TASK_FIELDS, loaded_task)):
         options = [case.values[0] for case in cases(fields)]

@@ -5,6 +5,7 @@ from random import Random
 from typing import Any
 
 from dagwire import Builder, Bundle, Context, DagDef, DagError, Ref, Skip, each, gather, wiring
+from dagwire._problems import collecting
 
 from . import named
 from .random_graphs_ref import RandomGraphRef
@@ -200,11 +201,12 @@ class Grower:
 def random_graph(seed: int) -> DagDef:
     """Draw graphs until dagwire accepts one: chance also makes the shapes that it refuses."""
     for draw in range(20):
-        try:
-            return RandomGraphRef.build(seed + draw * 10**6, id=named(f"random_{seed}"))
-        except DagError as error:
-            if not any(reason in str(error) for reason in REFUSED_SHAPES):
-                raise
+        with collecting() as problems:
+            dag = RandomGraphRef.build(seed + draw * 10**6, id=named(f"random_{seed}"))
+        if not problems:
+            return dag
+        if not all(any(text in p.message for text in REFUSED_SHAPES) for p in problems):
+            raise DagError(problems)
     raise AssertionError(f"seed {seed} gives only graphs that are refused")
 
 
