@@ -44,7 +44,7 @@ class Nodes:
         settings: dict[str, Any] = {"doc_md": self._documentation(task)}
         settings |= task_settings(task, self._dag.default_args)
         place: dict[str, Any] = {"dag": self._dag, "task_group": group}
-        place["task_id"] = task.id.removeprefix(group.child_id(""))
+        place["task_id"] = task.id.removeprefix(group.child_id(""))  # type: ignore[no-untyped-call]
         if not task.is_mapped:
             return (LoopGateOperator if task.gate else DagwireTask)(**place, **settings)
         lists = {name: counted(item.source, self._dag) for name, item in task.items.items()}
