@@ -124,7 +124,8 @@ def test_sigterm_stops_the_running_step_and_the_retry_resumes():
     assert calls == {0: 1, 1: 1, 2: 2, 3: 1}
 
 
-def test_a_long_journal_is_read_back_whole_and_then_erased(monkeypatch):
+@pytest.mark.parametrize("clear_empties_the_store", [False, True])
+def test_a_long_journal_is_read_back_whole_and_then_erased(monkeypatch, clear_empties_the_store):
     monkeypatch.setattr(journal, "_MOST_IN_CHUNK", 10_000)
     calls, broken = Counter(), {599}
 
@@ -141,11 +142,13 @@ def test_a_long_journal_is_read_back_whole_and_then_erased(monkeypatch):
         return task(g, length, task(g, text, value))
 
     dag, world = DagDef("d"), testing.World()
-    task(dag, total, for_each(dag.group("g", fused=True), task(dag, numbers, 600), body, batch=600))
+    task(dag, total, for_each(dag.group("g", fused=True), list(range(600)), body, batch=600))
     failed = run_lowered(dag, world, run_id="r")["g"]
     assert "step 'g.length', item 599 failed: ValueError: broken" in str(failed.error)
     assert sum(map(len, world.state.values())) > 5
     broken.clear()
+    if clear_empties_the_store:
+        world.state.clear()
     again = run_lowered(dag, world, run_id="r", earlier_tries=1)
     assert again["total"].value == sum(20 * len(f"é\n{value}") for value in range(600))
     assert set(calls.values()) == {1}
@@ -168,8 +171,11 @@ def test_a_setup_that_was_torn_down_runs_again_with_the_work_that_failed():
     task(group, step, id="close").teardown().depends_on(setup, work)
     assert run_lowered(dag, world, run_id="r").state == "failed"
     del calls[:], broken[:]
+    world.state.clear()
+    assert len(world.variables) == 1  # No task comes before this one, to leave the journal with.
     assert run_lowered(dag, world, run_id="r", earlier_tries=1).state == "success"
     assert calls == ["g.open", "g.work", "g.close"]
+    assert world.variables == {}
 
 
 def test_the_log_has_a_section_for_each_step_and_shows_progress(caplog, monkeypatch):

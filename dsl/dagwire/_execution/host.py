@@ -101,6 +101,10 @@ class XComs(ABC):
     def set(self, key: str, value: Any, mapped_length: int | None = None) -> None:
         """Store an XCom of the running task."""
 
+    def leave_with(self, task_id: str, key: str, value: Any) -> None:
+        """Store an XCom on another, unmapped task of this run, or with None delete it."""
+        raise NotImplementedError("only a task of Airflow's own can store another's XCom")
+
     def result(self, task_id: str) -> Any:
         """Return what an unmapped upstream returned in this run."""
         return self.get(RESULT_KEY, task_id, self.run.dag_id, self.run.run_id, -1)

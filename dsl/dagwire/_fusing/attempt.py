@@ -13,6 +13,7 @@ from dagwire._execution.attempt import Attempt
 from dagwire._execution.host import Host, Outcome
 from dagwire._execution.resuming import SHORTEST_RESCHEDULE
 from dagwire._execution.signals import Fail, Reschedule, Signal, Skip
+from dagwire._fusing.handover import Handover
 from dagwire._fusing.journal import Entry, InstanceKey, Journal
 from dagwire._fusing.outputs import failure_message, store_outputs, success
 from dagwire._fusing.outside import Outside
@@ -56,6 +57,7 @@ class FusedAttempt(Attempt):
         self.stop_reason: Exception | None = None
         self._running: set[Attempt] = set()
         self._steps_have_state = False
+        self._handover, self._was_handed_over = Handover(host, fusion.keeper), False
 
     def run(self) -> Outcome:
         """Run the steps that are left, and return how the Airflow task ends."""
@@ -101,7 +103,9 @@ class FusedAttempt(Attempt):
         store = self.client.task_state if self.host.state.is_available() else None
         digests = self.outside.inputs_digest(), self.outside.variables_digest()
         self.journal = Journal(store, *digests, self.host.run.try_number)
-        if not self.journal.load():
+        handed_over = self._handover.read()
+        self._was_handed_over = handed_over is not None
+        if not self.journal.load(handed_over):
             log.info("The task's inputs have changed since it last ran, so every step runs again.")
         entries, steps = self.journal.entries.values(), self.fusion.dag.tasks
         if finished := sum(entry.state in ("success", "skipped") for entry in entries):
@@ -154,6 +158,8 @@ class FusedAttempt(Attempt):
         if breakage(sweep.results, fusion.steps, fusion.last):
             raise Fail(failure_message(fusion, sweep))
         # The work is stored, so a clear from here on must run all of it again.
+        if self._was_handed_over:
+            self._handover.remove()
         self.journal.erase(whole_store=not self._steps_have_state)
         if all(sweep.results[id].state != "success" for id in fusion.exits or fusion.steps):
             raise Skip(f"{' and '.join(map(repr, fusion.exits)) or 'every step'} was skipped")
@@ -163,10 +169,14 @@ class FusedAttempt(Attempt):
         """Save the journal, and return how the task ends. It cannot wait without the journal."""
         if isinstance(error, Skip) or not hasattr(self, "journal"):
             return error
+        is_wait = isinstance(error, Signal) and not isinstance(error, Fail)
         try:
             self.journal.save()
+            is_last_try = isinstance(error, Fail) or not (is_wait or self.host.run.can_retry)
+            if is_last_try and any(e.state == "success" for e in self.journal.entries.values()):
+                self._handover.write(self.journal.as_text())
         except Exception as refusal:
             log.error("Cannot save the progress: %s", refusal)
-            if isinstance(error, Signal) and not isinstance(error, Fail):
+            if is_wait:
                 return refusal
         return error

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -38,6 +38,9 @@ class Entry(Struct, array_like=True, omit_defaults=True):
     """What only some entries have: tasks to skip, asset events, or what it is waiting for."""
 
 
+_DECODER = msgspec.json.Decoder(Entry)
+
+
 class _Head(Struct):
     inputs: str
     """A digest of the task's inputs. Work that was done on other inputs is of no use."""
@@ -68,15 +71,16 @@ class Journal:
         """False where Airflow has no state store."""
         return self._store is not None
 
-    def load(self) -> bool:
-        """Read what earlier processes have saved. Return False if that was for other inputs."""
+    def load(self, handed_over: str | None) -> bool:
+        """Read what earlier processes have saved. Return False if that was for other inputs.
+
+        `handed_over` is what `as_text` gave in an earlier try. It is used if the store is empty.
+        """
         head = self._store and self._store.get(_HEAD_KEY, _Head, default=None)
         if not (self._store and head):
-            return True
+            return handed_over is None or self._adopt(msgspec.json.decode(handed_over, type=_Head))
         self._is_stored, self._most_chunks, own = True, head.chunks, self._head
-        # Within one try, a Variable that has changed may have been set by one of the steps.
-        same_variables = head.task_try == own.task_try or head.variables == own.variables
-        if head.inputs != own.inputs or not same_variables:
+        if not self._has_same_inputs(head):
             self.erase()
             return False
         chunks = [self._store.get(_chunk_key(n), str, default=None) for n in range(head.chunks)]
@@ -84,9 +88,26 @@ class Journal:
             self.erase()
             return False
         text = "".join(filter(None, [*chunks, head.lines]))
-        self.entries = {e.key: e for e in msgspec.json.Decoder(Entry).decode_lines(text)}
+        self.entries = {e.key: e for e in _DECODER.decode_lines(text)}
         own.chunks, own.lines = head.chunks, head.lines
         return True
+
+    def _has_same_inputs(self, head: _Head) -> bool:
+        own = self._head
+        # Within one try, a Variable that has changed may have been set by one of the steps.
+        same_variables = head.task_try == own.task_try or head.variables == own.variables
+        return head.inputs == own.inputs and same_variables
+
+    def _adopt(self, head: _Head) -> bool:
+        if is_same := self._has_same_inputs(head):
+            for entry in _DECODER.decode_lines(head.lines):
+                self.add(entry)
+        return is_same
+
+    def as_text(self) -> str:
+        """Return the whole journal, for `load` in a later try."""
+        whole = msgspec.structs.replace(self._head, chunks=0, lines=_lines(self.entries.values()))
+        return msgspec.json.encode(whole).decode()
 
     def add(self, entry: Entry) -> None:
         """Take an entry in place of its instance's last one. The next save stores it."""
@@ -100,7 +121,7 @@ class Journal:
             if not (entries and self._store):
                 return
             head = msgspec.structs.replace(self._head)
-            head.lines += msgspec.json.Encoder().encode_lines(entries).decode()
+            head.lines += _lines(entries)
             if len(head.lines) > _MOST_IN_HEAD:
                 for start in range(0, len(head.lines), _MOST_IN_CHUNK):
                     chunk = head.lines[start : start + _MOST_IN_CHUNK]
@@ -141,6 +162,10 @@ class Journal:
                 for key in (_HEAD_KEY, *map(_chunk_key, range(self._most_chunks))):
                     self._store.delete(key)
         self._is_stored, self._most_chunks = False, 0
+
+
+def _lines(entries: Iterable[Entry]) -> str:
+    return msgspec.json.Encoder().encode_lines(list(entries)).decode()
 
 
 def _chunk_key(number: int) -> str:

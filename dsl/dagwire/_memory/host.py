@@ -63,6 +63,10 @@ class _XComs(XComs):
     def set(self, key: str, value: Any, mapped_length: int | None = None) -> None:
         self._world.xcoms.setdefault(_instance_key(self.run), {})[key] = through_jsonb(value)
 
+    def leave_with(self, task_id: str, key: str, value: Any) -> None:
+        instance = (self.run.dag_id, self.run.run_id, task_id), -1
+        self._world.xcoms.setdefault(instance, {})[key] = through_jsonb(value)
+
     def mapped_results(self, source: Result) -> list[Any]:
         task = self.run.dag_id, self.run.run_id, source.task_id
         return self._world.mapped_results.get((task, source.key), [])

@@ -62,3 +62,5 @@ class Fusion(Struct, kw_only=True):
     hides_skips: bool = False
     """Whether the task can succeed although an exit, or one item of an exit, was skipped."""
     can_skip: bool = False
+    keeper: str | None = None
+    """The nearest task before this one that has a single instance, to leave a journal with."""

@@ -21,6 +21,7 @@ from dagwire._model.inputs import (
     Result,
     origins,
 )
+from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import Branch, DagPlan, Link, TaskPlan
 from dagwire._model.rewriting import replace_parts
 from dagwire._planner import fusing_rules
@@ -84,6 +85,8 @@ class _Lowering:
             take_own_items(each, self._fusions[each.id], tasks[each.id])
         for task in list(outcome_tasks(plan, _in_order(plan, tasks), self._fused)):
             add_task(plan, tasks, task)
+        for id, fusion in self._fusions.items():
+            fusion.keeper = _single_task_before(tasks, id)
         groups = {
             id: replace(group, for_each=lists.for_eaches.get(id))
             for id, group in plan.groups.items()
@@ -236,6 +239,18 @@ class _Lowering:
                     target.guards += (
                         replace_parts(branch.condition, partial(self._as_stored, None)),
                     )
+
+
+def _single_task_before(tasks: dict[str, TaskPlan], id: str) -> str | None:
+    """Return the nearest task above `id` that has exactly one instance."""
+    pending, seen = [id], {id}
+    for task in map(tasks.__getitem__, pending):
+        by_factory = isinstance(task.body, OperatorBody) and task.body.mapped_by_factory
+        if task.id != id and not (task.is_mapped or task.for_each or task.loop or by_factory):
+            return task.id
+        pending += [other for other in task.upstream if other not in seen]
+        seen.update(task.upstream)
+    return None
 
 
 def _in_order(plan: DagPlan, tasks: dict[str, TaskPlan]) -> DagPlan:

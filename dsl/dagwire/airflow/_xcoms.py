@@ -14,13 +14,12 @@ from airflow.sdk.execution_time import comms, task_runner
 from airflow.sdk.execution_time.xcom import XCom
 
 from dagwire._execution.host import RESULT_KEY, RunInfo, XComs
+from dagwire._model.inputs import Result
 from dagwire._values.codec import Encoded, codec_for
 from dagwire.airflow._comms import send, turn
 
 if TYPE_CHECKING:
     from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
-
-    from dagwire._model.inputs import Result
 
 _RESERVED_KEYS = (b'"__classname__":', b'"__id__":', b'"__type":', b'"__dagwire_json__":')
 _AS_TEXT = "__dagwire_json__"
@@ -49,6 +48,10 @@ class AirflowXComs(XComs):
             value = {_AS_TEXT: text.decode()}
         with turn():
             task_runner._xcom_push(self._ti, key, value, mapped_length=mapped_length)
+
+    def leave_with(self, task_id: str, key: str, value: Any) -> None:
+        place: dict[str, Any] = self.result_locator(Result(task_id, key=key)) | {"map_index": -1}
+        send(comms.DeleteXCom(**place) if value is None else comms.SetXCom(**place, value=value))
 
     def mapped_results(self, source: Result) -> list[Any]:
         request = comms.GetXComSequenceSlice(

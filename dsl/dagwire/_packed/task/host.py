@@ -84,6 +84,11 @@ class SupervisorXComs(XComs):
             )
         )
 
+    def leave_with(self, task_id: str, key: str, value: Any) -> None:
+        place = self.result_locator(Result(task_id, key=key)) | {"map_index": -1}
+        deletion = messages.DeleteXCom(**place)
+        self._channel.send(deletion if value is None else messages.SetXCom(**place, value=value))
+
     def mapped_results(self, source: Result) -> list[Any]:
         request = messages.GetXComSequenceSlice(
             **self.result_locator(source), start=None, stop=None, step=None
