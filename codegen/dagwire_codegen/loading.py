@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import click
 
 from dagwire._importer import Importer
 from dagwire._model.plan import DagPlan
+from dagwire._planner.operator_checks import operator_errors
 from dagwire._problems import (
     DagError,
     Problem,
@@ -76,10 +78,17 @@ def top_folder(path: Path) -> Path:
     return source_at(file).root if file.is_file() else path
 
 
-def load_project(path: Path, refresh: bool, *, may_be_empty: bool = False) -> Project:
+def load_project(
+    path: Path,
+    refresh: bool,
+    *,
+    may_be_empty: bool = False,
+    check_plan: Callable[[DagPlan], list[Problem]] = operator_errors,
+) -> Project:
     """Import the Dags under `path` and check them. Raises DagError with every problem.
 
     With `refresh`, outdated twins are written. Without it, each is one of the problems.
+    `check_plan` gives the further errors of a Dag that the planner has accepted.
     """
     path = Path(os.path.abspath(path))
     # The Dags are built against twins as they should be, so that one run shows all the mistakes.
@@ -94,6 +103,8 @@ def load_project(path: Path, refresh: bool, *, may_be_empty: bool = False) -> Pr
     if outcome.snapshot:
         changes = find_changes(outcome, trials.in_forks, trials.in_interpreters)
         problems += change_problems(changes, sites)
+    with stdout_to_stderr():
+        problems += [each for plan in dags.registry.plans.values() for each in check_plan(plan)]
     project = Project(dags.registry, sources, [], dags.roots, dags.importer, outcome, trials)
 
     if not refresh:

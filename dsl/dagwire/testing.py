@@ -12,6 +12,8 @@ from dagwire._memory.run import run_plan
 from dagwire._memory.world import World
 from dagwire._model.assets import AssetEvent
 from dagwire._model.defs import DagDef
+from dagwire._planner.operator_checks import operator_errors
+from dagwire._problems import report
 from dagwire._rebuilding.in_process import refuse_changing
 from dagwire._registry import plan_of
 
@@ -63,4 +65,5 @@ def run(
     )
     plan = plan_of(dag)
     refuse_changing(dag, plan, will_run=True)
+    report(*operator_errors(plan))
     return run_plan(plan, world, request)

@@ -2,6 +2,7 @@
 
 import copy
 from datetime import timedelta
+from typing import Any
 
 import pytest
 from airflow.providers.standard.operators.bash import BashOperator
@@ -218,7 +219,7 @@ def test_expand_gives_airflows_own_mapped_operators():
         double.partial(factor=3).expand(value=items)
 
     def wire(f):
-        items = f.operator(lambda: numbers(), returns=list[dict[str, str]])
+        items = f.operator(lambda: numbers(), returns=Any)
         f.expand.operator(lambda c: bash("one", c, cwd="/"), each(items))
         f.expand.operator(lambda c, d: bash("two", c, cwd=d), each(["a", "b"]), each(items))
         f.override(retries=2).expand.operator(

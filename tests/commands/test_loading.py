@@ -209,7 +209,7 @@ def test_check_imports_to_dag_files_or_says_that_it_cannot(cli: Workspace, monke
     assert cli("check").out == "ok: 1 Dag, 1 task, 1 to_dag file\n"
     cli.write("entry.py", entry.format("Dmeo"))
     assert cli("check").errors[0].startswith("entry.py:2:1: error: importing entry.py raised")
-    monkeypatch.setattr("dagwire_codegen.checks.entry_files.find_spec", lambda name: None)
+    monkeypatch.setattr("dagwire_codegen.dag_files.loader.find_spec", lambda name: None)
     assert "entry.py was not checked, as Airflow is not installed" in cli("check").err
 
 

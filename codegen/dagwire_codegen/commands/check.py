@@ -23,27 +23,20 @@ def command(path: Path) -> None:
     """Find the mistakes in Dags, without running a task.
 
     Checks that the twins under PATH are fresh, builds and validates every Dag, and compares the
-    types at the two ends of every edge. It changes no file and needs no type checker.
+    types at the two ends of every edge. If Airflow is installed, it also loads Airflow's own Dag
+    files, with no database, and checks the templates and inputs of every operator.
+
+    It changes no file and needs no type checker. A warning does not fail it.
     """
     start_early()
-    from dagwire._problems import shown_path
-    from dagwire_codegen.checks.entry_files import check_entry_files
-    from dagwire_codegen.discovery.candidates import entry_sources
-    from dagwire_codegen.loading import load_project
-    from dagwire_codegen.terminal import counted, echo, paint
+    from dagwire_codegen.checks.everything import check_everything
+    from dagwire_codegen.terminal import echo, paint
+    from dagwire_codegen.terminal.diagnostics import print_problems
 
-    entries = entry_sources(Path(os.path.abspath(path)))
-    project = load_project(path, refresh=False, may_be_empty=bool(entries))
-    plans, handlers = project.registry.plans, project.registry.handlers
-    tasks = sum(len(plan.tasks) for plan in plans.values())
-    found = [counted(len(plans), "Dag"), counted(tasks, "task")] if plans else []
-    if handlers:
-        found.append(counted(len(handlers), "stub handler"))
-    entries = [entry for entry in entries if entry not in project.sources]
-    if entries and check_entry_files(entries, project.importer):
-        found.append(counted(len(entries), "to_dag file"))
-    else:
-        for entry in entries:
-            name = shown_path(str(entry.path))
-            echo(paint(f"note: {name} was not checked, as Airflow is not installed"), err=True)
-    echo(f"{paint('ok:', 'green', bold=True)} {', '.join(found) or 'nothing was checked'}")
+    report = check_everything(Path(os.path.abspath(path)))
+    for note in report.notes:
+        echo(paint(f"note: {note}"), err=True)
+    print_problems(report.problems)
+    if not all(problem.is_warning for problem in report.problems):
+        raise SystemExit(1)
+    echo(f"{paint('ok:', 'green', bold=True)} {', '.join(report.counts) or 'nothing was checked'}")

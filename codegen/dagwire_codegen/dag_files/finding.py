@@ -56,6 +56,11 @@ def find_dags_folders(path: Path) -> list[DagsFolder]:
     return [DagsFolder(root, files) for root, files in found.items()]
 
 
+def is_stock_file(path: Path) -> bool:
+    """Whether a file that `find_dags_folders` gave is Airflow's alone, with nothing of dagwire."""
+    return path.suffix != ".py" or _is_stock(path.read_bytes())
+
+
 def _dags_folder_of(file: Path, asked: Path) -> Path | None:
     """Return the outermost `dags` on the way down from `asked`, or the nearest one above it."""
     named = [folder for folder in file.parents if folder.name == "dags"]

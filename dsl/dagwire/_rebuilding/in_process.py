@@ -8,9 +8,6 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import cache
 from importlib.util import find_spec
 from itertools import dropwhile
@@ -20,8 +17,6 @@ from dagwire._model.plan import DagPlan
 from dagwire._rebuilding.callers import stack
 from dagwire._rebuilding.handover import hand_over
 from dagwire._sites import is_our_frame
-
-_always_allowed = ContextVar("dagwire_trials_allowed", default=False)
 
 
 def refuse_changing(
@@ -35,24 +30,14 @@ def refuse_changing(
     """
     if hand_over(plan, will_run=will_run):
         return
-    if (_always_allowed.get() or not _is_inside_dagwire()) and _can_make_trials():
+    if not is_inside_dagwire() and _can_make_trials():
         # This needs time-machine, which a bundle does not carry.
         from dagwire._rebuilding.reimporting import report_changes
 
         report_changes(dag, plan, remember=remember)
 
 
-@contextmanager
-def trials_allowed() -> Iterator[None]:
-    """Let the files that dagwire imports in this block make trials, as they would on Airflow."""
-    token = _always_allowed.set(True)
-    try:
-        yield
-    finally:
-        _always_allowed.reset(token)
-
-
-def _is_inside_dagwire() -> bool:
+def is_inside_dagwire() -> bool:
     """Whether the user's code that called us was itself imported or called by dagwire."""
     return any(map(is_our_frame, dropwhile(is_our_frame, stack(sys._getframe()))))
 

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import pendulum
 from airflow import sdk
+from airflow.sdk.definitions._internal.contextmanager import DagContext
 from msgspec.structs import replace
 
 from dagwire._gc import collector_paused
 from dagwire._model.defs import GROUP_FIELDS
+from dagwire._planner.operator_checks import has_operators
 from dagwire._problems import DagError, Problem
 from dagwire._rebuilding.in_process import refuse_changing
 from dagwire._registry import plan_of
 from dagwire._serialization.groups import edge_labels
 from dagwire._serialization.params import is_garbled_by_airflow, param_schemas
 from dagwire._sites import CallSite, caller
+from dagwire.airflow._checks.dag import ALL_KNOWN, DagChecks
 from dagwire.airflow._expanded_groups import empty_group, give_list
 from dagwire.airflow._nodes import Nodes
 from dagwire.airflow._operators import place_group
@@ -48,13 +52,39 @@ def to_dag(dag: type | DagDef, /, **dag_kwargs: Any) -> sdk.DAG:
     try:
         with collector_paused():  # One sweep of Airflow's heap takes as long as 1,000 tasks.
             plan, site = plan_of(dag), caller()
-            if sdk.get_parsing_context().dag_id is None:  # Airflow is not about to run a task.
+            is_parse = sdk.get_parsing_context().dag_id is None  # Else a task is about to run.
+            if is_parse:
                 refuse_changing(dag, _with_keywords(plan, dag_kwargs, site), remember=True)
-            return _converted(plan, dag_kwargs, site)
+            converted = _converted(plan, dag_kwargs, site)
+            if is_parse and has_operators(plan):
+                _refuse_mistakes(converted, site)
+            with converted:  # This is how Airflow finds a Dag that no module-level name holds.
+                return converted
     except DagError as error:
         problems = error.problems
     # Airflow shows the last frames of an import error: make them the user's line and this one.
     raise DagError(problems)
+
+
+def plan_problems(plan: DagPlan, is_final: bool) -> list[Problem]:
+    """Return what the checks of operators find in the Airflow Dag that the plan would give."""
+    site: Any = plan.site
+    try:
+        with collector_paused():
+            dag = _converted(plan, {}, site)
+    except DagError as error:
+        return error.problems if is_final else []
+    trusted = [kind for kind in ALL_KNOWN if is_final or kind != "as_configured"]
+    return DagChecks(dag, lambda made: [site]).problems(trusted)
+
+
+def _refuse_mistakes(dag: sdk.DAG, site: CallSite) -> None:
+    # Template files are found from the Dag file, even if a helper of it calls `to_dag`.
+    dag_file = sys.modules.get(DagContext.current_autoregister_module_name or "")
+    dag.fileloc = getattr(dag_file, "__file__", None) or dag.fileloc
+    problems = DagChecks(dag, lambda made: [site]).problems()
+    if errors := [problem for problem in problems if not problem.is_warning]:
+        raise DagError(errors)
 
 
 def _with_keywords(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> DagPlan:
@@ -95,9 +125,7 @@ def _converted(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> sdk
     for group in plan.groups.values():
         give_list(groups[group.id], group)
     _connect(dag, plan, groups)
-
-    with dag:  # This is how Airflow finds a Dag that no module-level name holds.
-        return dag
+    return dag
 
 
 def _group(plan: DagPlan, group: GroupPlan, dag: sdk.DAG, parent: sdk.TaskGroup) -> sdk.TaskGroup:

@@ -45,8 +45,8 @@ def attach_plan(dag: sdk.DAG, plan: DagPlan) -> None:
 
 
 def task_plans(dag: sdk.DAG) -> dict[str, TaskPlan]:
-    """Return the plans of the tasks in a Dag that `to_dag` made, by id."""
-    plans: _Plans = vars(dag)["_dagwire_tasks"]
+    """Return the plans of the tasks in a Dag that `to_dag` made, by id. A stock Dag has none."""
+    plans: dict[str, TaskPlan] = vars(dag).get("_dagwire_tasks", {})
     return plans
 
 

@@ -18,9 +18,11 @@ from airflow import sdk, settings
 from airflow.configuration import conf
 
 from dagwire._problems import Note, Problem
+from dagwire._rebuilding.trial import Outcome, import_time_machine
 from dagwire._sites import Span
 from dagwire_codegen.dag_files.environment import import_folders
 from dagwire_codegen.dag_files.parser import libraries
+from dagwire_codegen.dag_files.parser.changes import changing_parts, outcome_of
 from dagwire_codegen.dag_files.parser.isolation import Died, in_a_copy
 from dagwire_codegen.dag_files.parser.one_file import ParsedFile, serialized_form
 from dagwire_codegen.dag_files.results import IGNORE_FILE, DagFile, DagsFolder, LoadedDag, Request
@@ -37,6 +39,7 @@ def parse_folder(request: Request, scratch: Path) -> list[DagFile]:
         libraries.preload(files, import_folders(request.folder))
         _warm_up()
         signal.alarm(0)
+    import_time_machine()
     gc.freeze()  # A sweep in a copy would write to every page, and so copy it.
     gc.enable()
     workers = min(os.cpu_count() or 1, _MOST_WORKERS, len(files))
@@ -79,16 +82,18 @@ def _result(request: Request, path: Path) -> DagFile:
     if isinstance(answer, Died):
         problem = Problem(f"importing {path.name} {answer.how}", Span(str(path), 1))
         return DagFile(path, [], [problem], is_loaded=False)
-    file, imported = answer
+    file, outcome, imported = answer
     if request.preload:
         libraries.learn(imported)
+    if request.check and file.dags:
+        file.problems.extend(changing_parts(file, request.folder.root, outcome))
     return file
 
 
-def _loaded(request: Request, path: Path) -> tuple[DagFile, list[str]]:
-    """Return the file's result, and the modules that were imported for it."""
+def _loaded(request: Request, path: Path) -> tuple[DagFile, Outcome, list[str]]:
+    """Return the file's result, what to compare with another parse, and the modules it imported."""
     known = len(sys.modules)
-    parsed = ParsedFile(path, request.folder.root)
+    parsed = ParsedFile(path, request.folder.root, check=request.check)
     signal.alarm(0)
     site = parsed.made_at.site
     dags = [
@@ -100,9 +105,11 @@ def _loaded(request: Request, path: Path) -> tuple[DagFile, list[str]]:
         )
         for dag, serialized in parsed.dags
     ]
-    problems = [_located(problem) for problem in (*parsed.failures, *parsed.warnings)]
+    problems = [
+        _located(problem) for problem in (*parsed.failures, *parsed.warnings, *parsed.findings)
+    ]
     file = DagFile(path, dags, problems, not parsed.failures, parsed.is_guessed)
-    return file, list(sys.modules)[known:]
+    return file, outcome_of(parsed), list(sys.modules)[known:]
 
 
 def _located(problem: Problem) -> Problem:

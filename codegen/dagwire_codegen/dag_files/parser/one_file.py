@@ -18,6 +18,7 @@ from airflow.serialization import serialized_objects
 
 from dagwire._problems import DagError, Problem, problem_from_exception, user_frames
 from dagwire._sites import Site, Span
+from dagwire.airflow._checks.dag import ALL_KNOWN, DagChecks
 from dagwire_codegen.dag_files.parser import network
 from dagwire_codegen.dag_files.parser.sites import MadeAt
 from dagwire_codegen.dag_files.parser.supervisor import Supervisor
@@ -41,7 +42,7 @@ def serialized_form(dag: sdk.DAG) -> dict[str, Any]:
 class ParsedFile:
     """A file that has been imported, with the Dags that Airflow would take from it."""
 
-    def __init__(self, path: Path, root: Path) -> None:
+    def __init__(self, path: Path, root: Path, *, check: bool = False) -> None:
         sys.dont_write_bytecode = True
         network.refused_at.clear()
         self.path, self._root = path, root
@@ -49,6 +50,8 @@ class ParsedFile:
         self.dags: list[tuple[sdk.DAG, dict[str, Any]]] = []
         """Each Dag, with its serialized form."""
         self.failures: list[Problem] = []
+        self.findings: list[Problem] = []
+        """With `check`: what the checks of operators have found."""
         self._whole = Span(str(path), 1)
         self._supervisor = Supervisor(self._whole)
         bag = _DagBag(dag_folder=root, bundle_path=root, collect_dags=False, load_op_links=False)
@@ -58,7 +61,9 @@ class ParsedFile:
             found = []
             self._fail(error, f"importing {path.name}", self._whole)
         for dag in sorted(found, key=lambda dag: dag.dag_id):
-            self._accept(dag, bag)
+            checks = DagChecks(dag, self.made_at.calls) if check else None
+            if self._accept(dag, bag) and checks:
+                self.findings += checks.problems(["sure"] if self.is_guessed else ALL_KNOWN)
 
     @property
     def is_guessed(self) -> bool:
@@ -101,12 +106,14 @@ class ParsedFile:
             self.failures.append(Problem(message, self._whole, is_warning=self.is_guessed))
         return dags
 
-    def _accept(self, dag: sdk.DAG, bag: Any) -> None:
+    def _accept(self, dag: sdk.DAG, bag: Any) -> bool:
+        """Put the Dag through Airflow's own checks and the cluster policies."""
         try:
             if self.path.suffix != ".zip":
                 dag.validate()
                 bag.bag_dag(dag)
             self.dags.append((dag, serialized_form(dag)))
+            return True
         except AirflowClusterPolicySkipDag:
             pass
         except Exception as error:
@@ -115,6 +122,7 @@ class ParsedFile:
             message += "" if cause[2:] in message else cause
             site = self.made_at.site(dag)
             self.failures.append(Problem(message, site, is_warning=self.is_guessed))
+        return False
 
     def _fail(self, error: BaseException, doing: str, fallback: Site) -> None:
         if isinstance(error, DagError):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from airflow import sdk
 
 from dagwire._rebuilding.callers import is_users, stack
-from dagwire._sites import CallSite, Span, is_our_frame
+from dagwire._sites import CallSite, Site, Span, is_our_frame
 
 
 class MadeAt:
@@ -30,13 +31,13 @@ class MadeAt:
         sdk.DAG.__attrs_post_init__ = noting_dag  # type: ignore[method-assign, assignment]
         sdk.DAG.add_task = noting_task  # type: ignore[method-assign, assignment]
 
-    def calls(self, made: object) -> list[CallSite]:
-        """Return the user's lines that led to a Dag or a task, innermost first."""
-        return self._sites.get(id(made), (None, []))[1]
+    def calls(self, made: object) -> Sequence[Site]:
+        """Return the user's lines that led to a Dag or a task, innermost first, or the file."""
+        return self._sites.get(id(made), (None, []))[1] or [Span(self._file, 1)]
 
-    def site(self, made: object) -> CallSite | Span:
-        """Return the innermost of them, or the file as a whole."""
-        return next(iter(self.calls(made)), Span(self._file, 1))
+    def site(self, made: object) -> Site:
+        """Return the innermost of them."""
+        return self.calls(made)[0]
 
     def _note(self, made: object) -> None:
         sites = [

@@ -1,0 +1,94 @@
+"""Finds the parts of a Dag file's Dags that would be different at the next parse."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dagwire._problems import Problem
+from dagwire._rebuilding.comparing import Change, change_problems, find_changes
+from dagwire._rebuilding.forking import ForkedTrials
+from dagwire._rebuilding.snapshot import DAG_ID, TASK_IDS, Part, Snapshot
+from dagwire._rebuilding.trial import Outcome
+from dagwire._sites import Site, Span, source_line
+from dagwire_codegen.dag_files.parser.one_file import ParsedFile
+from dagwire_codegen.dag_files.results import DagFile
+
+# These follow from the tasks and their options, which are compared themselves.
+_DERIVED = frozenset({"tasks", "task_group", "dag_dependencies", "fileloc", "relative_fileloc"})
+_WRITTEN_AS = {"timetable": "schedule", "downstream_task_ids": "what follows the task"}
+
+
+def outcome_of(parsed: ParsedFile) -> Outcome:
+    """Describe what Airflow would store, part by part."""
+    snapshot: Snapshot = {}
+    for dag, serialized in parsed.dags:
+        for task_id, name, value in _parts(serialized["dag"]):
+            part = Part(dag.dag_id, task_id, _WRITTEN_AS.get(name, name))
+            snapshot[part] = json.dumps(value, sort_keys=True)
+    return Outcome(snapshot, len(parsed.failures))
+
+
+def changing_parts(file: DagFile, root: Path, first: Outcome) -> list[Problem]:
+    """Load the file again under other conditions, in copies of this process."""
+    trials = ForkedTrials(lambda: outcome_of(ParsedFile(file.path, root)))
+    changes = find_changes(first, trials)
+    of_dags = {
+        (change.part.dag_id, change.part.name) for change in changes if not change.part.task_id
+    }
+    reshaped = {dag_id for dag_id, name in of_dags if name == TASK_IDS}
+    problems: dict[object, Problem] = {}
+    for change in changes:
+        dag_id, task_id, name = change.part
+        is_inherited = task_id is not None and ((dag_id, name) in of_dags or dag_id in reshaped)
+        if not is_inherited:
+            (problem,) = change_problems([change], {change.part: _site(file, change)})
+            fix = _fix(change) or problem.fix
+            # Each machine keeps its zone, so such a Dag changes only between machines.
+            problem = problem._replace(fix=fix, is_warning=change.cause == "zone")
+            problems.setdefault((problem.span, name), problem)
+    return list(problems.values())
+
+
+def _parts(dag: dict[str, Any]) -> Iterator[tuple[str | None, str, object]]:
+    tasks = {task["__var"]["task_id"]: task["__var"] for task in dag["tasks"]}
+    yield None, DAG_ID, dag["dag_id"]
+    yield None, TASK_IDS, sorted(tasks)
+    for name, value in dag.items():
+        if name == "default_args":
+            yield from (
+                (None, *default) for default in value["__var"].items() if default[0] not in dag
+            )
+        elif name not in _DERIVED:
+            yield None, name, sorted(value) if name == "tags" else value
+    for task_id, task in tasks.items():
+        yield from ((task_id, name, value) for name, value in task.items())
+
+
+def _site(file: DagFile, change: Change) -> Site | None:
+    """Return the line that names the option: in the call, or else the only one in its file."""
+    dag_id, task_id, name = change.part
+    dag = next((dag for dag in file.dags if dag.id == dag_id), None)
+    if dag is None:
+        return Span(str(file.path), 1)
+    call = dag.task_sites.get(task_id or "", dag.site)
+    written = re.compile(rf"""\b{re.escape(name)}(["']\s*:|=)""")
+    places = []
+    lines = Path(call.path).read_bytes().count(b"\n") + 1 if Path(call.path).is_file() else 0
+    for number in range(1, lines + 1):
+        if found := written.search(source_line(call.path, number)):
+            places.append(Span(call.path, number, found.start() + 1))
+    inside = [place for place in places if call.line <= place.line <= (call.end_line or 0)]
+    return inside[0] if inside else places[0] if len(places) == 1 else call
+
+
+def _fix(change: Change) -> str | None:
+    """Word the fix for a stock Dag, where dagwire's own wording would not do."""
+    if change.cause not in ("clock", "zone"):
+        return None
+    if change.part.name.endswith("_date"):
+        return 'write a fixed date, such as pendulum.datetime(2026, 1, 1, tz="UTC")'
+    return 'use a template, such as "{{ ds }}", or read the date inside the task'
