@@ -281,7 +281,7 @@ def test_requirements_txt_serves_a_project_that_declares_nothing(tmp_path: Path)
 @pytest.mark.parametrize(
     ("files", "fix"),
     [
-        ({"sales.py": dag(top="import airflow")}, "a bundle has no Airflow"),
+        ({"sales.py": dag(top="import airflow")}, "add apache-airflow to the project"),
         ({"sales.py": dag(), ".gitignore": "*_ref.py"}, "take the twins out of .gitignore"),
     ],
 )

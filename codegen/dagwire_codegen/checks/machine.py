@@ -19,6 +19,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from dagwire._planner.dag import _default_of
 from dagwire._rebuilding.callers import Caller, caller_of, is_standard, is_users, stack
 from dagwire._sites import Span, is_our_frame
+from dagwire_codegen.checks.airflow_settings import is_airflows_own
 
 Kind: TypeAlias = Literal["variable", "file", "identity", "outside"]
 _Listener: TypeAlias = Callable[[Kind, str, Caller], bool]
@@ -123,8 +124,10 @@ def disguised(disguise: Disguise) -> Iterator[list[str]]:
         return True
 
     if disguise.variables == "unset":
+        # Without its home, Airflow would read the settings in the user's own.
+        kept = {name: text for name, text in os.environ.items() if name == "AIRFLOW_HOME"}
         os.environ.clear()
-        os.environ["PATH"] = os.defpath
+        os.environ.update(kept, PATH=os.defpath)
     with _listening(disguise.scope, misleads):
         yield misled
 
@@ -145,6 +148,8 @@ def _listening(scope: Scope, listener: _Listener) -> Iterator[None]:
         frame = sys._getframe(1)
         while frame.f_back and frame.f_globals is globals():
             frame = frame.f_back
+        if "airflow" in sys.modules and is_airflows_own(frame, is_own):
+            return False
         caller = caller_of(frame, is_own)
         if not any(caller) and _is_default_factory(frame):
             caller = Caller(None, "a param's default_factory")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -22,6 +22,11 @@ Examples:
   dagwire pack dags/ -o ~/airflow/dags/sales
   dagwire pack --python-version 3.12 --platform aarch64-manylinux_2_28
 """
+_LIMITS_OF_CARRYING = (
+    "note: the cluster's Dag and task policies do not apply to a bundle, and triggers run in the "
+    "cluster's triggerer, which must have their providers"
+)
+_MOST_NAMED = 5
 _COORDINATOR = "airflow.sdk.coordinators.executable.ExecutableCoordinator"
 
 
@@ -45,6 +50,11 @@ _COORDINATOR = "airflow.sdk.coordinators.executable.ExecutableCoordinator"
     help="The queue of tasks that name none.",
 )
 @click.option("--dynamic", is_flag=True, help="Build the Dags where the bundle runs, not now.")
+@click.option(
+    "--with-airflow",
+    is_flag=True,
+    help="Run every Dag on the project's own Airflow, not only those that need it.",
+)
 @click.option("--python-version", metavar="X.Y", help="The worker's Python.  [default: this one]")
 @click.option(
     "--platform",
@@ -69,6 +79,7 @@ def command(
     source: str | None,
     queue: str,
     dynamic: bool,
+    with_airflow: bool,
     python_version: str | None,
     platform: str | None,
     libraries: str | None,
@@ -105,7 +116,7 @@ def command(
     )
     output = output or (outdir or Path("dist")) / "bundle"
     store = _parsed(parse_store, libraries, "--libraries")
-    options = Options(queue, dynamic, source, target, store)
+    options = Options(queue, dynamic, source, target, store, with_airflow)
     packed = pack(path, output, options, progress)
     _describe(packed, output, dynamic)
 
@@ -129,6 +140,11 @@ def _parsed(parse: Callable[[str], T], text: str | None, option: str) -> T | Non
         raise click.BadParameter(str(error), param_hint=option) from None
 
 
+def _some_of(dag_ids: Sequence[str]) -> str:
+    more = len(dag_ids) - _MOST_NAMED
+    return ", ".join(dag_ids[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
 def _describe(packed: Packed, output: Path, dynamic: bool) -> None:
     import json
 
@@ -146,6 +162,9 @@ def _describe(packed: Packed, output: Path, dynamic: bool) -> None:
     echo(f"{paint('packed:', 'green', bold=True)} {printable(str(output))} ({size}): {contents}")
     if dynamic or packed.readings:
         echo("It builds its Dags where it runs, so every parse imports the project.")
+    if packed.on_airflow:
+        echo(f"The project's own Airflow runs {_some_of(packed.on_airflow)}.")
+        echo(_LIMITS_OF_CARRYING)
     echo("\nCopy it into Airflow's Dags folder, and add to airflow.cfg:\n")
     coordinators = json.dumps({"dagwire": {"classpath": _COORDINATOR}})
     routes = json.dumps(dict.fromkeys(packed.queues, "dagwire"))

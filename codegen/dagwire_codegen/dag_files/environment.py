@@ -8,7 +8,7 @@ from pathlib import Path
 from dagwire_codegen.dag_files.results import DagsFolder
 from dagwire_codegen.sources import import_roots
 
-_SWITCHED_OFF = {
+SWITCHED_OFF = {
     "AIRFLOW__SECRETS__BACKEND": "",
     "AIRFLOW__SECRETS__USE_CACHE": "False",
     "AIRFLOW__WORKERS__SECRETS_BACKEND": "",
@@ -49,7 +49,7 @@ def parser_environment(folder: DagsFolder, scratch: Path) -> dict[str, str]:
         "AIRFLOW__LOGGING__BASE_LOG_FOLDER": str(scratch / "logs"),
         "AIRFLOW__LOGGING__DAG_PROCESSOR_CHILD_PROCESS_LOG_DIRECTORY": str(scratch / "logs"),
     }
-    return defaults | dict(os.environ) | _SWITCHED_OFF | places
+    return defaults | dict(os.environ) | SWITCHED_OFF | places
 
 
 def import_folders(folder: DagsFolder) -> list[str]:

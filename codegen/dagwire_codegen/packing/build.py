@@ -12,13 +12,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from dagwire._model.plan import TaskPlan
-from dagwire._packed.catalogue import encode_dag
+from dagwire._model.plan import DagPlan, TaskPlan
+from dagwire._packed.carried.hiding import hide_airflow
+from dagwire._packed.catalogue import encode_dag, encode_with_airflow, folder_names
 from dagwire._packed.launch.environment import add_site_folders
 from dagwire._packed.records import ProjectRecord, TaskRecord, record_task
 from dagwire._packed.refusals import refusals
-from dagwire._problems import Note, Problem, collecting
-from dagwire._registry import Registry
+from dagwire._problems import DagError, Note, Problem, collecting
+from dagwire._registry import Registry, plan_of
 from dagwire._sites import Span, is_ours
 from dagwire_codegen.checks.machine import Reading
 
@@ -33,6 +34,12 @@ class Request(NamedTuple):
     runtime: str
     libraries: str
     result: str
+    light_dags: list[str] | None = None
+    """If the libraries hold Airflow, the ids of the Dags that do without it."""
+
+    def is_light(self, dag_id: str) -> bool:
+        """Whether the light runtime runs this Dag."""
+        return self.light_dags is None or dag_id in self.light_dags
 
 
 class Build(NamedTuple):
@@ -61,8 +68,21 @@ def check(request: Request) -> None:
     with collecting() as problems:
         project, readings = load_watched(Path(request.path), request.project, request.libraries)
         registry = project.registry
-    problems += [problem for plan in registry.plans.values() for problem in refusals(plan)]
-    _finish(request, _summary(registry, request.queue, problems, readings))
+    if request.light_dags is None:
+        problems += [problem for plan in registry.plans.values() for problem in refusals(plan)]
+    _finish(request, _summary(registry, request, problems, readings))
+
+
+def try_without_airflow(request: Request) -> None:
+    """Build what needs no Airflow. Give nothing if a module fails, or even looks for Airflow."""
+    add_site_folders(request.runtime, request.libraries)
+    hider = hide_airflow()
+    registry = Registry()
+    with collecting() as problems:
+        registry = ProjectRecord(*request.record).load(request.project).registry
+    registry = Registry() if problems or hider.was_asked else registry
+    registry.dags = {id: dag for id, dag in registry.dags.items() if not refusals(plan_of(dag))}
+    _finish(request, _summary(registry, request._replace(light_dags=None), [], []))
 
 
 def rehearse(request: Request) -> None:
@@ -72,8 +92,8 @@ def rehearse(request: Request) -> None:
     registry = Registry()
     with collecting() as problems:
         registry = ProjectRecord(*request.record).load(request.project).registry
-    build = _summary(registry, request.queue, problems, [])
-    if not problems:
+    build = _summary(registry, request, problems, [])
+    if not build.problems:
         build.imported.extend(sys.modules.keys() - known)
         build.strays.extend(_strays(known, (*carried, f"{request.project}/")))
     _finish(request, build)
@@ -88,23 +108,38 @@ def _strays(known: set[str], carried: tuple[str, ...]) -> list[str]:
 
 
 def _summary(
-    registry: Registry, queue: str, problems: list[Problem], readings: list[Reading]
+    registry: Registry, request: Request, problems: list[Problem], readings: list[Reading]
 ) -> Build:
     if problems:
         registry = Registry()
     plans = registry.plans.values()
-    queues = {task.options.get("queue", queue) for plan in plans for task in plan.tasks.values()}
+    dags, queues = {}, {request.queue}
+    for plan in plans:
+        try:
+            dags[plan.id], used = _encode(plan, request)
+            queues |= used
+        except DagError as error:
+            problems = [*problems, *error.problems]
     return Build(
         problems=[_located(problem) for problem in problems],
         readings=readings,
-        dags={plan.id: encode_dag(plan, queue) for plan in plans},
+        dags=dags,
         sites={plan.id: plan.site.locate() for plan in plans},
-        queues=sorted({queue, *queues}),
+        queues=sorted(queues),
         tasks={key: record_task(task) for key, task in _tasks(registry).items()},
         handlers=list(registry.handlers),
         strays=[],
         imported=[],
     )
+
+
+def _encode(plan: DagPlan, request: Request) -> tuple[bytes, set[str]]:
+    """Return the Dag as it goes to Airflow, and the queues of its tasks."""
+    if request.is_light(plan.id):
+        queues = {task.options.get("queue", request.queue) for task in plan.tasks.values()}
+        return encode_dag(plan, request.queue), queues
+    folders = folder_names(request.project, request.libraries, sys.executable)
+    return encode_with_airflow(plan, request.queue, folders)
 
 
 def _tasks(registry: Registry) -> dict[TaskKey, TaskPlan]:

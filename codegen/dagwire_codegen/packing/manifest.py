@@ -16,7 +16,10 @@ _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 def airflow_regions(
-    sources: Mapping[str, str], dag_sources: Mapping[str, str], handlers: Iterable[tuple[str, str]]
+    sources: Mapping[str, str],
+    dag_sources: Mapping[str, str],
+    handlers: Iterable[tuple[str, str]],
+    schema_version: str = SUPERVISOR_SCHEMA_VERSION,
 ) -> tuple[bytes, bytes]:
     """Return the sources region and the metadata region of a bundle.
 
@@ -39,7 +42,7 @@ def airflow_regions(
         "sdk": {
             "language": "python",
             "version": metadata.version("dagwire"),
-            "supervisor_schema_version": SUPERVISOR_SCHEMA_VERSION,
+            "supervisor_schema_version": schema_version,
         },
         "dags": dags,
         "sources": listed,

@@ -23,6 +23,7 @@ from dagwire_codegen.files import write_atomically
 from dagwire_codegen.loading import load_project, top_folder
 from dagwire_codegen.packing.archives import Archive, libraries_archive, runtime_archive
 from dagwire_codegen.packing.build import Build, Request
+from dagwire_codegen.packing.carrying import Carrying, build_project
 from dagwire_codegen.packing.contents import Contents, choose_files, copy_files
 from dagwire_codegen.packing.layout import BundleWriter, is_bundle
 from dagwire_codegen.packing.manifest import airflow_regions
@@ -31,10 +32,11 @@ from dagwire_codegen.packing.project import ProjectFolder, find_project, write_m
 from dagwire_codegen.packing.publishing import publish
 from dagwire_codegen.packing.target import Target
 from dagwire_codegen.packing.task_imports import missing_imports
-from dagwire_codegen.packing.two_builds import build_twice
 from dagwire_codegen.sources import Source
 from dagwire_codegen.terminal import counted
 from dagwire_codegen.twins import twins_under
+
+_MOST_LISTED = 30
 
 
 class Options(NamedTuple):
@@ -47,6 +49,8 @@ class Options(NamedTuple):
     target: Target = Target()
     libraries: Address | None = None
     """The store that gets the libraries, if the bundle is not to hold them."""
+    with_airflow: bool = False
+    """Whether Airflow's own task runner also runs the Dags that could do without it."""
 
 
 class Packed(NamedTuple):
@@ -58,6 +62,8 @@ class Packed(NamedTuple):
     queues: list[str]
     readings: list[Reading]
     """With any, the bundle builds its Dags where it runs."""
+    on_airflow: Sequence[str]
+    """The ids of the Dags that the bundle's own Airflow runs."""
 
 
 def pack(
@@ -104,21 +110,27 @@ def pack(
                 zips = {kind: meanwhile.submit(each.read) for kind, each in archives.items()}
                 # What uv installed is spare if the cache already had it.
                 meanwhile.submit(shutil.rmtree, work / "worker", ignore_errors=True)
-                build = build_twice(request, copy.tree, work)
+                build, carrying = build_project(
+                    request,
+                    copy.tree,
+                    work,
+                    with_airflow=options.with_airflow,
+                    dynamic=options.dynamic,
+                )
             _check_build(build, options)
             libraries = archives["libraries"].tree
             if missing := missing_imports(project, sources, copy.tree, libraries, build.imported):
                 raise DagError(missing)
             read = {kind: each.result() for kind, each in zips.items()}
             writer = _writer_of(read, options, progress)
-            parts = _assemble(writer, project, sources, build, options)
+            parts = _assemble(writer, project, sources, build, carrying, options)
     except CacheError as error:
         raise DagError([Problem(str(error))]) from None
     output.parent.mkdir(parents=True, exist_ok=True)
     _check_replaceable(output)
     write_atomically(output, parts, mode=0o777)
     counts = sum(map(len, parts)), len(build.dags), len(build.handlers)
-    return Packed(*counts, build.queues, build.readings)
+    return Packed(*counts, build.queues, build.readings, carrying.dags)
 
 
 def list_contents(path: Path) -> Contents:
@@ -169,6 +181,10 @@ def _libraries_line(libraries: Archive) -> str:
     names = sorted(info.stem for info in libraries.tree.glob("*.dist-info"))
     if len(names) == 1:
         return "No dependencies in pyproject.toml or requirements.txt: carrying only the runtime"
+    if len(names) > _MOST_LISTED:
+        airflows = [name for name in names if name.startswith("apache_airflow")]
+        among = f", among them {', '.join(airflows)}" if airflows else ""
+        return f"Carrying {len(names)} packages{among}"
     return f"Carrying {', '.join(names)}"
 
 
@@ -199,6 +215,7 @@ def _assemble(
     project: ProjectFolder,
     sources: Sequence[Source],
     build: Build,
+    carrying: Carrying,
     options: Options,
 ) -> list[bytes]:
     dynamic = options.dynamic or bool(build.readings)
@@ -208,16 +225,21 @@ def _assemble(
         "platform": options.target.platform,
         "queue": options.queue,
         "project": writer.store(tuple(_record(project, sources))),
+        "airflow": carrying.record and writer.store(tuple(carrying.record)),
         "dags": None if dynamic else writer.store(list(build.dags.values())),
         "index": write_index({} if dynamic else tasks, writer.append),
     }
-    return writer.finish(*_airflow_regions(project, sources, build, options.source))
+    texts, files = _shown_sources(project, sources, build, options.source)
+    return writer.finish(*airflow_regions(texts, files, build.handlers, carrying.schema_version))
 
 
-def _airflow_regions(
+def _shown_sources(
     project: ProjectFolder, sources: Sequence[Source], build: Build, main_name: str | None
-) -> tuple[bytes, bytes]:
-    """Each Dag shows the file that declares it. The main file is the one with most Dags."""
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the texts for Airflow's Code view by name, and the name that each Dag shows.
+
+    A Dag shows the file that declares it. The main file, which is first, is the one with most Dags.
+    """
     declared = {dag_id: Path(site.path) for dag_id, site in build.sites.items()}
     files = {
         dag_id: file
@@ -231,7 +253,7 @@ def _airflow_regions(
             raise DagError([Problem(f"--source {main_name} is already another file's name")])
         names[shown[0]] = main_name
     texts = {name: decode_source(file.read_bytes()) for file, name in names.items()}
-    return airflow_regions(texts, {id: names[file] for id, file in files.items()}, build.handlers)
+    return texts, {id: names[file] for id, file in files.items()}
 
 
 def _check_replaceable(output: Path) -> None:

@@ -99,7 +99,7 @@ class _Reader:
         if file not in self._modules:
             package = name if file.name == "__init__.py" else name.rpartition(".")[0]
             self._modules[file] = _Module(package, file, root)
-            tree = _parse(file)
+            tree = parse_file(file)
             self._guards.learn(tree)
             self._blocks.append((self._modules[file], tree))
         return self._modules[file]
@@ -135,11 +135,8 @@ class _Reader:
                 if name := _dotted(node):
                     self.changes_path |= name == "sys.path" or name.endswith("addsitedir")
                     self._uses.append((module, name))
-            elif isinstance(node, ast.Call) and node.args:
-                text = getattr(node.args[0], "value", None)
-                imports = _dotted(node.func).rpartition(".")[2] in ("import_module", "__import__")
-                if imports and isinstance(text, str) and text[:1].isidentifier():
-                    self._require(module, node, text)
+            elif isinstance(node, ast.Call) and (name := imported_by_call(node)):
+                self._require(module, node, name)
 
     def _define(self, module: _Module, node: Definition, block: ast.Module | Definition) -> None:
         if any(words(each) & _DECLARING for each in node.decorator_list):
@@ -157,9 +154,7 @@ class _Reader:
                 top = alias.name.partition(".")[0]
                 self._bind(module, alias.asname or top, alias.name if alias.asname else top)
             return
-        packages = module.package.split(".") if node.level else []
-        packages = packages[: len(packages) + 1 - node.level]
-        base = ".".join(filter(None, [*packages, node.module]))
+        base = module_of(node, module.package)
         if base and self._require(module, node, base):
             found = self._search.find(base, module.root)
             for alias in node.names:
@@ -203,6 +198,22 @@ class _Reader:
                     self._uses.append((other, ".".join(parts[count:])))
 
 
+def module_of(node: ast.ImportFrom, package: str) -> str:
+    """Return the full name of the module that code in `package` imports from."""
+    packages = package.split(".") if node.level else []
+    packages = packages[: len(packages) + 1 - node.level]
+    return ".".join(filter(None, [*packages, node.module]))
+
+
+def imported_by_call(node: ast.AST) -> str:
+    """Return the name in a call such as `import_module("yaml")`, and "" for anything else."""
+    if not (isinstance(node, ast.Call) and node.args):
+        return ""
+    text = getattr(node.args[0], "value", None)
+    imports = _dotted(node.func).rpartition(".")[2] in ("import_module", "__import__")
+    return text if imports and isinstance(text, str) and text[:1].isidentifier() else ""
+
+
 def _dotted(node: ast.expr) -> str:
     """Return "a.b.c" for that expression, and "" for one that does not start with a name."""
     if isinstance(node, ast.Attribute):
@@ -210,7 +221,8 @@ def _dotted(node: ast.expr) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
-def _parse(file: Path) -> ast.Module:
+def parse_file(file: Path) -> ast.Module:
+    """Parse a module. One that this Python cannot read counts as empty."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(file.read_bytes())

@@ -8,7 +8,7 @@ import pickle
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ import msgspec
 
 import dagwire_codegen
 from dagwire._packed.protocol.parse import location
+from dagwire._packed.refusals import ADD_AIRFLOW
 from dagwire._problems import DagError, Note, Problem
 from dagwire._sites import Site
 from dagwire._wiring import TWIN_SUFFIX
@@ -42,28 +43,13 @@ _CAUSES = (
 )
 
 
-def build_twice(request: Request, copy: Path, work: Path) -> Build:
+def build_twice(request: Request, copy: Path, work: Path, environment: Mapping[str, str]) -> Build:
     """Make both builds. `copy` is the project as the bundle holds it. Raises DagError."""
-    elsewhere = work / "elsewhere"
-    elsewhere.mkdir()
-    rehearsal = request._replace(project=str(copy), result=f"{request.result}-rehearsal")
-    plain = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    log = work / "rehearsal.log"
+    second, rehearsal, log = _start_on_copy("rehearse", request, copy, work, environment)
     paths = [request.libraries, str(copy / METADATA_FOLDER)]
-    with log.open("wb") as output:
-        second = _start(
-            "rehearse",
-            rehearsal,
-            ["-S", "-B"],
-            [request.runtime, request.libraries],
-            env=plain | _SECOND,
-            cwd=elsewhere,
-            stdout=output,
-            stderr=output,
-        )
     started = [second]
     try:
-        first = _start("check", request, [], paths, env=os.environ | _FIRST, stdout=_STDERR)
+        first = _start("check", request, [], paths, env={**environment, **_FIRST}, stdout=_STDERR)
         started.append(first)
         checked = _result(first, request, None)
         if checked.problems:
@@ -74,9 +60,43 @@ def build_twice(request: Request, copy: Path, work: Path) -> Build:
             process.kill()
             process.wait()
     problems = [_as_on_worker(problem, copy, request.project) for problem in rehearsed.problems]
-    if problems := problems or list(_differences(checked, rehearsed)):
+    if problems := problems or list(_differences(checked, rehearsed, request)):
         raise DagError(problems)
     return rehearsed._replace(readings=checked.readings, sites=checked.sites)
+
+
+def build_without_airflow(
+    request: Request, copy: Path, work: Path, environment: Mapping[str, str]
+) -> Build:
+    """Build those Dags of the bundle's copy that the light runtime can run."""
+    process, on_copy, log = _start_on_copy("try_without_airflow", request, copy, work, environment)
+    try:
+        return _result(process, on_copy, log)
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _start_on_copy(
+    step: str, request: Request, copy: Path, work: Path, environment: Mapping[str, str]
+) -> tuple[subprocess.Popen[bytes], Request, Path]:
+    """Start a build that sees only what a worker has. Return it, its own request and its log."""
+    elsewhere, log = work / f"elsewhere-{step}", work / f"{step}.log"
+    elsewhere.mkdir()
+    request = request._replace(project=str(copy), result=f"{request.result}-{step}")
+    plain = {name: value for name, value in environment.items() if not name.startswith("PYTHON")}
+    with log.open("wb") as output:
+        process = _start(
+            step,
+            request,
+            ["-S", "-B"],
+            [request.runtime, request.libraries],
+            env=plain | _SECOND,
+            cwd=elsewhere,
+            stdout=output,
+            stderr=output,
+        )
+    return process, request, log
 
 
 def _start(
@@ -105,7 +125,7 @@ def _as_on_worker(problem: Problem, copy: Path, project: str) -> Problem:
         return span and span._replace(path=span.path.replace(str(copy), project))
 
     if "No module named 'airflow'" in problem.message:
-        fix = "a bundle has no Airflow: use dagwire's Client, and keep to_dag in a file of its own"
+        fix = f"{ADD_AIRFLOW}, or use dagwire's Client and keep to_dag in a file of its own"
     elif re.search(rf"No module named '[\w.]*{TWIN_SUFFIX}'", problem.message):
         fix = "take the twins out of .gitignore, and commit them"
     elif "No module named" in problem.message:
@@ -120,7 +140,7 @@ def _as_on_worker(problem: Problem, copy: Path, project: str) -> Problem:
     )
 
 
-def _differences(first: Build, second: Build) -> Iterator[Problem]:
+def _differences(first: Build, second: Build, request: Request) -> Iterator[Problem]:
     if (first.dags.keys(), set(first.handlers)) != (second.dags.keys(), set(second.handlers)):
         ids = [{*build.dags, *map(".".join, build.handlers)} for build in (first, second)]
         odd = min(ids[0] ^ ids[1])
@@ -133,8 +153,13 @@ def _differences(first: Build, second: Build) -> Iterator[Problem]:
         if (other := second.tasks.get((dag_id, task_id))) and other.checksums.get(part) != checksum
     }
     for dag_id, encoded in first.dags.items():
-        if encoded != second.dags[dag_id]:
-            where = _first_difference(_decoded(encoded), _decoded(second.dags[dag_id]), "dag")
+        is_same = encoded == second.dags[dag_id]
+        one, other = (None, None) if is_same else map(_decoded, (encoded, second.dags[dag_id]))
+        if not request.is_light(dag_id):
+            one, other = _in_order(one), _in_order(other)
+            is_same = one == other
+        if not is_same:
+            where = _first_difference(one, other, "dag")
         elif dag_id in rewired:
             where = rewired[dag_id]
         else:
@@ -145,6 +170,16 @@ def _differences(first: Build, second: Build) -> Iterator[Problem]:
 
 def _decoded(dag: bytes) -> Any:
     return msgspec.msgpack.decode(dag + location("", ""))["data"]["dag"]
+
+
+def _in_order(value: Any) -> Any:
+    """Sort lists of text, as Airflow does to compare Dags: it writes sets in any order."""
+    if isinstance(value, dict):
+        return {key: _in_order(item) for key, item in value.items()}
+    if not isinstance(value, list):
+        return value
+    is_text = all(isinstance(item, str) for item in value)
+    return sorted(value) if is_text else list(map(_in_order, value))
 
 
 def _first_difference(one: Any, other: Any, path: str) -> str:

@@ -12,9 +12,13 @@ def airflow_setting(section: str, key: str, default: str) -> str:
     from_environment = os.environ.get(f"AIRFLOW__{section}__{key}".upper())
     if from_environment is not None:
         return from_environment
-    home = os.environ.get("AIRFLOW_HOME", "~/airflow")
-    path = os.environ.get("AIRFLOW_CONFIG") or os.path.join(home, "airflow.cfg")
+    path = os.environ.get("AIRFLOW_CONFIG") or os.path.join(airflow_home(), "airflow.cfg")
     return _config_file(path).get(section, key, fallback=default)
+
+
+def airflow_home() -> str:
+    """Return the folder that holds Airflow's settings and plugins, unless they say otherwise."""
+    return os.path.expanduser(os.environ.get("AIRFLOW_HOME", "~/airflow"))
 
 
 @lru_cache(maxsize=1)

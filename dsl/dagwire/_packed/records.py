@@ -36,6 +36,15 @@ class ProjectRecord(NamedTuple):
         return dags
 
 
+class AirflowRecord(NamedTuple):
+    """What runs without Airflow, in a bundle whose libraries hold it."""
+
+    light_dags: list[str] | None
+    """The ids of the Dags that the light runtime runs. None stands for every Dag."""
+    light_sources: list[tuple[str, str, str]]
+    """The Dag modules that cannot import Airflow. The light runtime imports only these."""
+
+
 class TaskRecord(NamedTuple):
     """One task, as it was when its bundle was packed."""
 

@@ -1,4 +1,4 @@
-"""What only Airflow's own task runner or Dag processor can do, and so a bundle cannot."""
+"""What only Airflow's own task runner or serializer can do, and so the light runtime cannot."""
 
 from __future__ import annotations
 
@@ -14,16 +14,18 @@ _OPTIONS = {
     "map_index_template": "render templates",
     "render_template_as_native_obj": "render templates",
 }
-_TO_DAG = "deploy this Dag with dagwire.airflow.to_dag"
+ADD_AIRFLOW = "add apache-airflow to the project's dependencies, so that the bundle carries it"
+_FIX = f"{ADD_AIRFLOW}, or deploy this Dag with dagwire.airflow.to_dag"
 
 
 def refusals(plan: DagPlan) -> list[Problem]:
+    """Return a problem for each thing in the plan that needs Airflow in the bundle."""
     problems = list(_refused_options(plan))
     for task in plan.tasks.values():
         problems += _refused_options(task)
     for need in airflow_needs(plan):
-        message = f"a bundle has no Airflow in it, so it cannot {need.action}"
-        problems.append(Problem(message, need.site, fix=_TO_DAG))
+        message = f"this bundle has no Airflow in it, so it cannot {need.action}"
+        problems.append(Problem(message, need.site, fix=_FIX))
     return problems
 
 
@@ -31,7 +33,7 @@ def _refused_options(plan: DagPlan | TaskPlan) -> Iterator[Problem]:
     for name in _OPTIONS:
         if plan.options.get(name):
             yield Problem(
-                f"a bundle cannot {_OPTIONS[name]}, so it cannot honour {name}",
+                f"without Airflow, a bundle cannot {_OPTIONS[name]}, so it cannot honour {name}",
                 plan.option_sites.get(name, plan.site),
-                fix=f"remove the option, or {_TO_DAG}",
+                fix=_FIX,
             )

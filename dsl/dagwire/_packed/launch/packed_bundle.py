@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dagwire._packed.catalogue import Catalogue
     from dagwire._packed.launch.bootstrap import BundleFile, RuntimeImporter
+    from dagwire._packed.launch.environment import Environment
 
 
 class PlatformError(Exception):
@@ -23,7 +24,7 @@ class PackedBundle:
     def __init__(self, file: BundleFile, importer: RuntimeImporter) -> None:
         self._file = file
         self._importer = importer
-        self._project_folder: str | None = None
+        self._environment: Environment | None = None
 
     def stored_dags(self) -> list[bytes] | None:
         """Return the Dags that `pack` stored, or None if the bundle builds them at each parse."""
@@ -33,7 +34,7 @@ class PackedBundle:
 
     def catalogue(self) -> Catalogue:
         """Make the bundle's libraries importable, unpacking them on a first start."""
-        if self._project_folder is None:
+        if self._environment is None:
             self._file.check_python()
             self._check_platform()
             from dagwire._packed.launch.environment import activate, provide_environment
@@ -41,10 +42,10 @@ class PackedBundle:
             environment = provide_environment(self._file)
             self._importer.hand_over(environment.runtime)
             activate(environment)
-            self._project_folder = environment.project
+            self._environment = environment
         from dagwire._packed.launch.packed_catalogue import PackedCatalogue
 
-        return PackedCatalogue(self._file, self._project_folder)
+        return PackedCatalogue(self._file, self._environment)
 
     def _check_platform(self) -> None:
         wanted, found = self._file.header["platform"], this_platform()

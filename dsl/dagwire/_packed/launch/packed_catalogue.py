@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import logging
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from dagwire._model.plan import TaskPlan
-from dagwire._packed.catalogue import encode_dag
+from dagwire._model.plan import DagPlan, TaskPlan
+from dagwire._packed.carried.hiding import hide_airflow
+from dagwire._packed.carried.settings import block_database
+from dagwire._packed.catalogue import Carried, encode_dag, encode_with_airflow, folder_names
 from dagwire._packed.launch.index import look_up
-from dagwire._packed.records import ProjectRecord, TaskRecord, record_task
+from dagwire._packed.records import AirflowRecord, ProjectRecord, TaskRecord, record_task
 from dagwire._packed.refusals import refusals
 from dagwire._problems import DagError, Problem, collecting, in_source_order
 from dagwire._project import ProjectDags
 
 if TYPE_CHECKING:
     from dagwire._packed.launch.bootstrap import BundleFile
+    from dagwire._packed.launch.environment import Environment
 
 
 class BuildError(DagError):
@@ -27,37 +31,72 @@ class BuildError(DagError):
 class PackedCatalogue:
     """The `Catalogue` of a packed project. A broken Dag or module leaves the others standing."""
 
-    def __init__(self, bundle: BundleFile, project_folder: str) -> None:
+    def __init__(self, bundle: BundleFile, environment: Environment) -> None:
         self._bundle = bundle
-        self._project_folder = project_folder
+        self._environment = environment
+        self._queue: str = bundle.header["queue"]
         self._is_dynamic = bundle.header["dags"] is None
+        self._airflow = None
+        if extent := bundle.header["airflow"]:
+            self._airflow = AirflowRecord(*bundle.load(extent))
+            block_database()
+
+    def carried(self, dag_id: str | None = None) -> Carried | None:
+        light_dags = self._airflow.light_dags if self._airflow else None
+        if light_dags is None or dag_id in light_dags:
+            return None
+        return Carried(self._plan_for_airflow, self._queue, self._environment.project)
 
     def dags(self) -> tuple[list[bytes], list[str]]:
-        project, problems = self._load()
-        plans = project.registry.plans
-        refused = {dag_id: refusals(plan) for dag_id, plan in plans.items()}
+        with_airflow = self.carried() is not None
+        project, problems = self._load(with_airflow)
+        encoded, refused = [], {}
+        for dag_id, plan in project.registry.plans.items():
+            try:
+                if dag_id not in project.registry.failures:
+                    encoded.append(self._encode(plan, with_airflow))
+            except DagError as error:
+                refused[dag_id] = list(error.problems)
         failures = {id: own for id, own in (refused | project.registry.failures).items() if own}
         errors = [f"Dag {dag_id!r} is broken:\n{DagError(own)}" for dag_id, own in failures.items()]
         attributed = {str(problem) for own in failures.values() for problem in own}
         errors += [text for text in map(str, in_source_order(problems)) if text not in attributed]
-        sound = [plan for dag_id, plan in plans.items() if dag_id not in failures]
-        return [encode_dag(plan, self._bundle.header["queue"]) for plan in sound], errors
+        return encoded, errors
+
+    def _encode(self, plan: DagPlan, with_airflow: bool) -> bytes:
+        if with_airflow:
+            places = self._environment.project, self._environment.libraries, sys.executable
+            return encode_with_airflow(plan, self._queue, folder_names(*places))[0]
+        if problems := refusals(plan):
+            raise DagError(problems)
+        return encode_dag(plan, self._queue)
 
     def first_inputs(self, dag_id: str, task_id: str) -> Sequence[str]:
         packed = self._record(dag_id, task_id)
         return packed.first_inputs if packed else ()
 
     def task(self, dag_id: str, task_id: str) -> TaskPlan | None:
+        project = self._project_with(dag_id, task_id, with_airflow=False)
+        return project.registry.task_plan(dag_id, task_id) if project else None
+
+    def _plan_for_airflow(self, dag_id: str, task_id: str) -> DagPlan | None:
+        project = self._project_with(dag_id, task_id, with_airflow=True)
+        if project is None:
+            return None
+        plan = project.registry.plans[dag_id]
+        self.check_unchanged(plan.on_airflow.tasks[task_id])
+        return plan
+
+    def _project_with(self, dag_id: str, task_id: str, with_airflow: bool) -> ProjectDags | None:
+        """Load the project, ready to run this task. Return None if the bundle has no such task."""
         if not (self._is_dynamic or self._record(dag_id, task_id)):
             return None
-        project, problems = self._load()
+        project, problems = self._load(with_airflow)
         if dag_id in project.registry.failures:
             raise BuildError(project.registry.failures[dag_id])
-        task = project.registry.task_plan(dag_id, task_id)
-        if task is None:
-            if (
-                problems and dag_id not in project.registry.dags
-            ):  # Its module may be the broken one.
+        if project.registry.task_plan(dag_id, task_id) is None:
+            # Its module may be the broken one.
+            if problems and dag_id not in project.registry.dags:
                 raise BuildError(problems)
             if self._is_dynamic:
                 return None
@@ -66,7 +105,7 @@ class PackedCatalogue:
             message = "Another part of this bundle cannot be loaded on this worker:\n%s"
             logging.getLogger("dagwire").warning(message, DagError(problems))
         project.enter(dag_id)
-        return task
+        return project
 
     def check_unchanged(self, task: TaskPlan) -> None:
         if packed := self._record(task.dag_id, task.id):
@@ -80,10 +119,13 @@ class PackedCatalogue:
         entry = look_up(self._bundle, "index", dag_id, task_id)
         return None if entry is None else TaskRecord(*entry)
 
-    def _load(self) -> tuple[ProjectDags, list[Problem]]:
+    def _load(self, with_airflow: bool) -> tuple[ProjectDags, list[Problem]]:
         record = ProjectRecord(*self._bundle.load(self._bundle.header["project"]))
+        if self._airflow and not with_airflow:
+            record = record._replace(sources=self._airflow.light_sources)
+            hide_airflow()
         with collecting() as problems:
-            return record.load(self._project_folder), problems
+            return record.load(self._environment.project), problems
         raise BuildError(problems)
 
 

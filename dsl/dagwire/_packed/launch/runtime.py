@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
-from dagwire._packed.catalogue import Catalogue
+from dagwire._packed.catalogue import Carried, Catalogue
+from dagwire._packed.process import leave
 from dagwire._packed.protocol.log_handler import capture_logging
 from dagwire._packed.protocol.logs import TaskLog
 from dagwire._packed.protocol.parse import answer_parse
@@ -19,15 +21,40 @@ class Runtime:
     def __init__(self, wire: Wire, log: TaskLog, catalogue: Catalogue) -> None:
         self._wire = wire
         self._log = log
-        self.catalogue = catalogue
+        self._catalogue = catalogue
         capture_logging(log)
+
+    def dags(self) -> tuple[list[bytes], list[str]]:
+        """Build the Dags here, for a parse of a bundle that has none stored."""
+        if self._catalogue.carried():
+            self._start_airflow().serve_parse()
+        return self._catalogue.dags()
 
     def answer(
         self, payload: bytes | bytearray, dags: Callable[[], tuple[list[bytes], list[str]]]
     ) -> None:
         """Do what the supervisor's first message asks. `dags` gives the answer to a parse."""
         message = first_message(payload)
-        if isinstance(message, StartupDetails):
-            TaskRun(self._wire, self._log, message).run(self.catalogue)
-        else:
+        if not isinstance(message, StartupDetails):
             answer_parse(self._wire, self._log, dags, message.file, message.bundle_path)
+        elif not message.is_stub and (carried := self._catalogue.carried(message.ti.dag_id)):
+            self._run_on_airflow(payload, message, carried)
+        else:
+            TaskRun(self._wire, self._log, message).run(self._catalogue)
+
+    def _run_on_airflow(
+        self, payload: bytes | bytearray, details: StartupDetails, carried: Carried
+    ) -> None:
+        try:
+            runner = self._start_airflow()
+        except Exception as error:
+            TaskRun(self._wire, self._log, details).fail(error)
+        else:
+            leave(runner.run_task(payload, carried))
+
+    def _start_airflow(self) -> Any:
+        from dagwire._packed.carried.starting import start_airflow  # No light task needs it.
+
+        runner = start_airflow(self._log)
+        runner.connect(self._wire.fileno(), self._log.fileno())
+        return runner

@@ -56,7 +56,7 @@ def _serve(
 
     def dags() -> tuple[list[bytes], list[str]]:
         stored = stored_dags()
-        return (runtime or load_runtime()).catalogue.dags() if stored is None else (stored, [])
+        return (runtime or load_runtime()).dags() if stored is None else (stored, [])
 
     runtime = None
     # Airflow sets this for a parse. For a task it first calls its API, and we load meanwhile.

@@ -51,6 +51,10 @@ class TaskLog:
         self._socket: socket | None = connection
         self._lock = RLock()  # A signal handler may log while its thread is logging.
 
+    def fileno(self) -> int:
+        """Return the descriptor to which another logger can write records of its own."""
+        return 2 if self._socket is None else self._socket.fileno()
+
     def capture(self) -> None:
         """Send `warnings` here, and `print` line by line, for the rest of the process's life."""
         for stream in (sys.stdout, sys.stderr):

@@ -19,6 +19,10 @@ class Wire:
         if socket.family != _socket.AF_UNIX:
             socket.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
 
+    def fileno(self) -> int:
+        """Return the socket's descriptor, for a task runner that takes the conversation over."""
+        return self._socket.fileno()
+
     def send(self, payload: bytes) -> None:
         """Send one payload. Raises ProtocolError if the socket has closed."""
         try:

@@ -25,6 +25,7 @@ from dagwire._packed.protocol.channel import Channel
 from dagwire._packed.protocol.frames import ProtocolError
 from dagwire._packed.protocol.logs import ERROR, INFO, describe
 from dagwire._packed.task import stopping, waiting
+from dagwire._packed.task.cluster import refuse_other_user
 from dagwire._packed.task.host import (
     SupervisorDisplay,
     SupervisorLifecycle,
@@ -75,6 +76,7 @@ class TaskRun:
         key = self._host.run.dag_id, self._host.run.task_id
         attempt = None
         try:
+            refuse_other_user()
             self._xcoms.fetch_ahead(catalogue.first_inputs(*key))
             plan = catalogue.task(*key)
             if plan is None:
@@ -94,6 +96,10 @@ class TaskRun:
                 attempt.call_back(outcome)
         self._report(outcome)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # An exit hook may hang.
+
+    def fail(self, error: Exception) -> None:
+        """Report a task that cannot even be loaded."""
+        self._report(failed_or_retried(self._host, error))
 
     def _outcome_if_missing(self) -> Outcome:
         """Wait for a deploy that has not reached this worker yet, as Airflow does, and then fail.

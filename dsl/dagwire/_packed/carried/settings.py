@@ -1,0 +1,47 @@
+"""Adapts the worker's Airflow settings for the Airflow that a bundle carries.
+
+That Airflow reads the worker's `airflow.cfg` and variables, but has none of the worker's packages.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import PathFinder
+
+from dagwire._execution.airflow_config import airflow_home, airflow_setting
+
+# Airflow's own task runner leaves this address in the environment. No driver accepts it.
+_NO_DATABASE = "airflow-db-not-allowed:///"
+
+
+def block_database() -> None:
+    """Leave no way to Airflow's database in the settings of this process or its children."""
+    for name in ("DATABASE__SQL_ALCHEMY_CONN", "DATABASE__SQL_ALCHEMY_CONN_ASYNC"):
+        os.environ[f"AIRFLOW__{name}"] = _NO_DATABASE
+        for suffix in ("_CMD", "_SECRET"):
+            os.environ.pop(f"AIRFLOW__{name}{suffix}", None)
+
+
+def adapt_settings() -> list[str]:
+    """Turn off what the bundle need not or cannot do. Return a warning for each loss."""
+    # The supervisor writes and uploads the task's log, with the worker's own packages.
+    os.environ["AIRFLOW__LOGGING__LOGGING_CONFIG_CLASS"] = ""
+    os.environ["AIRFLOW__LOGGING__REMOTE_LOGGING"] = "False"
+    # Airflow's API server asks this backend too, so the task gets the same secrets through it.
+    backend = airflow_setting("secrets", "backend", "")
+    if backend and not _can_import(backend.rpartition(".")[0]):
+        os.environ["AIRFLOW__SECRETS__BACKEND"] = ""
+    if airflow_setting("sentry", "sentry_on", "").lower() in ("true", "t", "1"):
+        if not _can_import("sentry_sdk"):
+            os.environ["AIRFLOW__SENTRY__SENTRY_ON"] = "False"
+            return ["This task does not report to Sentry, because the bundle has no sentry-sdk."]
+    return []
+
+
+def _can_import(module: str) -> bool:
+    """Whether Airflow will find the module's file. It imports nothing, not even its packages."""
+    plugins = airflow_setting("core", "plugins_folder", f"{airflow_home()}/plugins")
+    folders = [*sys.path, f"{airflow_home()}/config", plugins]
+    *packages, name = module.split(".")
+    return PathFinder.find_spec(name, [os.path.join(f, *packages) for f in folders]) is not None

@@ -1,0 +1,1 @@
+echo "$HOOK {{ var.value.carried_greeting }} $(ls mail.py)"
