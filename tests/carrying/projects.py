@@ -4,14 +4,16 @@ Installing and compiling Airflow takes long, so all tests share two sets of libr
 dagwire's own cache.
 """
 
-import shutil
 from pathlib import Path
 
-from tests.packing.projects import pyproject
+from tests.packing.projects import pyproject, write
+from tools.local_airflow import pack
 
 AIRFLOW = "apache-airflow==3.4.1"
-# No cluster of these tests has this provider.
-OLDER = pyproject(AIRFLOW, "apache-airflow-providers-imap==3.9.4")
+# No cluster of these tests has the IMAP provider.
+OLDER = pyproject(
+    AIRFLOW, "apache-airflow-providers-imap==3.9.4", "apache-airflow-providers-postgres"
+)
 NEWER = pyproject(
     AIRFLOW, "apache-airflow-providers-imap==3.13.1", "apache-airflow-providers-openlineage"
 )
@@ -23,5 +25,12 @@ def sources(*names, prefix):
     return {name: (DAGS / name).read_text().replace("UNIQUE", prefix) for name in names}
 
 
-def copy_of(folder, destination):
-    return Path(shutil.copytree(folder, destination, ignore=shutil.ignore_patterns("__pycache__")))
+def packed(folder, files, *options):
+    """Pack the files as a project in `folder`, with its libraries in a store beside it."""
+    store = [] if "--dynamic" in options else ["--libraries", str(folder.parent / "libraries")]
+    return pack(write(folder, files), folder / "dist/bundle", *store, *options)
+
+
+def prepare_mail(airflow):
+    airflow.set_connection("carried_mail", "imap", host="mail.invalid")
+    airflow.set_variable("carried_greeting", "hello")

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import time
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 
+from dagwire._planner.operator_checks import operator_errors
 from dagwire._rebuilding.snapshot import Snapshot
 from dagwire._rebuilding.trial import Conditions, Outcome
 from dagwire_codegen.checks.machine import NOT_FROM_AN_INDEX, Disguise, Reading, Scope, watching
@@ -24,7 +26,9 @@ def load_watched(path: Path, folder: str, libraries: str) -> tuple[Project, list
     """
     scope = Scope((folder, libraries), _own_libraries(libraries))
     with watching(scope) as readings:
-        project = load_project(path, refresh=False)
+        # No call of `to_dag` adds macros or a search path to a bundle's Dag.
+        check_plan = partial(operator_errors, is_final=True)
+        project = load_project(path, refresh=False, check_plan=check_plan)
     if readings.by_users or not readings.by_libraries:
         return project, [_named_briefly(reading, libraries) for reading in readings.by_users]
     if _is_same_elsewhere(project.outcome.snapshot, project.trials, scope):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from configparser import ConfigParser
+from contextlib import suppress
 from functools import lru_cache
 
 
@@ -24,5 +25,8 @@ def airflow_home() -> str:
 @lru_cache(maxsize=1)
 def _config_file(path: str) -> ConfigParser:
     config = ConfigParser(interpolation=None, strict=False)
-    config.read(os.path.expanduser(os.path.expandvars(path)), encoding="utf-8")
+    path = os.path.expanduser(os.path.expandvars(path))
+    with suppress(OSError), open(path, encoding="utf-8") as file:
+        # Every task reads this file, and nine lines in ten of it are comments.
+        config.read_file(line for line in file if not line.startswith("#") and line != "\n")
     return config

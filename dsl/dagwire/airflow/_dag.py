@@ -23,6 +23,7 @@ from dagwire._serialization.params import is_garbled_by_airflow, param_schemas
 from dagwire._sites import CallSite, caller
 from dagwire.airflow._checks.dag import ALL_KNOWN, DagChecks
 from dagwire.airflow._expanded_groups import empty_group, give_list
+from dagwire.airflow._keywords import KEYWORDS_GIVEN
 from dagwire.airflow._nodes import Nodes
 from dagwire.airflow._operators import place_group
 from dagwire.airflow._schedule import airflow_schedule
@@ -52,6 +53,7 @@ def to_dag(dag: type | DagDef, /, **dag_kwargs: Any) -> sdk.DAG:
     try:
         with collector_paused():  # One sweep of Airflow's heap takes as long as 1,000 tasks.
             plan, site = plan_of(dag), caller()
+            KEYWORDS_GIVEN[plan.id] = {name: site.argument(name) for name in dag_kwargs}
             is_parse = sdk.get_parsing_context().dag_id is None  # Else a task is about to run.
             if is_parse:
                 refuse_changing(dag, _with_keywords(plan, dag_kwargs, site), remember=True)

@@ -27,6 +27,7 @@ from dagwire._model.assets import Asset, AssetEvent, event_from_airflow
 from dagwire._model.inputs import Result
 from dagwire._packed.protocol.channel import Channel, RefusedError
 from dagwire._packed.protocol.startup import StartupDetails, run_info
+from dagwire._packed.task.cluster import refuse_foreign_xcom, refuse_worker_secrets
 from dagwire._packed.task.waiting import deferral
 from dagwire_generated import messages
 
@@ -59,6 +60,8 @@ class SupervisorXComs(XComs):
         self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int
     ) -> Callable[[], Any]:
         """Asks now. What it gives waits for the value."""
+        if self._is_stub or dag_id != self.run.dag_id:
+            refuse_foreign_xcom(self._is_stub)
         request = messages.GetXCom(
             key=key, task_id=task_id, dag_id=dag_id, run_id=run_id, map_index=map_index
         )
@@ -108,11 +111,13 @@ class SupervisorXComs(XComs):
 class SupervisorSecrets(Secrets):
     """Reads Variables and Connections, and has secrets masked in the task log."""
 
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Channel, details: StartupDetails) -> None:
         self._channel = channel
+        self._is_stub = details.is_stub
         self.masked: list[str] = []
 
     def get_variable(self, key: str) -> str | None:
+        refuse_worker_secrets(self._is_stub)
         found = self._channel.find(messages.GetVariable(key=key), messages.VariableResult)
         return None if found is None else found.value
 
@@ -123,6 +128,7 @@ class SupervisorSecrets(Secrets):
         self._channel.send(messages.DeleteVariable(key=key))
 
     def get_connection(self, conn_id: str) -> Connection | None:
+        refuse_worker_secrets(self._is_stub)
         request = messages.GetConnection(conn_id=conn_id)
         found = self._channel.find(request, messages.ConnectionResult)
         return None if found is None else connection_from_airflow(found)

@@ -23,9 +23,9 @@ from dagwire._model.assets import AssetEvent
 from dagwire._packed import process
 from dagwire._packed.protocol.channel import Channel
 from dagwire._packed.protocol.frames import ProtocolError
-from dagwire._packed.protocol.logs import ERROR, INFO, describe
+from dagwire._packed.protocol.logs import ERROR, INFO, WARNING, describe
 from dagwire._packed.task import stopping, waiting
-from dagwire._packed.task.cluster import refuse_other_user
+from dagwire._packed.task.cluster import custom_xcom_backend, refuse_other_user
 from dagwire._packed.task.host import (
     SupervisorDisplay,
     SupervisorLifecycle,
@@ -58,7 +58,7 @@ class TaskRun:
         self._details = details
         self._channel = Channel(wire)
         self._xcoms = SupervisorXComs(self._channel, details)
-        self._secrets = SupervisorSecrets(self._channel)
+        self._secrets = SupervisorSecrets(self._channel, details)
         self._display = SupervisorDisplay(self._channel)
         self._host = Host(
             run=self._xcoms.run,
@@ -121,6 +121,9 @@ class TaskRun:
         return Outcome("up_for_reschedule", delay=timedelta(seconds=seconds))
 
     def _prepare(self, plan: TaskPlan, attempt: Attempt) -> None:
+        if backend := custom_xcom_backend():
+            where = f"This task keeps its results in Airflow's database, not in {backend}"
+            self._log.write(WARNING, f"{where}: only a Dag packed --with-airflow uses that.")
         if plan.options.get("inlets") or plan.options.get("outlets"):
             self._check_assets()
         if plan.timeout is not None:
