@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 _FUNCTIONS = """\
 import hashlib
-import resource
+import re
 
 
 def numbers(count: int) -> list[int]:
-    return list(range(count))
+    return list(range({first}, {first} + count))
 
 
 def step(value: int) -> int:
@@ -18,9 +18,12 @@ def step(value: int) -> int:
 
 
 def total(values: list[int]) -> list[int]:
-    return [sum(values), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss]
+    with open("/proc/self/status") as status:
+        return [sum(values), int(re.search("VmHWM:(.*)kB", status.read())[1])]
 
 """
+_FIRST = 1_000_000
+"""So that every item takes the same number of bytes, however many there are."""
 _WORK = '    hashlib.pbkdf2_hmac("sha256", b"a", b"b", 200_000)\n'
 
 _OURS = """
@@ -101,7 +104,7 @@ class Pipeline(NamedTuple):
 
     @property
     def expected_total(self) -> int:
-        return sum(range(self.items)) + self.items * self.steps
+        return sum(range(self.items)) + self.items * (_FIRST + self.steps)
 
     def bundle(self, id: str) -> str:
         """Return the module to pack."""
@@ -130,4 +133,6 @@ class Pipeline(NamedTuple):
         return self._filled(_STOCK, id=id, wiring=wiring)
 
     def _filled(self, text: str, **fields: str) -> str:
-        return (_FUNCTIONS + text).format(**self._asdict(), **fields, work=_WORK * self.works)
+        return (_FUNCTIONS + text).format(
+            **self._asdict(), **fields, first=_FIRST, work=_WORK * self.works
+        )

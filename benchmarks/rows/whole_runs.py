@@ -112,11 +112,11 @@ def _run_once(bench: Bench, case: Pipeline, dag_id: str) -> tuple[float, float, 
         raise RuntimeError(f"{dag_id} gave {total}, not {case.expected_total}: {run.states()}")
     (row,) = bench.airflow.query(
         "SELECT end_date - start_date AS took, ("
-        "SELECT sum(octet_length(value::text)) FROM xcom_v2 JOIN task_instance AS instance "
+        "SELECT sum(pg_column_size(value)) FROM xcom_v2 JOIN task_instance AS instance "
         "ON instance.id = task_instance_id WHERE instance.dag_id = run.dag_id "
         "AND instance.run_id = run.run_id) AS stored "
         "FROM dag_run AS run WHERE dag_id = ? AND run_id = ?",
         dag_id,
         run.run_id,
     )
-    return row["took"].total_seconds(), kilobytes / 1024, int(row["stored"]) / 2**20
+    return row["took"].total_seconds(), kilobytes / 1024, int(row["stored"] or 0) / 2**20
