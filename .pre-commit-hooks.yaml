@@ -6,3 +6,13 @@
   # A deleted file can orphan a twin, and a base class can change a twin in another file.
   always_run: true
   pass_filenames: false
+
+- id: dagwire-check
+  name: dagwire check
+  description: Find the mistakes in your Dags, dagwire's or Airflow's own.
+  entry: dagwire check
+  # It imports your Dags, so it needs your own environment, with its Airflow and providers.
+  language: system
+  # A helper, a template file or a deleted file can break a Dag that did not change.
+  always_run: true
+  pass_filenames: false

@@ -69,7 +69,8 @@ def test_the_code_on_a_page_works(page, tmp_path, tmp_path_factory):
         elif language == "console":
             broken_on_purpose = follow_console(tmp_path, text)
     typed = [path.name for path in tmp_path.glob("*.py") if "airflow" not in path.read_text()]
-    assert python(tmp_path, "dagwire_codegen", "gen").returncode == 0
+    if any("dagwire" in path.read_text() for path in tmp_path.rglob("*.py")):
+        assert python(tmp_path, "dagwire_codegen", "gen").returncode == 0
     checks = [["dagwire_codegen", "check"]]
     if typed:
         cache = tmp_path_factory.getbasetemp() / "docs-mypy"

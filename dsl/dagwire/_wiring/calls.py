@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any, ClassVar, TypeGuard, TypeVar, overload
 
-from dagwire._model.refs import TaskRef, Uncopied
+from dagwire._model.refs import Each, TaskRef, Uncopied
 from dagwire._problems import Problem, did_you_mean
 from dagwire._sites import caller
 
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from dagwire._wiring.scope import Scope
 
 T = TypeVar("T")
+# An operator gets an input as JSON. Only for these is that the input's own type, so only for these
+# may a type checker compare the factory's parameter with the constructor's annotation.
+Scalar = TypeVar("Scalar", bound=str | int | float)
+OtherScalar = TypeVar("OtherScalar", bound=str | int | float)
 
 
 class _Default:
@@ -74,6 +78,14 @@ class Expander(Calls):
     def __init__(self, twin: Calls) -> None:
         super().__init__(twin._scope)
 
+    @overload
+    def operator(
+        self, factory: Callable[[Scalar], object], items: Each[Scalar], /
+    ) -> TaskRef[list[None]]: ...
+    @overload
+    def operator(
+        self, factory: Callable[[Scalar], object], items: Each[Scalar], /, *, returns: TypeForm[T]
+    ) -> TaskRef[list[T]]: ...
     @overload
     def operator(
         self, factory: Callable[..., object], /, *inputs: object

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
 
 from dagwire._model.refs import Ref, TaskRef
-from dagwire._wiring.calls import Calls, Expander
+from dagwire._wiring.calls import Calls, Expander, OtherScalar, Scalar
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
@@ -61,6 +61,32 @@ class Modifiers(Calls):
         """Map the task that is called next over its `each(...)` arguments."""
         return Expander(self)
 
+    @overload
+    def operator(
+        self, factory: Callable[[Scalar], object], first: Ref[Scalar], /
+    ) -> TaskRef[None]: ...
+    @overload
+    def operator(
+        self, factory: Callable[[Scalar], object], first: Ref[Scalar], /, *, returns: TypeForm[T]
+    ) -> TaskRef[T]: ...
+    @overload
+    def operator(
+        self,
+        factory: Callable[[Scalar, OtherScalar], object],
+        first: Ref[Scalar],
+        second: Ref[OtherScalar],
+        /,
+    ) -> TaskRef[None]: ...
+    @overload
+    def operator(
+        self,
+        factory: Callable[[Scalar, OtherScalar], object],
+        first: Ref[Scalar],
+        second: Ref[OtherScalar],
+        /,
+        *,
+        returns: TypeForm[T],
+    ) -> TaskRef[T]: ...
     @overload
     def operator(self, factory: Callable[..., object], /, *inputs: object) -> TaskRef[None]: ...
     @overload

@@ -69,7 +69,6 @@ def _not_ignored(folder: DagsFolder, outline: Path) -> list[Path]:
 
 def _warm_up() -> None:
     """Have Airflow find its providers and plugins now, which it does at the first Dag it stores."""
-    sys.dont_write_bytecode = True  # Plugins are the user's files.
     with suppress(Exception):  # Each file will meet the same error.
         dag = sdk.DAG("warm_up", auto_register=False)
         sdk.BaseOperator(task_id="task", dag=dag)

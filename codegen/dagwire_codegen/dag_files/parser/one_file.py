@@ -43,7 +43,6 @@ class ParsedFile:
     """A file that has been imported, with the Dags that Airflow would take from it."""
 
     def __init__(self, path: Path, root: Path, *, check: bool = False) -> None:
-        sys.dont_write_bytecode = True
         network.refused_at.clear()
         self.path, self._root = path, root
         self.made_at = MadeAt(str(path))

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import builtins
 import inspect
-import typing
-from collections import ChainMap, abc, defaultdict
+from collections import abc
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -16,6 +14,7 @@ from dagwire._model import inputs
 from dagwire._model.operator import OperatorBody
 from dagwire._problems import Problem
 from dagwire._values.types import class_of, members, type_name
+from dagwire.airflow._checks.annotations import annotation_of, constructor_annotation
 from dagwire.airflow._checks.fields import arguments_of
 from dagwire.airflow._checks.json_shapes import json_class, misfit
 from dagwire.airflow._checks.places import argument_place
@@ -43,7 +42,7 @@ def input_problems(
             for given, path in _inputs_in(value, ()):
                 is_wired = isinstance(given, WiredInput)
                 sent = _wired_type(given, plan, plans) if is_wired else _returned_type(given)
-                wanted = _at(_annotation(cls, field), path)
+                wanted = _at(constructor_annotation(cls, field), path)
                 if misfit(sent, wanted, as_json=is_wired):
                     site = argument_place(calls(task)[0], field)
                     message = _message(cls, field, path, wanted, given, sent)
@@ -95,27 +94,6 @@ def _at(wanted: Any, path: tuple[type, ...]) -> Any:
     return wanted
 
 
-def _annotation(cls: type, field: str) -> Any:
-    for base in cls.__mro__:
-        if inspect.isfunction(constructor := inspect.unwrap(vars(base).get("__init__", len))):
-            if field in inspect.signature(constructor).parameters:
-                return _evaluated(constructor, field)
-    return Any
-
-
-def _evaluated(function: Any, name: str) -> Any:
-    """Return one annotation. A name that is imported only for type checkers counts as Any."""
-    try:
-        written = function.__annotations__.get(name, Any)
-        if not isinstance(written, str):
-            return written
-        generics = {each: getattr(abc, each) for each in abc.__all__} | {"Literal": typing.Literal}
-        unknown: dict[str, Any] = defaultdict(lambda: Any)
-        return eval(written, {}, ChainMap(function.__globals__, vars(builtins), generics, unknown))
-    except Exception:  # Such as an attribute of one of those names.
-        return Any
-
-
 def _returned_type(given: Any) -> Any:
     task = getattr(given, "operator", None)
     if type(given) is not PlainXComArg or given.key != "return_value" or task is None:
@@ -124,7 +102,7 @@ def _returned_type(given: Any) -> Any:
     is_plain = getattr(task, "custom_operator_name", None) == "@task" and not task.is_mapped
     if not is_plain or task.get_closest_mapped_task_group():
         return Any
-    return _evaluated(inspect.unwrap(task.python_callable), "return")
+    return annotation_of(inspect.unwrap(task.python_callable), "return")
 
 
 def _wired_type(given: WiredInput, plan: TaskPlan | None, plans: Mapping[str, TaskPlan]) -> Any:
