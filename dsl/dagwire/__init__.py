@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from dagwire._execution.errors import MissingXComError as MissingXComError
     from dagwire._execution.errors import NotFoundError as NotFoundError
     from dagwire._execution.errors import StateNotFoundError as StateNotFoundError
+    from dagwire._execution.errors import StoreError as StoreError
     from dagwire._execution.errors import TaskCancelledError as TaskCancelledError
     from dagwire._execution.errors import TaskLoadError as TaskLoadError
     from dagwire._execution.errors import TaskTimeoutError as TaskTimeoutError
@@ -51,12 +52,15 @@ if TYPE_CHECKING:
     from dagwire._model.schedule import Intervals as Intervals
     from dagwire._model.schedule import Partitions as Partitions
     from dagwire._model.schedule import Schedule as Schedule
+    from dagwire._model.store import Store as Store
     from dagwire._model.task_input import ArgName as ArgName
     from dagwire._model.task_input import TaskInput as TaskInput
     from dagwire._problems import DagError as DagError
     from dagwire._registry import TaskHandler as TaskHandler
     from dagwire._values.codec import register_codec as register_codec
     from dagwire._values.mismatch import ValueMismatchError as ValueMismatchError
+    from dagwire._values.stored.column_types import Columns as Columns
+    from dagwire._values.stored.file import File as File
     from dagwire._wiring import wiring as wiring
     from dagwire._wiring.calls import DEFAULT as DEFAULT
     from dagwire._wiring.calls import Expander as Expander
@@ -75,7 +79,7 @@ else:
         "dagwire._execution.current": "get_client get_context",
         "dagwire._execution.errors": (
             "ArgNotFoundError BindingError ConnectionNotFoundError DagNotFoundError "
-            "MissingXComError NotFoundError StateNotFoundError TaskCancelledError "
+            "MissingXComError NotFoundError StateNotFoundError StoreError TaskCancelledError "
             "TaskLoadError TaskTimeoutError VariableNotFoundError XComNotFoundError"
         ),
         "dagwire._execution.failures": "Failure",
@@ -85,11 +89,14 @@ else:
         "dagwire._model.defs": "DagDef GroupDef TaskDef",
         "dagwire._model.refs": "Each In Ref TaskRef each gather variable",
         "dagwire._model.schedule": "AssetOrTime Intervals Partitions Schedule",
+        "dagwire._model.store": "Store",
         "dagwire._model.task_input": "ArgName TaskInput",
         "dagwire._problems": "DagError",
         "dagwire._registry": "TaskHandler",
         "dagwire._values.codec": "register_codec",
         "dagwire._values.mismatch": "ValueMismatchError",
+        "dagwire._values.stored.column_types": "Columns",
+        "dagwire._values.stored.file": "File",
         "dagwire._wiring": "wiring",
         "dagwire._wiring.expanding": "for_each repeat",
         "dagwire._wiring.calls": "DEFAULT Expander",

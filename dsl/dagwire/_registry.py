@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any, Self, TypeAlias
 
+from msgspec.structs import replace
+
 from dagwire._model.body import Body, body_of
 from dagwire._model.defs import DagDef, Options, site_of
 from dagwire._model.plan import CALLBACK_OPTIONS, DagPlan, TaskPlan
@@ -18,7 +20,7 @@ from dagwire._wiring.methods import task_methods, wirings
 from dagwire._wiring.pairing import class_of_twin
 from dagwire._wiring.twin import Twin
 from dagwire_generated.builder import Declaration
-from dagwire_generated.fields import TASK_FIELDS
+from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS
 
 # The task's own process acts on these, and Airflow does not send a stub's to a bundle.
 _HANDLER_OPTIONS = (
@@ -168,9 +170,13 @@ def _unread_options(declaration: Declaration, read: tuple[str, ...]) -> Iterator
 
 def _handlers_of(cls: type) -> list[TaskPlan]:
     report(*classes.constructor_problems(cls), *classes.unmarked_wirings(cls))
-    report(*_unread_options(classes.declaration_of(cls), ()))
+    declaration, options = classes.declaration_of(cls), Options(DAG_FIELDS)
+    report(*_unread_options(declaration, ("store",)))
+    if "store" in declaration.options:
+        report(*options.set_keywords({"store": declaration.options["store"]}, site_of(declaration)))
     methods = task_methods(cls).values()
-    return [_handler_plan(classes.dag_id_of(cls), m.id, m.body, m.body.site) for m in methods]
+    plans = [_handler_plan(classes.dag_id_of(cls), m.id, m.body, m.body.site) for m in methods]
+    return [replace(plan, store=options.values.get("store")) for plan in plans]
 
 
 def plan_of(dag: type | DagDef) -> DagPlan:

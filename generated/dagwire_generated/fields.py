@@ -55,6 +55,11 @@ DAG_FIELDS = _by_name(
         kind="virtual",
     ),
     Field(
+        name="store",
+        key="store",
+        kind="virtual",
+    ),
+    Field(
         name="catchup",
         key="catchup",
         kind="bool",

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from datetime import datetime, timedelta
 
-    from dagwire import Asset, Callback, RetryPolicy, Schedule
+    from dagwire import Asset, Callback, RetryPolicy, Schedule, Store
     from dagwire_generated.builder import Declaration
 
 TriggerRule = Literal[
@@ -43,6 +43,7 @@ class DagOptions(TypedDict, total=False):
     task_defaults: Declaration
     default_args: Mapping[str, object]
     deadline: object
+    store: Store
     catchup: bool
     fail_fast: bool
     dag_display_name: str

@@ -17,7 +17,6 @@ import pydantic
 import pytest
 
 from dagwire import ValueMismatchError, register_codec
-from dagwire._values import custom
 from dagwire._values.codec import codec_for
 from tests.values.drawing import fingerprint
 from tests.values.sending import arrives
@@ -238,26 +237,6 @@ def test_an_array_with_a_codec_is_compared_item_by_item():
 
     register_codec(Vector, np.ndarray.tolist, lambda items: np.array(items).view(Vector))
     assert arrives(Vector, np.array([1.0, 2.0]).view(Vector)).tolist() == [1.0, 2.0]
-
-
-def test_a_stored_type_is_written_once_and_read_only_by_the_receiver():
-    class Table:
-        pass
-
-    class Report(pydantic.BaseModel, arbitrary_types_allowed=True):
-        tables: list[Table]
-
-    calls = []
-    conversion = custom.Conversion(
-        lambda table: calls.append("write") or {"url": "file"},
-        lambda reference: calls.append("read") or Table(),
-    )
-    custom.STORED_TYPES.append(lambda annotation: conversion if annotation is Table else None)
-    try:
-        got = arrives(dict[str, Report], {"a": Report(tables=[Table()])})
-    finally:
-        custom.STORED_TYPES.pop()
-    assert (type(got["a"].tables[0]), calls) == (Table, ["write", "read"])
 
 
 class Total(pydantic.BaseModel):

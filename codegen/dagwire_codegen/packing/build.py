@@ -18,6 +18,7 @@ from dagwire._packed.catalogue import encode_dag, encode_with_airflow, folder_na
 from dagwire._packed.launch.environment import add_site_folders
 from dagwire._packed.records import ProjectRecord, TaskRecord, record_task
 from dagwire._packed.refusals import refusals
+from dagwire._planner.stores import missing_store
 from dagwire._problems import DagError, Note, Problem, collecting
 from dagwire._registry import Registry, plan_of
 from dagwire._sites import Span, is_ours
@@ -68,6 +69,7 @@ def check(request: Request) -> None:
     with collecting() as problems:
         project, readings = load_watched(Path(request.path), request.project, request.libraries)
         registry = project.registry
+    problems += [problem for plan in registry.plans.values() for problem in missing_store(plan)]
     if request.light_dags is None:
         problems += [problem for plan in registry.plans.values() for problem in refusals(plan)]
     _finish(request, _summary(registry, request, problems, readings))

@@ -10,6 +10,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from dagwire._execution.errors import StoreError
+from dagwire._execution.tables.places import Scratch
+from dagwire._execution.tables.task_store import LocalFiles
 from dagwire._memory.intervals import zone_of
 from dagwire._memory.request import RunRequest
 from dagwire._memory.supplied import connection_from, params_from_text
@@ -18,9 +21,12 @@ from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import DagPlan
 from dagwire._problems import Problem, collecting, report
 from dagwire._values.codec import ValueMismatchError, codec_for
+from dagwire._values.stored.access import using
 from dagwire._values.types import type_name
 
 T = TypeVar("T")
+
+_MOCK_FILES = Scratch()
 
 
 class Arguments(NamedTuple):
@@ -90,8 +96,9 @@ def _mock(plan: DagPlan, task_id: str, text: str) -> object:
     if isinstance(task.body, OperatorBody) and task.body.mapped_by_factory:
         returns = list.__class_getitem__(returns)
     try:
-        return codec_for(returns).from_text(text)
-    except ValueMismatchError as error:
+        with using(LocalFiles(_MOCK_FILES), "whole"):  # A table is given as its file's path.
+            return codec_for(returns).from_text(text)
+    except (ValueMismatchError, StoreError) as error:
         message = f"the mock for {task_id!r} does not fit {type_name(returns)}: {error}"
         report(Problem(message, task.site))
         return None

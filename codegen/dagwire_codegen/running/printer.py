@@ -8,6 +8,7 @@ import textwrap
 from collections import Counter
 from traceback import TracebackException
 from types import TracebackType
+from typing import Any
 
 import click
 import msgspec
@@ -22,6 +23,7 @@ from dagwire._memory.results import RunResult, TaskResult
 from dagwire._memory.world import World
 from dagwire._model.plan import DagPlan, TaskPlan
 from dagwire._problems import user_frames
+from dagwire._values.stored.reference import described, is_reference, references_in
 from dagwire_codegen.running.console import StatusLine
 from dagwire_codegen.terminal.text import counted, echo, paint, printable
 
@@ -77,7 +79,7 @@ class RunPrinter(Observer):
         self._status.show(None)
         if result.state == "success":
             plain = masked_value(result.encoded, self._world.secrets)
-            detail = "" if plain is None else msgspec.json.format(_json(plain), indent=0)
+            detail = "" if plain is None else _value_text(plain)
         else:
             detail = _summary(result.error)
         states = Counter(instance.state for instance in result.instances)
@@ -159,8 +161,15 @@ class RunPrinter(Observer):
             pdb.post_mortem(own)
 
 
-def _json(plain: object) -> str:
-    return msgspec.json.encode(plain).decode()
+def _value_text(plain: Any) -> str:
+    """Return a result as JSON, with a few words in place of each table's reference."""
+    if is_reference(plain):
+        return described(plain)
+    if next(references_in(plain), None) is None:
+        return msgspec.json.format(msgspec.json.encode(plain), indent=0).decode()
+    if isinstance(plain, list):
+        return f"[{', '.join(map(_value_text, plain))}]"
+    return "{" + ", ".join(f"{_value_text(k)}: {_value_text(v)}" for k, v in plain.items()) + "}"
 
 
 def _name(task: TaskPlan, map_index: int) -> str:

@@ -73,13 +73,15 @@ class Attempt:
     def _run_here(self) -> Outcome:
         with running(self.client, self.context):
             try:
-                result = self._cancellation.call(self._call, self._task.timeout)
+                plain = self._cancellation.call(self._call_and_encode, self._task.timeout)
                 self._show_inputs()
-                outcome = self._succeeded(result)
+                outcome = self._succeeded(plain)
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
                 return self._abandoned or self._ended_by(error)
+            finally:
+                self.client._store.scratch.remove()
             self.call_back(outcome)
             return outcome
 
@@ -115,6 +117,13 @@ class Attempt:
             with running(self.client, self.context):
                 self._safely(option, partial(callback, self.context))
 
+    def _call_and_encode(self) -> Any:
+        """The timeout covers both, because a lazy frame does its work when it is encoded."""
+        result = self._call()
+        if isinstance(result, Awaitable):
+            result = self._cancellation.wait_for(result)
+        return None if self._cancellation.reason else self._encoded(result)
+
     def _call(self) -> Any:
         resume, body = self._host.run.resume, self._task.body
         if resume and resume.error:
@@ -122,6 +131,8 @@ class Attempt:
         if faults := body.signature.faults:
             raise TaskLoadError(faults[0].message)
         values = self.arguments()
+        if self._host.held and not self._task.added:
+            self._host.held.write(values)  # A parameter declared Any gets the reference itself.
         self._show_inputs()
         try:
             function = body.bound()
@@ -138,8 +149,9 @@ class Attempt:
                 positional.append(values.pop(parameter.name, parameter.default))
         return function(*positional, **values)
 
-    def _succeeded(self, result: object) -> Outcome:
+    def _encoded(self, result: object) -> Any:
         task, returns = self._task, self._task.body.signature.returns
+        self.client._store.holds = True
         try:
             plain = codec_for(returns).encode(result)
             if task.feeds_mapping and not isinstance(items_of(plain), list):
@@ -147,6 +159,12 @@ class Attempt:
         except ValueMismatchError as error:
             subject = f"task {task.id!r} returned a value that does not fit {type_name(returns)}"
             raise error.about(subject) from None
+        finally:
+            self.client._store.holds = False
+        return plain
+
+    def _succeeded(self, plain: Any) -> Outcome:
+        task = self._task
         refuse_to_store_secrets(task, plain, self._masker.known)
         self._resolver.remember(task.id, plain)
         skipped = {

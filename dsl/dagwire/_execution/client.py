@@ -27,9 +27,11 @@ from dagwire._execution.state import (
     encoded,
 )
 from dagwire._execution.storage import open_storage
+from dagwire._execution.tables.task_store import TaskStore
 from dagwire._execution.triggering import DagTwin, id_and_conf
 from dagwire._model.signature import Injected
 from dagwire._values.codec import codec_for
+from dagwire._values.stored.access import using
 from dagwire._values.types import admits_none
 
 if TYPE_CHECKING:
@@ -53,6 +55,7 @@ class Client(Injected):
         self._task, self._host = task, host
         self._keys_with_copies: set[str] = set()
         self._resolver = Resolver(task, host, self)
+        self._store = TaskStore(self)
         self._masker = Masker(host.secrets)
         self.task_state = TaskStateStore(host, None)
 
@@ -158,12 +161,14 @@ class Client(Injected):
         if plain is None:
             missing = errors.XComNotFoundError(f"no {subject} in run {run_id!r} of Dag {dag_id!r}")
             return _or_raise(default, missing)
-        return decoded(from_stock(plain), type, subject)
+        with using(self._store):  # A thread that the body started has no context of its own.
+            return decoded(from_stock(plain), type, subject)
 
     def set_xcom(self, key: str, value: object) -> None:
         if key == RESULT_KEY:
             raise ValueError(f"the XCom {key!r} is the task's result: return the value instead")
-        stored = encoded(value, f"XCom {_url_key(key, 'an XCom')!r}", codec_for(Any).encode)
+        with using(self._store):
+            stored = encoded(value, f"XCom {_url_key(key, 'an XCom')!r}", codec_for(Any).encode)
         store_by_key(self._host.xcoms, key, stored, self._keys_with_copies)
 
     def has_args(self) -> bool:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
+from dagwire._values.stored.access import ACCESS
+
 if TYPE_CHECKING:
     from dagwire._execution.client import Client
     from dagwire._execution.context import Context
@@ -14,19 +16,24 @@ _running: list[tuple[Client, Context]] = []
 
 
 class running:  # A class, since it is quicker than a generator for each item of a batch.
-    """Inside this `with` block, `get_client` and `get_context` give these."""
+    """Inside this `with` block, `get_client` and `get_context` give these.
 
-    __slots__ = ("_task", "_token")
+    Tables are written to and read from the client's store.
+    """
+
+    __slots__ = ("_access_token", "_task", "_token")
 
     def __init__(self, client: Client, context: Context) -> None:
         self._task = (client, context)
 
     def __enter__(self) -> None:
         self._token = _current.set(self._task)
+        self._access_token = ACCESS.set(self._task[0]._store)
         _running.append(self._task)
 
     def __exit__(self, *error: object) -> None:
         _running.remove(self._task)
+        ACCESS.reset(self._access_token)
         _current.reset(self._token)
 
 

@@ -49,6 +49,10 @@ class TaskCancelledError(RuntimeError):
     """The task was told to stop."""
 
 
+class StoreError(OSError):
+    """A table, an array or a File could not be written to the store, or read from it."""
+
+
 class ForkedClientError(RuntimeError):
     def __str__(self) -> str:
         return "a forked process cannot use the task's Client; use a thread"

@@ -18,6 +18,8 @@ from dagwire._model.inputs import RESULT_KEY as RESULT_KEY
 if TYPE_CHECKING:
     from dagwire._execution.connection import Connection
     from dagwire._execution.signals import Ask, Defer
+    from dagwire._execution.tables.held import Held
+    from dagwire._execution.tables.places import LocalStore
     from dagwire._model.assets import Asset, AssetEvent
     from dagwire._model.inputs import Input, Result
     from dagwire._model.plan import OutcomeState
@@ -272,3 +274,7 @@ class Host(Struct, frozen=True, kw_only=True):
     """None where the task has no page of its own."""
     memo: dict[int, Any] | None = None
     """For a host that runs a whole mapped task in one process: work that its instances share."""
+    local_store: LocalStore | None = None
+    """In a local run, where tables go instead of to the Dag's store."""
+    held: Held | None = None
+    """For a step of a fused task, the tables that have not been written."""

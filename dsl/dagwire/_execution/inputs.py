@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from dagwire._execution.conf import params_from
 from dagwire._execution.exact_xcoms import fetch, fetch_item
 from dagwire._execution.host import Host
+from dagwire._execution.parts import part_of
 from dagwire._model.inputs import (
     Collection,
     Constant,
@@ -27,7 +28,7 @@ from dagwire._model.inputs import (
     leaves,
 )
 from dagwire._values.airflow_serde import unwrap
-from dagwire._values.codec import ValueMismatchError, codec_for, convert
+from dagwire._values.codec import ValueMismatchError, codec_for
 from dagwire._values.notes import items_of
 from dagwire._values.types import admits_none
 
@@ -174,16 +175,7 @@ class Resolver:
         plain = self.resolve(part.source)
         if isinstance(plain, Absent):
             return plain
-        if not part.steps:
-            return convert(plain, part.source_type, part.type)
-        value = codec_for(part.source_type).decode(plain)
-        try:
-            for step in part.steps:
-                value = getattr(value, step.key) if step.is_attribute else value[step.key]
-        except (LookupError, AttributeError, TypeError) as error:
-            path = "".join(map(str, part.steps))
-            raise ValueMismatchError(f"the value has no `${path}`: {error!r}") from None
-        return codec_for(part.type).encode(value)
+        return part_of(plain, part, self._client._store)
 
     def _collection(self, collection: Collection) -> Any:
         items = []

@@ -13,6 +13,7 @@ from dagwire._execution.attempt import Attempt
 from dagwire._execution.host import Host, Outcome
 from dagwire._execution.resuming import SHORTEST_RESCHEDULE
 from dagwire._execution.signals import Fail, Reschedule, Signal, Skip
+from dagwire._execution.tables.held import Held
 from dagwire._fusing.handover import Handover
 from dagwire._fusing.journal import Entry, InstanceKey, Journal
 from dagwire._fusing.outputs import failure_message, store_outputs, success
@@ -48,6 +49,7 @@ class FusedAttempt(Attempt):
         super().__init__(task, host)
         self.fusion, self.host, self.step_defaults = fusion, host, step_defaults
         self.masked = self._masker.known
+        self.held = Held()
         self.log = StepLog()
         self.resume = host.run.resume
         """What the step that was waiting comes back with, until it has been given it."""
@@ -72,6 +74,9 @@ class FusedAttempt(Attempt):
             raise
         except BaseException as error:
             return self._ended_by(self._after_saving(error))
+        finally:
+            self.held.clear()
+            self.client._store.scratch.remove()
 
     def cancel(self, reason: Exception) -> None:
         """Stop the running steps, and start no more. Safe from a signal handler."""
@@ -102,7 +107,7 @@ class FusedAttempt(Attempt):
     def _load_journal(self) -> None:
         store = self.client.task_state if self.host.state.is_available() else None
         digests = self.outside.inputs_digest(), self.outside.variables_digest()
-        self.journal = Journal(store, *digests, self.host.run.try_number)
+        self.journal = Journal(store, *digests, self.host.run.try_number, self.held)
         handed_over = self._handover.read()
         self._was_handed_over = handed_over is not None
         if not self.journal.load(handed_over):
@@ -154,7 +159,7 @@ class FusedAttempt(Attempt):
 
     def _outcome_of_steps(self, sweep: Sweep) -> Outcome:
         fusion = self.fusion
-        store_outputs(self._task, fusion, self.host, sweep)
+        store_outputs(self._task, fusion, self.host, sweep, self.held)
         if breakage(sweep.results, fusion.steps, fusion.last):
             raise Fail(failure_message(fusion, sweep))
         # The work is stored, so a clear from here on must run all of it again.

@@ -6,6 +6,7 @@ import logging
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import msgspec
@@ -13,8 +14,11 @@ from msgspec import Struct
 
 if TYPE_CHECKING:
     from dagwire._execution.state import TaskStateStore
+    from dagwire._execution.tables.held import Held
 
 SECONDS_BETWEEN_SAVES = 1.0
+SECONDS_TO_HOLD_A_TABLE = 30.0
+"""A crash costs at most about this much work, and steps that end sooner write no table."""
 _HEAD_KEY = "dagwire.progress"
 _MOST_IN_HEAD = 32_000
 """Newer lines stay in the head, so a short journal is one value that one request replaces."""
@@ -57,9 +61,11 @@ class Journal:
     head. The head is written last and counts the chunks, so a save that is cut short loses nothing.
     """
 
-    def __init__(self, store: TaskStateStore | None, inputs: str, variables: str, task_try: int):
+    def __init__(
+        self, store: TaskStateStore | None, inputs: str, variables: str, task_try: int, held: Held
+    ):
         self.entries: dict[InstanceKey, Entry] = {}
-        self._store = store
+        self._store, self._held = store, held
         self._head = _Head(inputs, variables, task_try)
         self._unsaved: list[Entry] = []
         self._is_stored = False
@@ -106,6 +112,7 @@ class Journal:
 
     def as_text(self) -> str:
         """Return the whole journal, for `load` in a later try."""
+        self._held.write([entry.xcoms for entry in self.entries.values()])
         whole = msgspec.structs.replace(self._head, chunks=0, lines=_lines(self.entries.values()))
         return msgspec.json.encode(whole).decode()
 
@@ -114,12 +121,18 @@ class Journal:
         self.entries[entry.key] = entry
         self._unsaved.append(entry)
 
-    def save(self) -> None:
-        """Write the entries that were added since the last save."""
+    def save(self, *, holds_tables: bool = False) -> None:
+        """Write the entries that were added since the last save, and first their tables.
+
+        With `holds_tables`, stop at the first entry with a table that is new and not yet written.
+        """
         with self._saving:
             entries = self._unsaved[:]
+            if holds_tables:
+                entries = list(takewhile(self._is_due, entries))
             if not (entries and self._store):
                 return
+            self._held.write([entry.xcoms for entry in entries])
             head = msgspec.structs.replace(self._head)
             head.lines += _lines(entries)
             if len(head.lines) > _MOST_IN_HEAD:
@@ -133,6 +146,10 @@ class Journal:
             self._head = head
             del self._unsaved[: len(entries)]
 
+    def _is_due(self, entry: Entry) -> bool:
+        wait = self._held.shortest_wait(entry.xcoms)
+        return wait is None or wait >= SECONDS_TO_HOLD_A_TABLE
+
     @contextmanager
     def saving_by_time(self) -> Iterator[None]:
         """Save on another thread, so that a long step does not hold back the steps before it."""
@@ -141,7 +158,7 @@ class Journal:
         def keep_saving() -> None:
             while not ended.wait(SECONDS_BETWEEN_SAVES):
                 try:
-                    self.save()
+                    self.save(holds_tables=True)
                 except Exception as error:  # The entries stay, and the next save takes them.
                     logging.getLogger("dagwire").warning("Cannot save the progress: %s", error)
 

@@ -13,13 +13,14 @@ from dagwire._model.fusion import SKIPPED_STEPS_KEY, Fusion
 from dagwire._model.inputs import NEXT_PASS_KEY
 
 if TYPE_CHECKING:
+    from dagwire._execution.tables.held import Held
     from dagwire._fusing.sweep import Sweep
     from dagwire._model.plan import TaskPlan
 
 _MOST_FAILURES_NAMED = 5
 
 
-def store_outputs(task: TaskPlan, fusion: Fusion, host: Host, sweep: Sweep) -> None:
+def store_outputs(task: TaskPlan, fusion: Fusion, host: Host, sweep: Sweep, held: Held) -> None:
     """Store what the steps that succeeded gave. A follower may read it even after a failure."""
     one_item = host.run.map_index >= 0 and not task.batch
     for id, key in fusion.results.items():
@@ -28,6 +29,7 @@ def store_outputs(task: TaskPlan, fusion: Fusion, host: Host, sweep: Sweep) -> N
         if not values or not fusion.dag.tasks[id].options.get("do_xcom_push", True):
             continue
         value = values if result.instances and not one_item else values[0]
+        held.write(value)
         if key == RESULT_KEY:
             store_result(task, host, value)
         else:

@@ -76,7 +76,8 @@ class Sweep(Scheduler):
 
     def _resolver(self, task: TaskPlan) -> Resolver:
         run = replace(self._airflow.run, task_id=task.id, loop_pass=self.loop_pass)
-        host = replace(self._airflow, run=run, xcoms=StepXComs(run, self.xcoms, {}))
+        xcoms = StepXComs(run, self.xcoms, {})
+        host = replace(self._airflow, run=run, xcoms=xcoms, held=self._task.held)
         return Client(task, host)._resolver
 
     def _task_ended(self, task: TaskPlan, result: TaskResult) -> None:
@@ -176,6 +177,7 @@ class Sweep(Scheduler):
             ),
             display=None,
             memo=self.memo,
+            held=task.held,
         )
 
     def _record_outcome(

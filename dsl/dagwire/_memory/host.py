@@ -34,9 +34,14 @@ if TYPE_CHECKING:
 
 def memory_host(dag_run: Run, run: RunInfo, waited: timedelta) -> Host:
     """Return the Host for one attempt. `waited` is the time spent on its reschedules so far."""
-    world = dag_run.world
     if run.resume is None:  # Airflow clears a task's XComs before each try.
-        world.xcoms.pop(_instance_key(run), None)
+        dag_run.world.xcoms.pop(_instance_key(run), None)
+    return host_as_it_stands(dag_run, run, waited)
+
+
+def host_as_it_stands(dag_run: Run, run: RunInfo, waited: timedelta = timedelta(0)) -> Host:
+    """Return the Host of an attempt, without starting a new try."""
+    world = dag_run.world
     return Host(
         run=run,
         xcoms=_XComs(run, world),
@@ -45,6 +50,7 @@ def memory_host(dag_run: Run, run: RunInfo, waited: timedelta) -> Host:
         other_runs=_OtherRuns(dag_run),
         lifecycle=_Lifecycle(waited),
         memo=dag_run.memo,
+        local_store=world.local_store,
     )
 
 

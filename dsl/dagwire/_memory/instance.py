@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from dagwire._execution.errors import TaskTimeoutError
 from dagwire._execution.host import Outcome, Resume, RunInfo
 from dagwire._execution.signals import Ask, Defer
 from dagwire._memory.host import memory_host
+from dagwire._memory.reading import as_the_task
 from dagwire._memory.results import TaskResult
 from dagwire._memory.stopping import run_unless_stopped
 from dagwire._values.codec import ValueMismatchError, to_json
@@ -60,7 +62,7 @@ def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, 
         if waits > MAX_WAITS:
             message = f"the task waited {MAX_WAITS} times and is still not ready"
             resume = Resume(error=TaskTimeoutError(message))
-    result.keep(outcome.value)
+    result.keep(outcome.value, partial(as_the_task, run, task, info))
     result.seconds = time.perf_counter() - began
     return result, outcome
 

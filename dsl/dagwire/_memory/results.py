@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from dagwire._problems import did_you_mean
 from dagwire._values.codec import Encoded, codec_for
@@ -12,6 +14,8 @@ from dagwire._values.types import mentioned
 if TYPE_CHECKING:
     from dagwire._model.assets import AssetEvent
     from dagwire._model.plan import TaskPlan
+
+Decoding: TypeAlias = Callable[[Any], AbstractContextManager[object]]
 
 _WORST_FIRST = ("failed", "upstream_failed", "success", "skipped")
 
@@ -25,6 +29,7 @@ class TaskResult:
         self.encoded: Any = None
         """The result as plain JSON. For a mapped task, a list with a place for each item."""
         self._with_notes: Any = None
+        self._decoding: Decoding = nullcontext
         self.error: BaseException | None = None
         self.tries = 0
         self.seconds = 0.0
@@ -48,8 +53,9 @@ class TaskResult:
             result.encoded = [instance.encoded for instance in instances]
         return result
 
-    def keep(self, encoded: Any) -> None:
-        """Record the task's result, as its codec encoded it."""
+    def keep(self, encoded: Any, decoding: Decoding = nullcontext) -> None:
+        """Record the task's result, as its codec encoded it. `value` is read inside `decoding`."""
+        self._decoding = decoding
         self._with_notes, self.encoded = encoded, without_notes(encoded)
 
     @property
@@ -62,7 +68,8 @@ class TaskResult:
         returns = self._task.result_type
         if Encoded in mentioned(returns):  # A task that dagwire added has no type of its own.
             return codec_for(Any).decode(self.encoded)
-        return codec_for(returns).decode(self._with_notes)
+        with self._decoding(self._with_notes):
+            return codec_for(returns).decode(self._with_notes)
 
     def __repr__(self) -> str:
         return f"<{self._task.id} {self.state}{f': {self.error!r}' if self.error else ''}>"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from dagwire._execution.client import variable_text
 from dagwire._execution.exact_xcoms import copy_key
 from dagwire._execution.secrets import masked
+from dagwire._execution.tables.places import LocalStore
 from dagwire._memory.supplied import connection_from
 from dagwire._model.inputs import RESULT_KEY
 
@@ -43,6 +44,8 @@ class World:
         """By asset, or by task instance and pass."""
         self.asset_events: list[AssetEvent] = []
         self.runs: dict[tuple[str, str], RunResult] = {}
+        self.local_store = LocalStore()
+        """Where tables and files go. By default it is a temporary folder."""
         self.secrets: set[str] = set()
         self.on_secrets: list[Callable[[], None]] = []
         """Called before a task is given a secret."""

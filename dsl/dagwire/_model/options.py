@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import inspect
+import os
 import zoneinfo
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime, timedelta
 from math import isfinite
 from typing import Any
 
+from msgspec import UnsetType
+
 from dagwire._model.assets import Asset, AssetCondition
 from dagwire._model.callbacks import is_for_airflow, is_for_dagwire
+from dagwire._model.inputs import Variable
+from dagwire._model.refs import VariableRef
 from dagwire._model.schedule import Intervals, cron_text, is_made_of_crons
+from dagwire._model.store import Store, StorePlan, url_fault
 from dagwire._problems import did_you_mean
 from dagwire._values.scalars import as_duration
 from dagwire_generated.builder import Declaration
@@ -184,6 +190,31 @@ def _deadlines(field: Field, value: object) -> list[object]:
     return alerts
 
 
+def _store(field: Field, value: object) -> StorePlan:
+    if isinstance(value, StorePlan):
+        return value
+    if not isinstance(value, Store):
+        raise OptionError(
+            'store must be a Store, such as Store("s3://lake/dagwire", conn_id="lake")'
+        )
+    url, conn_id = value.url, value.conn_id
+    if conn_id is not None and not (isinstance(conn_id, str) and conn_id):
+        raise OptionError("the conn_id of a Store must be a Connection's id, as text")
+    if (
+        isinstance(url, VariableRef)
+        and url._type is str
+        and isinstance(url._default, str | UnsetType)
+    ):
+        return StorePlan(Variable(url._key, str, url._default), conn_id)
+    if not isinstance(url, str | os.PathLike):
+        raise OptionError('the URL of a Store must be text, or variable("key") for one that is')
+    if fault := url_fault(os.fspath(url)):
+        raise OptionError(f"the URL of a Store {fault}")
+    if conn_id and "://" not in os.fspath(url).removeprefix("file://"):
+        raise OptionError("a Store in a local folder needs no conn_id; leave it out")
+    return StorePlan(os.fspath(url), conn_id)
+
+
 def _timezone(field: Field, value: object) -> str:
     name = _text(field, value)
     try:
@@ -281,6 +312,7 @@ _KINDS: dict[str, _Check] = {
 _VIRTUAL: dict[str, _Check] = {
     "schedule": _schedule,
     "deadline": _deadlines,
+    "store": _store,
     "timezone": _timezone,
     "params": _params,
     "task_defaults": _task_defaults,

@@ -14,6 +14,7 @@ from dagwire._model.inputs import Input, Item
 
 if TYPE_CHECKING:
     from dagwire._model.body import Body
+    from dagwire._model.store import StorePlan
     from dagwire._sites import Site
 
 Role: TypeAlias = Literal["work", "setup", "teardown", "alert"]
@@ -72,6 +73,7 @@ class TaskPlan(Struct, kw_only=True):
     feeds_mapping: bool = False
     """An unmapped task whose result is mapped over, so Airflow needs its length."""
     params: ParamsPlan | None = None
+    store: StorePlan | None = None
     added: bool = False
     """Added by the planner, to decide or to count."""
     site: Site | None = None

@@ -34,6 +34,7 @@ from dagwire._values.assignable import assignable, element_types, needs_conversi
 from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for
 from dagwire._values.form import MAX_DEPTH
 from dagwire._values.parts import NoSuchPartError, part_type
+from dagwire._values.stored.column_types import column_mismatches
 from dagwire._values.types import admits_none, class_of, is_anything, members, type_name
 
 _MAX_REFERENCES = 500_000
@@ -98,6 +99,7 @@ class InputPlanner:
                 return GroupItem(items)
         if not assignable(have, wanted):
             return self._mismatch(value, have, wanted, place)
+        self._check_columns(value, have, wanted)
         if needs_conversion(have, wanted):
             return Part(source, have, (), wanted)
         # Nothing has checked an operator's result, and a wider parameter would not.
@@ -155,6 +157,7 @@ class InputPlanner:
             for element in elements:
                 if not assignable(element, wanted):
                     return self._mismatch(value, have, wanted, " in each item")
+                self._check_columns(value, element, wanted)
             if any(needs_conversion(element, wanted) for element in elements):
                 source = Part(source, have, (), whole)
         return source
@@ -254,6 +257,8 @@ class InputPlanner:
         kind = Union[ref._type, None] if ref._default is None else ref._type  # noqa: UP007
         try:
             codec = codec_for(kind)
+            if codec.needs_store:
+                raise UnsupportedTypeError("a table, an array or a File can only come from a task")
             default = UNSET if ref._default is UNSET else codec.encode(ref._default)
         except UnsupportedTypeError as error:
             report(
@@ -337,6 +342,19 @@ class InputPlanner:
             if assignable(have, covariant):
                 fix = f"list is invariant: declare the parameter as {type_name(covariant)}"
         return self._refuse(f"{self._needs(wanted, place)}, but {_gives(ref, have)}", fix, ref)
+
+    def _check_columns(self, ref: refs.Ref[object] | TaskDef, have: Any, wanted: Any) -> None:
+        whole = ref
+        while isinstance(whole, refs.PartRef):
+            whole = whole._source
+        task = whole._task if isinstance(whole, refs.TaskRef) else whole
+        if isinstance(task, TaskDef):
+            giver = f"group {task.group_id!r} gives" if task._added else f"{called(task)} returns"
+        else:
+            giver = f"{task._label()} has"
+        for needed, given, fix in column_mismatches(have, wanted):
+            message = f"{self._needer} needs {needed} in {self._name!r}, but {giver} {given}"
+            self._refuse(message, fix, whole)
 
     def _refuse(self, message: str, fix: str | None = None, ref: object = None) -> Constant:
         task = ref._task if isinstance(ref, refs.TaskRef) else ref

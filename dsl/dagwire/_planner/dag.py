@@ -27,6 +27,7 @@ from dagwire._planner.group_cycles import refuse_group_cycles
 from dagwire._planner.lowering import lower
 from dagwire._planner.options import dag_options
 from dagwire._planner.order import a_cycle, cycle_text, downstream_of, upstreams_first
+from dagwire._planner.stores import give_store
 from dagwire._planner.teardowns import hold_back_teardowns
 from dagwire._problems import Problem, collecting, report
 from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for, to_param_json
@@ -43,6 +44,7 @@ def plan_dag(dag: DagDef) -> DagPlan | None:
             plan = _plan(dag, problems)
             if not problems:
                 lower(plan)
+                give_store(plan)
         if problems:
             report(*problems)
         else:
@@ -136,7 +138,8 @@ def _params(dag: DagDef) -> ParamsPlan | None:
         dag._options.sites["params"],
     )
     try:
-        codec_for(cls)
+        if codec_for(cls).needs_store:
+            raise UnsupportedTypeError("a table, an array or a File can only come from a task")
     except UnsupportedTypeError as error:
         report(Problem(f"{cls.__name__} cannot be the Dag's params: {error}", site))
         return None

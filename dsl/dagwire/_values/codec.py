@@ -45,6 +45,8 @@ class Codec:
         builder = FormBuilder()
         self._form = builder.build(annotation)
         self.traits = Traits(builder.has_key_order, builder.hides_changes)
+        self.needs_store = builder.needs_store
+        """Whether the type names a table, an array or a File, at any depth."""
 
     def encode(self, value: object, *, widens: bool = False) -> Any:
         """Return JSON, with notes where it needs them, that `decode` turns back into `value`.

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from dagwire._values.form import READING_BACK, Form, Sending, deeper
+from dagwire._values.form import Form, Sending, deeper
 from dagwire._values.mismatch import ValueMismatchError, refusal
 from dagwire._values.notes import plain_copy, without_notes
 from dagwire._values.scalars import converted, instance_of
@@ -26,13 +26,6 @@ class Conversion(Struct, frozen=True):
 REGISTERED: dict[type, Conversion] = {}
 """What users have given to `register_codec`."""
 
-STORED_TYPES: list[Callable[[Any], Conversion | None]] = []
-"""Finders for types whose values are written to a store, and cross an edge as a reference.
-
-Each is asked about an annotation as it is written, `Annotated` included, and about the class of a
-value that has no declared type. A codec in REGISTERED wins. See StoredForm.
-"""
-
 
 class ConvertedForm(Form):
     """A class with a Conversion. The sender proves that the two functions give the value back."""
@@ -41,12 +34,9 @@ class ConvertedForm(Form):
         self.name, self.classes = type_name(cls), (cls,)
         self._conversion, self._any = conversion, any_form
 
-    def _converted(self, value: Any, sending: Sending, depth: int) -> Any:
-        simpler = self._conversion.encode(instance_of(self.classes, self.name, value))
-        return without_notes(self._any.encode(simpler, sending, deeper(depth)))
-
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
-        plain = self._converted(value, sending, depth)
+        simpler = self._conversion.encode(instance_of(self.classes, self.name, value))
+        plain = without_notes(self._any.encode(simpler, sending, deeper(depth)))
         sending.prove(self, plain, value)
         return plain
 
@@ -56,24 +46,6 @@ class ConvertedForm(Form):
             return self._conversion.decode(plain)
         except (ValueError, TypeError) as error:
             raise refusal(error) from None
-
-
-class StoredForm(ConvertedForm):
-    """A class whose Conversion writes to a store. A value is written once, and never read back."""
-
-    def encode(self, value: Any, sending: Sending, depth: int) -> Any:
-        instance_of(self.classes, self.name, value)
-        if id(value) not in sending.written:
-            sending.written[id(value)] = value, self._converted(value, sending, depth)
-        return sending.written[id(value)][1]
-
-    def decode(self, encoded: Any) -> Any:
-        if sending := READING_BACK.get():
-            plain = without_notes(encoded)
-            for value, reference in sending.written.values():
-                if reference == plain:
-                    return value
-        return super().decode(encoded)
 
 
 class EnumForm(Form):

@@ -21,11 +21,9 @@ from dagwire._values.class_names import class_named, name_of
 from dagwire._values.containers import SEQUENCE_CLASSES, DictForm, SequenceForm, TupleForm
 from dagwire._values.custom import (
     REGISTERED,
-    STORED_TYPES,
     Conversion,
     ConvertedForm,
     EnumForm,
-    StoredForm,
 )
 from dagwire._values.form import Form, Sending
 from dagwire._values.mismatch import UnsupportedTypeError, ValueMismatchError
@@ -34,6 +32,10 @@ from dagwire._values.pydantic_models import ModelForm
 from dagwire._values.record_kinds import record_kind
 from dagwire._values.records import ClassForm, Field, RecordForm
 from dagwire._values.scalars import FLOAT, INT, SCALARS, STR, LiteralForm, WrittenNumber, from_numpy
+from dagwire._values.stored.access import Unread
+from dagwire._values.stored.column_types import marked_fields, marked_members
+from dagwire._values.stored.forms import UPathForm, is_upath, stored_form
+from dagwire._values.stored.kind import stored_class
 from dagwire._values.types import Encoded, class_of, is_pydantic_model, is_record, type_name
 from dagwire._values.unions import OptionalForm, UnionForm
 from dagwire._values.wrappers import ConstrainedForm, EncodedForm, LenientForm
@@ -53,6 +55,7 @@ class FormBuilder:
     def __init__(self) -> None:
         self.has_key_order = False
         self.hides_changes = False
+        self.needs_store = False
         self._records: dict[tuple[Any, bool], Form] = {}
 
     def build(self, annotation: Any) -> Form:
@@ -81,11 +84,14 @@ class FormBuilder:
     def _build(self, written: Any) -> Form:
         annotation = types.bare(written)
         cls = class_of(annotation)
-        if isinstance(cls, type) and cls not in REGISTERED:
-            for find in STORED_TYPES:
-                if conversion := find(written):
-                    return StoredForm(cls, conversion, ANY)
-        form = self._unconstrained(annotation, cls)
+        if stored := stored_form(written, has_codec=isinstance(cls, type) and cls in REGISTERED):
+            self.needs_store = True
+            return stored
+        form = (
+            self._union(written)
+            if types.is_union(written)
+            else self._unconstrained(annotation, cls)
+        )
         marks = written.__metadata__ if get_origin(written) is Annotated else ()
         if limits := [mark for mark in marks if isinstance(mark, msgspec.Meta)]:
             return ConstrainedForm(form, limits)
@@ -99,8 +105,6 @@ class FormBuilder:
             return self._build(annotation.__supertype__)
         if types.is_anything(annotation):
             return self._any()
-        if types.is_union(annotation):
-            return self._union(annotation)
         if cls is Literal:
             if not all(
                 type(value) in (str, int, bool, type(None)) for value in get_args(annotation)
@@ -119,7 +123,7 @@ class FormBuilder:
         return self.class_form(annotation)
 
     def _union(self, annotation: Any) -> Form:
-        written = [m for m in types.written_members(annotation) if m is not msgspec.UnsetType]
+        written = [m for m in marked_members(annotation) if m is not msgspec.UnsetType]
         members: dict[str, Form] = {}
         for member in written:
             if types.bare(member) is not type(None):
@@ -161,6 +165,8 @@ class FormBuilder:
         if is_record(cls) or is_pydantic_model(cls) or types.is_typed_dict(cls):
             key = (cls, *map(types.identity_of, get_args(annotation))), is_declared
             return self._records.get(key) or self._record(annotation, key)
+        if is_upath(cls):
+            return UPathForm(cls)
         # Not imported here: a task that has no paths should not wait for pathlib.
         pathlib = sys.modules.get("pathlib")
         if pathlib and issubclass(cls, pathlib.PurePath):
@@ -179,7 +185,7 @@ class FormBuilder:
         if is_pydantic_model(cls):
             self.hides_changes = True
             model = self._records[key] = ModelForm(cls, ANY)
-            model.fields = {n: self.lenient(kind) for n, kind in types.field_types(cls).items()}
+            model.fields = {n: self.lenient(kind) for n, kind in marked_fields(cls).items()}
             return model
         try:
             declared = types.field_types(annotation, with_marks=True)
@@ -230,8 +236,10 @@ class AnyForm(Form):
         for base in cls.__mro__:
             if base in REGISTERED:
                 return builder.class_form(base)
-        if any(find(cls) for find in STORED_TYPES):
+        if stored_class(cls):
             return builder.build(cls)
+        if is_upath(cls):
+            return UPathForm(sys.modules["upath"].UPath)
         if not (issubclass(cls, Enum) or is_record(cls) or is_pydantic_model(cls)):
             for base, form in SCALARS.items():
                 if issubclass(cls, base):
@@ -250,7 +258,7 @@ class AnyForm(Form):
         if cls in _JSON_SCALARS or cls is dict or cls is list:
             return (self._forms.get(cls) or self.form_of(cls)).encode(value, sending, depth)
         value = from_numpy(value)
-        form = self.form_of(types.model_origin(type(value)))
+        form = self.form_of(value.cls if cls is Unread else types.model_origin(type(value)))
         encoded = form.encode(value, sending, depth)
         named: Any = form.classes[0]
         if named in (dict, list, *_JSON_SCALARS):

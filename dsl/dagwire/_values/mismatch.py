@@ -37,6 +37,10 @@ class LimitError(ValueMismatchError):
     """The value is too large or too deep, so no other way to encode it is worth trying."""
 
 
+class UnfitTableError(ValueMismatchError):
+    """A table, an array or a file is of the right class, but not as declared or not storable."""
+
+
 class UnsupportedTypeError(TypeError):
     """Values of a declared type cannot cross an edge. `fix` says what to declare instead."""
 

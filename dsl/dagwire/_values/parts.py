@@ -8,11 +8,11 @@ from typing import Any, get_args
 
 from dagwire._problems import did_you_mean
 from dagwire._values.assignable import assignable, element_types
+from dagwire._values.stored.column_types import marked_fields
 from dagwire._values.types import (
     admits_none,
     bare,
     class_of,
-    field_types,
     is_anything,
     is_typed_dict,
     members,
@@ -43,7 +43,7 @@ def _attribute_type(whole: Any, name: str) -> Any:
     cls = class_of(whole)
     if is_typed_dict(cls) or cls in (dict, abc.Mapping):
         raise NoSuchPartError(f"{type_name(whole)} has keys, not fields", f"write [{name!r}]")
-    fields = field_types(whole) if isinstance(cls, type) else {}
+    fields = marked_fields(whole) if isinstance(cls, type) else {}
     if name in fields:
         return fields[name]
     attribute = getattr(cls, name, None)
@@ -58,7 +58,7 @@ def _attribute_type(whole: Any, name: str) -> Any:
 def _item_type(whole: Any, key: Any) -> Any:
     cls = class_of(whole)
     if is_typed_dict(cls):
-        fields = field_types(whole)
+        fields = marked_fields(whole)
         if not isinstance(key, str) or key not in fields:
             raise _no_field(whole, key, fields)
         return fields[key]

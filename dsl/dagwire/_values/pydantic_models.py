@@ -14,7 +14,7 @@ import msgspec
 from dagwire._values import pydantic_json
 from dagwire._values.attributes import attributes_note
 from dagwire._values.form import Form, Sending, deeper
-from dagwire._values.mismatch import LimitError, ValueMismatchError
+from dagwire._values.mismatch import LimitError, UnfitTableError, ValueMismatchError
 from dagwire._values.notes import Note, plain_copy, split_note, with_note, without_notes
 from dagwire._values.records import ClassForm
 from dagwire._values.sameness import require_same
@@ -75,7 +75,7 @@ class ModelForm(ClassForm):
                 if name not in vars(model):
                     raise LimitError("this field has no value")
                 exact[name] = form.encode(vars(model)[name], sending, depth)
-            except LimitError as error:
+            except (LimitError, UnfitTableError) as error:
                 raise error.inside(f".{name}") from None
             except ValueMismatchError:
                 unknown.append(name)

@@ -31,6 +31,14 @@ def bare(annotation: Any) -> Any:
             return NoneType if annotation is None else annotation
 
 
+def marks_of(annotation: Any) -> tuple[object, ...]:
+    """Return what `Annotated` says about the type itself, inside its aliases too."""
+    if get_origin(annotation) is Annotated:
+        return (*marks_of(annotation.__origin__), *annotation.__metadata__)
+    alias = get_origin(annotation) or annotation
+    return marks_of(alias.__value__) if type(alias).__name__ == "TypeAliasType" else ()
+
+
 def substituted(annotation: Any, variables: dict[Any, Any]) -> Any:
     """Return the annotation with its type variables filled in. One that is not given is Any."""
     if isinstance(annotation, TypeVar):

@@ -1,0 +1,1 @@
+"""Moving stored values between a task and its Dag's store."""

@@ -1,0 +1,31 @@
+"""Decoding a result after its task has ended."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from dagwire._execution.attempt import Attempt
+from dagwire._execution.current import running
+from dagwire._memory.host import host_as_it_stands
+from dagwire._values.stored.access import using
+from dagwire._values.stored.kind import kind_named
+from dagwire._values.stored.reference import TYPE_KEY, references_in
+
+if TYPE_CHECKING:
+    from dagwire._execution.host import RunInfo
+    from dagwire._memory.run import Run
+    from dagwire._model.plan import TaskPlan
+
+
+@contextmanager
+def as_the_task(run: Run, task: TaskPlan, info: RunInfo, encoded: Any) -> Iterator[None]:
+    """Inside this block a codec has the task's Client and Context, and tables are read whole."""
+    attempt = Attempt(task, host_as_it_stands(run, info))
+    store = attempt.client._store
+    store.scratch = run.world.local_store.scratch
+    if any(kind_named(each[TYPE_KEY]).keeps_file_open for each in references_in(encoded)):
+        store.scratch.keep_until_exit()
+    with running(attempt.client, attempt.context), using(store, "whole"):
+        yield
