@@ -55,17 +55,22 @@ def check_everything(path: Path) -> Report:
     shown = [file for file in files if not problems or is_stock_file(file.path)]
     problems += [*warnings, *(problem for file in shown for problem in file.problems)]
     problems = _once_for_each_place(problems)
-    return Report(problems, _counts(project, files, problems), notes)
+    counts = _counts(project, files, problems)
+    if not (counts or notes):
+        fix = "see whether .airflowignore hides them"
+        problems.append(Problem(f"no Dags found in {shown_path(str(path))}", fix=fix))
+    return Report(problems, counts, notes)
 
 
 def _operator_problems(plan: DagPlan, dag_files: Callable[[], list[DagFile]]) -> list[Problem]:
     """Check the operators of a Dag, unless a `to_dag` file has, with the keywords that it adds."""
     if not has_operators(plan):
         return []
-    entries = [file for file in dag_files() if not is_stock_file(file.path)]
-    if any(dag.id == plan.id for file in entries for dag in file.dags):
+    if any(dag.id == plan.id and not dag.is_stock for file in dag_files() for dag in file.dags):
         return []
-    return operator_problems(plan, is_final=all(file.is_loaded for file in entries))
+    # A `to_dag` file that failed may have been about to add them.
+    is_final = all(file.is_loaded or is_stock_file(file.path) for file in dag_files())
+    return operator_problems(plan, is_final=is_final)
 
 
 def _once_for_each_place(problems: list[Problem]) -> list[Problem]:

@@ -44,6 +44,8 @@ class LoadedDag(NamedTuple):
     """By task id: the user's line that made the task."""
     serialized: dict[str, Any] | None
     """What Airflow stores, `{"__version": 3, "dag": {...}}`, if that was asked for."""
+    is_stock: bool = True
+    """False if `to_dag` made it."""
 
 
 class DagFile(NamedTuple):

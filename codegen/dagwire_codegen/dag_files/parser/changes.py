@@ -59,9 +59,8 @@ def _parts(dag: dict[str, Any]) -> Iterator[tuple[str | None, str, object]]:
     yield None, TASK_IDS, sorted(tasks)
     for name, value in dag.items():
         if name == "default_args":
-            yield from (
-                (None, *default) for default in value["__var"].items() if default[0] not in dag
-            )
+            defaults = value["__var"].items()
+            yield from ((None, key, default) for key, default in defaults if key not in dag)
         elif name not in _DERIVED:
             yield None, name, sorted(value) if name == "tags" else value
     for task_id, task in tasks.items():

@@ -20,6 +20,7 @@ from airflow.configuration import conf
 from dagwire._problems import Note, Problem
 from dagwire._rebuilding.trial import Outcome, import_time_machine
 from dagwire._sites import Span
+from dagwire.airflow._task import task_plans
 from dagwire_codegen.dag_files.environment import import_folders
 from dagwire_codegen.dag_files.parser import libraries
 from dagwire_codegen.dag_files.parser.changes import changing_parts, outcome_of
@@ -101,6 +102,7 @@ def _loaded(request: Request, path: Path) -> tuple[DagFile, Outcome, list[str]]:
             site(dag).locate(),
             {task.task_id: site(task).locate() for task in dag.tasks},
             serialized if request.serialize else None,
+            is_stock=not task_plans(dag),
         )
         for dag, serialized in parsed.dags
     ]

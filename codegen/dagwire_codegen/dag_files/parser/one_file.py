@@ -105,7 +105,7 @@ class ParsedFile:
             self.failures.append(Problem(message, self._whole, is_warning=self.is_guessed))
         return dags
 
-    def _accept(self, dag: sdk.DAG, bag: Any) -> bool:
+    def _accept(self, dag: Any, bag: Any) -> bool:
         """Put the Dag through Airflow's own checks and the cluster policies."""
         try:
             if self.path.suffix != ".zip":

@@ -18,7 +18,8 @@ class MadeAt:
     def __init__(self, file: str) -> None:
         self._file = file
         self._sites: dict[int, tuple[object, list[CallSite]]] = {}
-        finish_dag, add_task = sdk.DAG.__attrs_post_init__, sdk.DAG.add_task
+        watched: Any = sdk.DAG
+        finish_dag, add_task = watched.__attrs_post_init__, watched.add_task
 
         def noting_dag(dag: Any) -> None:
             finish_dag(dag)
@@ -28,8 +29,8 @@ class MadeAt:
             self._note(task)
             add_task(dag, task)
 
-        sdk.DAG.__attrs_post_init__ = noting_dag  # type: ignore[method-assign, assignment]
-        sdk.DAG.add_task = noting_task  # type: ignore[method-assign, assignment]
+        watched.__attrs_post_init__ = noting_dag
+        watched.add_task = noting_task
 
     def calls(self, made: object) -> Sequence[Site]:
         """Return the user's lines that led to a Dag or a task, innermost first, or the file."""

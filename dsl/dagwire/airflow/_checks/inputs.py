@@ -34,7 +34,7 @@ def input_problems(
     warning: nothing makes that return what it declares.
     """
     for task in tasks:
-        cls = task.operator_class if task.is_mapped else type(task)
+        cls: Any = task.operator_class if task.is_mapped else type(task)
         plan = plans.get(task.task_id)
         for field, value in arguments_of(task):
             if field not in task.template_fields:
@@ -55,7 +55,7 @@ def _message(
     is_wired = isinstance(given, WiredInput)
     source = repr(given._socket.name) if is_wired else f"the result of {given.operator.task_id!r}"
     arrives = json_class(sent, is_wired)
-    how = f", and arrives as {arrives.__name__}" if arrives not in (None, class_of(sent)) else ""  # type: ignore[union-attr]
+    how = f", and arrives as {arrives.__name__}" if arrives and arrives != class_of(sent) else ""
     place = f"inside {field!r}" if path else f"for {field!r}"
     return (
         f"{cls.__name__} needs {type_name(wanted)} {place}, but {source} is {type_name(sent)}{how}"

@@ -67,7 +67,7 @@ def _fits(kind: Any, wanted: Any, as_json: bool, depth: int) -> bool:
     if not (is_widened or issubclass(arrives, target)):
         return False
     # Only the items of a list and the values of a dict are compared.
-    count = {list: 1, dict: 2}.get(arrives)
+    count = 2 if arrives is dict else 1
     if class_of(kind) is tuple or not count == len(get_args(kind)) == len(get_args(wanted)):
         return True
     return not misfit(get_args(kind)[-1], get_args(wanted)[-1], as_json=as_json, depth=depth + 1)

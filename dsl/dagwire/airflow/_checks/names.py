@@ -84,6 +84,7 @@ class Names:
     def _name(self, name: str) -> Finding | None:
         if name in self._env.globals or name in _JINJAS_OWN:
             return None
+        fix: str | None
         if name in _REMOVED and name not in CONTEXT_NAMES:
             fix = f"write {{{{ {_REMOVED[name]} }}}}"
             certainty: Certainty = "unsure" if self._template.is_customised else "sure"
