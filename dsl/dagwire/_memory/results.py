@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from dagwire._problems import did_you_mean
@@ -12,6 +13,7 @@ from dagwire._values.notes import without_notes
 from dagwire._values.types import mentioned
 
 if TYPE_CHECKING:
+    from dagwire._execution.host import RunInfo
     from dagwire._model.assets import AssetEvent
     from dagwire._model.plan import TaskPlan
 
@@ -81,6 +83,8 @@ class RunResult:
     def __init__(self, dag_id: str, run_id: str) -> None:
         self.dag_id, self.run_id = dag_id, run_id
         self.state = "queued"
+        self.info: RunInfo | None = None
+        self.start_date = datetime.now(UTC)
         self.tasks: dict[str, TaskResult] = {}
         self.asset_events: list[AssetEvent] = []
         """What this run's tasks emitted."""

@@ -169,7 +169,7 @@ class Scheduler(ABC):
     def _item_verdicts(self, task: TaskPlan, first: int) -> Callable[[int], str | None]:
         """Return what gives an instance's state in place of running: each waits for its item."""
         if task.for_each is None:
-            return lambda index: None
+            return lambda index: "skipped" if (task.id, index) in self._branched_away else None
         members = task.for_each.members
         columns = {
             id: self._item_states[id]

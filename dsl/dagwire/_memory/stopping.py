@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
-from dagwire._execution.attempt import Attempt
+from typing import Protocol
+
 from dagwire._execution.host import Outcome
 
-_running: dict[Attempt, bool] = {}
+
+class Stoppable(Protocol):
+    """An attempt at a task of dagwire's, or at an operator."""
+
+    def run(self) -> Outcome:
+        """Run it to its end."""
+
+    def cancel(self, error: Exception, /) -> None:
+        """Make it end soon. Safe in a signal handler."""
+
+
+_running: dict[Stoppable, bool] = {}
 """Each attempt that is running, and whether it was asked to stop."""
 
 
-def run_unless_stopped(attempt: Attempt) -> Outcome:
+def run_unless_stopped(attempt: Stoppable) -> Outcome:
     """Run the attempt. If it was stopped, raise KeyboardInterrupt once it has cleaned up."""
     if any([*_running.values()]):
         raise KeyboardInterrupt

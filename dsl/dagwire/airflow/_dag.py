@@ -21,6 +21,7 @@ from dagwire._registry import plan_of
 from dagwire._serialization.groups import edge_labels
 from dagwire._serialization.params import is_garbled_by_airflow, param_schemas
 from dagwire._sites import CallSite, caller
+from dagwire.airflow._alerts import leave_errors_for_alerts
 from dagwire.airflow._checks.dag import ALL_KNOWN, DagChecks
 from dagwire.airflow._expanded_groups import empty_group, give_list
 from dagwire.airflow._keywords import KEYWORDS_GIVEN
@@ -44,6 +45,10 @@ _UNCHECKED_DEFAULTS = {
 }
 
 
+_LAST_CONVERSIONS: dict[object, tuple[dict[str, Any], CallSite, str]] = {}
+"""For a Dag with operators: the keywords, the line and the Dag file of its last `to_dag`."""
+
+
 def to_dag(dag: type | DagDef, /, **dag_kwargs: Any) -> sdk.DAG:
     """The Dag of a `@Builder.Dag` class or a `DagDef`, for a file in Airflow's Dags folder.
 
@@ -60,12 +65,28 @@ def to_dag(dag: type | DagDef, /, **dag_kwargs: Any) -> sdk.DAG:
             converted = _converted(plan, dag_kwargs, site)
             if is_parse and has_operators(plan):
                 _refuse_mistakes(converted, site)
+                _LAST_CONVERSIONS[_identity(plan)] = dag_kwargs, site, converted.fileloc
             with converted:  # This is how Airflow finds a Dag that no module-level name holds.
                 return converted
     except DagError as error:
         problems = error.problems
     # Airflow shows the last frames of an import error: make them the user's line and this one.
     raise DagError(problems)
+
+
+def converted_as_before(plan: DagPlan) -> sdk.DAG:
+    """Return the plan's Dag, with the keywords of its last `to_dag` if it had one."""
+    assert isinstance(plan.site, CallSite)
+    plain: Any = {}, plan.site, plan.site.code.co_filename
+    dag_kwargs, site, file = _LAST_CONVERSIONS.get(_identity(plan), plain)
+    dag = _converted(plan, dag_kwargs, site)
+    dag.fileloc = file
+    return dag
+
+
+def _identity(plan: DagPlan) -> object:
+    """Return what two plans of one Dag have in common."""
+    return plan.id, plan.site, tuple(plan.tasks)
 
 
 def plan_problems(plan: DagPlan, is_final: bool) -> list[Problem]:
@@ -124,6 +145,8 @@ def _converted(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> sdk
             break
     if problems:
         raise DagError(problems)
+    if any(task.role == "alert" for task in plan.tasks.values()):
+        leave_errors_for_alerts(dag, plan)
     for group in plan.groups.values():
         give_list(groups[group.id], group)
     _connect(dag, plan, groups)
