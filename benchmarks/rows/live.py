@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,13 +14,19 @@ from benchmarks.dags import Dags
 from benchmarks.empty_bundle import empty_bundle
 from benchmarks.registry import row
 from benchmarks.results import Result, Sample
-from tools.local_airflow import QUEUE, LocalAirflow, wait_for
+from tools.local_airflow import QUEUE, ROOT, LocalAirflow, wait_for
 
 # With no room, adding an entry evicts all others but those that a running task uses.
 _EMPTY_CACHE = """
 import uuid
 from dagwire._packed.launch.cache import Cache
 Cache("unpacked").provide(f"project-{uuid.uuid4().hex}", 1, lambda folder: None)
+"""
+
+_GOOGLE = "apache-airflow-providers-google"
+_GOOGLE_IMPORTS = """\
+from airflow.providers.google.cloud.operators.bigquery import BigQueryInsertJobOperator
+from airflow.providers.google.cloud.operators.gcs import GCSListObjectsOperator
 """
 
 
@@ -45,11 +52,8 @@ def parse(bench: Bench) -> Iterator[Result]:
     ]
     for dags in bench.pick(cases, cases[:1]):
         sides = [*_bundle_and_stock(bench, dags), _empty(bench, dags)]
-        ours, stock, empty = samples = [Sample(side.name, []) for side in sides]
         with _deployed(bench.airflow, sides):
-            for _ in range(bench.repeats(15)):
-                for side, sample in zip(sides, samples, strict=True):
-                    sample.values.append(_parse_again(bench.airflow, side))
+            ours, stock, empty = _parses(bench, sides, 15)
         yield Result(str(dags), ours, stock)
         yield Result(str(dags), ours, empty)
 
@@ -64,14 +68,8 @@ def task(bench: Bench) -> Iterator[Result]:
     cases = [Dags("", "chain", 10), Dags("", "fan-out", 200), Dags("", "chain", 1000)]
     for dags in bench.pick(cases, cases[:1]):
         sides = _bundle_and_stock(bench, dags)
-        times, peaks = ([Sample(side.name, []) for side in sides] for _ in range(2))
         with _deployed(bench.airflow, sides):
-            # The sides take turns, so that a slow spell of the machine falls on both.
-            for _ in range(bench.repeats(8)):
-                for side, time, memory in zip(sides, times, peaks, strict=True):
-                    durations, peak = _first_tasks(bench.airflow, side, bench.pick(5, 3))
-                    time.values.extend(durations[1:])  # The first may be a cold start.
-                    memory.values.append(peak)
+            times, peaks = _tasks(bench, sides, 8, bench.pick(5, 3))
         yield Result(str(dags), times[0], times[1])
         yield Result(f"{dags}, memory", peaks[0], peaks[1], "MB")
 
@@ -92,6 +90,55 @@ def cold(bench: Bench) -> Iterator[Result]:
                 second.values.append(durations[1])
         yield Result(f"first task on a worker{', pandas' * pandas}", first)
         yield Result(f"next task on that worker{', pandas' * pandas}", second)
+
+
+@row("carried", "A bundle that carries Airflow", live=True, needs=_GOOGLE)
+def carried(bench: Bench) -> Iterator[Result]:
+    """A Dag whose module imports two of the Google provider's operator modules.
+
+    The bundle has its own Airflow and provider, packed with `--libraries`. A parse and a task are
+    timed as for any other bundle, once the worker has unpacked the libraries.
+    """
+    ours, stock = (Dags(unique(name), "chain", 10) for name in ("ours", "stock"))
+    needed = [f"{name}=={version(name)}" for name in ("apache-airflow", _GOOGLE)]
+    files = {name: _GOOGLE_IMPORTS + text for name, text in ours.dagwire().items()}
+    files["pyproject.toml"] = f'[project]\nname = "bench"\nversion = "1"\ndependencies = {needed}\n'
+    files["requirements.lock"] = (ROOT / "tools/providers.lock").read_text()
+    folder = bench.project(files)
+    bench.run(folder, "dagwire", "pack", "--libraries", str(bench.folder()))
+    sides = [
+        Side("bundle", ours, f"benchmarks/{ours.id}", folder / "dist/bundle"),
+        Side("stock", stock, f"benchmarks/{stock.id}.py", _GOOGLE_IMPORTS + stock.stock()),
+    ]
+    with _deployed(bench.airflow, sides):
+        parses = _parses(bench, sides, 6)
+        times, peaks = _tasks(bench, sides, 3, bench.pick(3, 2))
+    yield Result("parse", parses[0], parses[1])
+    yield Result("one task", times[0], times[1])
+    yield Result("one task, memory", peaks[0], peaks[1], "MB")
+
+
+def _parses(bench: Bench, sides: list[Side], rounds: int) -> list[Sample]:
+    """Return each deployed side's parse times."""
+    samples = [Sample(side.name, []) for side in sides]
+    for _ in range(bench.repeats(rounds)):
+        for side, sample in zip(sides, samples, strict=True):
+            sample.values.append(_parse_again(bench.airflow, side))
+    return samples
+
+
+def _tasks(
+    bench: Bench, sides: list[Side], rounds: int, count: int
+) -> tuple[list[Sample], list[Sample]]:
+    """Run each deployed side's first `count` tasks in each round. Return times and memory."""
+    times, peaks = ([Sample(side.name, []) for side in sides] for _ in range(2))
+    # The sides take turns, so that a slow spell of the machine falls on both.
+    for _ in range(bench.repeats(rounds)):
+        for side, time, memory in zip(sides, times, peaks, strict=True):
+            durations, peak = _first_tasks(bench.airflow, side, count)
+            time.values.extend(durations[1:])  # The first may be a cold start.
+            memory.values.append(peak)
+    return times, peaks
 
 
 def _bundle_and_stock(bench: Bench, case: Dags) -> list[Side]:

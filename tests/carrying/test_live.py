@@ -15,15 +15,16 @@ def test_a_dag_with_operators_runs_beside_a_light_one(airflow, tmp_path, monkeyp
     monkeypatch.setenv("AIRFLOW_HOME", str(tmp_path))
     (tmp_path / "airflow.cfg").write_text("[operators]\ndefault_owner = the packer\n")
     prefix = f"carried_{uuid.uuid4().hex[:6]}"
-    files = {"pyproject.toml": OLDER, **sources("mail.py", "greet.sh", "plain.py", prefix=prefix)}
-    bundle = packed(tmp_path / "project", files)
+    files = sources("mail.py", "greet.sh", "plain.py", "child.py", prefix=prefix)
+    bundle = packed(tmp_path / "project", {"pyproject.toml": OLDER, **files})
     assert bundle.stat().st_size < 2e6
     prepare_mail(airflow)
     request.addfinalizer(airflow.deploy(prefix, bundle).wait().remove)
-    mail, plain = (airflow.trigger(f"{prefix}_{name}") for name in ("mail", "plain"))
+    mail, plain, child = (airflow.trigger(f"{prefix}_{id}") for id in ("mail", "plain", "child"))
 
     assert result(mail, "provider") == ["ImapHook", "3.9.4"]
     assert result(mail, "greet") == "ImapHook hello mail.py"
     assert result(plain, "has_airflow") is False
+    assert result(child, "ask") == "hello"
     stored = airflow.api("GET", f"/dags/{prefix}_mail/tasks/greet")
     assert (stored["retries"], stored["owner"], stored["queue"]) == (0, "airflow", "dagwire")

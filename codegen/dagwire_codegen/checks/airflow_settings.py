@@ -27,8 +27,8 @@ def is_airflows_own(start: FrameType, is_users: Callable[[str], bool]) -> bool:
             return True
         if package == "airflow" and "configuration" in modules:
             is_in_configuration = True
-        elif is_in_configuration and not is_standard(path):
-            if package == "airflow":
-                return True
+        elif package == "airflow" and is_in_configuration:
+            return True
+        elif not is_standard(path):
             is_in_configuration = False
     return False

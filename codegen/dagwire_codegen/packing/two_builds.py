@@ -15,6 +15,7 @@ from typing import Any
 import msgspec
 
 import dagwire_codegen
+from dagwire._packed.catalogue import PROJECT_NAME
 from dagwire._packed.protocol.parse import location
 from dagwire._packed.refusals import ADD_AIRFLOW
 from dagwire._problems import DagError, Note, Problem
@@ -156,7 +157,7 @@ def _differences(first: Build, second: Build, request: Request) -> Iterator[Prob
         is_same = encoded == second.dags[dag_id]
         one, other = (None, None) if is_same else map(_decoded, (encoded, second.dags[dag_id]))
         if not request.is_light(dag_id):
-            one, other = _in_order(one), _in_order(other)
+            one, other = (_comparable(dag, request.project) for dag in (one, other))
             is_same = one == other
         if not is_same:
             where = _first_difference(one, other, "dag")
@@ -172,14 +173,19 @@ def _decoded(dag: bytes) -> Any:
     return msgspec.msgpack.decode(dag + location("", ""))["data"]["dag"]
 
 
-def _in_order(value: Any) -> Any:
-    """Sort lists of text, as Airflow does to compare Dags: it writes sets in any order."""
-    if isinstance(value, dict):
-        return {key: _in_order(item) for key, item in value.items()}
-    if not isinstance(value, list):
-        return value
-    is_text = all(isinstance(item, str) for item in value)
-    return sorted(value) if is_text else list(map(_in_order, value))
+def _comparable(value: Any, project: str) -> Any:
+    """Remove what may rightly differ between two outputs of Airflow's serializer."""
+    if isinstance(value, str):
+        # The first build renames the project's folder even in text that only looks like it.
+        for folder in sorted({project, os.path.realpath(project)}, key=len, reverse=True):
+            value = value.replace(folder, PROJECT_NAME)
+    elif isinstance(value, dict):
+        return {key: _comparable(item, project) for key, item in value.items()}
+    elif isinstance(value, list):
+        items = [_comparable(item, project) for item in value]
+        # Airflow writes sets in any order, and sorts lists of text to compare Dags.
+        return sorted(items) if all(isinstance(item, str) for item in items) else items
+    return value
 
 
 def _first_difference(one: Any, other: Any, path: str) -> str:

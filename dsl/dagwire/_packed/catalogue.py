@@ -13,6 +13,8 @@ from dagwire._packed.protocol.parse import location
 from dagwire._registry import Registry
 
 DEFAULT_QUEUE = "dagwire"
+PROJECT_NAME = "<project>"
+"""What a stored operator shows in place of the project's folder."""
 
 
 class Carried(NamedTuple):
@@ -87,7 +89,7 @@ def encode_with_airflow(
 
 def folder_names(project: str, libraries: str, python: str) -> dict[str, str]:
     """Return `encode_with_airflow`'s names for the places that differ from machine to machine."""
-    return {project: "<project>", libraries: "<libraries>", python: "<python>"}
+    return {project: PROJECT_NAME, libraries: "<libraries>", python: "<python>"}
 
 
 def _encoded(document: dict[str, Any]) -> bytes:

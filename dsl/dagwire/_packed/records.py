@@ -11,6 +11,7 @@ import msgspec
 
 from dagwire._importer import Importer
 from dagwire._model.inputs import RESULT_KEY, Result, leaves
+from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import TaskPlan
 from dagwire._project import ProjectDags, Source
 
@@ -68,6 +69,8 @@ def record_task(task: TaskPlan) -> TaskRecord:
             key: value for key, value in task.options.items() if isinstance(value, scalars)
         },
     }
+    if isinstance(task.body, OperatorBody):  # Its options follow the worker's Airflow settings.
+        del parts["options"]
     if fusion := task.fusion:
         parts["steps"] = {id: record_task(fusion.dag.tasks[id]).checksums for id in fusion.steps}
     if task.batch or task.splits:

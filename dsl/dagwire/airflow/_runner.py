@@ -23,6 +23,7 @@ from dagwire._gc import collector_paused
 from dagwire._packed.protocol.logs import describe
 from dagwire._packed.task.cluster import refuse_other_user
 from dagwire.airflow._bundled import bundled_dag
+from dagwire.airflow._children import serve_children
 
 if TYPE_CHECKING:
     from dagwire._packed.catalogue import Carried
@@ -41,6 +42,7 @@ def connect(comm: int, logs: int) -> None:
     os.dup2(comm, 0)  # Airflow and its providers look for it there.
     os.set_blocking(0, True)
     supervisor._configure_logs_over_json_channel(os.dup(logs))
+    serve_children(logs)
 
 
 def serve_parse() -> None:
