@@ -10,7 +10,7 @@ import click
 from dagwire_codegen.checks.interpreters import stop_waiting
 from dagwire_codegen.process import ending_cleanly, prepare_streams
 
-_COMMANDS = ("init", "gen", "check", "run", "graph", "serialize", "pack", "schema")
+_COMMANDS = ("init", "gen", "check", "run", "graph", "serialize", "diff", "pack", "schema")
 
 _EXAMPLES = """\b
 Examples:
@@ -18,6 +18,7 @@ Examples:
   dagwire gen                       write the twins of its Dag classes
   dagwire check                     find every mistake, without running a task
   dagwire run --param region=uk     run the Dag in memory
+  dagwire diff main                 see what a deploy would change or break
   dagwire pack                      build one file for Airflow
 
 \b

@@ -46,12 +46,16 @@ def is_ignored(folder: Path) -> bool:
     return bool(_git(folder.parent, "check-ignore", "--", f"./{folder.name}", allowed=(0, 1)))
 
 
+def git_environment() -> dict[str, str]:
+    """Return the variables under which git answers for the folder that it is run in."""
+    return {name: text for name, text in os.environ.items() if name not in _HOOK_VARIABLES}
+
+
 def _git(folder: Path, *arguments: str, allowed: tuple[int, ...] = (0,)) -> str:
-    environment = {name: text for name, text in os.environ.items() if name not in _HOOK_VARIABLES}
     finished = subprocess.run(
         ["git", *arguments],
         cwd=folder,
-        env=environment,
+        env=git_environment(),
         stdin=subprocess.DEVNULL,
         capture_output=True,
     )

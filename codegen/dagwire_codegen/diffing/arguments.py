@@ -1,0 +1,117 @@
+"""What a task's function is called with, in terms that a `@task` and a dagwire task share."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from dagwire._model.inputs import (
+    Collection,
+    Constant,
+    GroupItem,
+    Input,
+    Item,
+    Params,
+    Part,
+    Result,
+    Variable,
+)
+from dagwire._model.plan import TaskPlan
+from dagwire._serialization.encoding import Json
+from dagwire._values.codec import ValueMismatchError, codec_for, to_json
+from dagwire._values.notes import without_notes
+
+_PULL = re.compile(r"\{\{ task_instance\.xcom_pull\(task_ids='([^']+)',.* key='return_value'\) }}")
+# A template, or the `repr` that Airflow stores for an object.
+_NOT_A_LITERAL = re.compile(r"\{\{|\{%|XComArg|MappedArgument|DagParam|<\w.* object|\*\*\*")
+
+
+class Call(NamedTuple):
+    """The arguments of one task."""
+
+    is_wired: bool
+    """True for a dagwire task."""
+    arguments: Json
+    """By name. A `@task`'s positional ones are named `1`, `2` and so on."""
+    plain: list[str]
+    """The arguments that both kinds of task describe alike: JSON literals, and whole results."""
+    parameters: list[str]
+    """In order. Only a dagwire task's are known."""
+    details: Json
+    """What only counts between two tasks of the same kind."""
+
+
+def wired_call(task: TaskPlan) -> Call:
+    """Describe a dagwire task's call. A parameter that is left out has its default."""
+    arguments, plain = {}, []
+    parameters = {} if task.added or task.fusion else task.body.signature.data
+    for name, parameter in parameters.items():
+        source = task.inputs.get(name)
+        with suppress(ValueMismatchError):
+            if source is None and isinstance(parameter.default, str | int | float | None):
+                source = Constant(to_json(parameter.default))
+            if source is not None:
+                value = arguments[name] = _described(source)
+                is_literal = isinstance(source, Constant)
+                if isinstance(source, Result) or (
+                    is_literal and codec_for(parameter.type).decode(value) == value
+                ):
+                    plain.append(name)
+    return Call(True, arguments, plain, list(parameters), {})
+
+
+def stock_call(fields: Json) -> Call:
+    """Describe the call of a `@task` or a `PythonOperator`, from its serialized fields."""
+    positional, named = fields.get("op_args") or [], fields.get("op_kwargs") or {}
+    # Airflow stores text in place of arguments that are too long.
+    given = dict(enumerate(positional, 1)) if isinstance(positional, list) else {"*": positional}
+    given |= named if isinstance(named, dict) else {"**": named}
+    arguments = {}
+    for name, value in given.items():
+        pull = _PULL.fullmatch(value) if isinstance(value, str) else None
+        arguments[str(name)] = f"result of {pull[1]}" if pull else value
+    plain = [name for name, value in arguments.items() if not _NOT_A_LITERAL.search(str(value))]
+    details = {
+        "function": fields.get("python_callable_name", "").rpartition(".")[2],
+        "multiple_outputs": fields.get("multiple_outputs", False),
+    }
+    return Call(False, arguments, plain, [], details)
+
+
+def comparable(old: Call, new: Call) -> tuple[Json, Json]:
+    """Return the parts of two calls that can be compared, by the words for each in a report."""
+    if old.is_wired == new.is_wired:
+        return _labelled(old.arguments) | old.details, _labelled(new.arguments) | new.details
+    names = {str(n): name for n, name in enumerate(old.parameters or new.parameters, 1)}
+    before, after = (
+        {names.get(name, name): call.arguments[name] for name in call.plain} for call in (old, new)
+    )
+    shared = before.keys() & after.keys()
+    return _labelled({n: before[n] for n in shared}), _labelled({n: after[n] for n in shared})
+
+
+def _labelled(arguments: Json) -> Json:
+    return {f"argument {name}": value for name, value in arguments.items()}
+
+
+def _described(source: Input) -> Any:
+    match source:
+        case Constant():
+            return without_notes(source.value)
+        case Result():
+            return f"result of {source.task_id}"
+        case Part():
+            whole = _described(source.source)
+            return f"{whole}{''.join(map(str, source.steps))}" if source.steps else whole
+        case Collection():
+            items = list(map(_described, source.items))
+            return items if source.keys is None else dict(zip(source.keys, items, strict=True))
+        case Variable():
+            return f"Variable {source.key}"
+        case Params():
+            return "params"
+        case Item() | GroupItem():
+            return "each item"
+        case _:
+            return type(source).__name__

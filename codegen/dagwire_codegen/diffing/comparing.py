@@ -1,0 +1,134 @@
+"""Loads two sides, and gathers every change between them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from dagwire._problems import DagError, Problem
+from dagwire_codegen.diffing import past_runs
+from dagwire_codegen.diffing.changes import Change, code
+from dagwire_codegen.diffing.sides import find_sides
+from dagwire_codegen.diffing.stored_results import Failure
+from dagwire_codegen.diffing.structure import gone, structure_changes
+from dagwire_codegen.diffing.version import Loaded, Version
+from dagwire_codegen.diffing.worker import Worker
+from dagwire_codegen.terminal import counted
+
+_MOST_PATHS_PER_EDGE = 5
+
+
+class Diff(NamedTuple):
+    """The result of a comparison."""
+
+    changes: list[Change]
+    """By Dag, and the breaking ones first."""
+    compared: int
+    """How many Dags both sides have."""
+
+
+def compare(old_name: str, new_name: str) -> Diff:
+    """Compare two paths or git revisions."""
+    with TemporaryDirectory(prefix="dagwire-", ignore_cleanup_errors=True) as folder:
+        scratch = Path(folder).resolve()
+        old_side, new_side = find_sides(old_name, new_name, scratch)
+        with (
+            closing(Worker(Version(old_side, new_side, scratch / "old-worker"))) as older,
+            closing(Worker(Version(new_side, new_side, scratch / "new-worker"))) as newer,
+        ):
+            waits = older.start(Version.load), newer.start(Version.load)
+            old, new = (wait() for wait in waits)
+            if not (old.dags or new.dags or old.unloaded or new.unloaded):
+                raise DagError([Problem(f"no Dags found in {old_name} or in {new_name}")])
+            changes = [
+                *_unloaded(old, new, old_name, new_name),
+                *_dags(old, new),
+                *_past_runs(old, new, newer),
+                *_stored_results(old, new, older, newer),
+            ]
+    changes.sort(key=lambda change: (change.dag or "", not change.breaking, change.task or ""))
+    return Diff(changes, len(old.dags.keys() & new.dags.keys()))
+
+
+def _unloaded(old: Loaded, new: Loaded, old_name: str, new_name: str) -> Iterator[Change]:
+    for file in dict.fromkeys([*old.unloaded, *new.unloaded]):
+        place = code(f"{file.file}:{file.line}" if file.line else file.file)
+        side = code(old_name if file in old.unloaded else new_name)
+        side = "either side" if file in old.unloaded and file in new.unloaded else side
+        yield Change(
+            None, None, f"{place} does not load in {side}: {code(file.why)}", file.is_error
+        )
+
+
+def _dags(old: Loaded, new: Loaded) -> Iterator[Change]:
+    added = {id: dag for id, dag in new.dags.items() if id not in old.dags}
+    for id, dag in old.dags.items():
+        if id in new.dags:
+            yield from structure_changes(id, dag, new.dags[id])
+        elif _may_hide_dags(new, old):
+            yield Change(id, None, "removed, unless it is in a new file that did not load")
+        else:
+            alike = [
+                name for name, other in added.items() if other.tasks.keys() == dag.tasks.keys()
+            ]
+            yield Change(id, None, gone(alike), breaking=True)
+    unsure = ", unless it was in an old file that did not load" * _may_hide_dags(old, new)
+    for id, dag in added.items():
+        yield Change(id, None, f"added with {counted(len(dag.tasks), 'task')}{unsure}")
+
+
+def _may_hide_dags(side: Loaded, other: Loaded) -> bool:
+    """Whether a Dag that loaded on the `other` side may be in a file that did not load here."""
+    elsewhere = {(file.file, file.why) for file in other.unloaded}
+    return any((file.file, file.why) not in elsewhere for file in side.unloaded)
+
+
+def _past_runs(old: Loaded, new: Loaded, newer: Worker) -> Iterator[Change]:
+    pairs = {
+        id: (
+            past_runs.timing_of(old.dags[id]) if id in old.dags else None,
+            past_runs.timing_of(dag),
+        )
+        for id, dag in new.dags.items()
+        if past_runs.may_start_past_runs(old.dags.get(id), dag)
+    }
+    for id, counts in newer.start(past_runs.count_runs, pairs)().items():
+        if change := past_runs.past_runs_change(id, *pairs[id], counts):
+            yield change
+
+
+def _stored_results(old: Loaded, new: Loaded, older: Worker, newer: Worker) -> Iterator[Change]:
+    stored = older.start(Version.stored_results, sorted(old.with_types & new.with_types))()
+    now = {id: own for id, own in newer.start(Version.failures, stored)().items() if own}
+    before = older.start(Version.failures, {id: stored[id] for id in now})()
+    for id, failures in now.items():
+        # A value that the old task could not read either is no news.
+        known = {_example_of(failure) for failure in before[id]}
+        by_edge: dict[tuple[str, str, str], dict[str, Failure]] = {}
+        for failure in failures:
+            was_read = (failure.reader, failure.parameter) in stored[id][failure.sender].readers
+            if _example_of(failure) not in known and (was_read or not failure.still_sent):
+                edge = failure.reader, failure.parameter, failure.sender
+                by_edge.setdefault(edge, {}).setdefault(failure.path, failure)
+        for paths in by_edge.values():
+            sure = [failure for failure in paths.values() if failure.is_sure]
+            for failure in (sure or list(paths.values()))[:_MOST_PATHS_PER_EDGE]:
+                yield Change(id, failure.reader, _wording(failure), failure.is_sure)
+
+
+def _example_of(failure: Failure) -> tuple[str, str, str, int]:
+    return failure.reader, failure.parameter, failure.sender, failure.example
+
+
+def _wording(failure: Failure) -> str:
+    place, sender = (
+        code(f"{failure.reader}.{failure.parameter}{failure.path}"),
+        code(failure.sender),
+    )
+    if not failure.is_sure:
+        return f"check {place} yourself: {sender} no longer returns {code(failure.why)}"
+    stored = f"on a result that {sender} stored before"
+    return f"a running or cleared run will fail at {place}, {stored}: {code(failure.why)}"

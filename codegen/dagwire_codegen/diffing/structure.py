@@ -1,0 +1,135 @@
+"""Lists the differences between two outlines of one Dag."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime, timedelta
+from itertools import zip_longest
+from typing import Any
+
+from dagwire._execution.secrets import is_sensitive
+from dagwire._serialization.encoding import Json
+from dagwire_codegen.diffing.arguments import comparable
+from dagwire_codegen.diffing.changes import Change, code
+from dagwire_codegen.diffing.outline import DagOutline, TaskOutline, defaults_of
+
+_DATES = ("start_date", "end_date")
+_DURATIONS = ("retry_delay", "max_retry_delay", "execution_timeout", "dagrun_timeout")
+_WIDTH, _LEAD_IN = 120, 30
+_UNSET = object()
+
+
+def structure_changes(id: str, old: DagOutline, new: DagOutline) -> Iterator[Change]:
+    """Yield what Airflow would see change in the Dag and in its tasks."""
+    lines = [*_differences(old.options, new.options, defaults_of("dag"))]
+    if old.schedule != new.schedule:
+        lines.insert(0, f"schedule: {_pair(_schedule(old.schedule), _schedule(new.schedule))}")
+    lines += _members("param", old.params, new.params)
+    lines += _members("group", old.groups, new.groups)
+    lines += [f"label of {line}" for line in _differences(old.labels, new.labels, {})]
+    yield from (Change(id, None, line) for line in lines)
+    added = {name: task for name, task in new.tasks.items() if name not in old.tasks}
+    for name in sorted(old.tasks.keys() | new.tasks.keys()):
+        before, after = old.tasks.get(name), new.tasks.get(name)
+        if before and after:
+            yield from (Change(id, name, line) for line in _task_changes(before, after))
+        elif before:
+            alike = [other for other, task in added.items() if _is_alike(before, task)]
+            yield Change(id, name, gone(alike), breaking=True)
+        elif after:
+            waits = f", after {_listed(after.upstream)}" if after.upstream else ""
+            yield Change(id, name, f"added{waits}")
+
+
+def gone(alike: list[str]) -> str:
+    """Return the words for a Dag or a task that is gone, given the new ones that are like it."""
+    what = f"removed or renamed to {code(alike[0])}" if len(alike) == 1 else "removed"
+    return f"{what}, so its history is lost"
+
+
+def _is_alike(old: TaskOutline, new: TaskOutline) -> bool:
+    return (old.options, old.upstream) == (new.options, new.upstream)
+
+
+def _task_changes(old: TaskOutline, new: TaskOutline) -> Iterator[str]:
+    if more := new.upstream - old.upstream:
+        yield f"now waits for {_listed(more)}"
+    if fewer := old.upstream - new.upstream:
+        yield f"no longer waits for {_listed(fewer)}"
+    yield from _differences(old.options, new.options, defaults_of("operator"))
+    if old.call and new.call:
+        yield from _differences(*comparable(old.call, new.call), {})
+
+
+def _members(noun: str, old: Mapping[str, Json], new: Mapping[str, Json]) -> Iterator[str]:
+    for name in sorted(old.keys() | new.keys()):
+        if name in old and name in new:
+            lines = _differences(old[name], new[name], {}, is_secret=is_sensitive(name))
+            yield from (f"{noun} {code(name)}: {line}" for line in lines)
+        else:
+            yield f"{noun} {code(name)}: {'added' if name in new else 'removed'}"
+
+
+def _differences(old: Json, new: Json, defaults: Json, *, is_secret: bool = False) -> Iterator[str]:
+    for name in sorted(old.keys() | new.keys()):
+        before, after = (side.get(name, defaults.get(name, _UNSET)) for side in (old, new))
+        if before == after:
+            continue
+        if is_secret or is_sensitive(name):  # A report may be posted where many can read it.
+            yield f"{code(name)}: changed"
+        elif isinstance(before, dict) and isinstance(after, dict):
+            inside = ({f"{name}.{key}": v for key, v in side.items()} for side in (before, after))
+            yield from _differences(next(inside), next(inside), {})
+        else:
+            yield f"{code(name)}: {_pair(_shown(name, before), _shown(name, after))}"
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: "***" if is_sensitive(key) else _masked(item) for key, item in value.items()}
+    return list(map(_masked, value)) if isinstance(value, list) else value
+
+
+def _shown(name: str, value: Any) -> str | None:
+    if value is _UNSET:
+        return None
+    if name in _DATES and isinstance(value, int | float):
+        return datetime.fromtimestamp(value, UTC).isoformat()
+    if name in _DURATIONS and isinstance(value, int | float):
+        return str(timedelta(seconds=value))
+    return json.dumps(_masked(value), ensure_ascii=False)
+
+
+def _pair(before: str | None, after: str | None) -> str:
+    """Return "a -> b". Long texts are cut down to the place where they start to differ."""
+    letters = zip_longest(before or "", after or "")
+    same = next((place for place, (one, other) in enumerate(letters) if one != other), 0)
+    start = max(same - _LEAD_IN, 0) if max(len(before or ""), len(after or "")) > _WIDTH else 0
+
+    def cut(text: str | None) -> str:
+        if text is None:
+            return "not set"
+        end = start + _WIDTH
+        return code("..." * (start > 0) + text[start:end] + "..." * (len(text) > end))
+
+    return f"{cut(before)} -> {cut(after)}"
+
+
+def _schedule(schedule: Json) -> str:
+    kind, settings = schedule["type"], {k: v for k, v in schedule.items() if k != "type"}
+    if kind == "CronTriggerTimetable" and list(settings) == ["expression"]:
+        return str(settings["expression"])
+    if isinstance(settings.get("delta"), float | int):
+        settings["delta"] = str(timedelta(seconds=settings["delta"]))
+    names = {
+        "NullTimetable": "None",
+        "OnceTimetable": "@once",
+        "ContinuousTimetable": "@continuous",
+    }
+    written = ", ".join(f"{name}={_shown(name, value)}" for name, value in sorted(settings.items()))
+    return names.get(kind, f"{kind}({written})")
+
+
+def _listed(ids: Iterable[str]) -> str:
+    return ", ".join(map(code, sorted(ids)))
