@@ -27,6 +27,7 @@ def run(
     variables: Mapping[str, object] | None = None,
     connections: Mapping[str, object] | None = None,
     mocks: Mapping[str, object] | None = None,
+    operators: bool = False,
     events: Mapping[str, object] | None = None,
     answers: Mapping[str, str] | None = None,
     logical_date: datetime | None = None,
@@ -42,6 +43,7 @@ def run(
         params: A dict, or an instance of the Dag's params class.
         connections: By id: a Connection, a dict of its fields, or a URI.
         mocks: By task id: its result, an exception to raise, or a function of its parameters.
+        operators: Really execute the operators that have no mock, with no database or server.
         events: By task id: the payload that its Defer comes back with.
         answers: By task id: the option that its Ask comes back with.
         dags: Other Dags that its tasks may start with `trigger_dag`.
@@ -56,6 +58,7 @@ def run(
     request = RunRequest(
         params=params or {},
         mocks=mocks or {},
+        operators=operators,
         events=events or {},
         answers=answers or {},
         logical_date=logical_date,

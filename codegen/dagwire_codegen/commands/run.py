@@ -17,6 +17,7 @@ Examples:
   dagwire run --param region=uk --var bucket=/tmp/out
   dagwire run --dag sales --task total --logical-date 2026-03-01
   dagwire run --mock extract='[{"id": "A-1", "amount": 9.5}]' --pdb
+  dagwire run --operators --conn shop=postgresql://localhost/shop
   AIRFLOW_CONN_DB=sqlite:///sales.db dagwire run --json | jq .tasks.total.value
 """
 
@@ -48,6 +49,7 @@ def _as_date(_: click.Context, __: click.Parameter, text: str | None) -> datetim
 @_pairs_option("var", "KEY=VALUE", "Set a Variable. AIRFLOW_VAR_* gives the others.")
 @_pairs_option("conn", "ID=URI", "Set a Connection. AIRFLOW_CONN_* gives the others.")
 @_pairs_option("mock", "TASK=VALUE", "Give a task's result instead of running it.")
+@click.option("--operators", is_flag=True, help="Really execute the operators that have no mock.")
 @_pairs_option("event", "TASK=JSON", "The event with which a task's Defer comes back.")
 @_pairs_option("answer", "TASK=OPTION", "The answer to a task's Ask.")
 @click.option(
@@ -60,11 +62,15 @@ def _as_date(_: click.Context, __: click.Parameter, text: str | None) -> datetim
 @click.option("--pdb", is_flag=True, help="Open the debugger where a task fails.")
 @click.option("--json", "as_json", is_flag=True, help="Print states and values as JSON, alone.")
 def command(path: Path, dag_id: str | None, pdb: bool, as_json: bool, **options: Any) -> None:
-    """Run a Dag in memory, with no Airflow.
+    """Run a Dag in memory, with no Airflow server or database.
 
     Refreshes the twins under PATH first. Tasks run one at a time, and retries do not sleep. A
     VALUE is plain text where the type is a string, and JSON otherwise.
     """
+    if options["operators"]:
+        from dagwire_codegen.running.airflow_settings import keep_airflow_local
+
+        keep_airflow_local()
     start_early()
     from dagwire_codegen.running.arguments import Arguments
     from dagwire_codegen.running.session import run_dag

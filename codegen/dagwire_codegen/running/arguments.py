@@ -41,6 +41,7 @@ class Arguments(NamedTuple):
     answers: dict[str, str]
     logical_date: datetime | None
     wait: bool
+    operators: bool
 
 
 class _OrEnvironment(dict[str, T]):
@@ -66,6 +67,7 @@ def world_from(arguments: Arguments) -> World:
 def request_from(arguments: Arguments, plan: DagPlan) -> RunRequest:
     """Read each value as the type that the Dag gives it. Raises DagError if one does not fit."""
     request = RunRequest(only=arguments.task, answers=arguments.answers, real_time=arguments.wait)
+    request.operators = arguments.operators
     if start := arguments.logical_date:
         request.logical_date = start if start.tzinfo else start.replace(tzinfo=zone_of(plan))
     with collecting() as problems:

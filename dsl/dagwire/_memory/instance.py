@@ -16,7 +16,7 @@ from dagwire._execution.signals import Ask, Defer
 from dagwire._memory.host import memory_host
 from dagwire._memory.reading import as_the_task
 from dagwire._memory.results import TaskResult
-from dagwire._memory.stopping import run_unless_stopped
+from dagwire._memory.stopping import Stoppable, run_unless_stopped
 from dagwire._values.codec import ValueMismatchError, to_json
 
 if TYPE_CHECKING:
@@ -30,6 +30,10 @@ _SHORTEST_WAIT = timedelta(milliseconds=100)
 
 def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, Outcome]:
     """Run one instance to its final state. Return its result and its last attempt's outcome."""
+    operator = run.operators.instance(task) if run.operators else None
+    retries = operator.retries if operator else task.options.get("retries", 0)
+    # What a real operator waits for takes real time, as it does when a sensor pokes.
+    real_time = run.request.real_time or operator is not None
     result = TaskResult(task, "running")
     result.tries = 1
     began, waited, waits = time.perf_counter(), timedelta(0), 0
@@ -41,23 +45,28 @@ def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, 
             map_index=map_index,
             loop_pass=run.loop_pass,
             try_number=result.tries,
-            can_retry=result.tries <= task.options.get("retries", 0),
+            can_retry=result.tries <= retries,
             resume=resume,
         )
-        outcome = _attempt(run, task, info, waited)
+        attempt = (
+            operator.attempt(info) if operator else Attempt(task, memory_host(run, info, waited))
+        )
+        outcome = _observed(run, task, info, attempt)
         resume, others_ran = None, run.start_triggered_runs()
         if outcome.state == "up_for_retry":
             result.tries += 1
         elif outcome.state in ("success", "failed", "skipped"):
             result.state, result.error = outcome.state, outcome.error
+        elif operator and outcome.state == "deferred" and task.id not in run.request.events:
+            resume = Resume()  # Its next attempt runs the trigger.
         elif outcome.request:
             waits += 1
             resume = _resume(run, task, outcome.request)
         else:
-            waits += not run.request.real_time
+            waits += not real_time
             delay = max(outcome.delay or _SHORTEST_WAIT, _SHORTEST_WAIT)
             waited += delay
-            if run.request.real_time and not others_ran:
+            if real_time and not others_ran:
                 time.sleep(delay.total_seconds())
         if waits > MAX_WAITS:
             message = f"the task waited {MAX_WAITS} times and is still not ready"
@@ -67,10 +76,10 @@ def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, 
     return result, outcome
 
 
-def _attempt(run: Run, task: TaskPlan, info: RunInfo, waited: timedelta) -> Outcome:
+def _observed(run: Run, task: TaskPlan, info: RunInfo, attempt: Stoppable) -> Outcome:
     with run.observing:
         run.observer.started(task, info.map_index, info.try_number)
-    outcome = run_unless_stopped(Attempt(task, memory_host(run, info, waited)))
+    outcome = run_unless_stopped(attempt)
     with run.observing:
         run.observer.attempted(task, info.map_index, outcome)
     return outcome

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 _INDEX = "map index"
 
 
-def mocks_by_task(plan: DagPlan, mocks: Mapping[str, object]) -> dict[str, object]:
+def mocks_by_task(
+    plan: DagPlan, mocks: Mapping[str, object], others_run: bool = False
+) -> dict[str, object]:
     """Return the mocks with one for each operator that needs none, or whose group has one."""
     found = {id: mock for id, mock in mocks.items() if id in plan.tasks or id not in plan.groups}
     for task in plan.tasks.values():
@@ -28,7 +30,7 @@ def mocks_by_task(plan: DagPlan, mocks: Mapping[str, object]) -> dict[str, objec
             group = task.group
             while group is not None and group not in mocks:
                 group = plan.groups[group].parent
-            if group is not None or task.body.does_nothing:
+            if group is not None or (task.body.does_nothing and not others_run):
                 found[task.id] = None if group is None else mocks[group]
     return found
 

@@ -33,6 +33,8 @@ class RunRequest(Struct, kw_only=True):
     """Run this task and its upstreams, and nothing else."""
     triggering_events: Sequence[AssetEvent] = ()
     run_id: str | None = None
+    operators: bool = False
+    """Really execute the operators that have no mock."""
     real_time: bool = False
     """Really wait out a Reschedule, as a person at a terminal expects and a test does not."""
 
@@ -50,11 +52,13 @@ def request_problems(
         if moment is not None and moment.utcoffset() is None:
             yield Problem(f"the date {moment} needs a time zone, such as UTC", plan.site)
     for task in map(plan.tasks.__getitem__, selected):
-        if isinstance(task.body, OperatorBody) and task.id not in request.mocks:
+        is_mocked = task.id in request.mocks
+        if isinstance(task.body, OperatorBody) and not (is_mocked or request.operators):
             yield Problem(
-                f"{task.id!r} needs a mock: only Airflow can run a {task.body.name}",
+                f"{task.id!r} needs a mock: a {task.body.name} runs only if you ask for that",
                 task.site,
-                fix=f"give its result: mocks={{{task.id!r}: ...}}, or --mock {task.id}=JSON",
+                fix=f"give its result: mocks={{{task.id!r}: ...}}, or --mock {task.id}=JSON; "
+                "or really run it: operators=True, or --operators",
             )
 
 

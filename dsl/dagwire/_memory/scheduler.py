@@ -20,6 +20,7 @@ from dagwire._model.inputs import GroupItem, Item, Result
 if TYPE_CHECKING:
     from dagwire._execution.host import Outcome
     from dagwire._execution.inputs import Resolver
+    from dagwire._memory.real_operators import RealOperators
     from dagwire._model.expansions import Loop
     from dagwire._model.plan import DagPlan, GroupPlan, TaskPlan
 
@@ -33,6 +34,10 @@ class Scheduler(ABC):
         self.plan = plan
         self.results: dict[str, TaskResult] = {}
         self.loop_pass = 0
+        self.operators: RealOperators | None = None
+        """The operators that are really executed, if there are any."""
+        self.instance_count = 0
+        """How many instances the mapped task that is running has."""
         self.memo: dict[int, Any] = {}
         """Work that the instances of a task share."""
         self._states: dict[str, States] = {}
@@ -133,7 +138,9 @@ class Scheduler(ABC):
             return TaskResult(task, verdict)
         if not lists:
             return self._run_instance(task, -1)
-        indexes = self._indexes(task)
+        count = self.operators.count(task) if self.operators else None
+        indexes = self._indexes(task) if count is None else range(count)
+        self.instance_count = len(indexes)
         if len(indexes) > MAX_INSTANCES:
             result = TaskResult(task, "failed")
             message = f"{len(indexes):,} items are over the limit of {MAX_INSTANCES:,}"

@@ -34,6 +34,9 @@ class _FromItems:
     def __init__(self, value: Any, arguments: dict[str, Any]) -> None:
         self.value, self.arguments = value, arguments
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.value, self.arguments)  # Airflow's class would copy only `value`.
+
     def resolve(self, context: Mapping[str, Any]) -> tuple[Mapping[str, Any], set[int]]:
         values: list[Any] = []
 

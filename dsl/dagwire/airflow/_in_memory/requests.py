@@ -1,0 +1,306 @@
+"""Answers the task runner's requests from a `World`, as Airflow's supervisor and server would."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+from datetime import timedelta
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from airflow.sdk.exceptions import ErrorType
+from airflow.sdk.execution_time import comms
+from msgspec.structs import asdict
+
+from dagwire._execution.connection import secrets_of
+from dagwire._execution.masker import Masker
+from dagwire._execution.secrets import is_sensitive, secrets_within
+from dagwire._memory.host import memory_host
+from dagwire._model.assets import Asset
+from dagwire._model.options import as_list
+from dagwire._values.jsonb import through_jsonb
+from dagwire.airflow._in_memory.task_instances import dag_run_fields, event_fields
+
+if TYPE_CHECKING:
+    from dagwire._execution.host import RunInfo
+    from dagwire._memory.results import RunResult
+    from dagwire._memory.run import Run
+
+# These need no answer. The attempt reads those that decide its outcome from `told`.
+_STATEMENTS = {
+    *("SucceedTask", "TaskState", "RetryTask", "RescheduleTask", "DeferTask", "AwaitInputTask"),
+    *("SkipDownstreamTasks", "CreateHITLDetailPayload", "UpdateDagRunNote"),
+    *("SetRenderedFields", "SetRenderedMapIndex", "SetExecutionTimeout"),
+}
+
+
+@cache
+def _method_for(request: str) -> str:
+    return "_" + re.sub("(?<=[a-z])(?=[A-Z])|(?<=TI|DR)(?=[A-Z])", "_", request).lower()
+
+
+class Supervisor:
+    """The other end of one attempt's channel. The request `GetXCom` goes to `_get_xcom`."""
+
+    def __init__(self, run: Run, info: RunInfo, assets: tuple[Any, ...] = ()) -> None:
+        """`assets` are the operator's inlets and outlets, as Airflow's own objects."""
+        self._run, self._world, self._assets = run, run.world, assets
+        self.host = memory_host(run, info, timedelta(0))
+        self.masked = run.world.masked
+        self.masker = Masker(self.host.secrets)
+        self.told: dict[str, Any] = {}
+        """The last message of each kind that needs no answer, by the name of its class."""
+
+    def send(self, msg: Any) -> Any:
+        """Return the answer to a request."""
+        kind = type(msg).__name__
+        if kind in _STATEMENTS:
+            self.told[kind] = msg
+            return None
+        answer = getattr(self, _method_for(kind), None)
+        if answer is None:
+            message = f"a run in memory cannot answer Airflow's request {kind}"
+            raise NotImplementedError(f"{message}; give this task a mock")
+        return answer(msg)
+
+    async def asend(self, msg: Any) -> Any:
+        """Return the answer to a request of a trigger or of an async task."""
+        return self.send(msg)
+
+    def _xcoms(self, msg: Any) -> dict[str, Any]:
+        """Return the XComs of the one instance that the request names."""
+        index = -1 if msg.map_index is None else msg.map_index
+        return self._world.xcoms.setdefault(((msg.dag_id, msg.run_id, msg.task_id), index), {})
+
+    def _sequence(self, msg: Any) -> list[Any]:
+        """Return what each instance of a task stored under a key."""
+        task = msg.dag_id, msg.run_id, msg.task_id
+        if (task, msg.key) in self._world.mapped_results:
+            return self._world.mapped_results[task, msg.key]
+        run = self._world.runs.get(task[:2])
+        ended = run.tasks.get(msg.task_id) if run else None
+        count = len(ended.instances) if ended else self.host.run.map_index + 1
+        stored = (self._world.xcoms.get((task, index), {}) for index in range(-1, count))
+        return [xcoms[msg.key] for xcoms in stored if msg.key in xcoms]
+
+    def _get_xcom(self, msg: Any) -> Any:
+        value = deepcopy(self._xcoms(msg).get(msg.key))
+        return comms.XComResult.model_construct(key=msg.key, value=value)
+
+    def _set_xcom(self, msg: Any) -> None:
+        self._xcoms(msg)[msg.key] = through_jsonb(deepcopy(msg.value))
+
+    def _delete_xcom(self, msg: Any) -> None:
+        self._xcoms(msg).pop(msg.key, None)
+
+    def _get_xcom_count(self, msg: Any) -> Any:
+        return comms.XComCountResponse(len=len(self._sequence(msg)))
+
+    def _get_xcom_sequence_item(self, msg: Any) -> Any:
+        values = self._sequence(msg)
+        if not -len(values) <= msg.offset < len(values):
+            return comms.ErrorResponse(error=ErrorType.XCOM_NOT_FOUND)
+        return comms.XComSequenceIndexResult.model_construct(root=deepcopy(values[msg.offset]))
+
+    def _get_xcom_sequence_slice(self, msg: Any) -> Any:
+        values = self._sequence(msg)[msg.start : msg.stop : msg.step]
+        return comms.XComSequenceSliceResult.model_construct(root=deepcopy(values))
+
+    def _get_variable(self, msg: Any) -> Any:
+        value = self.host.secrets.get_variable(msg.key)
+        if value is None:
+            return comms.ErrorResponse(error=ErrorType.VARIABLE_NOT_FOUND)
+        self.masker.add(secrets_within({msg.key: value}))
+        return comms.VariableResult(key=msg.key, value=value)
+
+    def _get_variable_keys(self, msg: Any) -> Any:
+        keys = sorted(key for key in self._world.variables if key.startswith(msg.prefix or ""))
+        page = keys[msg.offset : msg.offset + msg.limit]
+        return comms.VariableKeysResult(keys=page, total_entries=len(keys))
+
+    def _put_variable(self, msg: Any) -> None:
+        self.host.secrets.set_variable(msg.key, msg.value, msg.description)
+
+    def _delete_variable(self, msg: Any) -> Any:
+        self.host.secrets.delete_variable(msg.key)
+        return comms.OKResponse(ok=True)
+
+    def _get_connection(self, msg: Any) -> Any:
+        connection = self.host.secrets.get_connection(msg.conn_id)
+        if connection is None:
+            return comms.ErrorResponse(error=ErrorType.CONNECTION_NOT_FOUND)
+        self.masker.add(secrets_of(connection))
+        fields = asdict(connection) | {"conn_type": connection.conn_type or "generic"}
+        return comms.ConnectionResult.model_validate(fields)
+
+    def _mask_secret(self, msg: Any) -> None:
+        is_secret = not isinstance(msg.value, dict) and (not msg.name or is_sensitive(msg.name))
+        self.masker.add(secrets_within(msg.value, is_secret))
+
+    def _get_task_state_store(self, msg: Any) -> Any:
+        value = self.host.state.get(None, msg.key)
+        if value is None:
+            return comms.ErrorResponse(error=ErrorType.TASK_STORE_NOT_FOUND)
+        return comms.TaskStateStoreResult(value=deepcopy(value))
+
+    def _set_task_state_store(self, msg: Any) -> None:
+        self.host.state.set(None, msg.key, deepcopy(msg.value), msg.expires_at)
+
+    def _delete_task_state_store(self, msg: Any) -> None:
+        self.host.state.delete(None, msg.key)
+
+    def _clear_task_state_store(self, msg: Any) -> None:
+        self.host.state.clear(None)
+
+    def asset(self, name: str | None, uri: str | None) -> Asset:
+        """Return the asset with this name or URI, as the operator or some Dag defines it."""
+        own = [Asset(each.name, each.uri) for each in self._assets if hasattr(each, "extra")]
+        declared = (
+            asset
+            for plan in self._world.dags.values()
+            for task in plan.tasks.values()
+            for asset in as_list(task.options.get("outlets"))
+        )
+        for asset in (*own, *declared, *(event.asset for event in self._world.asset_events)):
+            if name in (None, asset.name) and uri in (None, asset.uri) and not asset.is_ref:
+                return asset
+        return Asset(name or uri or "", uri)
+
+    def _named_asset(self, msg: Any) -> Asset:
+        return self.asset(getattr(msg, "name", None), getattr(msg, "uri", None))
+
+    def _get_asset_by_name(self, msg: Any) -> Any:
+        asset = self._named_asset(msg)
+        return comms.AssetResult(
+            name=asset.name, uri=asset.uri, group=asset.group, extra=asset.extra
+        )
+
+    def _get_asset_state_store_by_name(self, msg: Any) -> Any:
+        value = self.host.state.get(self._named_asset(msg), msg.key)
+        if value is None:
+            return comms.ErrorResponse(error=ErrorType.ASSET_STORE_NOT_FOUND)
+        return comms.AssetStateStoreResult(value=deepcopy(value))
+
+    def _set_asset_state_store_by_name(self, msg: Any) -> None:
+        self.host.state.set(self._named_asset(msg), msg.key, deepcopy(msg.value), None)
+
+    def _delete_asset_state_store_by_name(self, msg: Any) -> None:
+        self.host.state.delete(self._named_asset(msg), msg.key)
+
+    def _clear_asset_state_store_by_name(self, msg: Any) -> None:
+        self.host.state.clear(self._named_asset(msg))
+
+    _get_asset_by_uri = _get_asset_by_name
+    _get_asset_state_store_by_uri = _get_asset_state_store_by_name
+    _set_asset_state_store_by_uri = _set_asset_state_store_by_name
+    _delete_asset_state_store_by_uri = _delete_asset_state_store_by_name
+    _clear_asset_state_store_by_uri = _clear_asset_state_store_by_name
+
+    def _get_asset_event_by_asset(self, msg: Any) -> Any:
+        asset = self._named_asset(msg)
+        events = self.host.other_runs.asset_events(asset, msg.after, msg.before, None)
+        records = [event_fields(e) | {"id": n, "created_dagruns": []} for n, e in enumerate(events)]
+        for record in records:
+            record["asset"]["group"] = asset.group
+        wanted = (getattr(msg, "extra", None) or {}).items()
+        records = [r for r in records if all(str(r["extra"].get(k)) == v for k, v in wanted)]
+        records = records if msg.ascending else records[::-1]
+        return comms.AssetEventsResult.model_validate({"asset_events": records[: msg.limit]})
+
+    def _validate_inlets_and_outlets(self, msg: Any) -> Any:
+        return comms.InactiveAssetsResult(inactive_assets=[])
+
+    def _trigger_dag_run(self, msg: Any) -> Any:
+        if getattr(msg, "reset_dag_run", False):
+            self._world.runs.pop((msg.dag_id, msg.run_id), None)
+        conf = msg.conf or {}
+        if self.host.other_runs.trigger_dag(msg.dag_id, msg.run_id, conf, msg.logical_date):
+            return comms.OKResponse(ok=True)
+        return comms.ErrorResponse(error=ErrorType.DAGRUN_ALREADY_EXISTS)
+
+    def _runs(self, msg: Any) -> Iterator[RunResult]:
+        """Yield the runs that a request selects. One that is only queued runs first."""
+        self._run.start_triggered_runs()
+        ids = getattr(msg, "run_ids", None) or as_list(getattr(msg, "run_id", None))
+        dates = getattr(msg, "logical_dates", None)
+        for (dag_id, run_id), run in self._world.runs.items():
+            is_on_date = not dates or (run.info and run.info.logical_date in dates)
+            if dag_id == msg.dag_id and (not ids or run_id in ids) and is_on_date:
+                yield run
+
+    def _one_run(self, msg: Any) -> RunResult:
+        for run in self._runs(msg):
+            return run
+        raise LookupError(f"Dag {msg.dag_id!r} has no run {msg.run_id!r}")
+
+    def _get_dag_run(self, msg: Any) -> Any:
+        return comms.DagRunResult.model_validate(dag_run_fields(self._one_run(msg)))
+
+    def _get_dag_run_state(self, msg: Any) -> Any:
+        return comms.DagRunStateResult.model_validate({"state": self._one_run(msg).state})
+
+    def _get_dr_count(self, msg: Any) -> Any:
+        states = [run.state for run in self._runs(msg)]
+        return comms.DRCount(count=sum(not msg.states or state in msg.states for state in states))
+
+    def _instances(self, msg: Any) -> Iterator[tuple[str, str, int, str]]:
+        """Yield the run id, task id, map index and state of each instance that has ended."""
+        ids, group = getattr(msg, "task_ids", None), getattr(msg, "task_group_id", None)
+        for run in self._runs(msg):
+            plan = self._world.dags[run.dag_id]
+            for id, task in run.tasks.items():
+                groups = [plan.tasks[id].group]
+                while groups[-1] is not None:
+                    groups.append(plan.groups[groups[-1]].parent)
+                if (not ids or id in ids) and group in groups:
+                    for index, each in [*enumerate(task.instances)] or [(-1, task)]:
+                        if getattr(msg, "map_index", None) in (None, index):
+                            yield run.run_id, id, index, each.state
+
+    def _get_ti_count(self, msg: Any) -> Any:
+        info = self.host.run
+        is_own = (msg.dag_id, msg.run_ids, msg.task_ids) == (
+            info.dag_id,
+            [info.run_id],
+            [info.task_id],
+        )
+        if is_own and not msg.states:  # So Airflow finds its upstreams in a mapped group.
+            return comms.TICount(count=self._run.instance_count)
+        states = [state for *_, state in self._instances(msg)]
+        return comms.TICount(count=sum(not msg.states or state in msg.states for state in states))
+
+    def _get_task_states(self, msg: Any) -> Any:
+        states: dict[str, dict[str, str]] = {}
+        for run_id, id, index, state in self._instances(msg):
+            states.setdefault(run_id, {})[id if index < 0 else f"{id}_{index}"] = state
+        return comms.TaskStatesResult(task_states=states)
+
+    def _get_task_breadcrumbs(self, msg: Any) -> Any:
+        crumbs = [
+            {"task_id": id, "map_index": index, "state": state}
+            for _, id, index, state in self._instances(msg)
+        ]
+        return comms.TaskBreadcrumbsResult(breadcrumbs=crumbs)
+
+    def _get_dag(self, msg: Any) -> Any:
+        return comms.DagResult.model_construct(dag_id=msg.dag_id, is_paused=False)
+
+    def _earlier_run(self, state: str | None) -> RunResult | None:
+        """Return this Dag's latest run before this one, by logical date."""
+        own = self.host.run
+        earlier = {
+            date: run
+            for run in self._world.runs.values()
+            if run.dag_id == own.dag_id and state in (None, run.state)
+            if run.info and (date := run.info.logical_date) and date < (own.logical_date or date)
+        }
+        return earlier[max(earlier)] if earlier else None
+
+    def _get_previous_dag_run(self, msg: Any) -> Any:
+        run = self._earlier_run(msg.state)
+        return comms.PreviousDagRunResult.model_validate({"dag_run": run and dag_run_fields(run)})
+
+    def _get_prev_successful_dag_run(self, msg: Any) -> Any:
+        run = self._earlier_run("success")
+        return comms.PrevSuccessfulDagRunResult.model_validate(dag_run_fields(run) if run else {})

@@ -1,0 +1,146 @@
+"""The records that Airflow's server would give the task runner, made from a run in memory."""
+
+from __future__ import annotations
+
+import os
+from copy import copy
+from datetime import UTC, datetime
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+from uuid import NAMESPACE_URL, uuid5
+
+from airflow.sdk.api.datamodels import _generated as datamodels
+from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
+
+from dagwire._serialization.groups import loop_settings
+from dagwire._values.codec import to_json
+from dagwire.airflow._stage import clone
+
+if TYPE_CHECKING:
+    from dagwire._execution.host import RunInfo
+    from dagwire._memory.results import RunResult
+    from dagwire._memory.run import Run
+    from dagwire._model.assets import AssetEvent
+    from dagwire._model.plan import TaskPlan
+
+
+def task_instance(run: Run, task: TaskPlan, operator: Any, info: RunInfo, **progress: Any) -> Any:
+    """Return the `ti` of one attempt. `progress` is what the server keeps of earlier attempts."""
+    id = uuid5(NAMESPACE_URL, f"{info.dag_id}/{info.run_id}/{task.id}/{info.map_index}")
+    retries = operator.retries or 0
+    server = datamodels.TIRunContext.model_construct(
+        dag_run=datamodels.DagRun.model_validate(dag_run_fields(run.result)),
+        max_tries=retries,
+        should_retry=info.can_retry,
+        **progress,
+    )
+    if task.loop:
+        terminal = loop_settings(run.plan, task.loop)["terminal_task_id"]
+        server.loop = datamodels.LoopContext(
+            node_id=task.loop.group,
+            index=info.loop_pass,
+            max_iterations=task.loop.max_iterations,
+            terminal_task_id=terminal,
+            terminal_is_mapped=run.plan.tasks[terminal].is_mapped,
+            region_id=id,
+            trajectory=0,
+        )
+    folder = os.path.dirname(operator.dag.fileloc)
+    fields: dict[str, Any] = {
+        "id": id,
+        "dag_version_id": id,
+        "dag_id": info.dag_id,
+        "run_id": info.run_id,
+        "task_id": task.id,
+        "map_index": info.map_index,
+        "try_number": info.try_number,
+        "max_tries": retries,
+        "task": _as_parsed(operator),
+        "bundle_instance": SimpleNamespace(name="dags-folder", path=folder, version=None),
+        "start_date": datetime.now(UTC),
+        "state": datamodels.TaskInstanceState.RUNNING,
+        "_ti_context_from_server": server,
+    }
+    return RuntimeTaskInstance.model_construct(**fields)
+
+
+def dag_run_fields(result: RunResult) -> dict[str, Any]:
+    """Return the fields of Airflow's record of a Dag run."""
+    info = result.info
+    assert info is not None
+    fields = {
+        "dag_id": info.dag_id,
+        "run_id": info.run_id,
+        "logical_date": info.logical_date,
+        "data_interval_start": info.data_interval_start,
+        "data_interval_end": info.data_interval_end,
+        "run_after": result.start_date,
+        "start_date": result.start_date,
+        "end_date": None,
+        "run_type": "asset_triggered" if info.triggering_events else "manual",
+        "state": result.state,
+        "conf": dict(info.conf),
+        "partition_key": info.partition_key,
+        "consumed_asset_events": [
+            event_fields(event)
+            | {"source_aliases": [], "timestamp": event.timestamp or result.start_date}
+            for event in info.triggering_events
+        ],
+    }
+    # An older Airflow refuses the fields that it does not have.
+    return {name: fields[name] for name in fields.keys() & datamodels.DagRun.model_fields.keys()}
+
+
+def event_fields(event: AssetEvent) -> dict[str, Any]:
+    """Return the fields that all of Airflow's records of an asset event have."""
+    return {
+        "asset": {"name": event.asset.name, "uri": event.asset.uri, "extra": event.asset.extra},
+        "extra": to_json(event.extra),
+        "timestamp": event.timestamp,
+        "source_dag_id": event.source_dag_id,
+        "source_run_id": event.source_run_id,
+        "source_task_id": event.source_task_id,
+        "source_map_index": -1,
+    }
+
+
+def _as_parsed(operator: Any) -> Any:
+    """Return a copy that an attempt may change. On Airflow, each attempt parses the Dag again."""
+    fresh = clone(operator)
+    values = fresh.partial_kwargs if fresh.is_mapped else vars(fresh)
+    copies: dict[int, Any] = {}
+    for name in values.keys() - {"_BaseOperator__init_kwargs"}:
+        values[name] = _unshared(values[name], copies)
+    if fresh.is_mapped:
+        expansion = copy(fresh._get_specified_expand_input())
+        expansion.value = _unshared(expansion.value, copies)
+        if hasattr(expansion, "arguments"):
+            expansion.arguments = _unshared(expansion.arguments, copies)
+        setattr(fresh, fresh._expand_input_attr, expansion)
+    return fresh
+
+
+def _unshared(value: Any, copies: dict[int, Any]) -> Any:
+    """Copy containers, and the objects that Airflow renders in place. Others may not allow it."""
+    if id(value) in copies:
+        return copies[id(value)]
+    if type(value) is tuple:
+        return tuple(_unshared(item, copies) for item in value)
+    if type(value) is list:
+        twin = copies[id(value)] = copy(value)
+        twin[:] = [_unshared(item, copies) for item in value]
+    elif type(value) is dict or _is_rendered_in_place(value):
+        twin = copies[id(value)] = copy(value)
+        held = twin if type(value) is dict else vars(twin)
+        held.update({name: _unshared(item, copies) for name, item in held.items()})
+    else:
+        return value
+    return twin
+
+
+def _is_rendered_in_place(value: Any) -> bool:
+    """Whether it has template fields, as a notifier does, or is one of Kubernetes' models."""
+    if isinstance(value, type) or not hasattr(value, "__dict__") or hasattr(type(value), "dag_id"):
+        return False
+    names = {*vars(value), *dir(type(value))}
+    return "template_fields" in names or "openapi_types" in names
