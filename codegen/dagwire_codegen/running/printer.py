@@ -67,7 +67,7 @@ class RunPrinter(Observer):
         name = _name(task, map_index)
         self.saw_timeout |= isinstance(outcome.error, TaskTimeoutError)
         if outcome.state == "up_for_retry":
-            self._row(name, outcome.state, None, _summary(outcome.error))
+            self._row(name, outcome.state, "", _summary(outcome.error))
         elif outcome.state == "up_for_reschedule":
             self._status.show(f"{name} is rescheduled")
         elif outcome.state == "failed" and outcome.error and self._debug:
@@ -85,9 +85,12 @@ class RunPrinter(Observer):
         states = Counter(instance.state for instance in result.instances)
         if states.keys() - {"success"}:
             detail = f"({_tally(states)}) {detail}"
+        if not result.reused and (reused := sum(each.reused for each in result.instances)):
+            detail = f"({reused:,} reused) {detail}"
         if task.loop:
             detail = f"(pass {self._times_ended[task.id]}) {detail}"
-        self._row(task.id, result.state, result.seconds if result.tries else None, detail)
+        time = "reused" if result.reused else _duration(result.seconds) if result.tries else ""
+        self._row(task.id, result.state, time, detail)
 
         instances = enumerate(result.instances) if result.instances else [(-1, result)]
         failures = [
@@ -127,13 +130,12 @@ class RunPrinter(Observer):
         facts = f"{counted(len(result.tasks), 'task')} in {_duration(seconds)}{tally}"
         echo(f"{paint(result.dag_id, bold=True)}: {_state(result.state)} ({facts})")
 
-    def _row(self, name: str, state: str, seconds: float | None, detail: str) -> None:
+    def _row(self, name: str, state: str, time: str, detail: str) -> None:
         symbol, colour = _LOOKS[state]
         # Masked before it is cut, or half of a secret would show.
         detail = printable(self._world.masked(detail)[: self._value_width + 1], one_line=True)
         if len(detail) > self._value_width:
             detail = detail[: self._value_width - 1] + "…"
-        time = "" if seconds is None else _duration(seconds)
         cells = [
             f"{paint(symbol, colour)} {name:{self._id_width}}",
             paint(state, colour) + " " * (_STATE_WIDTH - len(state)),

@@ -36,7 +36,7 @@ def memory_host(dag_run: Run, run: RunInfo, waited: timedelta) -> Host:
     """Return the Host for one attempt. `waited` is the time spent on its reschedules so far."""
     if run.resume is None:  # Airflow clears a task's XComs before each try.
         dag_run.world.xcoms.pop(_instance_key(run), None)
-    return host_as_it_stands(dag_run, run, waited)
+    return dag_run.host_for_attempt(host_as_it_stands(dag_run, run, waited))
 
 
 def host_as_it_stands(dag_run: Run, run: RunInfo, waited: timedelta = timedelta(0)) -> Host:
@@ -44,7 +44,7 @@ def host_as_it_stands(dag_run: Run, run: RunInfo, waited: timedelta = timedelta(
     world = dag_run.world
     return Host(
         run=run,
-        xcoms=_XComs(run, world),
+        xcoms=MemoryXComs(run, world),
         secrets=_Secrets(world),
         state=_State(run, world),
         other_runs=_OtherRuns(dag_run),
@@ -58,7 +58,9 @@ def _instance_key(run: RunInfo) -> tuple[TaskKey, int]:
     return (run.dag_id, run.run_id, run.task_id), run.map_index
 
 
-class _XComs(XComs):
+class MemoryXComs(XComs):
+    """The XComs of a `World`."""
+
     def __init__(self, run: RunInfo, world: World) -> None:
         super().__init__(run)
         self._world = world

@@ -35,6 +35,8 @@ class TaskResult:
         self.error: BaseException | None = None
         self.tries = 0
         self.seconds = 0.0
+        self.reused = False
+        """Whether `dagwire run` took it from an earlier run, in place of running the task."""
         self.instances: list[TaskResult] = []
         """One for each item, in order, if the task is mapped or in a `for_each`."""
         self.passes: list[TaskResult] = []
@@ -51,6 +53,8 @@ class TaskResult:
         result.error = next((i.error for i in instances if i.state == result.state), None)
         result.tries = max((instance.tries for instance in instances), default=0)
         result.seconds = sum(instance.seconds for instance in instances)
+        ran = any(instance.tries for instance in instances)
+        result.reused = not ran and any(instance.reused for instance in instances)
         if "success" in states:
             result.encoded = [instance.encoded for instance in instances]
         return result

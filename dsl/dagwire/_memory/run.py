@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from dagwire._execution.client import Client
 from dagwire._execution.conf import params_from
-from dagwire._execution.host import Outcome, RunInfo
+from dagwire._execution.host import Host, Outcome, RunInfo
 from dagwire._memory.event_loop import outside_event_loop
 from dagwire._memory.fused_states import show_as_one_task
 from dagwire._memory.host import memory_host
@@ -53,12 +53,13 @@ class Run(Scheduler):
         self, plan: DagPlan, world: World, request: RunRequest, observer: Observer
     ) -> None:
         request = replace(request, mocks=mocks_by_task(plan, request.mocks))
-        plan, self._selected = select(plan, request.only, request.mocks)
+        plan, selected = select(plan, request.only, request.mocks)
         super().__init__(plan)
+        self._selected, may_run = self._choose(selected)
         self.world, self.request, self.observer = world, request, observer
         self.observing = threading.RLock()
         """Held around calls to the observer, since items may run on threads."""
-        if problems := list(request_problems(plan, request, self._selected)):
+        if problems := list(request_problems(plan, request, may_run)):
             raise DagError(problems)
         start, end = request.data_interval or data_interval(plan, request.logical_date)
         self.info = RunInfo(
@@ -89,6 +90,18 @@ class Run(Scheduler):
         self.result.state = "failed" if stopped else run_state(self.plan, self._states)
         return self.result
 
+    def host_for_attempt(self, host: Host) -> Host:
+        """Return the host that an attempt gets. A subclass may put its own parts into it."""
+        return host
+
+    def _choose(self, selected: Sequence[str]) -> tuple[list[str], list[str]]:
+        """Return the tasks that take part in the run, and those of them whose bodies may run."""
+        return list(selected), list(selected)
+
+    def _outcome_of(self, task: TaskPlan, map_index: int) -> tuple[TaskResult, Outcome]:
+        """Run one instance. A subclass may give an earlier outcome instead."""
+        return run_instance(self, task, map_index)
+
     def _is_stopped(self, task: TaskPlan) -> bool:
         return (self._failing_fast and not task.is_teardown) or time.monotonic() > self._deadline
 
@@ -102,7 +115,7 @@ class Run(Scheduler):
     def _run_instance(self, task: TaskPlan, map_index: int) -> TaskResult:
         if self._is_stopped(task):
             return TaskResult(task, "skipped")
-        result, outcome = run_instance(self, task, map_index)
+        result, outcome = self._outcome_of(task, map_index)
         self._follow(outcome, map_index)
         if outcome.state == "success":
             skipped = skipped_by(self.plan, self.plan.tasks[task.id], outcome.value)

@@ -1,0 +1,1 @@
+"""Running one task here on the inputs of a run on Airflow, for `--replay`."""

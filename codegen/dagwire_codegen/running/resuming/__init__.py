@@ -1,0 +1,1 @@
+"""Keeping the results of `dagwire run`, and reusing them for `--resume` and `--only`."""

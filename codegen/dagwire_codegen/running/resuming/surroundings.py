@@ -1,0 +1,146 @@
+"""What a task reads and changes apart from its arguments and its result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from hashlib import blake2b
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec.structs import replace
+
+from dagwire._model.assets import Asset
+from dagwire._problems import DagError
+
+if TYPE_CHECKING:
+    from dagwire._execution.host import Host
+    from dagwire._memory.run import Run
+
+Question = tuple[Any, ...]
+"""The kind of thing, as an error names it, and then what tells one from another."""
+
+NOTHING = ""
+"""The digest of an answer of None."""
+
+
+def digest_of(value: object, salt: str = "") -> str:
+    """Return a digest of plain data. The types inside a plan's inputs are left out."""
+    text = msgspec.json.encode(value, enc_hook=lambda declared_type: None)
+    return blake2b(text, digest_size=16, key=salt.encode()).hexdigest()
+
+
+class Surroundings:
+    """The Variables, Connections, asset state, XComs and supplied answers of a run."""
+
+    def __init__(self, run: Run, salt: str) -> None:
+        self._run, self._world, self._salt = run, run.world, salt
+
+    def digest(self, question: Question) -> str:
+        """Return a digest of the answer that a task would get now."""
+        try:
+            answer = self._answer(question)
+        except DagError:  # The task that reads this Connection fails.
+            return "not valid"
+        return NOTHING if answer is None else digest_of(answer, self._salt)
+
+    def _answer(self, question: Question) -> object:
+        world, run = self._world, self._run
+        match question:
+            case ("Variable", key):
+                return world.variables.get(key)
+            case ("Connection", id):
+                return world.connections.get(id)
+            case ("asset state", key, name, uri):
+                return world.state.get(Asset(name, uri), {}).get(key, (None,))[0]
+            case ("XCom", key, task_id, map_index):
+                instance = (run.plan.id, run.info.run_id, task_id), map_index
+                return world.xcoms.get(instance, {}).get(key)
+            case ("--event for", task_id):
+                return run.request.events.get(task_id)
+        return run.request.answers.get(question[1])
+
+    def write(self, question: Question, value: Any) -> None:
+        """Set a Variable or an asset's state again, or with None delete it."""
+        kind, key, *asset = question
+        if kind != "Variable":
+            self._world.state.setdefault(Asset(*asset), {})[key] = value, None
+        elif value is None:
+            self._world.variables.pop(key, None)
+        else:
+            self._world.variables[key] = value
+
+
+class Trace:
+    """Notes what one task instance reads and changes, in all of its attempts."""
+
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._surroundings = surroundings
+        self.reads: dict[Question, str] = {}
+        self.writes: dict[Question, Any] = {}
+        self.must_repeat = False
+
+    def watched(self, host: Host, wired: frozenset[str]) -> Host:
+        """Return a host that tells this trace of each call. `wired` are the task's upstreams."""
+        run = host.run
+        if run.resume:
+            self._read("--event for", run.task_id)
+            self._read("--answer for", run.task_id)
+
+        def xcom_read(method: str, *arguments: Any) -> None:
+            if method == "get":
+                key, task_id, dag_id, run_id, map_index = arguments
+                if (dag_id, run_id) != (run.dag_id, run.run_id):
+                    self.must_repeat = True
+                elif task_id != run.task_id and task_id not in wired:
+                    self._read("XCom", key, task_id, map_index)
+
+        return replace(
+            host,
+            xcoms=_Watched(host.xcoms, xcom_read),
+            secrets=_Watched(host.secrets, self._secrets_call),
+            state=_Watched(host.state, self._state_call),
+            other_runs=_Watched(host.other_runs, self._other_runs_call),
+        )
+
+    def _read(self, *question: Any) -> None:
+        if question not in self.reads and question not in self.writes:
+            self.reads[question] = self._surroundings.digest(question)
+
+    def _secrets_call(self, method: str, key: Any, value: Any = None, *_: Any) -> None:
+        if method in ("get_variable", "get_connection"):
+            self._read(method.removeprefix("get_").title(), key)
+        elif method in ("set_variable", "delete_variable"):
+            self.writes["Variable", key] = value
+
+    def _state_call(
+        self, method: str, asset: Any = None, key: Any = None, value: Any = None, *_: Any
+    ) -> None:
+        if asset is None:  # The task's own state ends with it.
+            return
+        if method == "clear" or asset.is_ref:
+            self.must_repeat = True
+        elif method == "get":
+            self._read("asset state", key, asset.name, asset.uri)
+        else:
+            self.writes["asset state", key, asset.name, asset.uri] = value
+
+    def _other_runs_call(self, method: str, *_: Any) -> None:
+        self.must_repeat = True
+
+
+class _Watched:
+    """Stands for a part of a host, and tells `listener` of each call before it is made."""
+
+    def __init__(self, part: object, listener: Callable[..., None]) -> None:
+        self._part, self._listener = part, listener
+
+    def __getattr__(self, name: str) -> Any:
+        member = getattr(self._part, name)
+        if not callable(member):
+            return member
+
+        def call(*arguments: Any, **named: Any) -> Any:
+            self._listener(name, *arguments, *named.values())
+            return member(*arguments, **named)
+
+        return call
