@@ -108,6 +108,8 @@ def _run(home: Path, port: int, examples: bool, celery: bool, detach: bool) -> N
 def _deploy_examples(airflow: LocalAirflow) -> None:
     airflow.set_connection("shop_db", "sqlite", host=str(airflow.home / "shop.db"))
     for folder in sorted({source.parent for source in EXAMPLES.glob("*/*.py")}):
+        if folder.name == "elt":  # It needs an API and a database of its own.
+            continue
         try:
             deployed = deploy_example(airflow, folder)
         except AirflowError as error:

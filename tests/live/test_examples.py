@@ -26,6 +26,7 @@ RESULTS = {
 WITH_A_TEST_OF_THEIR_OWN = ["reattach", "watermark"]
 # These hold an Airflow Dag file, so they are deployed in one way only.
 WITH_A_DAG_FILE = {"mixed": __file__, "operators": "tests/airflow/test_running.py"}
+WITH_SERVICES = {"elt": "tests/tables/test_live.py"}
 
 DAG_FILE = """\
 import importlib
@@ -74,7 +75,8 @@ def runs(request, airflow, folders):
 
 def test_no_example_is_left_out():
     examples = {source.parent.name for source in EXAMPLES.glob("*/*.py")}
-    assert examples | {"readme"} == {*RESULTS, *WITH_A_TEST_OF_THEIR_OWN, *WITH_A_DAG_FILE}
+    listed = {*RESULTS, *WITH_A_TEST_OF_THEIR_OWN, *WITH_A_DAG_FILE, *WITH_SERVICES}
+    assert examples | {"readme"} == listed
 
 
 @pytest.mark.parametrize("example", RESULTS)

@@ -22,9 +22,11 @@ if TYPE_CHECKING:
 @contextmanager
 def as_the_task(run: Run, task: TaskPlan, info: RunInfo, encoded: Any) -> Iterator[None]:
     """Inside this block a codec has the task's Client and Context, and tables are read whole."""
-    attempt = Attempt(task, host_as_it_stands(run, info))
+    host = host_as_it_stands(run, info)
+    attempt = Attempt(task, host)
     store = attempt.client._store
-    store.scratch = run.world.local_store.scratch
+    if host.local_store:
+        store.scratch = host.local_store.scratch
     if any(kind_named(each[TYPE_KEY]).keeps_file_open for each in references_in(encoded)):
         store.scratch.keep_until_exit()
     with running(attempt.client, attempt.context), using(store, "whole"):

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from dagwire._gc import collector_paused
 from dagwire._model.defs import GROUP_FIELDS
 from dagwire._planner.operator_checks import has_operators
+from dagwire._planner.stores import missing_store
 from dagwire._problems import DagError, Problem
 from dagwire._rebuilding.in_process import refuse_changing
 from dagwire._registry import plan_of
@@ -119,6 +120,7 @@ def _with_keywords(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) ->
 def _converted(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> sdk.DAG:
     if problems := [
         *missing_features(plan),
+        *missing_store(plan),
         *_param_problems(plan),
         *_refused_keywords(plan, dag_kwargs, site),
     ]:

@@ -170,7 +170,7 @@ class TaskStore(LocalFiles):
         authority, _, key = rest.partition("/")
         bucket = f"{protocol}://{authority}/"
         if bucket not in self._buckets:
-            conn_id = self._store and self._store.conn_id
+            conn_id = self._store.conn_id if self._store else None
             self._buckets[bucket] = self._client.storage(bucket, conn_id)
         return self._buckets[bucket] / key
 
@@ -189,7 +189,7 @@ def _checked_size(reference: Reference, size: int) -> int:
 
 
 def _file_name(reference: Reference) -> str:
-    return os.path.basename(reference.get("name", reference["url"])) or "file"
+    return os.path.basename(str(reference.get("name", reference["url"]))) or "file"
 
 
 def _safe(name: str) -> str:

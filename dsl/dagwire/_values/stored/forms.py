@@ -16,6 +16,7 @@ from dagwire._values.mismatch import (
     expected_json,
 )
 from dagwire._values.notes import plain_copy
+from dagwire._values.scalars import instance_of
 from dagwire._values.stored.access import ACCESS, EXTENT, StoreAccess, Unread
 from dagwire._values.stored.column_types import columns_in, schema_of
 from dagwire._values.stored.kind import TABLES, kind_named, stored_class
@@ -114,8 +115,7 @@ class UPathForm(Form):
         self.name, self.classes = cls.__name__, (cls,)
 
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
-        if not isinstance(value, self.classes):
-            raise expected(self.name, value)
+        instance_of(self.classes, self.name, value)
         url, options = str(value), value.storage_options
         if "::" in url or options.keys() & {"fo", "target_protocol"}:
             raise ValueMismatchError("a path inside another file system has no URL of its own")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from typing import Any
 
@@ -238,7 +238,7 @@ def _prove(sent: Any, table: Any) -> None:
             raise changed(subject, one.dtype, other.dtype)
     if isinstance(sent.index, pd.RangeIndex):  # It is kept as three numbers, for the whole frame.
         got.index = got.index.rename(table.schema.pandas_metadata["index_columns"][0]["name"])
-    others = {
+    others: dict[str, Callable[[Any], object]] = {
         "the name of its index": lambda frame: list(frame.index.names),
         "the name of its columns": lambda frame: list(frame.columns.names),
         "the freq of its index": lambda frame: repr(getattr(frame.index, "freq", None)),

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -46,7 +48,8 @@ class PolarsFrames(Kind):
         return Parcel(value.clone(), facts, int(value.estimated_size()))
 
     def write(self, contents: pl.DataFrame, path: str) -> dict[str, Any]:
-        contents.write_parquet(path)
+        with _disk_errors_as_os_errors():
+            contents.write_parquet(path)
         return {}
 
     def read(self, path: str, columns: Schema | None) -> pl.DataFrame:
@@ -73,7 +76,8 @@ class LazyFrames(Kind):
 
     def write(self, contents: tuple[pl.LazyFrame, Schema | None], path: str) -> dict[str, Any]:
         query, columns = contents
-        query.sink_parquet(path)
+        with _disk_errors_as_os_errors():
+            query.sink_parquet(path)
         self.read(path, columns)
         written = _scan(path, None)
         return table_facts(
@@ -88,6 +92,17 @@ class LazyFrames(Kind):
 
         require_values(columns or {}, count_nulls)
         return scan
+
+
+@contextmanager
+def _disk_errors_as_os_errors() -> Iterator[None]:
+    """polars reports a full disk with the class that it also uses for a fault in a query."""
+    try:
+        yield
+    except pl.exceptions.ComputeError as error:
+        if "underlying IO error" not in str(error):
+            raise
+        raise OSError(str(error).rpartition("IO error: ")[2]) from error
 
 
 def _scan(path: str, columns: Schema | None) -> pl.LazyFrame:
