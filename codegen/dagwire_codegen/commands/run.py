@@ -17,6 +17,8 @@ Examples:
   dagwire run --param region=uk --var bucket=/tmp/out
   dagwire run --dag sales --task total --logical-date 2026-03-01
   dagwire run --mock extract='[{"id": "A-1", "amount": 9.5}]' --pdb
+  dagwire run --resume
+  dagwire run --only load --replay scheduled__2026-03-01 --airflow https://airflow.example.com
   dagwire run --operators --conn shop=postgresql://localhost/shop
   AIRFLOW_CONN_DB=sqlite:///sales.db dagwire run --json | jq .tasks.total.value
 """
@@ -41,10 +43,31 @@ def _as_date(_: click.Context, __: click.Parameter, text: str | None) -> datetim
         raise click.BadParameter("write it as 2026-03-01 or 2026-03-01T06:00+01:00") from None
 
 
+def _refuse_conflicts(options: dict[str, Any]) -> None:
+    if options["only"] and (options["task"] or options["resume"]):
+        raise click.UsageError("--only runs one task alone, so it takes no --task or --resume")
+    if options["replay"] and not (options["only"] and options["airflow"]):
+        raise click.UsageError("--replay needs --only TASK and --airflow URL")
+    if options["airflow"] and not options["replay"]:
+        raise click.UsageError("--airflow is only for --replay RUN_ID")
+    if options["replay"] and (options["params"] or options["logical_date"]):
+        raise click.UsageError("--replay uses that run's params and dates, so it takes no others")
+
+
 @click.command("run", epilog=_EXAMPLES)
 @path_argument
 @dag_option("The Dag to run, when there is more than one.")
 @click.option("--task", metavar="ID", help="Run only this task and its upstreams.")
+@click.option("--resume", is_flag=True, help="Reuse the last run's results, and run the rest.")
+@click.option("--only", metavar="TASK", help="Run this one task, on the last run's results.")
+@click.option(
+    "--replay",
+    metavar="RUN_ID",
+    help="With --only: take the inputs, params and dates of this run on Airflow.",
+)
+@click.option(
+    "--airflow", metavar="URL", help="The Airflow for --replay. AIRFLOW_CLI_TOKEN gives the token."
+)
 @_pairs_option("param", "NAME=VALUE", "Set one of the Dag's params.")
 @_pairs_option("var", "KEY=VALUE", "Set a Variable. AIRFLOW_VAR_* gives the others.")
 @_pairs_option("conn", "ID=URI", "Set a Connection. AIRFLOW_CONN_* gives the others.")
@@ -67,6 +90,7 @@ def command(path: Path, dag_id: str | None, pdb: bool, as_json: bool, **options:
     Refreshes the twins under PATH first. Tasks run one at a time, and retries do not sleep. A
     VALUE is plain text where the type is a string, and JSON otherwise.
     """
+    _refuse_conflicts(options)
     if options["operators"]:
         from dagwire_codegen.running.airflow_settings import keep_airflow_local
 

@@ -33,6 +33,10 @@ class Arguments(NamedTuple):
     """The options of `dagwire run`, still as text."""
 
     task: str | None
+    resume: bool
+    only: str | None
+    replay: str | None
+    airflow: str | None
     params: dict[str, str]
     vars: dict[str, str]
     conns: dict[str, str]
@@ -66,7 +70,9 @@ def world_from(arguments: Arguments) -> World:
 
 def request_from(arguments: Arguments, plan: DagPlan) -> RunRequest:
     """Read each value as the type that the Dag gives it. Raises DagError if one does not fit."""
-    request = RunRequest(only=arguments.task, answers=arguments.answers, real_time=arguments.wait)
+    request = RunRequest(
+        only=arguments.only or arguments.task, answers=arguments.answers, real_time=arguments.wait
+    )
     request.operators = arguments.operators
     if start := arguments.logical_date:
         request.logical_date = start if start.tzinfo else start.replace(tzinfo=zone_of(plan))

@@ -14,16 +14,20 @@ from pathlib import Path
 import click
 
 from dagwire._execution.secrets import masked_value
-from dagwire._memory.run import run_plan
+from dagwire._memory.request import RunRequest
+from dagwire._memory.results import RunResult, TaskResult
 from dagwire._memory.stopping import stop_attempts
 from dagwire._memory.world import World
+from dagwire._model.plan import DagPlan
 from dagwire._packed.process import leave
 from dagwire._problems import shown_path
-from dagwire_codegen.loading import load_project
+from dagwire_codegen.loading import load_project, top_folder
 from dagwire_codegen.process import stopping_gently
 from dagwire_codegen.running.arguments import Arguments, request_from, world_from
 from dagwire_codegen.running.console import console
 from dagwire_codegen.running.printer import RunPrinter
+from dagwire_codegen.running.resuming.running import run_and_keep
+from dagwire_codegen.sources import import_roots
 from dagwire_codegen.terminal.streams import print_json, stdout_to_stderr
 from dagwire_codegen.terminal.text import echo, paint
 
@@ -50,13 +54,10 @@ def run_dag(
         printer = RunPrinter(plan, world, status, debug)
         began = time.perf_counter()
         with _logging_to_stderr(), stopping_gently(stop_attempts):
-            result = run_plan(plan, world, request, printer)
+            result = _run(path, plan, world, request, printer, arguments)
         printer.summarize(result, time.perf_counter() - began)
     if as_json:
-        tasks = {
-            id: {"state": task.state, "value": masked_value(task.encoded, world.secrets)}
-            for id, task in result.tasks.items()
-        }
+        tasks = {id: _as_json(task, world) for id, task in result.tasks.items()}
         print_json({"state": result.state, "tasks": tasks})
     if world.secrets and sys.stdout is sys.__stdout__:
         _keep_masking(until_exit, world, as_json)
@@ -64,6 +65,31 @@ def run_dag(
     if printer.saw_timeout and _has_stragglers():
         leave(0 if succeeded else 1)
     return succeeded
+
+
+def _run(
+    path: Path,
+    plan: DagPlan,
+    world: World,
+    request: RunRequest,
+    printer: RunPrinter,
+    arguments: Arguments,
+) -> RunResult:
+    if arguments.replay and arguments.airflow:
+        # Loaded here, so that other runs start without an HTTP client.
+        from dagwire_codegen.running.replaying.airflow_api import AirflowRun
+        from dagwire_codegen.running.replaying.replay import replay
+
+        there = AirflowRun(arguments.airflow, plan.id, arguments.replay)
+        return replay(plan, world, request, printer, there)
+    project = import_roots(top_folder(path))[-1]
+    resume, alone = arguments.resume, bool(arguments.only)
+    return run_and_keep(plan, world, request, printer, project, resume=resume, alone=alone)
+
+
+def _as_json(task: TaskResult, world: World) -> dict[str, object]:
+    shown = {"state": task.state, "value": masked_value(task.encoded, world.secrets)}
+    return shown | {"reused": True} if task.reused else shown
 
 
 def _keep_masking(stack: ExitStack, world: World, as_json: bool) -> None:

@@ -35,7 +35,7 @@ def restore(
         host.xcoms.set(key, stored)
     if outcome.stops_loop is False:
         store(host.xcoms, NEXT_PASS_KEY, outcome.value)
-    elif outcome.state == "success":
+    elif outcome.state == "success" and RESULT_KEY not in xcoms:
         store_result(task, host, outcome.value)
     result = TaskResult(task, outcome.state)
     result.keep(outcome.value, partial(as_the_task, run, task, info))

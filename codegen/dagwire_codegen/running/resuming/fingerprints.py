@@ -16,6 +16,7 @@ from hashlib import blake2b
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
+from dagwire._model.refs import Uncopied
 from dagwire._values.custom import REGISTERED
 from dagwire._wiring import wiring
 from dagwire_codegen.running.resuming.own_code import (
@@ -160,6 +161,8 @@ def _parts_of(value: Any, kind: type) -> list[object]:
         return [kind, value.__func__]
     if issubclass(kind, property):
         return [value.fget, value.fset, value.fdel]
+    if issubclass(kind, Uncopied):  # An operator's input. Its task's wiring says what it is.
+        return [repr(value)]
     if value is os.environ:  # The variables that count are those that the code names.
         return []
     try:

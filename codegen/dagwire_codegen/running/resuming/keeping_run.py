@@ -18,6 +18,7 @@ from dagwire._model.operator import OperatorBody
 from dagwire_codegen.running.resuming.fingerprints import Fingerprints
 from dagwire_codegen.running.resuming.journal import Entry, InstanceKey, Journal
 from dagwire_codegen.running.resuming.lineage import Lineage
+from dagwire_codegen.running.resuming.operators import operator_definition
 from dagwire_codegen.running.resuming.surroundings import NOTHING, Surroundings, Trace
 
 if TYPE_CHECKING:
@@ -77,8 +78,9 @@ class KeepingRun(Run):
         task, mocks = self.plan.tasks[id], self.request.mocks
         if id in mocks:
             return fingerprints.of(["mock", mocks[id]])
-        if isinstance(task.body, OperatorBody):  # It reads template files, and Airflow's settings.
-            return os.urandom(16).hex()
+        if isinstance(task.body, OperatorBody):
+            instance = self.operators.instance(task) if self.operators else None
+            return fingerprints.of(operator_definition(task.body, instance))
         signature = task.body.signature
         types = [each.type for each in signature.data.values()], task.result_type
         return fingerprints.of([task.body.function, task.body.name, types], task.body.owner)
@@ -166,6 +168,8 @@ class KeepingRun(Run):
         result, outcome = super()._outcome_of(task, map_index)
         del self._traces[key]
         stored = self.world.xcoms.get(((self.plan.id, self.info.run_id, task.id), map_index), {})
+        # An operator stores its result in Airflow's own form, which `restore` cannot make.
+        left_out = [ERROR_KEY, *(() if isinstance(task.body, OperatorBody) else RESULT_KEYS)]
         entry = Entry(
             key,
             result.state,
@@ -174,7 +178,7 @@ class KeepingRun(Run):
             self._lineage.inputs(task.id, map_index),
             [(list(question), digest) for question, digest in trace.reads.items()],
             outcome.value,
-            {name: stored[name] for name in stored if name not in (*RESULT_KEYS, ERROR_KEY)},
+            {name: stored[name] for name in stored if name not in left_out},
             [(list(question), value) for question, value in trace.writes.items()],
             [event.extra for event in outcome.events],
             list(outcome.skipped),
