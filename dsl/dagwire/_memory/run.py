@@ -21,6 +21,7 @@ from dagwire._memory.instance import run_instance
 from dagwire._memory.intervals import data_interval
 from dagwire._memory.observer import Observer
 from dagwire._memory.operators import mocked, mocks_by_task, skipped_by
+from dagwire._memory.real_operators import real_operators
 from dagwire._memory.request import RunRequest, request_problems
 from dagwire._memory.results import RunResult, TaskResult
 from dagwire._memory.scheduler import Scheduler
@@ -52,7 +53,8 @@ class Run(Scheduler):
     def __init__(
         self, plan: DagPlan, world: World, request: RunRequest, observer: Observer
     ) -> None:
-        request = replace(request, mocks=mocks_by_task(plan, request.mocks))
+        request = replace(request, mocks=mocks_by_task(plan, request.mocks, request.operators))
+        whole_plan = plan
         plan, selected = select(plan, request.only, request.mocks)
         super().__init__(plan)
         self._selected, may_run = self._choose(selected)
@@ -73,8 +75,12 @@ class Run(Scheduler):
             partition_key=request.partition_key,
             triggering_events=request.triggering_events,
         )
+        self.operators = real_operators(self, whole_plan)
+        if self.operators:
+            self.plan = self.operators.scheduled(plan)
+            self._selected = self.operators.sensors_last(self._selected)
         self.result = world.runs[plan.id, self.info.run_id] = RunResult(plan.id, self.info.run_id)
-        self.result.tasks = self.results
+        self.result.tasks, self.result.info = self.results, self.info
         self._queued: list[Run] = []
         self._depth = 0
         self._failing_fast = False
@@ -117,7 +123,9 @@ class Run(Scheduler):
             return TaskResult(task, "skipped")
         result, outcome = self._outcome_of(task, map_index)
         self._follow(outcome, map_index)
-        if outcome.state == "success":
+        if outcome.state == "success" and task.id in self.request.mocks:
+            if self.operators:
+                self.operators.spread_mock(task, map_index)
             skipped = skipped_by(self.plan, self.plan.tasks[task.id], outcome.value)
             self._branched_away.update((id, map_index) for id in skipped)
         self._record_events(task, outcome)
@@ -174,6 +182,7 @@ class Run(Scheduler):
             run_id=run_id,
             logical_date=logical_date,
             real_time=self.request.real_time,
+            operators=self.request.operators,
         )
         run = Run(plan, self.world, request, Observer())
         run._depth = self._depth + 1

@@ -43,7 +43,7 @@ def task_instance(run: Run, task: TaskPlan, operator: Any, info: RunInfo, **prog
             terminal_task_id=terminal,
             terminal_is_mapped=run.plan.tasks[terminal].is_mapped,
             region_id=id,
-            trajectory=0,
+            trajectory=1,
         )
     folder = os.path.dirname(operator.dag.fileloc)
     fields: dict[str, Any] = {
