@@ -3,7 +3,7 @@
 from tests.diffing.projects import changes
 
 STOCK = '''\
-import datetime as dt
+import datetime as dt, textwrap
 from pathlib import Path
 import pendulum
 from airflow.providers.standard.operators.bash import BashOperator
@@ -34,12 +34,13 @@ for id in IDS:
         if id == "operators":
             here = str(Path(__file__).parent)
             rows >> BashOperator(task_id="echo", bash_command=f"echo {rows}", cwd=here)
+            rows >> BashOperator(task_id="hooked", bash_command="true", pre_execute=textwrap.dedent)
 
 with DAG("on_asset", schedule=[Asset("rows")]):
     extract()
 '''
 PORT = '''\
-import datetime as dt
+import datetime as dt, textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from airflow.providers.standard.operators.bash import BashOperator
@@ -78,6 +79,8 @@ class Port:
 OPERATOR = """\
         here = str(Path(__file__).parent)
         f.operator(lambda x: BashOperator(task_id="echo", bash_command=f"echo {x}", cwd=here), rows)
+        hook = {"bash_command": "true", "pre_execute": textwrap.dedent}
+        f.after(rows).operator(lambda: BashOperator(task_id="hooked", **hook))
 """
 ON_ASSET = '''\
 from dagwire import *

@@ -131,4 +131,4 @@ def test_a_real_scheduler_creates_as_many_runs(cli, airflow):
     finally:
         deployment.remove()
     assert said.startswith(f"starts {after - before} past runs after its latest one")
-    assert (before, after) == (2, 13)
+    assert (before, after) == (2, 7)

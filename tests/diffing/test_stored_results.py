@@ -16,10 +16,7 @@ from {id}_ref import DemoRef
 @Builder.Dag(id="{id}")
 class Demo:
     @Builder.Task
-    def extract(self) -> {sent}: ...
-
-    @Builder.Task
-    def each_one(self, number: int) -> {sent}: ...
+    def extract(self, number: int = 0) -> {sent}: ...
 
     @Builder.Task
     def load(self, order: {read}) -> {read}: ...
@@ -52,6 +49,10 @@ def retyped(path, old, new, wiring=WHOLE, types=""):
 FIELD, ITEM = "`load.order.currency`", "`load.order[0].currency`"
 FIELDS = ":\n    total: int"
 REFUND = "\n@dataclass\nclass Refund(Order): ..."
+FRAMES = (
+    f"import numpy as np, polars as pl, pyarrow as pa\nfrom numpy.typing import NDArray\n{RECORD}"
+)
+TABLE = "Annotated[pl.DataFrame, Columns(Order)]"
 PLAIN = with_currency(None)[0]
 CASES = {
     "a_dataclass": with_currency(FIELD),
@@ -63,7 +64,7 @@ CASES = {
     "get": with_currency(
         "at result.currency", read="int", wiring="f.load(f.extract().get(lambda o: o.total))"
     ),
-    "gathered": with_currency(ITEM, read="list[Order]", wiring="f.load(gather(f.extract()))"),
+    "gathered": with_currency(ITEM, read="list[Order]", wiring="f.load(gather([f.extract()]))"),
     "items": with_currency(FIELD, sent="list[Order]", wiring="f.expand.load(each(f.extract()))"),
     "batches": with_currency(
         FIELD, sent="list[Order]", wiring="f.expand.load(each(f.extract(), batch=5))"
@@ -75,9 +76,9 @@ CASES = {
         wiring="f.expand.load(each(f.extract().get(lambda box: box.orders)))",
     ),
     "mapped": with_currency(
-        ITEM, read="list[Order]", wiring="f.load(f.expand.each_one(each([1, 2])))"
+        ITEM, read="list[Order]", wiring="f.load(f.expand.extract(each([1, 2])))"
     ),
-    "chained": with_currency(FIELD, wiring="f.expand.load(each(f.expand.each_one(each([1]))))"),
+    "chained": with_currency(FIELD, wiring="f.expand.load(each(f.expand.extract(each([1]))))"),
     "per_item": with_currency(
         "`g.load.order.currency`",
         sent="list[Order]",
@@ -89,6 +90,13 @@ CASES = {
     ),
     "fused": with_currency(
         "`g.load.order.currency`", wiring="f.group('g', fused=True).load(f.extract())"
+    ),
+    "column": with_currency(FIELD, FRAMES, TABLE, TABLE),
+    "dtype": retyped(
+        "of int64", ["NDArray[np.float32]"] * 2, ["NDArray[np.int64]"] * 2, types=FRAMES
+    ),
+    "safe_library": retyped(
+        None, [TABLE] * 2, [TABLE.replace("pl.DataFrame", "pa.Table")] * 2, types=FRAMES
     ),
     "subclass_gone": (PLAIN | {"types": RECORD + REFUND}, PLAIN, "cannot find that class"),
     "no_longer_none": retyped("returned None", ["int | None"] * 2, ["int"] * 2),
@@ -108,15 +116,21 @@ CASES = {
 }
 
 
+def listed(found):
+    return "\n".join(map(str, found))
+
+
 def test_an_unreadable_result_is_found_through_every_kind_of_edge(cli):
     for id, (old, new, _) in CASES.items():
         cli.write(f"old/{id}.py", DAG.format(id=id, **old))
         cli.write(f"new/{id}.py", DAG.format(id=id, **new))
     found = changes(cli, "old", "new")
-    assert {dag for dag, *_ in found} == {id for id, case in CASES.items() if case[2]}, found
+    assert {dag for dag, *_ in found} == {id for id, case in CASES.items() if case[2]}, listed(
+        found
+    )
     for id, (_, _, path) in CASES.items():
         said = [breaks for dag, _, text, breaks in found if dag == id and path in text]
-        assert said == ([id != "unknown"] if path else []), [c for c in found if c[0] == id]
+        assert said == ([id != "unknown"] if path else []), listed(found)
 
 
 def test_random_changes_are_breaking_exactly_when_a_stored_value_fails_to_load(tmp_path):

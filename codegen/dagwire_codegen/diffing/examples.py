@@ -25,7 +25,10 @@ import msgspec
 
 from dagwire._values import types
 from dagwire._values.codec import codec_for
+from dagwire._values.custom import REGISTERED
 from dagwire._values.record_kinds import record_kind
+from dagwire._values.stored.column_types import Columns, columns_in, marked_members
+from dagwire_codegen.diffing.tables import stored_examples
 
 _LONG_LIST, _LONG_TEXT = 130, 5000
 _MOST_VALUES = 2000
@@ -59,6 +62,10 @@ class Examples:
         self.values = self._of(annotation)
 
     def _of(self, written: Any) -> list[Any]:
+        if types.class_of(written) not in REGISTERED and (references := stored_examples(written)):
+            return references
+        if types.is_union(written) and columns_in(written):
+            return [value for member in marked_members(written) for value in self._of(member)]
         marks = written.__metadata__ if get_origin(written) is Annotated else ()
         values = self._unconstrained(types.bare(written))[:_MOST_VALUES]
         if any(isinstance(mark, msgspec.Meta) for mark in marks):
@@ -157,6 +164,8 @@ class Examples:
         return []
 
     def _field(self, field: Any) -> list[Any]:
+        if any(isinstance(mark, Columns) for mark in field.metadata):
+            return self._of(Annotated[field.annotation, *field.metadata])
         values = self._of(field.annotation)
         if not field.metadata:
             return values

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from dagwire._execution.airflow_config import airflow_setting
+from dagwire._model.inputs import Result
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import CALLBACK_OPTIONS, DagPlan, TaskPlan
 from dagwire._serialization.encoding import Json
@@ -48,6 +49,7 @@ _GROUP_DEFAULTS = {
     "ui_color": "CornflowerBlue",
     "ui_fgcolor": "#000",
 }
+_OUR_HOOK = "check_conditions_and_params"
 _WRAPPERS = ("dict", "timedelta", "datetime", "tuple", "set", "operator")
 
 
@@ -137,8 +139,9 @@ def _task(task: Json, dag: Json, plan: TaskPlan | None, moved: Callable[[Any], A
     if plan and not isinstance(plan.body, OperatorBody):
         call = Call(*moved(wired_call(plan)))
         fields |= _kept_from_airflow(plan)
-    elif is_function:
-        call = stock_call(fields)
+    else:
+        fields = _as_stock_operator(fields, plan) if plan else fields
+        call = stock_call(fields) if is_function else None
     left_out = _NOT_TASK_OPTIONS | ({*_LOOKS, *_OF_THE_CALL} if is_function else set())
     options = _without_defaults(fields, "operator", left_out)
     options["type"] = "task" if is_function else task.get("_operator_name") or task["task_type"]
@@ -170,6 +173,20 @@ def _kept_from_airflow(task: TaskPlan) -> Json:
     fields["doc_md"] = task.options.get("doc_md") or (None if task.added else task.body.doc)
     if task.fusion:
         fields["steps"] = sorted(task.fusion.steps)
+    return fields
+
+
+def _as_stock_operator(fields: Json, task: TaskPlan) -> Json:
+    """Return an operator's fields without the means by which dagwire gives it its inputs."""
+    text = msgspec.json.encode(fields).decode()
+    for name, source in task.inputs.items():
+        if isinstance(source, Result):
+            place = f"task_ids='{source.task_id}', dag_id='{task.dag_id}', key='return_value'"
+            text = text.replace(f"dagwire_input(ti, {name!r})", f"task_instance.xcom_pull({place})")
+    fields = msgspec.json.decode(text)
+    for name in fields.keys() & {"_pre_execute_hook", "pre_execute"}:
+        if _OUR_HOOK in str(fields[name]):
+            del fields[name]
     return fields
 
 

@@ -34,7 +34,9 @@ from dagwire._values.codec import ValueMismatchError, codec_for
 from dagwire._values.exact_copy import Parts, join, may_have_copy, split
 from dagwire._values.mismatch import expected_json
 from dagwire._values.notes import items_of
+from dagwire._values.stored.access import using
 from dagwire_codegen.diffing.examples import Examples
+from dagwire_codegen.diffing.tables import ExampleStore
 
 _MOST_POSITIONS = 16
 _CONDITION = "when"
@@ -93,7 +95,8 @@ def failures(plan: DagPlan, stored: dict[str, Stored]) -> list[Failure]:
         for name, source in [*inputs, *((_CONDITION, each) for each in (*task.guards, *until))]:
             for sender in dict.fromkeys(_senders(plan, source)):
                 if sender in stored:
-                    found += _Edge(plan, task, name, source, sender).failures(stored[sender])
+                    with using(ExampleStore()):
+                        found += _Edge(plan, task, name, source, sender).failures(stored[sender])
     return found
 
 
@@ -242,10 +245,8 @@ def _ordinary(annotation: Any) -> Any:
 
 def _spelled_out(annotation: Any, seen: list[Any]) -> str:
     """Return a type's name, and after it the fields of every record that it mentions."""
-    marks = getattr(annotation, "__metadata__", ())
-    marked = [c for mark in marks for c in getattr(mark, "__dict__", {}).values()]
     text = types.type_name(annotation)
-    for cls in [*types.mentioned(annotation), *marked]:
+    for cls in types.mentioned(annotation):
         has_fields = (
             types.is_record(cls) or types.is_pydantic_model(cls) or types.is_typed_dict(cls)
         )

@@ -347,6 +347,8 @@ class InputPlanner:
         whole = ref
         while isinstance(whole, refs.PartRef):
             whole = whole._source
+        if whole is refs.UNKNOWN:
+            return
         task = whole._task if isinstance(whole, refs.TaskRef) else whole
         if isinstance(task, TaskDef):
             giver = f"group {task.group_id!r} gives" if task._added else f"{called(task)} returns"

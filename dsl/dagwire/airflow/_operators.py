@@ -156,6 +156,8 @@ def _checking_first(hook: Callable[[Any], object] | None) -> Callable[[Any], obj
         read_inputs(context)
         return hook and hook(context)
 
+    if hook:  # Airflow stores a hook's source, and the user's own is the one worth storing.
+        vars(check_conditions_and_params)["__wrapped__"] = hook
     return check_conditions_and_params
 
 
