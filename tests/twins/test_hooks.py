@@ -23,7 +23,7 @@ def commit(folder: str) -> subprocess.CompletedProcess[str]:
     return run(folder, "git", "-c", "user.name=A", "-c", "user.email=a@a.test", "commit", "-mx")
 
 
-def test_a_commit_waits_for_its_twins(project: Project, monkeypatch: pytest.MonkeyPatch) -> None:
+def use_hook(project: Project, monkeypatch: pytest.MonkeyPatch, hook: str) -> None:
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     monkeypatch.setenv("PREK_HOME", str(project.root / "prek"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
@@ -38,13 +38,26 @@ def test_a_commit_waits_for_its_twins(project: Project, monkeypatch: pytest.Monk
         repos:
           - repo: {project.root / "hooks"}
             rev: "{revision}"
-            hooks: [{{id: dagwire-gen, language: system}}]
+            hooks: [{{id: {hook}, language: system}}]
         """,
     )
-    project.write("user/sales.py", SALES)
-    project.gen("user")
     run("user", "git", "init")
     assert run("user", "prek", "install").returncode == 0
+
+
+def test_a_commit_waits_for_a_stock_dag_to_be_right(
+    project: Project, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    use_hook(project, monkeypatch, "dagwire-check")
+    project.write("user/dags/report.py", "from airflow.sdk import DAG\nDAG('report', shedule=None)")
+    refused = commit("user")
+    assert refused.returncode == 1 and "dags/report.py:2:1: error:" in refused.stdout
+
+
+def test_a_commit_waits_for_its_twins(project: Project, monkeypatch: pytest.MonkeyPatch) -> None:
+    use_hook(project, monkeypatch, "dagwire-gen")
+    project.write("user/sales.py", SALES)
+    project.gen("user")
     assert commit("user").returncode == 0
 
     project.write("user/sales.py", SALES.replace("-> str", "-> bytes"))

@@ -58,7 +58,8 @@ def test_every_wrong_line_is_flagged_and_no_other(
     for folder in (PROGRAMS, GOLDEN):
         shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     lines = (PROGRAMS / "bad.py").read_text().splitlines()
-    wrong = {("bad.py", n): line for n, line in enumerate(lines, 1) if line.endswith("# wrong")}
+    marks = ("# wrong", f"# wrong for {checker.__name__}")
+    wrong = {("bad.py", n): line for n, line in enumerate(lines, 1) if line.endswith(marks)}
 
     findings = checker(tmp_path)
 

@@ -79,6 +79,7 @@ def helper(f: SharedRef) -> None:
 def operators(f: PipelineRef) -> None:
     f.repeat("a", f.operator(lambda: object(), returns=str))  # wrong
     f.notify(f.operator(lambda: object()))  # wrong
+    f.operator(lambda name: range(name), f.name())  # wrong for pyright
 
 
 Pipeline().repeat("a", "2")  # wrong

@@ -95,6 +95,8 @@ def base_twins(f: PipelineRef) -> None:
 
 
 def operators(f: PipelineRef) -> None:
+    f.operator(lambda name, times=2: name.upper() * times, f.name())
+    f.operator(lambda xcoms: xcoms["key"], f.operator(lambda: object()))
     assert_type(f.operator(lambda command: object(), f.name(), returns=str), TaskRef[str])
     assert_type(f.after(f.name()).operator(lambda: object()), TaskRef[None])
     assert_type(f.operator(lambda: object(), returns=int | None), TaskRef[int | None])

@@ -30,6 +30,8 @@ from dagwire_codegen.dag_files.results import IGNORE_FILE, DagFile, DagsFolder, 
 
 _MOST_WORKERS = 8
 _SECONDS_FOR_LIBRARIES = 300
+_WARM_UP_ROUNDS = 8
+"""Python rewrites a function after a few calls, which each copy would otherwise do again."""
 
 
 def parse_folder(request: Request, scratch: Path) -> list[DagFile]:
@@ -69,11 +71,13 @@ def _not_ignored(folder: DagsFolder, outline: Path) -> list[Path]:
 
 
 def _warm_up() -> None:
-    """Have Airflow find its providers and plugins now, which it does at the first Dag it stores."""
+    """Do once what a process does for its first Dag: find providers, compile schemas and Jinja."""
     with suppress(Exception):  # Each file will meet the same error.
-        dag = sdk.DAG("warm_up", auto_register=False)
-        sdk.BaseOperator(task_id="task", dag=dag)
-        serialized_form(dag)
+        for _ in range(_WARM_UP_ROUNDS):
+            dag = sdk.DAG("warm_up", schedule="@daily", params={"a": 1}, auto_register=False)
+            sdk.BaseOperator(task_id="task", dag=dag)
+            dag.get_template_env().parse("{{ params.a | ds }}")
+            serialized_form(dag)
 
 
 def _result(request: Request, path: Path) -> DagFile:

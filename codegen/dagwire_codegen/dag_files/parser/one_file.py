@@ -19,7 +19,7 @@ from airflow.serialization import serialized_objects
 from dagwire._problems import DagError, Problem, problem_from_exception, user_frames
 from dagwire._sites import Site, Span
 from dagwire.airflow._checks.dag import ALL_KNOWN, DagChecks
-from dagwire_codegen.dag_files.parser import network
+from dagwire_codegen.dag_files.parser import guards
 from dagwire_codegen.dag_files.parser.sites import MadeAt
 from dagwire_codegen.dag_files.parser.supervisor import Supervisor
 
@@ -43,7 +43,7 @@ class ParsedFile:
     """A file that has been imported, with the Dags that Airflow would take from it."""
 
     def __init__(self, path: Path, root: Path, *, check: bool = False) -> None:
-        network.refused_at.clear()
+        guards.refused_at.clear()
         self.path, self._root = path, root
         self.made_at = MadeAt(str(path))
         self.dags: list[tuple[sdk.DAG, dict[str, Any]]] = []
@@ -67,7 +67,7 @@ class ParsedFile:
     @property
     def is_guessed(self) -> bool:
         """Whether the file may come out differently where it has its Variables and servers."""
-        return self._supervisor.has_guessed or any(network.refused_at)
+        return self._supervisor.has_guessed or any(guards.refused_at)
 
     @property
     def warnings(self) -> list[Problem]:
@@ -75,7 +75,7 @@ class ParsedFile:
         message = "this reaches for the network each time Airflow parses the file"
         return self._supervisor.warnings + [
             Problem(message, site, fix="do it in a task", is_warning=True)
-            for site in network.refused_at[:1]
+            for site in guards.refused_at[:1]
             if site
         ]
 
