@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from airflow.sdk import DAG
 
-from dagwire import Asset, Builder, Intervals, each
+from dagwire import Asset, Builder, DagError, Intervals, each
 from dagwire.airflow import to_dag
 from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS
 from tests.serialization.compare import describe_dag, describe_task, load, load_stock, ours
@@ -64,9 +64,13 @@ def test_random_graphs_match_the_stock_dag_and_the_bundle(seed):
                 if twice.random.random() < 0.3:
                     twice.group()
                 else:
-                    twice.task(twice.random.choice(twice.scopes))
+                    twice.task(twice.open_scope())
 
-    dag = ours(wire)
+    try:
+        dag = ours(wire)
+    except DagError as error:  # tests/serialization compares these with Airflow's own warning.
+        assert "is in a cycle" in str(error)
+        return
     assert described(load_stock(to_dag(dag))) == described(load_stock(stock))
     assert_like_the_bundle(dag)
 
@@ -75,6 +79,7 @@ def test_random_graphs_match_the_stock_dag_and_the_bundle(seed):
 @pytest.mark.parametrize(("name", "value"), cases(TASK_FIELDS))
 def test_every_task_option_on_plain_copied_and_mapped_tasks(name, value):
     def wire(f):
+        f = f.after(f.override(id="first").number())  # A trigger rule needs something to watch.
         f.override(**{name: value}).number()
         f.override(id="again", **{name: value}).number()
         f.override(**{name: value}).expand.add(each([1, 2]))

@@ -206,7 +206,7 @@ def test_the_time_zone_defaults_to_the_start_dates(zone, expected):
     ("written", "normal"),
     [
         ("S3://bucket/key/?b=1&a=2#top", "s3://bucket/key?a=2&b=1"),
-        ("ftp://me:secret@host/file", "ftp://host/file"),
+        ("ftp://me:secret@host/file", "ftp://host:21/file"),
         ("postgresql://db/shop/public/orders", "postgres://db:5432/shop/public/orders"),
         ("orders/", "orders/"),
     ],

@@ -49,7 +49,10 @@ _MAX_VARIABLE_KEY_LENGTH = 250
 
 
 class Client(Injected):
-    """Injected into any parameter of this type. Threads may share it."""
+    """A task's access to Variables, Connections, XComs, state and other Dags.
+
+    A parameter of this type gets one. Threads may share it.
+    """
 
     def __init__(self, task: TaskPlan, host: Host) -> None:
         self._task, self._host = task, host
@@ -64,7 +67,7 @@ class Client(Injected):
     @overload
     def get_variable(self, key: str, default: D) -> str | D: ...
     def get_variable(self, key: str, default: object = UNSET) -> object:
-        """Raises VariableNotFoundError unless `default` is given."""
+        """Return a Variable's text. Raises VariableNotFoundError unless `default` is given."""
         text = self._host.secrets.get_variable(_variable_key(key))
         if text is None:
             return _or_raise(default, errors.VariableNotFoundError(f"no Variable named {key!r}"))
@@ -72,12 +75,13 @@ class Client(Injected):
         return text
 
     def set_variable(self, key: str, value: object, description: str | None = None) -> None:
-        """Text is stored as it is, and anything else as JSON."""
+        """Set a Variable. Text is stored as it is, and anything else as JSON."""
         text = variable_text(key, value)
         self._mask_variable(key, text)
         self._host.secrets.set_variable(key, text, description)
 
     def delete_variable(self, key: str) -> None:
+        """Delete the Variable, if it exists."""
         self._host.secrets.delete_variable(_variable_key(key))
 
     @overload
@@ -85,7 +89,10 @@ class Client(Injected):
     @overload
     def get_connection(self, id: str, default: D) -> Connection | D: ...
     def get_connection(self, id: str, default: object = UNSET) -> object:
-        """Its secrets are masked in the log. Raises ConnectionNotFoundError without `default`."""
+        """Return a Connection, and mask its secrets in the log.
+
+        Raises ConnectionNotFoundError unless `default` is given.
+        """
         connection = self._host.secrets.get_connection(checked_key(id, "a Connection's"))
         if connection is None:
             return _or_raise(default, errors.ConnectionNotFoundError(f"no Connection named {id!r}"))
@@ -141,7 +148,7 @@ class Client(Injected):
         type: Any = Any,
         default: object = UNSET,
     ) -> Any:
-        """Locators default to this task; another task's `map_index` defaults to -1, unmapped.
+        """Return an XCom, by default of this task. Another task's `map_index` defaults to -1.
 
         Raises XComNotFoundError unless `default` is given.
         """
@@ -165,6 +172,7 @@ class Client(Injected):
             return decoded(from_stock(plain), type, subject)
 
     def set_xcom(self, key: str, value: object) -> None:
+        """Store a value beside the task's result, for `get_xcom` to read under this key."""
         if key == RESULT_KEY:
             raise ValueError(f"the XCom {key!r} is the task's result: return the value instead")
         with using(self._store):
@@ -176,6 +184,7 @@ class Client(Injected):
         return bool(call_site(self._task, self._host.run))
 
     def has_arg(self, position_or_name: int | str) -> bool:
+        """Return whether the task's call site passed this argument."""
         return self._argument(position_or_name) is not None
 
     @overload
@@ -241,7 +250,7 @@ class Client(Injected):
         return run_id
 
     def get_dag_run_state(self, dag_id: str, run_id: str) -> str:
-        """One of queued, running, success and failed. Raises DagNotFoundError."""
+        """Return a run's state: queued, running, success or failed. Raises DagNotFoundError."""
         state = self._host.other_runs.get_dag_run_state(dag_id, run_id)
         if state is None:
             raise errors.DagNotFoundError(f"there is no run {run_id!r} of a Dag {dag_id!r}")

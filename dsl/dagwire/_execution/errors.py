@@ -6,23 +6,23 @@ class NotFoundError(LookupError):
 
 
 class VariableNotFoundError(NotFoundError):
-    pass
+    """Airflow has no Variable with this key."""
 
 
 class ConnectionNotFoundError(NotFoundError):
-    pass
+    """Airflow has no Connection with this id."""
 
 
 class XComNotFoundError(NotFoundError):
-    pass
+    """The task pushed no XCom with this key."""
 
 
 class StateNotFoundError(NotFoundError):
-    pass
+    """The state store holds nothing under this key."""
 
 
 class ArgNotFoundError(NotFoundError):
-    pass
+    """The task's call site passed no such argument."""
 
 
 class DagNotFoundError(NotFoundError):

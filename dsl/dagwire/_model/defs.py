@@ -150,6 +150,7 @@ class _Node(_Definition):
 
     @property
     def group_id(self) -> str | None:
+        """The id of the group around it, or None."""
         return None if self.parent is None else self.parent.id
 
     def depends_on(self, *upstreams: Upstream, label: str | None = None) -> Self:
@@ -226,6 +227,7 @@ class TaskDef(_Node, _Configurable):
 
     @property
     def is_mapped(self) -> bool:
+        """Whether one of its inputs is an `each(...)`."""
         if isinstance(self.body, OperatorBody) and self.body.mapped_by_factory:
             return True
         return any(isinstance(v, Each) for v in (*self._positional, *self._keywords.values()))
@@ -297,6 +299,7 @@ class GroupDef(_Node):
         self._changed()
 
     def add_task(self, task: TaskDef, upstreams: Iterable[Upstream] = ()) -> Self:
+        """Add a task to this group and to its Dag, and return the group."""
         if isinstance(task, TaskDef) and task._dags:
             message = f"task {task.id!r} is already in a Dag, so it cannot join a group"
             self._refuse([Problem(message, caller(), fix="add it to the group only")])
@@ -347,6 +350,7 @@ class DagDef(_Configurable):
 
     @property
     def tasks(self) -> dict[str, TaskDef]:
+        """The tasks added so far, by id."""
         return {task.id: task for task in self._tasks}
 
     @property
@@ -355,6 +359,7 @@ class DagDef(_Configurable):
         return ParamsRef(self)
 
     def add_task(self, task: TaskDef, upstreams: Iterable[Upstream] = ()) -> Self:
+        """Add a task that runs after `upstreams`, and return the Dag."""
         if not isinstance(task, TaskDef):
             message = f"add_task() takes a TaskDef, not {type(task).__name__}"
             raise DagError([Problem(message, caller().argument("task", 0))])

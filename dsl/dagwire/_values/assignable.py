@@ -32,6 +32,8 @@ def needs_conversion(source: Any, target: Any) -> bool:
 
     A parameter declared Any takes the plain JSON as it is.
     """
+    if source is target:
+        return False
     return Any not in members(target) and _is_encoded_differently(source, target)
 
 

@@ -14,9 +14,13 @@ if TYPE_CHECKING:
 
 
 def documentation(body: Body) -> str | None:
-    """The docstring, then the source, as Markdown."""
+    """Return the docstring, and then the source with the class that holds it, as Markdown."""
     parts = [body.doc] if body.doc else []
     if source := _source(body):
+        if body.owner:
+            source = (
+                f"# In class {body.owner.__qualname__}, module {body.owner.__module__}\n{source}"
+            )
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
         parts.append(f"{fence}python\n{source}\n{fence}")
     return "\n\n".join(parts) or None

@@ -1,0 +1,45 @@
+"""Every public name says what it is, in its docstring and in the reference."""
+
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+
+import dagwire
+import dagwire.airflow
+import dagwire.testing
+
+REFERENCE = (Path(__file__).parents[1] / "docs/reference.md").read_text()
+NAMES = {
+    name: getattr(module, name)
+    for module in (dagwire, dagwire.testing, dagwire.airflow)
+    for name in module.__all__
+}
+
+
+def members(cls):
+    for base in cls.__mro__:
+        if base.__module__.startswith("dagwire"):
+            for name, member in vars(base).items():
+                is_code = inspect.isroutine(member) or isinstance(member, property)
+                if is_code and not name.startswith("_") and name != "DAG_ID":
+                    yield name
+
+
+def test_every_class_function_and_method_has_a_docstring():
+    missing = []
+    for name, value in NAMES.items():
+        if inspect.isclass(value) and value.__module__.startswith("dagwire"):
+            missing += [name] * (not vars(value).get("__doc__"))
+            missing += [
+                f"{name}.{m}" for m in members(value) if not inspect.getdoc(getattr(value, m))
+            ]
+        elif inspect.isfunction(value) and not value.__doc__:
+            missing.append(name)
+    assert not missing, " ".join(missing)
+
+
+@pytest.mark.parametrize("name", sorted(NAMES))
+def test_the_reference_lists_it(name):
+    assert re.search(rf"`(\w+\.)?{name}\b", REFERENCE)
