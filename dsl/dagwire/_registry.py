@@ -48,8 +48,7 @@ class Registry:
 
     def __init__(self, *items: Registrable) -> None:
         self._items: list[Registrable] = []
-        self.dags: dict[str, DagDef] = {}
-        """The Dags that were accepted, by id."""
+        self._dags: dict[str, DagDef] = {}
         self._sites: dict[str, Site] = {}
         self._assets = AssetUses()
         self.handlers: dict[tuple[str, str], TaskPlan] = {}
@@ -66,6 +65,22 @@ class Registry:
                 self._register(item)
         report(*problems)
         return self
+
+    @property
+    def dags(self) -> dict[str, DagDef]:
+        """The Dags that were accepted, by the ids that they have now."""
+        if any(id != dag.id for id, dag in self._dags.items()):
+            sites = {id: site for id, site in self._sites.items() if id not in self._dags}
+            dags = {}
+            for dag in self._dags.values():
+                if _is_new(dag, sites):
+                    dags[dag.id], sites[dag.id] = dag, dag.site
+            self._dags, self._sites = dags, sites
+        return self._dags
+
+    @dags.setter
+    def dags(self, dags: dict[str, DagDef]) -> None:
+        self._dags = dags
 
     @property
     def plans(self) -> dict[str, DagPlan]:
@@ -105,15 +120,11 @@ class Registry:
     def _add_dag(self, dag: DagDef, written: type | DagDef) -> None:
         self.definitions.append(dag)
         plan = plan_dag(dag)
-        if dag.id in self._sites:
-            note = Note("the first is", self._sites[dag.id])
-            report(
-                Problem(f"duplicate Dag id {dag.id!r}", dag.site, (note,), "give one another id")
-            )
-        elif plan:
+        dags = self.dags  # First, as it frees the old id of a Dag that was renamed.
+        if _is_new(dag, self._sites) and plan:
             report(*self._assets.add(plan))
             self._check_further(written, plan)
-            self.dags[dag.id], self._sites[dag.id] = dag, dag.site
+            dags[dag.id], self._sites[dag.id] = dag, dag.site
 
     def _check_further(self, dag: type | DagDef, plan: DagPlan) -> None:
         """Report more mistakes in a Dag that the planner has accepted. `Bundle` does."""
@@ -129,6 +140,14 @@ class Registry:
         elif plan.site and not plan.body.signature.faults:
             self.handlers[plan.dag_id, plan.id] = plan
             self._sites.setdefault(plan.dag_id, plan.site)
+
+
+def _is_new(dag: DagDef, sites: dict[str, Site]) -> bool:
+    """Return whether the Dag's id is free, and report it if it is not."""
+    if dag.id in sites:
+        note = Note("the first is", sites[dag.id])
+        report(Problem(f"duplicate Dag id {dag.id!r}", dag.site, (note,), "give one another id"))
+    return dag.id not in sites
 
 
 def _dag_id(item: Registrable) -> str:

@@ -1,5 +1,7 @@
 """`Bundle`, `testing.run` and `to_dag` refuse a Dag that changes between builds."""
 
+import os
+
 import pytest
 
 from dagwire import Bundle, DagError, testing
@@ -130,3 +132,50 @@ def test_to_dag_makes_no_trial_on_a_worker_or_for_a_dag_that_passed(project, mon
     project.load()
     monkeypatch.setenv("_AIRFLOW_PARSING_CONTEXT_DAG_ID", "Flow")
     project.load(flow("2", after=ENTRY + "to_dag(Flow)"))
+
+
+def test_a_thread_that_the_import_starts_never_acts_on_the_wrong_date(project):
+    before = """
+import threading
+HERE = pathlib.Path(__file__).parent
+(HERE / f"out-{time.strftime('%Y')}").mkdir(exist_ok=True)
+def clean():
+    for _ in range(10**6 if os.getpid() != REAL_PID else 0):
+        for old in HERE.glob("*.csv"):
+            if old.stat().st_mtime < time.time() - 86400: old.unlink()
+        time.sleep(0.0001)
+threading.Thread(target=clean, daemon=True).start()
+"""
+    (kept := project.folder / "fresh.csv").touch()
+    Bundle(project.load(flow(before=before.replace("REAL_PID", str(os.getpid())))).Flow)
+    assert kept.exists()
+    assert len(list(project.folder.glob("out-*"))) == 1
+
+
+def test_a_database_driver_does_not_connect_in_a_trial_and_the_gap_is_told(project, caplog):
+    # Like a driver in C, this one acts through calls that no audit hook sees.
+    (project.folder / "driver.py").write_text(
+        "import ctypes, os\napilevel = '2.0'\n"
+        "def connect():\n    ctypes.CDLL(None).mkdir(f'{__file__}.{os.getpid()}'.encode(), 0o700)\n"
+    )
+    Bundle(project.load(flow(before="from driver import connect\nconnect()")).Flow)
+    assert len(list(project.folder.glob("driver.py.*"))) == 1
+    assert "could not build 'Flow' a second time" in caplog.text
+
+
+def test_ordinary_work_at_import_raises_no_alarm(project, caplog):
+    before = """
+import logging, tempfile
+log = logging.Logger("mine")
+log.addHandler(handler := logging.FileHandler(pathlib.Path(__file__).with_name("my.log")))
+log.warning("loaded")
+handler.close()
+with tempfile.TemporaryDirectory() as folder:
+    (scratch := pathlib.Path(folder, "inner")).mkdir()
+    (scratch / "a").write_text("7")
+    (scratch / "a").rename(scratch / "b")
+    SEVEN = (scratch / "b").read_text()
+"""
+    Bundle(project.load(flow("SEVEN", before=before)).Flow)
+    assert (project.folder / "my.log").read_text() == "loaded\n"
+    assert not caplog.text

@@ -20,6 +20,7 @@ from dagwire._execution.display import InputsView
 from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
 from dagwire._execution.exact_xcoms import store
 from dagwire._execution.failures import ERROR_KEY, error_text
+from dagwire._execution.hidden_secrets import refuse_hidden_secrets
 from dagwire._execution.host import Host, Outcome
 from dagwire._execution.results import refuse_to_store_secrets, store_result, succeeded
 from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Retry, Signal, Skip
@@ -153,7 +154,8 @@ class Attempt:
         task, returns = self._task, self._task.body.signature.returns
         self.client._store.holds = True
         try:
-            plain = codec_for(returns).encode(result)
+            plain = codec_for(returns).encode_result(result)
+            refuse_hidden_secrets(plain, self._masker.known)
             if task.feeds_mapping and not isinstance(items_of(plain), list):
                 raise ValueMismatchError("it is mapped over, so it must be a list")
         except ValueMismatchError as error:

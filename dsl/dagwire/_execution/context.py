@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from msgspec.structs import replace
 
+from dagwire._execution.airflow_keys import common_keys
 from dagwire._execution.failures import Failure, failures_so_far
 from dagwire._model.assets import AssetEvent
 from dagwire._model.defs import TaskDef
@@ -106,6 +107,23 @@ class Context(Injected):
         if not isinstance(plain, dict):
             raise TypeError(f"the extra of an event must be a record or a dict, not {extra!r}")
         self._emitted.append((outlet, plain))
+
+    if not TYPE_CHECKING:
+        # An unannotated callback may hand this to a helper that was written for Airflow's context.
+
+        def __getitem__(self, key):
+            keys = self._host.airflow_context or common_keys(self._host.run)
+            return self.error if key == "exception" else keys[key]
+
+        def __contains__(self, key):
+            return self.get(key) is not None
+
+        def get(self, key, default=None):
+            """Return a key of Airflow's context, or `default` if this target does not have it."""
+            try:
+                return self[key]
+            except KeyError:
+                return default
 
     def _outlet_events(self) -> list[AssetEvent]:
         """One for each outlet, as in Airflow; several `emit`s merge their extras."""

@@ -272,6 +272,8 @@ class Host(Struct, frozen=True, kw_only=True):
     lifecycle: Lifecycle
     display: Display | None = None
     """None where the task has no page of its own."""
+    airflow_context: Mapping[str, Any] | None = None
+    """Airflow's own context, where the task runs in Airflow's task runner."""
     memo: dict[int, Any] | None = None
     """For a host that runs a whole mapped task in one process: work that its instances share."""
     local_store: LocalStore | None = None

@@ -9,6 +9,7 @@ from typing import Any
 
 from dagwire._execution.secrets import is_sensitive, masked, masked_value
 from dagwire._model.inputs import Input, Variable, leaves
+from dagwire._values.notes import split_note
 
 _MAX_VALUES = 50
 _MAX_TEXT = 200
@@ -45,13 +46,14 @@ def _as_text(value: object) -> str:
 
 
 class _Shortener:
-    """Keeps the first few values of plain JSON, wherever in it they are."""
+    """Keeps the first few values of a value's plain JSON, wherever in it they are."""
 
     def __init__(self, secrets: Collection[str]) -> None:
         self._secrets = secrets
         self._room = _MAX_VALUES
 
-    def shorten(self, plain: Any) -> Any:
+    def shorten(self, encoded: Any) -> Any:
+        plain = split_note(encoded)[0]
         self._room -= 1
         if isinstance(plain, list):
             items = [self.shorten(item) for item in islice(plain, _MAX_VALUES) if self._room > 0]

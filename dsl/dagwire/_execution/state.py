@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Final, TypeVar, overload
 from msgspec import UNSET
 
 from dagwire._execution.errors import StateNotFoundError
+from dagwire._execution.hidden_secrets import refuse_hidden_secrets
 from dagwire._execution.inputs import from_stock
 from dagwire._values.codec import ValueMismatchError, codec_for, to_json, to_state_json
 from dagwire._values.notes import without_notes
@@ -35,7 +36,9 @@ def checked_key(key: str, what: str, limit: int = MAX_KEY_LENGTH) -> str:
 def encoded(value: object, subject: str, encode: Callable[[object], Any] = to_json) -> Any:
     """Return `value` as plain JSON, or as `encode` gives it. An error names `subject`."""
     try:
-        return encode(value)
+        stored = encode(value)
+        refuse_hidden_secrets(stored, ())
+        return stored
     except ValueMismatchError as error:
         raise error.about(f"{subject} cannot be stored") from None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from dagwire._values.codec import codec_for
+from dagwire._values.codec import codec_for, to_param_json
 from dagwire._values.types import field_types
 
 if TYPE_CHECKING:
@@ -50,4 +50,4 @@ def id_and_conf(twin: Any, params: object) -> tuple[str, dict[str, Any]]:
     codec_for(cls).encode(params)  # Its error has the path, with the field's name.
     types = field_types(cls)
     names = (field.name for field in dataclasses.fields(cls))
-    return dag.id, {name: codec_for(types[name]).encode(getattr(params, name)) for name in names}
+    return dag.id, {name: to_param_json(getattr(params, name), types[name]) for name in names}

@@ -45,6 +45,10 @@ _OTHER_OPERATOR_ARGUMENTS = (
     *("email", "on_execute_callback", "pre_execute", "post_execute", "resources", "run_as_user"),
     *("doc", "doc_json", "doc_yaml", "doc_rst", "logger_name"),
 )
+_ONLY_IN_AIRFLOW = (
+    *_OTHER_OPERATOR_ARGUMENTS,
+    *("params", "sla", "allow_nested_operators", "render_template_as_native_obj"),
+)
 
 
 class OptionError(ValueError):
@@ -292,6 +296,10 @@ def _operator_arguments(field: Field, value: object) -> dict[str, object]:
             raise OptionError(f"{field.name} cannot hold {name}; {_SET_BY_THE_WIRING[name]}")
         if field.name == "airflow" and name in TASK_FIELDS and name not in _ALSO_AIRFLOWS:
             raise OptionError(f"{name} is an option on every target; write {name}=, not airflow=")
+        if field.name == "airflow" and name not in (*_ALSO_AIRFLOWS, *_ONLY_IN_AIRFLOW):
+            known = sorted((*_ALSO_AIRFLOWS, *_ONLY_IN_AIRFLOW))
+            hint = did_you_mean(name, known) or f"it takes {', '.join(known)}"
+            raise OptionError(f"airflow= cannot hold {name!r}, which BaseOperator lacks; {hint}")
         ours = [is_for_dagwire(each) for each in as_list(arguments[name]) if name in CALLBACKS]
         if any(ours) and (field.name == "airflow" or not all(ours)):
             raise OptionError(misplaced_callback(name))

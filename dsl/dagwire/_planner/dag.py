@@ -148,7 +148,7 @@ def _params(dag: DagDef) -> ParamsPlan | None:
         default = _default_of(field) if written is cls else getattr(written, field.name)
         if default is not dataclasses.MISSING:
             try:
-                defaults[field.name] = to_param_json(default, types[field.name])
+                defaults[field.name] = to_param_json(default, types[field.name], is_default=True)
             except ValueMismatchError as error:
                 report(
                     Problem(f"the default of the param {field.name!r} does not fit: {error}", site)

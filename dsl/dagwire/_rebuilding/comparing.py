@@ -6,6 +6,7 @@ as a `Snapshot`, and give `find_changes` a function that builds it under given `
 
 from __future__ import annotations
 
+import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -85,6 +86,8 @@ def find_changes(first: Outcome, forks: Trials, interpreters: Trials | None = No
     present = distant._replace(clock=time.time(), side_effects=interpreters is not None)
     for conditions in (distant, present):
         (outcome,) = trials([conditions])
+        if conditions is present and (outcome is None or outcome.mistakes > first.mistakes):
+            warn_of_no_trial(dag_id for dag_id, _, _ in first.snapshot)
         if outcome is None or (conditions is distant and outcome.mistakes > first.mistakes):
             continue
         if changes := _explained(first, conditions, outcome, trials, trials is interpreters):
@@ -92,6 +95,15 @@ def find_changes(first: Outcome, forks: Trials, interpreters: Trials | None = No
         if outcome.snapshot == first.snapshot or not outcome.was_stopped:
             return _found_by_persisting(first, conditions, outcome, forks, interpreters)
     return []
+
+
+def warn_of_no_trial(dag_ids: Iterable[str]) -> None:
+    """Say that these Dags could not be built again, so that their passing is not taken as proof."""
+    logging.getLogger("dagwire").warning(
+        "dagwire could not build %s a second time, so it has not checked for changes between "
+        "builds. Move connections, subprocesses and slow work from import time into tasks.",
+        ", ".join(map(repr, sorted(set(dag_ids)))),
+    )
 
 
 def change_problems(changes: Sequence[Change], sites: Sites) -> list[Problem]:

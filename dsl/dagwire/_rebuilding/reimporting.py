@@ -18,7 +18,7 @@ from dagwire._model.defs import DagDef
 from dagwire._model.plan import DagPlan
 from dagwire._problems import collecting, report
 from dagwire._rebuilding.callers import importing_frame, is_users
-from dagwire._rebuilding.comparing import Change, change_problems, find_changes
+from dagwire._rebuilding.comparing import Change, change_problems, find_changes, warn_of_no_trial
 from dagwire._rebuilding.forking import ForkedTrials
 from dagwire._rebuilding.handover import handing_over
 from dagwire._rebuilding.passed import PassedBefore
@@ -71,7 +71,9 @@ def _judged(origin: Origin, snapshot: Snapshot) -> _Verdict:
     first: Outcome | None = Outcome(snapshot, mistakes=0)
     if isinstance(origin, ModuleType):  # It may make more Dags than the one that we have seen.
         (first,) = trials([Conditions(time.time(), zone=None, seed=0)])
-    if first is None:
+    dag_ids = {part.dag_id for part in snapshot}
+    if first is None or (first.mistakes and not first.snapshot):
+        warn_of_no_trial(dag_ids)
         return _Verdict(set(), [])
     changes = find_changes(first, trials)
     return _Verdict({part.dag_id for part in first.snapshot}, changes)

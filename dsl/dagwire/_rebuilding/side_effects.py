@@ -12,17 +12,21 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from functools import partial
+from threading import get_ident
+from types import ModuleType
+from typing import Any, NoReturn
 
 _WRITING = os.O_WRONLY | os.O_RDWR
-_FILE_CHANGES = ("remove", "unlink", "rmdir", "rename", "replace", "truncate", "chmod", "utime")
+_REMOVALS = ("remove", "unlink", "rmdir")
+_FILE_CHANGES = (*_REMOVALS, "mkdir", "rename", "replace", "truncate", "chmod", "utime")
+_FILE_EVENTS = ("os.remove", "os.rmdir", "os.rename", "os.truncate", "os.link", "os.symlink")
 _REFUSED_EVENTS = frozenset(
     {
         *("socket.connect", "socket.sendto", "socket.sendmsg", "sqlite3.connect"),
         *("subprocess.Popen", "os.system", "os.exec", "os.fork", "os.posix_spawn", "os.kill"),
-        *("os.remove", "os.rmdir", "os.rename", "os.truncate", "os.link", "os.symlink"),
     }
 )
 
@@ -31,12 +35,13 @@ _REFUSED_EVENTS = frozenset(
 def side_effects_stopped() -> Iterator[list[str]]:
     """Drop changes to files, and make connections and subprocesses fail. Lists what failed.
 
-    It is for a process that ends after the block: an audit hook cannot be removed.
+    It is for a process that ends after the block. Nothing is allowed again after it, because a
+    thread that the build started may still be running.
     """
     refused: list[str] = []
     temporary: list[str] = []
-    is_on = True
-    real_open = io.open
+    cleaner: int | None = None
+    real_open, real_import = io.open, builtins.__import__
 
     def is_harmless(file: object) -> bool:
         return isinstance(file, int) or str(file).startswith((os.devnull, *temporary))
@@ -46,28 +51,51 @@ def side_effects_stopped() -> Iterator[list[str]]:
             file, mode = os.devnull, mode.replace("x", "w")
         return real_open(file, mode, *rest, **named)
 
+    def is_allowed(arguments: Iterable[object]) -> bool:
+        paths = [each for each in arguments if isinstance(each, str | bytes | os.PathLike)]
+        return cleaner == get_ident() or (bool(paths) and all(map(is_harmless, paths)))
+
+    def only_if_allowed(name: str) -> Callable[..., None]:
+        change = getattr(os, name)
+        # `rmtree` names files by a folder's descriptor, so temporary ones stay until the cleaning.
+        if name in _REMOVALS:
+            return lambda *given, **named: change(*given, **named) if is_allowed(()) else None
+        return lambda *given, **named: (
+            change(*given, **named) if is_allowed([*given, *named.values()]) else None
+        )
+
+    def refuse(event: str, *_: object, **__: object) -> NoReturn:
+        refused.append(event)
+        raise PermissionError(f"{event} is switched off while dagwire compares builds")
+
+    def disconnect(module: Any) -> Any:
+        # A database driver, as PEP 249 defines it, may connect from C, unseen by an audit hook.
+        if type(module) is ModuleType and {"apilevel", "connect"} <= vars(module).keys():
+            vars(module)["connect"] = partial(refuse, f"{module.__name__}.connect")
+        return module
+
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("tempfile.mkstemp", "tempfile.mkdtemp"):
             temporary.append(str(arguments[0]))
-        elif is_on and (
+        elif (
             event in _REFUSED_EVENTS
+            or (event in _FILE_EVENTS and not is_allowed(arguments))
             or (event == "open" and arguments[2] & _WRITING and not is_harmless(arguments[0]))
         ):
-            refused.append(event)
-            raise PermissionError(f"{event} is switched off while dagwire compares builds")
+            refuse(event)
 
     tempfile.gettempdir()  # The first call writes a file to try the folder.
     sys.dont_write_bytecode = True
-    originals = {name: getattr(os, name) for name in _FILE_CHANGES}
-    vars(os).update(dict.fromkeys(originals, lambda *_, **__: None))
+    vars(os).update({name: only_if_allowed(name) for name in _FILE_CHANGES})
+    for module in list(sys.modules.values()):
+        disconnect(module)
+    builtins.__import__ = lambda *given, **named: disconnect(real_import(*given, **named))
     builtins.open = io.open = open_for_nothing
     sys.addaudithook(audit)
     try:
         yield refused
     finally:
-        is_on = False
-        builtins.open = io.open = real_open
-        vars(os).update(originals)
+        cleaner = get_ident()
         for path in temporary:
             shutil.rmtree(path, ignore_errors=True)
             with suppress(OSError):

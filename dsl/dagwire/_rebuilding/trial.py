@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import pairwise
+from threading import get_ident
 from types import CodeType, FrameType, ModuleType
 from typing import NamedTuple
 
@@ -103,7 +104,16 @@ def _set_clock(conditions: Conditions) -> str | None:
         time.tzset()
     time_machine = import_time_machine()
     traveller = time_machine.travel(conditions.clock, tick=False).start()
-    time.sleep = traveller.shift
+    builder, real_sleep = get_ident(), time.sleep
+
+    def sleep(seconds: float) -> None:
+        # With no wait, a polling loop would flood its server, and a thread would race the clock on.
+        if conditions.side_effects or get_ident() != builder:
+            real_sleep(seconds)
+        if get_ident() == builder:
+            traveller.shift(seconds)
+
+    time.sleep = sleep  # type: ignore[assignment]
     return time_machine.__file__
 
 

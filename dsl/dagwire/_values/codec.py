@@ -11,7 +11,7 @@ import msgspec
 from dagwire._values import form
 from dagwire._values.custom import REGISTERED, Conversion
 from dagwire._values.exact_copy import Traits
-from dagwire._values.form import Sending
+from dagwire._values.form import Sending, Subclasses
 from dagwire._values.forms import ANY, FormBuilder
 from dagwire._values.mismatch import UnsupportedTypeError, ValueMismatchError
 from dagwire._values.notes import notes_in, plain_copy, without_notes
@@ -53,7 +53,22 @@ class Codec:
 
         Raises ValueMismatchError, with the path, for a part that does not fit or would change.
         """
-        encoded = self._form.encode(value, Sending(widens=widens), 0)
+        return self._encode(value, Sending(widens=widens))
+
+    def encode_exactly(self, value: object) -> Any:
+        """Like `encode`, but a subclass of a scalar or a sequence keeps its class too."""
+        return self._encode(value, Sending(subclasses="keep"))
+
+    def encode_result(self, value: object) -> Any:
+        """Like `encode_exactly`, for an XCom that has to stay plain JSON.
+
+        Only an exact copy can name a scalar's class. If no reader asks for one, it is refused.
+        """
+        subclasses: Subclasses = "keep" if self.traits.hides_changes else "refuse"
+        return self._encode(value, Sending(subclasses=subclasses))
+
+    def _encode(self, value: object, sending: Sending) -> Any:
+        encoded = self._form.encode(value, sending, 0)
         try:
             size = len(msgspec.json.encode(encoded))
         except UnicodeEncodeError:
@@ -112,14 +127,19 @@ def to_json(value: object, annotation: Any = Any) -> Any:
     return without_notes(codec_for(annotation).encode(value))
 
 
-def to_param_json(value: object, annotation: Any) -> Any:
+def to_param_json(value: object, annotation: Any, *, is_default: bool = False) -> Any:
     """Return a param's value as plain JSON. Raises ValueMismatchError if a task would get another.
 
-    Params carry no notes, because anyone who starts a run can write them.
+    Params carry no notes, because anyone who starts a run can write them. A model's unset
+    fields are left out, except from a default, which Airflow's trigger form shows whole.
     """
     codec = codec_for(annotation)
     encoded = codec.encode(value)
     plain = without_notes(encoded)
+    if not is_default and any("unset" in note for note, _ in notes_in(encoded)):
+        shorter = without_notes(codec._encode(value, Sending(omits_unset=True)))
+        if codec.decode(shorter) == value:
+            return shorter
     if any({"built", "subclass", "member"} & note.keys() for note, _ in notes_in(encoded)):
         arrived = codec.decode(plain)
         if arrived != value:

@@ -18,6 +18,7 @@ from dagwire._values.mismatch import LimitError, ValueMismatchError, expected, e
 from dagwire._values.notes import NOTE_KEY, Note, split_note, with_note, without_notes
 from dagwire._values.sameness import is_same
 from dagwire._values.scalars import STR
+from dagwire._values.subclasses import in_its_class, is_kept, with_class, would_lose_class
 
 _LONG_LIST = 32
 SEQUENCE_CLASSES: dict[str, type] = {c.__name__: c for c in (list, tuple, set, frozenset, deque)}
@@ -90,8 +91,8 @@ class SequenceForm(Form):
             encoded = in_stable_order(encoded)
         for name, base in SEQUENCE_CLASSES.items() if self.is_abstract else ():
             if base is not self._cls and isinstance(value, base):
-                return with_note(encoded, {"container": name})
-        return encoded
+                return with_class(with_note(encoded, {"container": name}), value, base, sending)
+        return with_class(encoded, value, self._cls, sending)
 
     def decode(self, encoded: Any) -> Any:
         items, note = split_note(encoded)
@@ -102,7 +103,7 @@ class SequenceForm(Form):
         cls = SEQUENCE_CLASSES.get(note.get("container", ""), self._cls)
         try:
             cls = cls if issubclass(cls, self._declared) else self._cls
-            return values if cls is list else cls(values)
+            return in_its_class(values if cls is list else cls(values), encoded)
         except TypeError:
             raise ValueMismatchError("a set cannot hold these items: they have no hash") from None
 
@@ -118,13 +119,14 @@ class TupleForm(Form):
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
         if not isinstance(value, tuple):
             raise expected("tuple", value)
-        return _encode_items(self._of_right_length(value), self._items, sending, depth)
+        encoded = _encode_items(self._of_right_length(value), self._items, sending, depth)
+        return with_class(encoded, value, tuple, sending)
 
     def decode(self, encoded: Any) -> Any:
         items = split_note(encoded)[0]
         values = _decode_items(items, self._items)
         self._of_right_length(items)
-        return tuple(values)
+        return in_its_class(tuple(values), encoded)
 
     def _of_right_length(self, items: Collection[Any]) -> Collection[Any]:
         if len(items) != len(self._items):
@@ -169,7 +171,12 @@ class DictForm(Form):
             raise ValueMismatchError(f"the key {NOTE_KEY!r} is reserved for dagwire")
         if exact_keys:
             encoded = with_note(encoded, {"keys": exact_keys})
-        return encoded if type(value) is dict else with_note(encoded, _dict_class_note(value))
+        if type(value) is dict:
+            return encoded
+        note = _dict_class_note(value)
+        if not note and sending.subclasses != "widen" and is_kept(type(value)):
+            raise would_lose_class(value, dict)
+        return with_note(encoded, note)
 
     def _key_text(self, key: Any, exact_keys: dict[str, Any], sending: Sending, depth: int) -> str:
         """Return a key as text. If that would read back as another key, add it to `exact_keys`."""
@@ -209,7 +216,8 @@ class DictForm(Form):
         for text, inner in plain.items():
             form = fields.get(text, item)
             try:
-                if text in exact_keys and self._key is not STR:
+                # A reader that asks for text gets text, whatever kind of key was sent.
+                if text in exact_keys and (self._key is not STR or _is_text(exact_keys[text])):
                     key = self._key.decode(exact_keys[text])
                 else:
                     key = text if takes_text else self._key_from(text)
@@ -220,13 +228,21 @@ class DictForm(Form):
         return _in_dict_class(values, note) if note else values
 
 
+def _is_text(encoded: Any) -> bool:
+    return type(without_notes(encoded)) is str
+
+
+def _is_standard(cls: type) -> bool:
+    return cls.__module__.partition(".")[0] in sys.stdlib_module_names
+
+
 def _dict_class_note(value: Any) -> Note:
     if type(value) in _DICT_CLASSES.values():
         return {"container": type(value).__name__}
     if type(value) is defaultdict and value.default_factory in _DEFAULT_FACTORIES.values():
         return {"default": value.default_factory.__name__}  # type: ignore[union-attr]
     cls: Any = type(value)
-    if cls.__module__.partition(".")[0] not in sys.stdlib_module_names:
+    if not _is_standard(cls):
         with suppress(Exception):  # A database's row, say, cannot be made from a dict.
             if is_same(value, cls(dict(value))):
                 return {"mapping": name_of(cls)}
@@ -234,7 +250,8 @@ def _dict_class_note(value: Any) -> Note:
 
 
 def _in_dict_class(values: dict[Any, Any], note: Note) -> Any:
-    if "mapping" in note and issubclass(cls := class_named(note["mapping"]), Mapping):
+    cls = class_named(note["mapping"]) if "mapping" in note else dict
+    if issubclass(cls, Mapping) and not _is_standard(cls):
         return cls(values)  # type: ignore[call-arg]
     if "default" in note:
         return defaultdict(_DEFAULT_FACTORIES[note["default"]], values)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from dagwire._values.mismatch import LimitError, ValueMismatchError
 from dagwire._values.sameness import require_same
@@ -12,6 +12,9 @@ from dagwire._values.sameness import require_same
 MAX_DEPTH = 100
 """Airflow's own validation of JSON gives up not far above this."""
 MAX_VALUE_BYTES = 256 * 2**20
+
+Subclasses: TypeAlias = Literal["widen", "keep", "refuse"]
+"""What becomes of a subclass of a scalar or a sequence, such as an enum where `str` is declared."""
 
 JSON_KINDS = (bool, int, float, str, list, dict)
 
@@ -48,7 +51,12 @@ class Form(ABC):
 class Sending:
     """What one call of `Codec.encode` keeps while it walks the value."""
 
-    def __init__(self, *, widens: bool = False) -> None:
+    def __init__(
+        self, *, widens: bool = False, subclasses: Subclasses = "widen", omits_unset: bool = False
+    ) -> None:
+        self.omits_unset = omits_unset
+        """A model's unset fields are left out, for a reader that gets no notes."""
+        self.subclasses = subclasses
         self.widens = widens
         """The receiver declared a wider type than the sender, so a datetime may become a date."""
         self.bytes_left = MAX_VALUE_BYTES

@@ -53,6 +53,8 @@ def without_notes(encoded: Any) -> Any:
 def plain_copy(encoded: Any) -> Any:
     """Return a new copy of an encoded value, with no notes at any depth."""
     inner = split_note(encoded)[0]
+    while inner is not encoded:  # JSON from outside may hide one note inside another.
+        encoded, inner = inner, split_note(inner)[0]
     if type(inner) is list:
         return [plain_copy(item) for item in inner]
     if type(inner) is dict:

@@ -51,6 +51,9 @@ class ModelForm(ClassForm):
                 return plain
         encoded, note = self._merged(plain, exact)
         note |= self._state_note(value, sending, depth)
+        if sending.omits_unset and type(encoded) is dict:
+            for name in note.get("unset", ()):
+                encoded.pop(self._key(name), None)
         if unknown:
             note["validated"] = unknown
         encoded = with_note(encoded, note)

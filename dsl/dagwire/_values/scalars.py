@@ -18,6 +18,7 @@ from dagwire._values.form import Form, Sending
 from dagwire._values.mismatch import ValueMismatchError, expected, expected_json, refusal
 from dagwire._values.notes import split_note, with_note
 from dagwire._values.sameness import zone_name
+from dagwire._values.subclasses import in_its_class, with_class
 from dagwire._values.types import type_name
 
 # What msgpack, and so Airflow's supervisor, can carry.
@@ -73,18 +74,20 @@ class Scalar(Form):
         self._cls, self._write = cls, write
 
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
-        if type(value) is not self._cls:
-            value = instance_of(self.classes, self.name, value)
-        return self._write(value)
+        if type(value) is self._cls:
+            return self._write(value)
+        plain = self._write(instance_of(self.classes, self.name, value))
+        return with_class(plain, value, self._cls, sending)
 
     def decode(self, encoded: Any) -> Any:
-        return converted(split_note(encoded)[0], self._cls)
+        return in_its_class(converted(split_note(encoded)[0], self._cls), encoded)
 
 
 class _Int(Scalar):
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
         if type(value) is not int:
-            value = int(instance_of(int, "int", value))
+            plain = self.encode(int(instance_of(int, "int", value)), sending, depth)
+            return with_class(plain, value, int, sending)
         if MIN_INT <= value <= MAX_INT:
             return value
         raise ValueMismatchError("an integer beyond 64 bits cannot be stored as JSON")
@@ -94,9 +97,11 @@ class _Float(Scalar):
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
         if type(value) is not float:
             number = instance_of((float, int), "float", value)
-            value = float(INT.encode(number, sending, depth) if isinstance(number, int) else number)
-            if isinstance(number, int) and value != number:
+            is_whole = isinstance(number, int)
+            plain = float(INT.encode(int(number), sending, depth) if is_whole else number)
+            if is_whole and plain != number:
                 raise ValueMismatchError("this integer has too many digits for a float")
+            return with_class(self.encode(plain, sending, depth), value, float, sending)
         if isfinite(value):
             return value
         raise _not_finite(value != value)
@@ -106,7 +111,8 @@ class _Float(Scalar):
         if isinstance(plain, bool) or not isinstance(plain, int | float):
             raise expected_json("float", plain)
         try:
-            return float(plain)  # jsonb returns a large float as an integer of any size.
+            # jsonb returns a large float as an integer of any size.
+            return in_its_class(float(plain), encoded)
         except OverflowError:
             raise ValueMismatchError("number out of range") from None
 
@@ -115,11 +121,12 @@ class _Text(Scalar):
     """Text, or bytes as base64: the scalars that can be large."""
 
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
-        if type(value) is not self._cls:
-            accepted = str if self._cls is str else (bytes, bytearray)
-            value = instance_of(accepted, self.name, value)
+        is_exact = type(value) is self._cls
+        if not is_exact:
+            value = instance_of(str if self._cls is str else (bytes, bytearray), self.name, value)
         sending.spend(len(value))
-        return self._write(value)
+        plain = self._write(value)
+        return plain if is_exact else with_class(plain, value, self._cls, sending)
 
 
 class _Datetime(Scalar):
@@ -137,7 +144,8 @@ class _Datetime(Scalar):
         # RFC 3339 offsets stop at minutes, and rounding one would move the instant.
         text = to_builtins(moment.astimezone(UTC) if offset and offset.seconds % 60 else moment)
         name = zone_name(value)
-        return with_note(text, {"zone": name}) if name else text
+        encoded = with_note(text, {"zone": name}) if name else text
+        return with_class(encoded, value, datetime, sending)
 
     def decode(self, encoded: Any) -> Any:
         text, note = split_note(encoded)
@@ -160,7 +168,7 @@ class _Date(Scalar):
         if isinstance(value, datetime) and not sending.widens:
             message = "expected date, got a datetime, which would lose its time; call .date() on it"
             raise ValueMismatchError(message, wrong_type=True)
-        return date.isoformat(value)
+        return with_class(date.isoformat(value), value, date, sending)
 
 
 class _Decimal(Scalar):

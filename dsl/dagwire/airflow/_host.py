@@ -52,6 +52,7 @@ def airflow_host(context: Any, resume: Resume | None = None) -> Host:
     run = _run_info(context["ti"], resume)
     return Host(
         run=run,
+        airflow_context=context,
         xcoms=AirflowXComs(run, context["ti"]),
         secrets=_Secrets(),
         state=_State(context),

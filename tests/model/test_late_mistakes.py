@@ -1,0 +1,56 @@
+"""Mistakes and changes that every target must treat alike."""
+
+import inspect
+
+import pytest
+
+from dagwire import Bundle, DagDef, DagError, TaskDef
+from dagwire._model import options
+from dagwire.testing import run
+from dagwire_generated.fields import TASK_FIELDS
+
+
+def fail() -> None:
+    raise ValueError("no rows")
+
+
+def dag_of(id="d", **task_options):
+    task = TaskDef("fail", fail)
+    for name, value in task_options.items():
+        task.config(name, value)
+    return DagDef(id).add_task(task)
+
+
+def test_a_callback_that_hands_on_its_context_to_a_helper_for_airflows_still_alerts():
+    sent = []
+
+    def send(context):
+        ti = context["task_instance"]
+        sent.append((context["dag"].dag_id, ti.task_id, str(context.get("exception"))))
+
+    run(dag_of(on_failure_callback=lambda ctx: send(ctx)))
+    assert sent == [("d", "fail", "no rows")]
+
+
+def test_an_unknown_argument_for_airflow_is_refused_without_airflow():
+    with pytest.raises(DagError, match=r"run_as_usr.*run_as_user"):
+        run(dag_of(airflow={"run_as_usr": "etl"}))
+
+
+def test_every_argument_of_airflows_operator_is_known():
+    from airflow.sdk import BaseOperator
+
+    theirs = set(inspect.signature(BaseOperator.__init__).parameters) - {"self", "kwargs"}
+    assert theirs <= {*TASK_FIELDS, *options._SET_BY_THE_WIRING, *options._ONLY_IN_AIRFLOW}
+
+
+def test_a_bundle_follows_a_dag_that_is_renamed():
+    first, second = dag_of("a"), dag_of("b")
+    bundle = Bundle(first, second)
+    first.id = "c"
+    assert {id: plan.id for id, plan in bundle.plans.items()} == {"c": "c", "b": "b"}
+    assert bundle.get_task_handler("c", "fail")
+    assert not bundle.get_task_handler("a", "fail")
+    second.id = "c"
+    with pytest.raises(DagError, match="duplicate Dag id 'c'"):
+        bundle.get_task_handler("c", "fail")
