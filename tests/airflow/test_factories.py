@@ -312,3 +312,27 @@ def test_a_factory_may_return_a_list_or_nothing_or_order_with_an_input():
     assert dag.get_task("number").upstream_task_ids == {"a", "b"}
     assert dag.get_task("number").downstream_task_ids == {"c", "d"}
     assert dag.get_task("add").upstream_task_ids == {"c", "d"}
+
+
+def test_a_mapped_operators_own_value_beats_a_late_default_even_if_it_is_airflows_default():
+    def factory():
+        BashOperator.partial(task_id="own", retries=0).expand(bash_command=["a"])
+        BashOperator.partial(task_id="left_open").expand(bash_command=["a"])
+        task(task_id="function", retries=0)(alert).expand(context=[1])
+        with TaskGroup("group", default_args={"retries": 0}):
+            BashOperator.partial(task_id="inside").expand(bash_command=["a"])
+
+    with DAG("oracle", default_args={"retries": 3}) as stock:
+        factory()
+    dag = to_dag(ours(lambda f: f.operator(factory)), default_args={"retries": 3})
+    assert_stored_alike(dag, stock)
+
+
+def test_a_setting_that_a_factory_assigns_to_the_dag_is_kept():
+    def factory():
+        dag = bash("sh").dag
+        dag.render_template_as_native_obj, dag.max_active_runs = True, 1
+
+    with DAG("oracle") as stock:
+        factory()
+    assert_stored_alike(to_dag(ours(lambda f: f.operator(factory))), stock)

@@ -103,7 +103,7 @@ class InputPlanner:
         if needs_conversion(have, wanted):
             return Part(source, have, (), wanted)
         # Nothing has checked an operator's result, and a wider parameter would not.
-        undeclared = (Any, type(None))
+        undeclared = (Any, type(None), list_of(type(None)))
         is_foreign = isinstance(source, Result) and source.foreign
         unchecked = is_foreign and have not in (wanted, *undeclared)
         return Part(source, have, (), have) if unchecked else source

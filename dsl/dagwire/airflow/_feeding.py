@@ -36,8 +36,9 @@ def input_value(context: Mapping[str, Any], name: str, steps: tuple[Step, ...]) 
     source = task.inputs[name]
     if isinstance(source, Result) and source.foreign and (steps or _is_untyped(source, plans)):
         # Between two operators this is Airflow's own XComArg, so `x["key"]` names an XCom.
-        key = steps[0].key if steps else RESULT_KEY
-        pulled = sdk.XComArg(ti.task.dag.get_task(source.task_id), key).resolve(context)
+        if not steps or not isinstance(steps[0].key, str):
+            steps = (Step(RESULT_KEY, False), *steps)
+        pulled = sdk.XComArg(ti.task.dag.get_task(source.task_id), steps[0].key).resolve(context)
         return _followed(pulled, steps[1:], name)
     attempt, values = read_inputs(context)
     assert isinstance(task.body, OperatorBody)

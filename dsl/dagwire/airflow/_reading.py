@@ -38,7 +38,9 @@ def factory_settings(staged: StagedOperator) -> frozenset[str]:
         unset = default is None and (value in ([], {}) or (name, value) == ("pool", "default_pool"))
         if not unset and as_list(in_our_spelling(name, default)) != as_list(value):
             written.add(name)
-    if not operator.is_mapped:  # What a subclass passed to `super().__init__`.
+    if operator.is_mapped:
+        written |= {*staged.named, *operator.task_group.default_args} - defaults.keys()
+    else:  # What a subclass passed to `super().__init__`.
         written |= operator._BaseOperator__init_kwargs.keys() - defaults.keys()
     return frozenset(written & (OPERATOR_DEFAULTS.keys() - _NOT_SETTINGS))
 

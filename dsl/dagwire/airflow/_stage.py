@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from copy import copy
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
+import attrs
 from airflow import sdk
+from airflow.sdk.bases import operator as operator_module
 from airflow.sdk.bases.decorator import _TaskDecorator
 
 from dagwire._model.defs import DagDef, GroupDef, TaskDef
@@ -22,7 +24,15 @@ from dagwire_generated.fields import TASK_FIELDS
 
 # Airflow wraps the `__init__` of every operator class in this same function.
 _CONSTRUCTOR = sdk.BaseOperator.__init__.__code__
+_PARTIAL: CodeType = vars(operator_module)["partial"].__code__
 _LIBRARIES = (f"{os.sep}site-packages{os.sep}", os.path.dirname(os.__file__) + os.sep, "<attrs")
+# The Dag's settings that a factory may assign. The others are merged, or belong to the graph.
+_OTHER_SETTINGS = {field.name for field in attrs.fields(sdk.DAG)} & {
+    *("template_searchpath", "template_undefined", "jinja_environment_kwargs"),
+    *("render_template_as_native_obj", "description", "dag_display_name", "owner_links"),
+    *("max_active_tasks", "max_active_runs", "max_consecutive_failed_dag_runs", "dagrun_timeout"),
+    *("on_success_callback", "on_failure_callback", "access_control", "is_paused_upon_creation"),
+}
 
 
 class StagedOperator(Uncopied):
@@ -32,6 +42,8 @@ class StagedOperator(Uncopied):
         self.operator, self.stage = operator, stage
         self.arguments: dict[str, Any] | None = None
         """What its class was called with. None for a mapped operator, which is made later."""
+        self.named: set[str] = set(stage.partial_names.get(operator.task_id, ()))
+        """For a mapped operator: the arguments that were given, even with their default value."""
         self.written: frozenset[str] = frozenset()
         """The arguments of `BaseOperator` that the factory set."""
         self.sibling_ids: dict[str, TaskDef] = {}
@@ -52,6 +64,9 @@ class StagedOperator(Uncopied):
             frames.append(frame)
             if frame.f_code is _TaskDecorator.__call__.__code__:
                 _keep_callable(frame.f_locals["self"])
+            if frame.f_code is _TaskDecorator._expand.__code__:
+                given = frame.f_locals["self"].kwargs
+                self.named.update(given, given.get("default_args") or ())
             if frame.f_code is _CONSTRUCTOR and frame.f_locals["self"] is self.operator:
                 self.arguments, frames = dict(frame.f_locals["kwargs"]), [frame]
             frame = frame.f_back
@@ -83,12 +98,30 @@ class Stage(Uncopied, sdk.DAG):
         super().__init__("stage", default_args=_defaults(dag) if dag else {}, auto_register=False)
         object.__setattr__(self, "dag_id", dag_id)  # The planner reports an id that is not valid.
         self.definition = dag
+        self.partial_names: dict[str, set[str]] = {}
+        """By task id: the arguments that `partial()` was given."""
+        self._as_made = {name: copy(getattr(self, name)) for name in _OTHER_SETTINGS}
         self.joined: list[StagedOperator] = []
         """What the factory that is running has made so far."""
         self.sockets: list[Socket] = []
         self.task_defs: dict[str, TaskDef] = {}
         self.group_defs: dict[str | None, GroupDef | None] = {None: None}
         self._mirrors: dict[GroupDef | None, sdk.TaskGroup] = {None: self.task_group}
+
+    @property
+    def default_args(self) -> dict[str, Any]:
+        """`partial()` reads this just before it mixes its own arguments with Airflow's defaults."""
+        frame: FrameType | None = sys._getframe(1)
+        for _ in range(3):
+            if frame and frame.f_code is _PARTIAL:
+                given = frame.f_locals
+                self.partial_names[given["task_id"]] = {*given["kwargs"]}
+            frame = frame and frame.f_back
+        return self._default_args
+
+    @default_args.setter
+    def default_args(self, value: dict[str, Any]) -> None:
+        self._default_args = value
 
     def add_task(self, task: Any) -> None:
         super().add_task(task)
@@ -113,6 +146,11 @@ class Stage(Uncopied, sdk.DAG):
         for name in ("user_defined_macros", "user_defined_filters"):
             if added := getattr(self, name):
                 setattr(dag, name, added | (getattr(dag, name) or {}))
+        for name, value in self._as_made.items():
+            if getattr(self, name) != value:
+                setattr(dag, name, getattr(self, name))
+        dag.has_on_success_callback = bool(dag.on_success_callback)
+        dag.has_on_failure_callback = bool(dag.on_failure_callback)
         if self.tags:
             dag.tags = {*dag.tags, *self.tags}
         if self.doc_md and self.doc_md not in (dag.doc_md or ""):

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import signal
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -18,7 +19,7 @@ from airflow.triggers.base import BaseTrigger, TaskSuccessEvent, TriggerEvent
 from airflow.utils.session import create_session
 from sqlalchemy import text
 
-from dagwire import Asset, DagDef, DagError, TaskDef, testing
+from dagwire import Asset, DagDef, DagError, TaskDef, for_each, repeat, testing
 from dagwire.airflow import to_dag
 from tests.serialization.compare import ours
 
@@ -259,3 +260,43 @@ def test_only_a_dag_with_an_alert_gives_its_operators_a_callback():
 
     assert to_dag(ours(watched)).get_task("sh").on_failure_callback
     assert not to_dag(ours(wire)).get_task("sh").on_failure_callback
+
+
+def test_a_child_process_with_airflow_in_it_is_answered_too():
+    @task.external_python(python=sys.executable)
+    def outside():
+        from airflow.sdk import Variable
+
+        return Variable.get("region")
+
+    assert run(lambda: outside(), variables={"region": "north"})["outside"].value == "north"
+
+
+@task
+def same(value):
+    return value
+
+
+def test_a_number_indexes_an_operators_result():
+    def wire(f):
+        f.override(id="last").operator(lambda v: same(v[1]), f.operator(lambda: same([5, 6])))
+
+    assert testing.run(ours(wire), operators=True)["last"].value == 6
+
+
+def test_an_operator_takes_the_untyped_results_of_a_for_each():
+    def wire(f):
+        items = for_each(f.group("g"), f.numbers(), lambda g, n: g.operator(lambda v: same(v), n))
+        f.operator(lambda values: task(task_id="sum")(lambda v: sum(v))(values), items)
+
+    assert testing.run(ours(wire), operators=True)["sum"].value == 3
+
+
+def test_an_operator_runs_in_each_pass_of_a_loop():
+    double = task(task_id="double")(lambda n: n * 2)
+
+    def body(g, n):
+        return g.operator(lambda v: double(v), n, returns=int)
+
+    dag = ours(lambda f: f.add(repeat(f.group("g"), 1, body, max_iterations=3)))
+    assert testing.run(dag, operators=True)["add"].value == 8

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from dagwire._execution.signals import Ask, Defer
 from dagwire._model.assets import AssetEvent
 from dagwire._values.codec import ValueMismatchError
 from dagwire.airflow._in_memory import triggers
+from dagwire.airflow._in_memory.children import serving_children
 from dagwire.airflow._in_memory.requests import Supervisor
 from dagwire.airflow._in_memory.surroundings import RUNNER_LOG, as_task_process
 from dagwire.airflow._in_memory.task_instances import task_instance
@@ -61,7 +63,10 @@ class _Attempt:
     def run(self) -> Outcome:
         if _is_never_run(self._operator):
             return Outcome("success")
-        with as_task_process(self._supervisor):
+        kind = getattr(self._operator, "operator_class", type(self._operator))
+        starts_python = hasattr(kind, "_execute_python_callable_in_subprocess")
+        children = serving_children(self._supervisor) if starts_python else nullcontext()
+        with as_task_process(self._supervisor), children:
             state, error = self._execute()
         if error is not None:
             self._supervisor.masker.add_fragments_in(error)
