@@ -31,7 +31,7 @@ for id in IDS:
         rows = extract()
         with TaskGroup("sums"):
             summed = total(double.partial(factor=2).expand(row=rows), "all")
-        if id == "operators":
+        if id in ("operators", "unstored"):
             here = str(Path(__file__).parent)
             rows >> BashOperator(task_id="echo", bash_command=f"echo {rows}", cwd=here)
             rows >> BashOperator(task_id="hooked", bash_command="true", pre_execute=textwrap.dedent)
@@ -122,7 +122,9 @@ MISTAKES = {
 
 def test_only_real_differences_between_a_stock_dag_and_its_port_show(cli):
     same = ["light", "operators", "entered"]
-    cli.write("old/stock.py", STOCK.replace("IDS", repr([*same, "keywords", *MISTAKES])))
+    cli.write(
+        "old/stock.py", STOCK.replace("IDS", repr([*same, "keywords", "unstored", *MISTAKES]))
+    )
     for id in (*same, "keywords"):
         cli.write(f"new/{id}.py", PORT.format(id=id) + OPERATOR * (id == "operators"))
     for id, (right, wrong, _) in MISTAKES.items():
@@ -130,11 +132,14 @@ def test_only_real_differences_between_a_stock_dag_and_its_port_show(cli):
         cli.write(
             f"new/m_{id}.py", PORT.replace(right, wrong).format(id=f"m_{id}").replace('"m_', '"')
         )
+    unstored = OPERATOR.replace('"true",', '"true", "append_env": True, "skip_on_exit_code": 99,')
+    cli.write("new/unstored.py", PORT.format(id="unstored") + unstored)
     cli.write("new/on_asset.py", ON_ASSET)
     cli.write("new/entry.py", ENTRY)
     before = cli.files()
     found = [change for change in changes(cli, "old", "new") if "at once" not in change[2]]
     wanted = {id: text for id, (_, _, text) in MISTAKES.items()}
+    wanted["unstored"] = "`append_env`: not set -> `true`"
     wanted["keywords"] = "`max_active_runs`: `16` -> `1`"
     assert [(dag, text[: len(wanted.get(dag, text))]) for dag, _, text, _ in found] == sorted(
         wanted.items()

@@ -90,6 +90,8 @@ def test_reaching_further_back_is_breaking(cli, old, new, said):
 
 def test_without_airflow_runs_that_cannot_be_counted_are_still_breaking(cli, monkeypatch):
     monkeypatch.setattr("dagwire_codegen.dag_files.loader.find_spec", lambda name: None)
+    later = between(cli, sales(march("'@daily'")), sales(march("'@daily'", day=25)))
+    assert [breaks for *_, breaks in later] == [False]
     first = between(cli, sales(march("None")), sales(march("'@daily'")))[0]
     assert first[2:] == (
         "may start past runs, which were not counted: `Airflow is not installed`",

@@ -129,8 +129,8 @@ def test_an_unreadable_result_is_found_through_every_kind_of_edge(cli):
         found
     )
     for id, (_, _, path) in CASES.items():
-        said = [breaks for dag, _, text, breaks in found if dag == id and path in text]
-        assert said == ([id != "unknown"] if path else []), listed(found)
+        said = {breaks for dag, _, text, breaks in found if dag == id and path in text}
+        assert said == ({id != "unknown"} if path else set()), listed(found)
 
 
 def test_random_changes_are_breaking_exactly_when_a_stored_value_fails_to_load(tmp_path):

@@ -46,6 +46,8 @@ class LoadedDag(NamedTuple):
     """What Airflow stores, `{"__version": 3, "dag": {...}}`, if that was asked for."""
     is_stock: bool = True
     """False if `to_dag` made it."""
+    arguments: dict[str, dict[str, Any]] | None = None
+    """With `serialized`: by task id, the operator's own arguments that Airflow does not store."""
 
 
 class DagFile(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from dagwire._model.inputs import (
     Collection,
     Constant,
+    Equals,
     GroupItem,
     Input,
     Item,
@@ -58,7 +59,14 @@ def wired_call(task: TaskPlan) -> Call:
                     is_literal and codec_for(parameter.type).decode(value) == value
                 ):
                     plain.append(name)
-    return Call(True, arguments, plain, list(parameters), {})
+    conditions = {
+        f"runs {id} if": _described(branch.condition)
+        for branch in task.branches
+        for id in branch.task_ids
+    }
+    if task.added and "condition" in task.inputs:
+        conditions["condition"] = _described(task.inputs["condition"])
+    return Call(True, arguments, plain, list(parameters), conditions)
 
 
 def stock_call(fields: Json) -> Call:
@@ -107,6 +115,8 @@ def _described(source: Input) -> Any:
         case Collection():
             items = list(map(_described, source.items))
             return items if source.keys is None else dict(zip(source.keys, items, strict=True))
+        case Equals():
+            return f"{_described(source.source)} == {without_notes(source.other)!r}"
         case Variable():
             return f"Variable {source.key}"
         case Params():

@@ -145,6 +145,8 @@ def _task(task: Json, dag: Json, plan: TaskPlan | None, moved: Callable[[Any], A
     left_out = _NOT_TASK_OPTIONS | ({*_LOOKS, *_OF_THE_CALL} if is_function else set())
     options = _without_defaults(fields, "operator", left_out)
     options["type"] = "task" if is_function else task.get("_operator_name") or task["task_type"]
+    if is_function and task.get("_can_skip_downstream"):
+        options["can_skip_tasks"] = True
     if "python_callable_name" in options:
         options["python_callable_name"] = options["python_callable_name"].rpartition(".")[2]
     if name := options.pop("_task_display_name", None):

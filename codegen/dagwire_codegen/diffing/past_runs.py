@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from math import inf
 from typing import NamedTuple
 
 from dagwire._serialization.encoding import Json
@@ -52,8 +53,13 @@ def may_start_past_runs(old: DagOutline | None, new: DagOutline) -> bool:
         return False
     if old is None:
         return timing.catchup
-    before = old.schedule, old.options["timezone"], timing_of(old)[1:]
-    return before != (new.schedule, new.options["timezone"], timing[1:])
+    before = timing_of(old)
+    return (
+        (old.schedule, old.options["timezone"]) != (new.schedule, new.options["timezone"])
+        or (timing.catchup and not before.catchup)
+        or (timing.earliest or 0) < (before.earliest or 0)
+        or (timing.latest or inf) > (before.latest or inf)
+    )
 
 
 def count_runs(

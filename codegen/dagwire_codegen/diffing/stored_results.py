@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from dagwire._execution.binding import bind
 from dagwire._execution.errors import MissingXComError
 from dagwire._execution.host import RunInfo
-from dagwire._execution.inputs import Absent, Resolver
+from dagwire._execution.inputs import Absent, Resolver, part_of
 from dagwire._model.inputs import (
     GroupItem,
     Input,
@@ -40,6 +40,7 @@ from dagwire_codegen.diffing.tables import ExampleStore
 
 _MOST_POSITIONS = 16
 _CONDITION = "when"
+_STORE = ExampleStore()
 _RUN = RunInfo(dag_id="", task_id="", run_id="")
 
 
@@ -95,7 +96,7 @@ def failures(plan: DagPlan, stored: dict[str, Stored]) -> list[Failure]:
         for name, source in [*inputs, *((_CONDITION, each) for each in (*task.guards, *until))]:
             for sender in dict.fromkeys(_senders(plan, source)):
                 if sender in stored:
-                    with using(ExampleStore()):
+                    with using(_STORE):
                         found += _Edge(plan, task, name, source, sender).failures(stored[sender])
     return found
 
@@ -138,7 +139,8 @@ class _Edge(Resolver):
                 pass
             except Exception as error:
                 # No type promises that a dict has some key, or that a list has some index.
-                if not any(type(cause) in (KeyError, IndexError) for cause in _causes(error)):
+                kinds = [type(cause) for cause in _causes(error)]
+                if kinds[0] is not _InsideSenderError or kinds[-1] not in (KeyError, IndexError):
                     return error
             self._position += 1
         return None
@@ -153,8 +155,9 @@ class _Edge(Resolver):
                 is_later_pass = source.previous.task_id == self._sender
                 return self.resolve(source.previous if is_later_pass else source.start)
             case Part():
+                whole = self.resolve(source.source)
                 try:
-                    return self._part(source)
+                    return whole if isinstance(whole, Absent) else part_of(whole, source, _STORE)
                 except ValueMismatchError as error:
                     raise _InsideSenderError from error
             case Variable():

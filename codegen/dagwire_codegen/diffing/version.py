@@ -180,7 +180,9 @@ class Version:
         for file in files:
             errors = [problem for problem in file.problems if not problem.is_warning]
             self._note(errors or ([] if file.is_loaded else file.problems[:1]))
-        return {dag.id: dag.serialized for file in files for dag in file.dags}
+        return {
+            dag.id: _joined(dag.serialized, dag.arguments) for file in files for dag in file.dags
+        }
 
     def _note_files(self, files: list[Path]) -> None:
         self._unloaded += [
@@ -218,6 +220,15 @@ def _serialized(plan: DagPlan) -> dict[str, Any]:
         return serialize_dag(plan, terse=True)
     if not has_airflow():
         raise DagError([Problem(f"the Dag {plan.id!r} needs Apache Airflow", need.site)])
+    from dagwire.airflow._bundled import bundled_dag
     from dagwire.airflow._stored import stored_dag
+    from dagwire_codegen.dag_files.parser.arguments import unstored_arguments
 
-    return stored_dag(plan)
+    return _joined(stored_dag(plan), unstored_arguments(bundled_dag(plan, None)))
+
+
+def _joined(serialized: Any, arguments: Any) -> dict[str, Any]:
+    """Return a serialized Dag in which each task also has its operator's other arguments."""
+    for entry in serialized["dag"]["tasks"]:
+        entry["__var"] = arguments[entry["__var"]["task_id"]] | entry["__var"]
+    return dict(serialized)

@@ -23,6 +23,7 @@ from dagwire._sites import Span
 from dagwire.airflow._task import task_plans
 from dagwire_codegen.dag_files.environment import import_folders
 from dagwire_codegen.dag_files.parser import libraries
+from dagwire_codegen.dag_files.parser.arguments import unstored_arguments
 from dagwire_codegen.dag_files.parser.changes import changing_parts, outcome_of
 from dagwire_codegen.dag_files.parser.isolation import Died, in_a_copy
 from dagwire_codegen.dag_files.parser.one_file import ParsedFile, serialized_form
@@ -107,6 +108,7 @@ def _loaded(request: Request, path: Path) -> tuple[DagFile, Outcome, list[str]]:
             {task.task_id: site(task).locate() for task in dag.tasks},
             serialized if request.serialize else None,
             is_stock=not task_plans(dag),
+            arguments=unstored_arguments(dag) if request.serialize else None,
         )
         for dag, serialized in parsed.dags
     ]
