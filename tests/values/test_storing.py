@@ -66,8 +66,10 @@ def test_the_result_is_plain_json_for_stock_tasks(annotation, value, plain, has_
     ("annotation", "value"), [(int, 3), (str, "a"), (list[Payment], [Payment(1.5)])]
 )
 def test_a_value_that_cannot_need_a_copy_costs_one_request(monkeypatch, annotation, value):
-    asked, get = [], host._XComs.get
-    monkeypatch.setattr(host._XComs, "get", lambda self, *at: asked.append(at[0]) or get(self, *at))
+    asked, get = [], host.MemoryXComs.get
+    monkeypatch.setattr(
+        host.MemoryXComs, "get", lambda self, *at: asked.append(at[0]) or get(self, *at)
+    )
     assert (arrives(annotation, value), asked) == (value, ["return_value"])
 
 

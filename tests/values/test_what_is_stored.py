@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pydantic
 import pytest
 
-from dagwire import DagDef, TaskDef, ValueMismatchError
+from dagwire import Client, DagDef, TaskDef, ValueMismatchError
 from dagwire._execution.conf import params_from
 from dagwire._execution.previews import preview
 from dagwire._model.inputs import Constant
@@ -103,6 +103,23 @@ def test_a_secret_that_the_json_leaves_out_is_not_stored_beside_it():
     with pytest.raises(ValueMismatchError, match="'_password' holds a secret") as caught:
         arrives(list[Login], [login])
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "keep", [lambda c, it: c.set_xcom("k", it), lambda c, it: c.task_state.set("k", it)]
+)
+def test_a_known_secret_is_not_stored_in_a_note_under_any_name(keep):
+    @dataclass
+    class Source:
+        table: str
+
+    def store(client: Client) -> None:
+        (source := Source("orders")).url = f"db://ann:{client.get_variable('db_password')}@host"
+        keep(client, source)
+
+    dag = DagDef("d").add_task(TaskDef("store", store))
+    result = run(dag, variables={"db_password": "hunter2-hunter2"})
+    assert "'url' holds a secret" in str(result.tasks["store"].error)
 
 
 def test_a_param_keeps_its_unset_fields():

@@ -60,7 +60,7 @@ class Client(Injected):
         self._resolver = Resolver(task, host, self)
         self._store = TaskStore(self)
         self._masker = Masker(host.secrets)
-        self.task_state = TaskStateStore(host, None)
+        self.task_state = TaskStateStore(host, None, self._masker.known)
 
     @overload
     def get_variable(self, key: str) -> str: ...
@@ -176,7 +176,8 @@ class Client(Injected):
         if key == RESULT_KEY:
             raise ValueError(f"the XCom {key!r} is the task's result: return the value instead")
         with using(self._store):
-            stored = encoded(value, f"XCom {_url_key(key, 'an XCom')!r}", codec_for(Any).encode)
+            subject = f"XCom {_url_key(key, 'an XCom')!r}"
+            stored = encoded(value, subject, codec_for(Any).encode_exactly, self._masker.known)
         store_by_key(self._host.xcoms, key, stored, self._keys_with_copies)
 
     def has_args(self) -> bool:
@@ -273,7 +274,7 @@ class Client(Injected):
 
     def asset_state(self, asset: Asset) -> StateStore:
         """State that belongs to the asset and lasts from run to run, such as a watermark."""
-        return StateStore(self._host, asset)
+        return StateStore(self._host, asset, self._masker.known)
 
     def storage(self, url: str, conn_id: str | None = None) -> UPath:
         """A path on local disk or in an object store, with the Connection's credentials."""

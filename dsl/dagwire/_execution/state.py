@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Final, TypeVar, overload
 
@@ -33,11 +33,16 @@ def checked_key(key: str, what: str, limit: int = MAX_KEY_LENGTH) -> str:
     return key
 
 
-def encoded(value: object, subject: str, encode: Callable[[object], Any] = to_json) -> Any:
+def encoded(
+    value: object,
+    subject: str,
+    encode: Callable[[object], Any] = to_json,
+    secrets: Collection[str] = (),
+) -> Any:
     """Return `value` as plain JSON, or as `encode` gives it. An error names `subject`."""
     try:
         stored = encode(value)
-        refuse_hidden_secrets(stored, ())
+        refuse_hidden_secrets(stored, secrets)
         return stored
     except ValueMismatchError as error:
         raise error.about(f"{subject} cannot be stored") from None
@@ -54,8 +59,8 @@ def decoded(plain: Any, type: Any, subject: str) -> Any:
 class StateStore:
     """Small values, kept by key. An asset's store lasts from run to run."""
 
-    def __init__(self, host: Host, asset: Asset | None) -> None:
-        self._host, self._asset = host, asset
+    def __init__(self, host: Host, asset: Asset | None, secrets: Collection[str]) -> None:
+        self._host, self._asset, self._secrets = host, asset, secrets
 
     @overload
     def get(self, key: str, type: TypeForm[T]) -> T: ...
@@ -83,7 +88,8 @@ class StateStore:
         self._host.state.clear(self._asset)
 
     def _set(self, key: str, value: object, expires_at: datetime | None) -> None:
-        plain = encoded(value, f"the state {checked_key(key, 'a state')!r}", to_state_json)
+        subject = f"the state {checked_key(key, 'a state')!r}"
+        plain = encoded(value, subject, to_state_json, self._secrets)
         if plain is None:
             raise ValueError(f"the state store cannot hold None; call delete({key!r}) instead")
         self._host.state.set(self._asset, key, plain, expires_at)
