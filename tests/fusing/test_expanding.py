@@ -151,3 +151,18 @@ def test_each_pass_has_its_own_tries_and_state(fused):
     dag = DagDef("d")
     task(dag, add, repeat(dag.group("g", fused=fused), 0, body, max_iterations=3), 0, id="end")
     assert value_at_the_end(dag) == 222
+
+
+@pytest.mark.parametrize("batch", [None, 2])
+def test_a_failure_before_a_fused_group_with_no_items_still_fails_the_run(batch):
+    def broken() -> int:
+        raise ValueError
+
+    dag = DagDef("d")
+    more = task(dag, broken)
+
+    def body(g, item):
+        return task(g, add, task(g, add, item), more, id="again")
+
+    task(dag, total, for_each(dag.group("g", fused=True), task(dag, numbers, 0), body, batch=batch))
+    assert testing.run(dag).state == run_lowered(dag).state == "failed"

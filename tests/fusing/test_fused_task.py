@@ -32,8 +32,8 @@ def test_a_batch_fetches_its_own_items_and_makes_no_request_for_each():
     dag = DagDef("d")
     task(dag, total, task(dag, priced, each(task(dag, numbers, 1000), batch=400)))
     with (
-        spy(host._XComs, "get") as gets,
-        spy(host._XComs, "set") as sets,
+        spy(host.MemoryXComs, "get") as gets,
+        spy(host.MemoryXComs, "set") as sets,
         spy(host._Secrets, "get_variable") as variables,
     ):
         result = run_lowered(dag, testing.World({"rate": 2}))
@@ -126,7 +126,7 @@ def test_sigterm_stops_the_running_step_and_the_retry_resumes():
 
 @pytest.mark.parametrize("clear_empties_the_store", [False, True])
 def test_a_long_journal_is_read_back_whole_and_then_erased(monkeypatch, clear_empties_the_store):
-    monkeypatch.setattr(journal, "_MOST_IN_CHUNK", 10_000)
+    monkeypatch.setattr(journal, "_SMALL_CHUNK", 2_000)
     calls, broken = Counter(), {599}
 
     def text(value: int) -> str:

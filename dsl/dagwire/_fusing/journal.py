@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import logging
 import threading
+import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
@@ -22,7 +24,10 @@ SECONDS_TO_HOLD_A_TABLE = 30.0
 _HEAD_KEY = "dagwire.progress"
 _MOST_IN_HEAD = 32_000
 """Newer lines stay in the head, so a short journal is one value that one request replaces."""
-_MOST_IN_CHUNK = 4_000_000
+_SMALL_CHUNK = 60_000
+"""Airflow warns of a value over 64 KiB by default."""
+_MOST_CHUNKS_IN_A_SAVE = 16
+_LARGE_CHUNK = 4_000_000
 
 InstanceKey: TypeAlias = tuple[str, int, int]
 """The step's id, its item's index and its loop's pass."""
@@ -57,8 +62,9 @@ class _Head(Struct):
 class Journal:
     """The entries of one task instance. They are saved by time, never with a request for each.
 
-    The store holds them as lines of JSON: older ones in numbered chunks, and the newest in the
-    head. The head is written last and counts the chunks, so a save that is cut short loses nothing.
+    The store holds them as lines of JSON: older ones compressed in numbered chunks, and the newest
+    in the head. The head is written last and counts the chunks, so a save that is cut short does
+    no harm.
     """
 
     def __init__(
@@ -93,7 +99,8 @@ class Journal:
         if None in chunks:  # The oldest have expired.
             self.erase()
             return False
-        text = "".join(filter(None, [*chunks, head.lines]))
+        blocks = "".join(filter(None, chunks)).split()
+        text = "".join(zlib.decompress(b64decode(block)).decode() for block in blocks) + head.lines
         self.entries = {e.key: e for e in _DECODER.decode_lines(text)}
         own.chunks, own.lines = head.chunks, head.lines
         return True
@@ -136,8 +143,7 @@ class Journal:
             head = msgspec.structs.replace(self._head)
             head.lines += _lines(entries)
             if len(head.lines) > _MOST_IN_HEAD:
-                for start in range(0, len(head.lines), _MOST_IN_CHUNK):
-                    chunk = head.lines[start : start + _MOST_IN_CHUNK]
+                for chunk in _as_chunks(head.lines):
                     self._store.set(_chunk_key(head.chunks), chunk)
                     head.chunks += 1
                 head.lines, self._most_chunks = "", head.chunks
@@ -183,6 +189,13 @@ class Journal:
 
 def _lines(entries: Iterable[Entry]) -> str:
     return msgspec.json.Encoder().encode_lines(list(entries)).decode()
+
+
+def _as_chunks(lines: str) -> list[str]:
+    """Compress the lines into one line of text, and cut that into values for the store."""
+    block = b64encode(zlib.compress(lines.encode(), level=1)).decode() + "\n"
+    size = _SMALL_CHUNK if len(block) <= _SMALL_CHUNK * _MOST_CHUNKS_IN_A_SAVE else _LARGE_CHUNK
+    return [block[start : start + size] for start in range(0, len(block), size)]
 
 
 def _chunk_key(number: int) -> str:

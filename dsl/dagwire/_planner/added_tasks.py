@@ -43,7 +43,7 @@ def survivors(client: Client, task_id: str, values: list[Any] | None) -> list[An
 
 
 def outcome() -> None:
-    """Added by dagwire: makes the run fail if the fused group before it does."""
+    """Added by dagwire: makes the run fail if the task before it does."""
 
 
 def steps() -> Any:

@@ -257,7 +257,10 @@ def _in_order(plan: DagPlan, tasks: dict[str, TaskPlan]) -> DagPlan:
     """Return `plan` with these tasks in place of its own."""
     upstream = {id: task.upstream for id, task in tasks.items()}
     downstream = downstream_of(upstream)
-    order = upstreams_first(list(tasks), upstream, downstream)
+    place = {id: index for index, id in enumerate(tasks)}
+    # A task that was added for another stays beside it, and so inside the same loop.
+    written = sorted(tasks, key=lambda id: min(map(place.__getitem__, [id, *downstream[id]])))
+    order = upstreams_first(written, upstream, downstream)
     return replace(plan, tasks={id: tasks[id] for id in order}, downstream=downstream)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from dagwire._model.inputs import Constant, GroupItem, Result
 from dagwire._model.plan import DagPlan, TaskPlan
 from dagwire._planner.added_tasks import OUTCOME
 from dagwire._planner.draft import inherited_options
@@ -18,16 +19,16 @@ _PASS_ON_FAILURE = ("all_success", "none_failed", "none_failed_min_one_success")
 def outcome_tasks(
     plan: DagPlan, lowered: DagPlan, fused: Sequence[FusedTask]
 ) -> Iterator[TaskPlan]:
-    """Yield a last task for each fused group whose failure would otherwise leave the run green.
+    """Yield a last task for each task whose failure would leave the run green only once fused.
 
-    That happens when one of its steps was a last task, and what follows its other steps runs
-    whether they fail or not.
+    That happens when a step was a last task, and what follows its group's other steps runs whether
+    they fail or not; and before a fused `for_each` that may have no items.
     """
     fatal_steps, fatal = set[str](), set[str]()
     for task in reversed(plan.tasks.values()):
         if _fails_the_run(task, plan.tasks, plan.downstream, fatal_steps):
             fatal_steps.add(task.id)
-    needed = {each.id for each in fused if not fatal_steps.isdisjoint(each.ids)}
+    needed = fatal_steps | {each.id for each in fused if not fatal_steps.isdisjoint(each.ids)}
     for task in reversed(lowered.tasks.values()):
         if _fails_the_run(task, lowered.tasks, lowered.downstream, fatal):
             fatal.add(task.id)
@@ -62,6 +63,11 @@ def _fails_after(task: TaskPlan, failed: str) -> bool:
     fusion = task.fusion
     if not (fusion and fusion.upstreams):
         return task.trigger_rule in _PASS_ON_FAILURE
+    if source := fusion.items.source if isinstance(fusion.items, GroupItem) else fusion.items:
+        if isinstance(source, Result) and source.task_id == failed:
+            return True
+        if source == Constant([]) or isinstance(source, Result):
+            return False  # With no items it is skipped, and never looks at its upstreams.
     broken = {id for id, upstream in fusion.upstreams.items() if upstream.task_id == failed}
     for step in map(fusion.dag.tasks.__getitem__, fusion.steps):
         if step.trigger_rule in _PASS_ON_FAILURE and not broken.isdisjoint(step.upstream):

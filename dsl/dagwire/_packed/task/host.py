@@ -88,7 +88,7 @@ class SupervisorXComs(XComs):
         )
 
     def leave_with(self, task_id: str, key: str, value: Any) -> None:
-        place = self.result_locator(Result(task_id, key=key)) | {"map_index": -1}
+        place: dict[str, Any] = self.result_locator(Result(task_id, key=key)) | {"map_index": -1}
         deletion = messages.DeleteXCom(**place)
         self._channel.send(deletion if value is None else messages.SetXCom(**place, value=value))
 
