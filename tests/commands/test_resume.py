@@ -2,6 +2,8 @@
 
 import os
 import stat
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -29,7 +31,8 @@ class Demo:
         return f"{value} {self.UNIT}"
     @Builder.Task
     def extract(self, settings: Settings, client: Client) -> list[Row]:
-        client.get_connection("db", None)
+        report = client.get_connection("db", None)
+        assert settings or report.total
         return [Row(helpers.first()), Row(len(settings.region))]
     @Builder.Task
     def total(self, rows: list[Row], bonus: int) -> float:
@@ -113,6 +116,9 @@ def test_an_edit_runs_the_tasks_that_use_it_and_those_after_them(sales):
         ("demo.py", "amount * 2", "amount * 4", CHAIN),
         ("demo.py", "default=0", "default=1", {"total", "report"}),
         ("demo.py", "self) -> str", "self) -> str | None", {"aside"}),
+        ("demo.py", "+ bonus", "- bonus", {"total", "report"}),
+        ("demo.py", "self.label(total)", "(lambda dag: dag.label(total))(self)", {"report"}),
+        ("demo.py", '"t"', '"g"', {"report"}),
         ("helpers.py", "return 5", "return 6", set()),
         ("helpers.py", "1.0", "2.0", CHAIN),
         ("later.py", "'a'", "'b'", {"aside"}),
@@ -372,3 +378,59 @@ class Demo:
 )
 def test_options_that_do_not_go_together_are_refused(cli, options):
     assert cli("run", *options.split()).status == 2
+
+
+@pytest.mark.wide
+def test_an_operator_runs_again_only_if_its_template_changed(cli):
+    cli.write("say.sh", "echo say >> calls; echo 1")
+    cli.dag(
+        """
+from airflow.providers.standard.operators.bash import BashOperator
+@Builder.Dag
+class Demo:
+    @Builder.Task
+    def folder(self) -> str:
+        return os.getcwd()
+    @Builder.Task
+    def show(self, word: str) -> str:
+        return word
+    @wiring
+    def flow(f: DemoRef) -> None:
+        def say(cwd):
+            return BashOperator(task_id="say", bash_command="say.sh", cwd=cwd)
+        f.show(f.operator(say, f.folder(), returns=str))
+"""
+    )
+    assert cli.spawn("run", "--operators").status == 0
+    edit("demo.py", "return word", "return word + '!'")
+    resumed = cli.spawn("run", "--operators", "--resume", "--json")
+    assert (ran(resumed), resumed.values["show"]) == ({"show"}, "1!")
+    assert ran(cli("run", "--only", "show", "--json")) == {"show"}
+    edit("say.sh", "echo 1", "echo 2")
+    assert cli.spawn("run", "--operators", "--resume", "--json").values["show"] == "2!"
+
+
+def test_replay_does_not_follow_a_redirect_or_show_the_token(sales, monkeypatch):
+    asked = []
+
+    class Redirecting(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(307)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Redirecting) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        address = f"127.0.0.1:{server.server_port}"
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        for token, url, message in [
+            ("hunter22\nx", f"http://{address}", "needs a token"),
+            ("hunter22", f"http://me:hunter22@{address}", "no login"),
+            ("hunter22", f"http://{address}", "redirect"),
+        ]:
+            monkeypatch.setenv("AIRFLOW_CLI_TOKEN", token)
+            refused = sales("run", "--only", "total", "--replay", "a+b", "--airflow", url)
+            assert (message in refused.errors[0], "hunter22" in refused.err) == (True, False)
+        server.shutdown()
+    assert asked == ["/api/v2/dags/Demo/dagRuns/a%2Bb"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from types import MethodType
 from typing import Any
 
 from msgspec.structs import replace
@@ -81,12 +82,15 @@ def _argument_problems(body: Body, arguments: Mapping[str, object]) -> list[Prob
 
 def _as_declared(body: Body) -> tuple[DagPlan, TaskPlan]:
     """Return the task with its id and options, and its Dag. A plain function has a Dag made up."""
-    owner = body.owner
+    owner, function = body.owner, body.function
+    if isinstance(function, MethodType):
+        holder, function = function.__self__, function.__func__
+        owner = holder if isinstance(holder, type) else type(holder)
     in_dag = owner is not None and classes.is_dag_class(owner)
     if owner and in_dag and wirings(owner):
         plan = plan_of(owner)
         for task in plan.tasks.values():
-            if task.body.function is body.function:
+            if task.body.function in (function, body.function):
                 return plan, task
     dag = DagDef(classes.dag_id_of(owner) if owner and in_dag else "test")
     method = task_methods(owner).get(body.name) if owner else None

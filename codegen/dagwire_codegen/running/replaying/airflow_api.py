@@ -32,6 +32,7 @@ class DagRun(Struct):
     """What a task knows of its run."""
 
     dag_run_id: str
+    run_type: str
     conf: dict[str, Any] | None = None
     logical_date: datetime | None = None
     data_interval_start: datetime | None = None

@@ -56,7 +56,9 @@ def replay(
         params={name: value for name, value in params.items() if name in declared},
         logical_date=there.logical_date,
         partition_key=there.partition_key,
-        triggering_events=airflow.triggering_events() if "schedule" in plan.options else (),
+        triggering_events=airflow.triggering_events()
+        if there.run_type == "asset_triggered"
+        else (),
     )
     with outside_event_loop():
         run = _Replay(plan, world, request, observer, airflow)
@@ -116,7 +118,9 @@ class _Replay(Run):
             )
             raise DagError([Problem(message, tasks[idle[0]].site)])
         for id in filter(before.__contains__, tasks):
-            is_mock = id in self._mocked
+            # An operator that does nothing is mocked unasked, but its state there still counts.
+            is_unasked = id not in self._mocked and getattr(tasks[id].body, "does_nothing", False)
+            is_mock = id in self.request.mocks and not is_unasked
             result = self._run_task(tasks[id]) if is_mock else self._fetched(tasks[id], id in read)
             self._record(tasks[id], result)
         super().run_tasks(ids, there.loop and there.loop.group)

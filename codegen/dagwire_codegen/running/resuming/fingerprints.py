@@ -1,41 +1,23 @@
 """A digest of the code that a task would run, with the helpers, constants and types that it uses.
 
 It is taken from the live objects, so comments and line numbers do not count, and a constant counts
-by its value. What cannot be described gets a random digest, so its task runs again.
+by its value.
 """
 
 from __future__ import annotations
 
-import marshal
-import os
-import re
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Collection
 from hashlib import blake2b
-from types import CodeType, FunctionType, MappingProxyType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
-from dagwire._model.refs import Uncopied
-from dagwire._values.custom import REGISTERED
 from dagwire._wiring import wiring
-from dagwire_codegen.running.resuming.own_code import (
-    imported_names,
-    is_own_file,
-    is_own_module,
-    nested_code,
-    sources_of,
-)
+from dagwire_codegen.running.resuming.descriptions import Description, is_own
+from dagwire_codegen.running.resuming.own_code import members_of_self
 
-_SCALARS = (type(None), bool, int, float, complex, type(...))
-_LONG = 200
-"""From this length on, plain data is described in one step."""
-_MOST_OBJECTS = 20_000
-_WORD = re.compile(r"[^\W\d]\w*")
 _FINDS_BY_TEXT = frozenset({"getattr", "attrgetter", "methodcaller", "vars", "__dict__"})
 """Code that uses one of these may reach any member of its class or of a module."""
-_FINDS_GLOBALS = frozenset({"globals", "eval", "exec"})
-_IMPORTS_BY_TEXT = frozenset({"import_module", "__import__", "run_path", "run_module"})
 _CALLED_BY_PYTHON = frozenset(
     {
         *("__new__", "__init__", "__post_init__", "__dataclass_fields__", "__getattr__"),
@@ -44,206 +26,96 @@ _CALLED_BY_PYTHON = frozenset(
         *("__bool__", "__str__", "__repr__"),
     }
 )
-_BOOKKEEPING = frozenset(
-    {
-        *("__builtins__", "__cached__", "__dict__", "__firstlineno__", "__loader__", "__spec__"),
-        *("__signature__", "__slotnames__", "__static_attributes__", "__weakref__", "_abc_impl"),
-        *("__pydantic_core_schema__", "__pydantic_decorators__", "__pydantic_parent_namespace__"),
-        *("__pydantic_serializer__", "__pydantic_validator__"),
-    }
-)
-"""Members that differ between processes, and that only repeat what the others say."""
-
-
-class _Description:
-    """One value, written down as far as the user's functions, classes and modules inside it."""
-
-    def __init__(self, value: object, *, opens: bool = False) -> None:
-        self.uses: list[Any] = []
-        """The user's functions, classes and modules, each of which has its own description."""
-        self.names: set[str] = set()
-        """Every name by which its code may look a member up."""
-        self._hash = blake2b(digest_size=16)
-        self._seen: dict[int, tuple[int, object]] = {}
-        try:
-            self._add(self._inside(value) if opens else value)
-        except Exception:  # Such as a __reduce__ that raises, or data that is too deep.
-            self._hash.update(os.urandom(16))
-        self.digest = self._hash.digest()
-
-    def _write(self, *words: object) -> None:
-        self._hash.update(ascii(words).encode())
-
-    def _add(self, value: Any) -> None:
-        kind = type(value)
-        if kind in _SCALARS:
-            self._write(value)
-        elif kind is str:  # It may be the name of a member, or of an environment variable.
-            is_name = value.isidentifier()
-            self.names.update([value] if is_name else ())
-            self._write(value, is_name and value.isupper() and os.environ.get(value))
-        elif kind in (bytes, bytearray):
-            self._write(len(value))
-            self._hash.update(value)
-        elif _is_own(value):
-            self._write("own")
-            self.uses.append(value)
-        elif kind is tuple:
-            self._add_all("tuple", value)
-        elif id(value) in self._seen:
-            self._write("again", self._seen[id(value)][0])
-        else:
-            self._seen[id(value)] = len(self._seen), value
-            if len(self._seen) > _MOST_OBJECTS:
-                raise OverflowError
-            self._add_object(value, kind)
-
-    def _add_all(self, label: str, values: Iterable[object]) -> None:
-        self._write(label)
-        for value in values:
-            self._add(value)
-        self._write("end")
-
-    def _add_object(self, value: Any, kind: type) -> None:
-        if kind in (set, frozenset):
-            value = sorted(value, key=repr)
-        if kind in (list, dict, set, frozenset) and len(value) >= _LONG:
-            with suppress(ValueError):  # It holds more than plain data.
-                return self._add(marshal.dumps(value, 2))
-        if kind in (list, set, frozenset):
-            return self._add_all(kind.__name__, value)
-        if kind in (dict, MappingProxyType):
-            return self._add_all("dict", value.items())
-        return self._add_all("object", _parts_of(value, kind))
-
-    def _inside(self, value: Any) -> object:
-        if isinstance(value, type):
-            members = [each for each in vars(value).items() if each[0] not in _BOOKKEEPING]
-            module = vars(sys.modules[value.__module__])
-            # A value of a subclass can arrive where the class is declared.
-            family = value.__bases__, type.__subclasses__(value), type(value)
-            named = _named_in(vars(value).get("__annotations__", {}).values(), module)
-            return value.__qualname__, members, family, named, REGISTERED.get(value)
-        code, module = value.__code__, value.__globals__
-        names = dict.fromkeys(name for inner in nested_code(code) for name in inner.co_names)
-        self.names.update(names)
-        if not _IMPORTS_BY_TEXT.isdisjoint(names):
-            raise LookupError("there is no telling what it imports")
-        wanted = names if _FINDS_GLOBALS.isdisjoint(names) else module.keys() - _BOOKKEEPING
-        used = [(name, module[name]) for name in sorted(wanted) if name in module]
-        imported = [*imported_names(code, module.get("__package__") or "")]
-        defaults = value.__defaults__, value.__kwdefaults__
-        hints = value.__annotations__, _named_in(value.__annotations__.values(), module)
-        return code, used, sources_of(imported), defaults, hints, _held_by(value)
-
-
-def _is_own(value: object) -> bool:
-    kind = type(value)
-    if kind is FunctionType:
-        return is_own_file(value.__code__.co_filename)  # type: ignore[attr-defined]
-    if issubclass(kind, type):
-        return is_own_module(value.__module__)
-    return kind is ModuleType and is_own_module(vars(value).get("__name__", ""))
-
-
-def _parts_of(value: Any, kind: type) -> list[object]:
-    """Return what tells this object from others. A library's code counts by its name."""
-    if kind is CodeType:
-        shape = value.co_argcount, value.co_kwonlyargcount, value.co_flags, value.co_exceptiontable
-        return [value.co_code, value.co_consts, value.co_names, value.co_varnames, shape]
-    if issubclass(kind, ModuleType):
-        return [vars(value).get("__name__")]
-    if issubclass(kind, type):
-        return [value.__module__, value.__qualname__, REGISTERED.get(value)]
-    if kind is FunctionType:
-        return [value.__module__, value.__qualname__, _held_by(value)]
-    if kind in (staticmethod, classmethod):
-        return [kind, value.__func__]
-    if issubclass(kind, property):
-        return [value.fget, value.fset, value.fdel]
-    if issubclass(kind, Uncopied):  # An operator's input. Its task's wiring says what it is.
-        return [repr(value)]
-    if value is os.environ:  # The variables that count are those that the code names.
-        return []
-    try:
-        reduced = value.__reduce_ex__(4)
-    except TypeError:  # Such as a lock or an open file.
-        return [kind, getattr(value, "__dict__", None)]
-    if isinstance(reduced, str):
-        return [reduced, getattr(value, "__wrapped__", None)]
-    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
-
-
-def _held_by(function: FunctionType) -> list[object]:
-    """Return a function's attributes, and the variables that it closes over."""
-    held: list[object] = [each for each in vars(function).items() if "dagwire" not in each[0]]
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # The variable has no value yet.
-            held.append(cell.cell_contents)
-    return held
-
-
-def _named_in(annotations: Iterable[object], module: dict[str, Any]) -> list[object]:
-    """Return what annotations name in quotes."""
-    words = _WORD.findall(" ".join(map(str, annotations)))
-    return [module[word] for word in words if word in module]
 
 
 class Fingerprints:
     """Takes digests, and describes once what several tasks use."""
 
     def __init__(self) -> None:
-        self._described: dict[object, tuple[object, _Description]] = {}
+        self._described: dict[object, tuple[object, Description]] = {}
 
     def of(self, value: object, owner: type | None = None) -> str:
         """Return the digest of `value` and all that it uses.
 
-        Of a module, and of the task's class `owner`, only the members that are named count.
+        Of a module, and of the task's class `owner`, only the members that it can reach count.
         """
-        own_bases = [base for base in owner.__mro__ if _is_own(base)] if owner else []
-        # A library's base class may call any method.
-        is_open = owner is not None and len(owner.__mro__) > len(own_bases) + 1
-        holders: list[Any] = list(own_bases)
-        found, names = [_Description(value)], set[str]()
-        order: dict[object, int] = {id(base): -1 for base in own_bases}
+        found = [Description(value)]
+        reach = _Reach(owner, found[0])
+        order: dict[object, int] = {id(base): -1 for base in reach.classes}
         digest = blake2b(sys.version.encode(), digest_size=16)
         for description in found:
-            names |= description.names
+            reach.add(description)
             for used in description.uses:
                 if id(used) not in order:
                     order[id(used)] = len(order)
                     if isinstance(used, ModuleType):
-                        holders.append(used)
+                        reach.modules.append(used)
                     else:
                         found.append(self._describe(id(used), used, opens=True))
             digest.update(description.digest)
             digest.update(repr([order[id(used)] for used in description.uses]).encode())
-            if description is found[-1]:
-                everything = is_open or not _FINDS_BY_TEXT.isdisjoint(names)
-                for holder in holders:
-                    for name in _members(holder, names, everything):
-                        if (key := (id(holder), name)) not in order:
-                            order[key] = len(order)
-                            found.append(self._describe(key, (name, vars(holder)[name])))
+            for holder, name in reach.members() if description is found[-1] else ():
+                if (key := (id(holder), name)) not in order:
+                    order[key] = len(order)
+                    found.append(self._describe(key, (name, vars(holder)[name])))
+                    reach.given_self += found[-1].uses if isinstance(holder, type) else ()
         return digest.hexdigest()
 
-    def _describe(self, key: object, value: object, *, opens: bool = False) -> _Description:
+    def _describe(self, key: object, value: object, *, opens: bool = False) -> Description:
         if key not in self._described:
-            self._described[key] = value, _Description(value, opens=opens)
+            self._described[key] = value, Description(value, opens=opens)
         return self._described[key][1]
 
 
-def _members(holder: Any, names: set[str], everything: bool) -> list[str]:
-    """Return the names of the members of a module or a Dag's class that code may reach."""
+class _Reach:
+    """Which members of the task's class, and of the user's modules, the code so far may reach."""
+
+    def __init__(self, owner: type | None, task: Description) -> None:
+        bases = owner.__mro__[:-1] if owner else ()
+        self.classes = [base for base in bases if is_own(base)]
+        self.modules: list[ModuleType] = []
+        self.given_self = list(task.uses)
+        """Its functions are the methods that have been reached."""
+        self._names: set[str] = set()
+        self._words: set[str] = set()
+        self._has_library_base = len(bases) > len(self.classes)  # It may call any method.
+        self._names_class = False
+
+    def add(self, description: Description) -> None:
+        self._names |= description.names
+        self._words |= description.words
+        self._names_class |= any(used is cls for used in description.uses for cls in self.classes)
+
+    def members(self) -> list[tuple[Any, str]]:
+        by_text = self._has_library_base or not _FINDS_BY_TEXT.isdisjoint(self._names)
+        names = self._names | self._words if by_text else self._names
+        found = [(each, name) for each in self.modules for name in _members(each, names, by_text)]
+        if not by_text and any(vars(cls).keys() & names for cls in self.classes):
+            names = self._names_on_self()
+        return found + [
+            (cls, name) for cls in self.classes for name in _members(cls, names, by_text)
+        ]
+
+    def _names_on_self(self) -> set[str]:
+        """Tell `self.load` from `json.load`, if nothing else can get hold of the instance."""
+        methods = [each.__code__ for each in self.given_self if isinstance(each, FunctionType)]
+        found = [members_of_self(method) for method in methods]
+        if self._names_class or None in found:
+            return self._names
+        return {name for names in found for name in names or ()}
+
+
+def _members(holder: Any, names: Collection[str], everything: bool) -> list[str]:
+    """Return the members that are named, and with `everything` all but tasks and the wiring."""
     members = vars(holder)
-    reached = members.keys() & names | members.keys() & _CALLED_BY_PYTHON
-    if everything:  # But for the other tasks, and the wiring.
+    reached = {name for name in (*names, *_CALLED_BY_PYTHON) if name in members}
+    if everything:
         reached.update(
             name
             for name, member in members.items()
             if not (name.startswith("__") or isinstance(member, wiring) or _is_task(member))
         )
-    return sorted(reached - _BOOKKEEPING)
+    return sorted(reached - {"__dict__", "__builtins__"})
 
 
 def _is_task(member: object) -> bool:

@@ -8,6 +8,8 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 from importlib.util import resolve_name
+from inspect import CO_VARARGS
+from itertools import pairwise
 from types import CodeType
 
 import dagwire
@@ -42,12 +44,35 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
             yield from nested_code(constant)
 
 
+@cache
+def members_of_self(method: CodeType) -> frozenset[str] | None:
+    """Return each `x` of `self.x` in a method, or None if it uses `self` in any other way."""
+    if not method.co_argcount:
+        return None if method.co_flags & CO_VARARGS else frozenset()
+    own, members = method.co_varnames[0], set()
+    for inner in nested_code(method):
+        if not {"super", "locals", "__class__"}.isdisjoint(inner.co_names):
+            return None
+        for step, following in pairwise(_steps(inner)):
+            # Since Python 3.13, one step may load two variables.
+            loaded = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+            if ("LOAD_FAST" in step.opname or step.opname == "LOAD_DEREF") and own in loaded:
+                if own in loaded[:-1] or not following.opname.endswith(("_ATTR", "_METHOD")):
+                    return None
+                members.add(following.argval)
+    return frozenset(members)
+
+
+def _steps(code: CodeType) -> list[dis.Instruction]:
+    return [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+
+
 def imported_names(code: CodeType, package: str) -> Iterator[str]:
     """Yield the name of each module that the `import` statements in `code` may load."""
     for inner in nested_code(code):
         if _IMPORT_NAME not in inner.co_code[::2]:
             continue
-        steps = [step for step in dis.get_instructions(inner) if step.opname != "EXTENDED_ARG"]
+        steps = _steps(inner)
         for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
             if step.opcode == _IMPORT_NAME and (package or not level.argval):
                 parts = resolve_name("." * level.argval + step.argval, package).split(".")
