@@ -81,7 +81,9 @@ def test_a_factory_sees_variables_as_they_are_at_its_line_through_any_helper():
 
 def test_a_factory_is_called_once_however_many_dags_are_made():
     calls = []
-    definition = ours(lambda f: f.operator(lambda n: calls.append(n) or bash("sh", n), f.number()))
+    definition = ours(
+        lambda f: f.operator(lambda n: calls.append(n) or bash("sh", f"{n}"), f.number())
+    )
     first, second = to_dag(definition, default_args={"retries": 7}), to_dag(definition)
     first.get_task("sh").on_failure_callback.append(alert)
     again = copy.deepcopy(second).get_task("sh")

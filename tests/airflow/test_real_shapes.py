@@ -146,7 +146,7 @@ def models(amount):
         group_id="dbt",
         project_config=ProjectConfig(PROJECT),
         profile_config=profile,
-        operator_args={"vars": {"amount": amount}, "emit_datasets": False},
+        operator_args={"vars": {"amount": f"{amount}"}, "emit_datasets": False},
     )
 
 @Builder.Dag(id="oracle", default_args={"retries": 0})

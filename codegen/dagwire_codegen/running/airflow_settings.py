@@ -12,9 +12,13 @@ from dagwire_codegen.dag_files.environment import SWITCHED_OFF
 
 def keep_airflow_local() -> None:
     """Keep Airflow away from its home, its database and the cluster's services in this process."""
-    scratch = tempfile.mkdtemp(prefix="dagwire-run-")
-    owner = os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(scratch, ignore_errors=True))
+    scratch, owner = tempfile.mkdtemp(prefix="dagwire-run-"), os.getpid()
+
+    @atexit.register
+    def remove_scratch() -> None:
+        if os.getpid() == owner:  # Not in a process that an operator has forked.
+            shutil.rmtree(scratch, ignore_errors=True)
+
     # An operator may need the machine's cloud credentials, so only Airflow's own settings apply.
     settings = {name: value for name, value in SWITCHED_OFF.items() if name.startswith("AIRFLOW__")}
     os.environ.update(

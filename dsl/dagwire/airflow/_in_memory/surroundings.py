@@ -122,8 +122,8 @@ def _masked_output(mask: _Mask) -> Iterator[None]:
         return True
 
     with ExitStack() as stack:
-        stack.enter_context(redirect_stdout(_MaskedStream(sys.stdout, mask)))  # type: ignore[type-var]
-        stack.enter_context(redirect_stderr(_MaskedStream(sys.stderr, mask)))  # type: ignore[type-var]
+        stack.enter_context(redirect_stdout(_MaskedStream(sys.stdout, mask)))
+        stack.enter_context(redirect_stderr(_MaskedStream(sys.stderr, mask)))
         for handler in logging.root.handlers:
             handler.addFilter(mask_record)
             stack.callback(handler.removeFilter, mask_record)
