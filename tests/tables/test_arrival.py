@@ -158,6 +158,13 @@ def test_many_categories_keep_their_order():
     pd.testing.assert_frame_equal(arrives(frame), frame)
 
 
+@pytest.mark.parametrize("by", ["ordered", "dates", "bool", "bins", "zone", "int8"])
+def test_a_pivot_keeps_the_labels_of_its_columns(by):
+    frame = pd.DataFrame({"by": PANDAS_COLUMNS[by], "key": list("aab"), "value": [1, 2, 3]})
+    pivot = frame.pivot_table(index="key", columns="by", values="value")
+    pd.testing.assert_frame_equal(arrives(pivot), pivot, check_column_type=True)
+
+
 def late(*values):
     """A column whose odd value comes after the rows on which types are proved."""
     return pd.DataFrame({"fine": 1, "odd": pd.Series([values[0]] * 50 + [*values], dtype=object)})
@@ -174,6 +181,7 @@ def late(*values):
         late({"a": 1}, {"b": 1}),
         late(date(2026, 1, 1), datetime(2026, 1, 1, 12)),
         late(1, 2**70),
+        late(datetime(2026, 1, 1), pd.Timestamp("2026-01-01")),
         late(None, object()),
         pd.DataFrame({"odd": [1j]}),
         pd.DataFrame({"odd": pd.arrays.SparseArray([0, 1])}),
@@ -191,7 +199,7 @@ def test_what_would_change_fails_its_sender_with_the_columns_name(table):
 
 
 def test_column_names_that_would_change_fail_the_sender():
-    with pytest.raises(ValueMismatchError, match="the column 1 would be named '1'"):
+    with pytest.raises(ValueMismatchError, match="column names like 'a', 1 cannot be kept"):
         arrives(pd.DataFrame({"a": [1], 1: [2]}))
 
 

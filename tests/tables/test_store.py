@@ -327,6 +327,19 @@ def test_wrong_credentials_fail_the_writer(lake):
     assert lake.objects() == []
 
 
+def test_a_large_array_goes_to_s3_in_parts(lake):
+    array, seen = np.arange(4_500_000), []
+    assert on_s3(lake, edge(array, np.ndarray, seen=seen)).state == "success"
+    assert np.array_equal(seen[0], array)
+    assert "-3" in lake.s3.head_object(Bucket=lake.bucket, Key=lake.objects()[0])["ETag"]
+
+
+def test_the_stores_login_goes_to_no_other_kind_of_server(lake):
+    with mock.patch.object(Client, "storage", side_effect=OSError("not opened")) as storage:
+        on_s3(lake, edge("ftp://127.0.0.1/a.parquet", Any, pl.DataFrame))
+    storage.assert_called_once_with("ftp://127.0.0.1/", None)
+
+
 def test_a_local_run_follows_a_remote_reference_only_when_it_is_allowed(lake):
     def read(client: Client) -> float:
         return total(client.get_xcom(task_id="send", run_id=run_id, type=pl.DataFrame))

@@ -8,12 +8,11 @@ from typing import Any
 from dagwire._model.inputs import Part, Step
 from dagwire._values.codec import ValueMismatchError, codec_for, convert
 from dagwire._values.stored.access import StoreAccess, using
-from dagwire._values.stored.reference import references_in
 
 
 def part_of(plain: Any, part: Part, store: StoreAccess) -> Any:
     """Return the encoded part. A table that is only passed on is neither read nor written again."""
-    if next(references_in(plain), None):
+    if codec_for(part.source_type).needs_store:
         # This fails wherever the user's own code, or a step into a table, needs the real thing.
         with suppress(Exception), using(store, "nothing"):
             return _part_of(plain, part, may_compute=False)

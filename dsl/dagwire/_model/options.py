@@ -15,7 +15,7 @@ from msgspec import UnsetType
 from dagwire._model.assets import Asset, AssetCondition
 from dagwire._model.callbacks import is_for_airflow, is_for_dagwire
 from dagwire._model.inputs import Variable
-from dagwire._model.refs import VariableRef
+from dagwire._model.refs import Ref, VariableRef
 from dagwire._model.schedule import Intervals, cron_text, is_made_of_crons
 from dagwire._model.store import Store, StorePlan, url_fault
 from dagwire._problems import did_you_mean
@@ -210,7 +210,7 @@ def _store(field: Field, value: object) -> StorePlan:
         and isinstance(url._default, str | UnsetType)
     ):
         return StorePlan(Variable(url._key, str, url._default), conn_id)
-    if not isinstance(url, str | os.PathLike):
+    if isinstance(url, Ref) or not isinstance(url, str | os.PathLike):
         raise OptionError('the URL of a Store must be text, or variable("key") for one that is')
     if fault := url_fault(os.fspath(url)):
         raise OptionError(f"the URL of a Store {fault}")

@@ -105,5 +105,5 @@ def too_large() -> ValueMismatchError:
     """Return the error for a value that is past the size limit."""
     return LimitError(
         f"its JSON is over the limit of {MAX_VALUE_BYTES >> 20} MiB; "
-        "write the data to storage and pass its path"
+        "return the data as a table or a File, which go to the Dag's store"
     )

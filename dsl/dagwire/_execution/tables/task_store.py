@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from dagwire._execution.errors import StoreError
 from dagwire._execution.tables.places import Scratch, local_path, unique_name
 from dagwire._execution.tables.transfer import download, naming_failures, upload, write_whole
-from dagwire._model.store import url_fault
+from dagwire._model.store import StorePlan, url_fault
 from dagwire._values.mismatch import ValueMismatchError
 from dagwire._values.stored.access import StoreAccess
 from dagwire._values.stored.kind import Kind, kind_named
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 NO_STORE_FIX = 'add store=Store("s3://bucket/folder", conn_id=...) to Builder.Dag(...)'
 _LONGEST_NAME = 200
+_OBJECT_STORES = ("s3", "s3a", "gs", "gcs", "abfs", "abfss", "az")
 
 
 class LocalFiles(StoreAccess):
@@ -131,7 +132,10 @@ class TaskStore(LocalFiles):
         if self._store is None:
             dag_id = self._host.run.dag_id
             raise StoreError(f"Dag {dag_id!r} has no store for this {kind}; {NO_STORE_FIX}")
-        url = self._store.url
+        return self._dag_store_url(self._store)
+
+    def _dag_store_url(self, store: StorePlan) -> str:
+        url = store.url
         if not isinstance(url, str):
             key, url = url.key, self._client._resolver.resolve(url).strip()
             if fault := url_fault(url):
@@ -170,9 +174,17 @@ class TaskStore(LocalFiles):
         authority, _, key = rest.partition("/")
         bucket = f"{protocol}://{authority}/"
         if bucket not in self._buckets:
-            conn_id = self._store.conn_id if self._store else None
-            self._buckets[bucket] = self._client.storage(bucket, conn_id)
+            self._buckets[bucket] = self._client.storage(bucket, self._conn_id_for(protocol))
         return self._buckets[bucket] / key
+
+    def _conn_id_for(self, protocol: str) -> str | None:
+        """A URL may come from anywhere, so the store's login goes to no other kind of server."""
+        if not (self._store and self._store.conn_id):
+            return None
+        # In a replay, the local Variable need not name the store that the run has used.
+        is_replay = self._host.local_store is not None and protocol in _OBJECT_STORES
+        is_own = is_replay or self._dag_store_url(self._store).startswith(f"{protocol}://")
+        return self._store.conn_id if is_own else None
 
 
 def _with_size(write: Callable[[str], dict[str, Any]], path: str) -> dict[str, Any]:

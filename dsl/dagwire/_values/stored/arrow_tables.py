@@ -94,7 +94,7 @@ def selected(table: Any, columns: Schema, others: Iterable[str] = ()) -> Any:
 def index_fields(schema: Any) -> list[str]:
     """Return the columns in which pandas has put a frame's index."""
     described = (schema.pandas_metadata or {}).get("index_columns", ())
-    return [field for field in described if isinstance(field, str)]
+    return [field for field in described if field in schema.names]
 
 
 def write_table(table: Any, file: Any) -> None:
@@ -137,13 +137,18 @@ def read_table(file: Any, columns: Schema | None) -> Any:
     return pa.Table.from_arrays(restored, schema=pa.schema(fields, metadata or None))
 
 
+def as_parquet(table: Any) -> Any:
+    """Return the bytes that `write_table` would write."""
+    buffer = pa.BufferOutputStream()
+    write_table(table, buffer)
+    return buffer.getvalue()
+
+
 def through_parquet(sample: Any) -> Any:
     """Return what a receiver would get for these rows. Raises UnfitTableError if nothing."""
 
     def there_and_back(table: Any) -> Any:
-        buffer = pa.BufferOutputStream()
-        write_table(table, buffer)
-        return read_table(pa.BufferReader(buffer.getvalue()), None)
+        return read_table(pa.BufferReader(as_parquet(table)), None)
 
     try:
         return there_and_back(sample)

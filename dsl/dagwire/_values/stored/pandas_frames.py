@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import warnings
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator
-from datetime import date
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ import pandas as pd
 import pandas.core.arrays.arrow.extension_types
 import pyarrow as pa
 
-from dagwire._values.mismatch import UnfitTableError, ValueMismatchError
-from dagwire._values.sameness import is_same, require_same
+from dagwire._values.mismatch import UnfitTableError
+from dagwire._values.sameness import is_same
 from dagwire._values.stored import arrow_tables
 from dagwire._values.stored.column_types import Schema
 from dagwire._values.stored.kind import (
@@ -25,13 +25,10 @@ from dagwire._values.stored.kind import (
     require_rows,
     table_facts,
 )
+from dagwire._values.stored.pandas_dtypes import dtype_note, restored
 
 _EXACT_KEY = b"dagwire.pandas"
-_NULLS = {"NoneType": None, "float": np.nan, "NAType": pd.NA, "NaTType": pd.NaT}
 _TIME_INDEXES = (pd.DatetimeIndex, pd.TimedeltaIndex)
-_NULLABLE_ARRAYS = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
-_SAFE_OBJECTS = [{str}, {bytes}, {bool}, {int}, {float}, {date}, set()]
-"""An object column of just one of these classes needs no comparison of its values."""
 
 
 class PandasFrames(Kind):
@@ -78,17 +75,44 @@ def _to_arrow(frame: Any) -> Any:
     parts = zip(table.column_names, table, _parts(frame), strict=True)
     exact = {
         "dtypes": {
-            name: _dtype_note(subject, sent, column) for name, column, (subject, sent) in parts
+            name: dtype_note(subject, sent, column) for name, column, (subject, sent) in parts
         },
         "freq": frame.index.freqstr if isinstance(frame.index, _TIME_INDEXES) else None,
-        "labels": "range" if _has_default_labels(frame) else str(frame.columns.dtype),
+        "labels": _labels_note(frame.columns),
     }
-    return table.replace_schema_metadata(table.schema.metadata | {_EXACT_KEY: json.dumps(exact)})
+    described = table.schema.pandas_metadata
+    if frame.columns.nlevels == 1 and not pd.api.types.is_numeric_dtype(frame.columns):
+        # Arrow cannot read back what it writes about some labels, such as categories.
+        described["column_indexes"] = []
+    metadata = {b"pandas": json.dumps(described), _EXACT_KEY: json.dumps(exact)}
+    return table.replace_schema_metadata(table.schema.metadata | metadata)
 
 
-def _has_default_labels(frame: Any) -> bool:
-    labels = frame.columns
-    return isinstance(labels, pd.RangeIndex) and labels.equals(pd.RangeIndex(len(labels)))
+def _labels_note(labels: Any) -> list[Any]:
+    """Return what `_labels` needs to give back the names of a frame's columns."""
+    name = labels.name if isinstance(labels.name, str) else None
+    if isinstance(labels, pd.RangeIndex):
+        return ["range", name, labels.start, labels.stop, labels.step]
+    is_text = labels.dtype.name in ("object", "str") and set(map(type, labels)) <= {str}
+    if is_text and labels.nlevels == 1:
+        return ["text", name, labels.dtype.name]
+    try:
+        table = arrow_tables.checked(_to_arrow(pd.DataFrame(index=labels)), None)
+    except UnfitTableError:
+        listed = ", ".join(map(repr, {type(label): label for label in labels}.values()))
+        raise UnfitTableError(f"column names like {listed} cannot be kept; use text") from None
+    return ["frame", b64encode(arrow_tables.as_parquet(table)).decode()]
+
+
+def _labels(note: list[Any], fields: list[str]) -> Any:
+    match note:
+        case ["range", name, *bounds]:
+            return pd.RangeIndex(*bounds, name=name)
+        case ["text", name, dtype]:
+            return pd.Index(fields, dtype, name=name)
+    return _to_pandas(
+        arrow_tables.read_table(pa.BufferReader(b64decode(note[1])), None), None
+    ).index
 
 
 def _refusal(frame: Any, error: Exception) -> UnfitTableError:
@@ -105,77 +129,6 @@ def _refusal(frame: Any, error: Exception) -> UnfitTableError:
     return UnfitTableError(f"Parquet cannot hold this frame: {error}")
 
 
-def _dtype_note(subject: str, sent: Any, column: Any) -> list[Any] | None:
-    """Return what `_restored` needs for a dtype that Arrow would not give back by itself."""
-    dtype = sent.dtype
-    if isinstance(dtype, pd.ArrowDtype):
-        return ["arrow"]
-    if isinstance(dtype, pd.StringDtype):
-        return ["string", dtype.storage, dtype.na_value is pd.NA]
-    if isinstance(sent.array, _NULLABLE_ARRAYS):  # Arrow forgets these in an index.
-        return ["nullable", dtype.name]
-    if isinstance(dtype, pd.CategoricalDtype):
-        if not column.num_chunks:
-            return None
-        return [
-            "category",
-            _dtype_note(subject, dtype.categories, pa.chunked_array([column.chunk(0).dictionary])),
-        ]
-    return _object_note(subject, sent.to_numpy(), column) if dtype == np.dtype(object) else None
-
-
-def _object_note(subject: str, values: Any, column: Any) -> list[Any]:
-    """Check a column of Python objects, whose values Arrow may have changed to fit one type."""
-    nulls: set[str] = set()
-    present = values
-    if column.null_count:
-        is_null = column.is_null().to_numpy(zero_copy_only=False)
-        nulls, present = {cls.__name__ for cls in set(map(type, values[is_null]))}, values[~is_null]
-    if len(nulls) > 1 or nulls - _NULLS.keys():
-        raise UnfitTableError(
-            f"{subject} marks missing values in ways that Parquet cannot tell apart "
-            f"({', '.join(sorted(nulls))}); use only None, or call convert_dtypes()"
-        )
-    classes = set(map(type, present))
-    note = ["object", min(nulls, default="NoneType"), classes in ({str}, {bytes}, {np.ndarray})]
-    if classes not in _SAFE_OBJECTS:
-        for row, (sent, got) in enumerate(zip(values, _restored(column, note), strict=True)):
-            try:
-                require_same(sent, got)
-                if isinstance(sent, np.ndarray) and sent.dtype != got.dtype:
-                    raise ValueMismatchError(f"this {sent.dtype} array would arrive as {got.dtype}")
-            except ValueMismatchError as error:
-                raise UnfitTableError(f"in row {row} of {subject}, {error}") from None
-    return note
-
-
-def _restored(column: Any, note: list[Any]) -> Any:
-    """Return a column's values with the dtype that `_dtype_note` described."""
-    match note:
-        case ["arrow"]:
-            return pd.arrays.ArrowExtensionArray(column)
-        case ["nullable", name]:
-            return pd.api.types.pandas_dtype(name).__from_arrow__(column)
-        case ["string", storage, uses_na]:
-            dtype = pd.StringDtype(storage) if uses_na else pd.StringDtype(storage, na_value=np.nan)
-            return dtype.__from_arrow__(column)
-        case ["category", inner]:
-            whole = column.combine_chunks() if column.num_chunks > 1 else column.chunk(0)
-            values = pa.chunked_array([whole.dictionary])
-            categories = _restored(values, inner) if inner else values.to_pandas().array
-            dtype = pd.CategoricalDtype(pd.Index(categories, categories.dtype), column.type.ordered)
-            indices = whole.indices.fill_null(-1) if whole.null_count else whole.indices
-            return pd.Categorical.from_codes(indices.to_numpy().copy(), dtype=dtype)
-    _, null, arrow_converts = note
-    if arrow_converts:
-        objects = column.to_numpy()
-    else:
-        objects = np.fromiter(column.to_pylist(), object, len(column))
-    if _NULLS[null] is not None:
-        objects[column.is_null().to_numpy()] = _NULLS[null]
-    return objects
-
-
 def _to_pandas(table: Any, columns: Schema | None) -> Any:
     index_fields = arrow_tables.index_fields(table.schema)
     if columns:
@@ -183,8 +136,8 @@ def _to_pandas(table: Any, columns: Schema | None) -> Any:
     if _EXACT_KEY not in (table.schema.metadata or {}):
         return table.to_pandas()
     exact = json.loads(table.schema.metadata[_EXACT_KEY])
-    notes = {name: note for name in table.column_names if (note := exact["dtypes"][name])}
-    arrays = {name: _restored(table[name], note) for name, note in notes.items()}
+    notes = {name: note for name in table.column_names if (note := exact["dtypes"].get(name))}
+    arrays = {name: restored(table[name], note) for name, note in notes.items()}
     frame = _without(table, list(notes)).to_pandas()
     data_fields = [name for name in table.column_names if name not in index_fields]
     for place, name in enumerate(data_fields):
@@ -201,16 +154,18 @@ def _to_pandas(table: Any, columns: Schema | None) -> Any:
         frame.index = pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
     if exact["freq"]:
         frame.index = type(frame.index)(frame.index, freq=exact["freq"])
-    if exact["labels"] == "range" and not columns:
-        frame.columns = pd.RangeIndex(len(data_fields), name=frame.columns.name)
-    elif exact["labels"] in ("object", "str", "string") and frame.columns.nlevels == 1:
-        frame.columns = frame.columns.astype(exact["labels"])
+    sent_fields = [name for name in exact["dtypes"] if name not in index_fields]
+    labels = _labels(exact["labels"], sent_fields)
+    if data_fields == sent_fields:
+        frame.columns = labels
+    elif columns:
+        frame.columns = pd.Index(data_fields, name=labels.name)
     return frame
 
 
 def _without(table: Any, names: list[str]) -> Any:
     """Return the table with cheap blanks in these columns, which Arrow then need not convert."""
-    described = table.schema.pandas_metadata
+    described = table.schema.pandas_metadata | {"column_indexes": []}
     for column in described["columns"]:
         if column["field_name"] in names:
             column.update(pandas_type="int8", numpy_type="int8", metadata=None)
