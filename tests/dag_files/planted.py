@@ -102,7 +102,7 @@ MISTAKES = {
     "command_ends_in_sh": Case('sh("a", "bash /opt/run.sh")', "end it with a space"),
     "missing_include": Case('Sql(task_id="a", sql="sql/includes.sql")', "no template file 'sql/gone.sql'", file="sql/includes.sql"),
     "misspelt_param": Case('sh("a", "echo {{ params.regoin }}")', "did you mean 'region'", options='params={"region": "eu"}'),
-    "param_when_scheduled": Case("""sh("a", "echo {{ params['table'] }}")""", "'table' is not declared"),
+    "param_when_scheduled": Case("""sh("a", "echo {{ params['table'] }}")""", "'table' is not declared", "warning"),
     "param_from_conf": Case('sh("a", "echo {{ params.table }}")', "not declared", "warning", "schedule=None"),
     "pull_of_no_task": Case("""sh("extract", "ls") >> sh("b", "{{ ti.xcom_pull(task_ids='extrct') }}")""", "did you mean 'extract'"),
     "pull_without_group": Case(

@@ -20,7 +20,6 @@ SWITCHED_OFF = {
     "AIRFLOW__METRICS__OTEL_ON": "False",
     "AIRFLOW__TRACES__OTEL_ON": "False",
     "AIRFLOW__SENTRY__SENTRY_ON": "False",
-    "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
     "AIRFLOW__OPENLINEAGE__DISABLED": "True",
     "AIRFLOW__COSMOS__ENABLE_TELEMETRY": "False",
     "AIRFLOW__COSMOS__ENABLE_CACHE": "False",  # It is kept in Airflow's database.

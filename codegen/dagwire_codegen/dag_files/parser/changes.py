@@ -48,7 +48,9 @@ def changing_parts(file: DagFile, root: Path, first: Outcome) -> list[Problem]:
             (problem,) = change_problems([change], {change.part: _site(file, change)})
             fix = _fix(change) or problem.fix
             # Each machine keeps its zone, so such a Dag changes only between machines.
-            problem = problem._replace(fix=fix, is_warning=change.cause == "zone")
+            # Airflow's own tutorial fills a param's form with today's date.
+            is_warning = change.cause == "zone" or (name, change.cause) == ("params", "clock")
+            problem = problem._replace(fix=fix, is_warning=is_warning)
             problems.setdefault((problem.span, name), problem)
     return list(problems.values())
 

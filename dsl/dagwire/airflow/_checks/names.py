@@ -133,8 +133,8 @@ class Names:
         if name in declared or hasattr(dict, name) or _has_mapped_params(owner):
             return None
         hint = did_you_mean(name, declared)
-        # The conf of a run that is started by hand can bring any param. A scheduled run has none.
-        is_sure = hint or type(self._dag.timetable).__name__ != "NullTimetable"
+        # A run's conf, or `airflow tasks test --task-params`, can bring any param.
+        is_sure = hint is not None
         fix = hint or "declare it in the Dag's params"
         # `to_dag` can bring params only to a Dag that has none.
         certainty: Certainty = "as_loaded" if self._dag.params else "as_configured"
