@@ -145,3 +145,16 @@ def test_a_fused_group_is_the_one_task_that_it_becomes(cli):
         ("etl", "added", False),
         (None, "group `etl`: removed", False),
     }
+
+
+def test_a_changed_condition_is_listed(cli):
+    wired = "f.when(f.extract().get(lambda order: order.total).equals({})).report()"
+    old, new = (
+        SALES.replace("f.load(f.extract())", "f.load(Order(1))").replace(
+            "f.report()", wired.format(n)
+        )
+        for n in (1, 2)
+    )
+    ((_, _, text, breaking),) = between(cli, old, new)
+    assert text.endswith('total == 1"` -> `"result of extract.total == 2"`')
+    assert not breaking

@@ -19,7 +19,7 @@ def extract() -> list[int]:
 @task(queue="big", pool="default_pool", execution_timeout=dt.timedelta(minutes=1))
 def double(row, factor): ...
 
-@task(retries=0, trigger_rule="all_success")
+@task(retries=0, retry_exponential_backoff=True, trigger_rule="all_success")
 def total(rows, label) -> dict[str, int]: ...
 
 for id in IDS:
@@ -68,7 +68,7 @@ class Port:
     @Builder.Task(queue="big", execution_timeout=dt.timedelta(seconds=60))
     def double(self, row: int, factor: int) -> int: ...
 
-    @Builder.Task(retries=0)
+    @Builder.Task(retries=0, retry_exponential_backoff=2.0)
     def total(self, rows: list[int], label: str) -> dict[str, int]: ...
 
     @wiring
@@ -109,7 +109,7 @@ to_dag(Other, max_active_runs=1)
 MISTAKES = {
     "schedule": ('"0 0 * * *"', '"0 1 * * *"', "schedule: `0 0 * * *` -> `0 1 * * *`"),
     "zone": ("Europe/Paris", "Europe/Rome", '`timezone`: `"Europe/Paris"` -> `"Europe/Rome"`'),
-    "default": ("Task(retries=0)", "Task()", "`retries`: `0` -> `2`"),
+    "default": ("Task(retries=0, ", "Task(", "`retries`: `0` -> `2`"),
     "mapped": ('queue="big", ', "", '`queue`: `"big"` -> `"default"`'),
     "callback": (", on_failure_callback=alert", "", "`has_on_failure_callback`: `true` -> `false`"),
     "outlet": ('Asset("rows")', 'Asset("other")', "`outlets`"),

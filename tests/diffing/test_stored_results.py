@@ -98,6 +98,12 @@ CASES = {
     "safe_library": retyped(
         None, [TABLE] * 2, [TABLE.replace("pl.DataFrame", "pa.Table")] * 2, types=FRAMES
     ),
+    "now_mapped": (
+        PLAIN | {"sent": "list[int]", "read": "list[int]"},
+        PLAIN
+        | {"sent": "int", "read": "list[int]", "wiring": "f.load(f.expand.extract(each([1])))"},
+        "it stored a single result",
+    ),
     "subclass_gone": (PLAIN | {"types": RECORD + REFUND}, PLAIN, "cannot find that class"),
     "no_longer_none": retyped("returned None", ["int | None"] * 2, ["int"] * 2),
     "new_limit": retyped("`load.order`", ["int"] * 2, ["Annotated[int, msgspec.Meta(lt=99)]"] * 2),

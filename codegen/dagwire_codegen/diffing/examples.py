@@ -198,5 +198,5 @@ def _edges(values: list[Any], limit: object) -> Iterator[Any]:
 
 def _subclasses(cls: Any) -> list[type]:
     """Return the subclasses that have a name in their module. Libraries make others too."""
-    found = type.__subclasses__(cls) if isinstance(cls, type) else []
+    found: list[type] = type.__subclasses__(cls) if isinstance(cls, type) else []
     return [c for c in found if getattr(sys.modules.get(c.__module__), c.__name__, None) is c]

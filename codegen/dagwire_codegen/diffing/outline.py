@@ -147,6 +147,8 @@ def _task(task: Json, dag: Json, plan: TaskPlan | None, moved: Callable[[Any], A
     options["type"] = "task" if is_function else task.get("_operator_name") or task["task_type"]
     if is_function and task.get("_can_skip_downstream"):
         options["can_skip_tasks"] = True
+    if options.get("retry_exponential_backoff") is True:
+        options["retry_exponential_backoff"] = 2.0  # As Airflow reads it.
     if "python_callable_name" in options:
         options["python_callable_name"] = options["python_callable_name"].rpartition(".")[2]
     if name := options.pop("_task_display_name", None):
@@ -185,7 +187,7 @@ def _as_stock_operator(fields: Json, task: TaskPlan) -> Json:
         if isinstance(source, Result):
             place = f"task_ids='{source.task_id}', dag_id='{task.dag_id}', key='return_value'"
             text = text.replace(f"dagwire_input(ti, {name!r})", f"task_instance.xcom_pull({place})")
-    fields = msgspec.json.decode(text)
+    fields = msgspec.json.decode(text, type=dict[str, Any])
     for name in fields.keys() & {"_pre_execute_hook", "pre_execute"}:
         if _OUR_HOOK in str(fields[name]):
             del fields[name]
