@@ -153,7 +153,7 @@ class AirflowRun:
         steps = ["dags", self.dag_id, "dagRuns", self.run_id, *path]
         address = f"{self.url}/api/v2/{'/'.join(quote(step, safe='') for step in steps)}"
         headers = {"Authorization": f"Bearer {self.token}", "Accept": "application/json"}
-        request = Request(f"{address}?{urlencode(query)}", headers=headers)
+        request = Request(f"{address}?{urlencode(query)}" if query else address, headers=headers)
         try:
             with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
                 return msgspec.convert(json.load(response), kind)

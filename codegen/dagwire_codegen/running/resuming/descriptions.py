@@ -25,7 +25,7 @@ from dagwire_codegen.running.resuming.own_code import (
     sources_of,
 )
 
-_SCALARS = (type(None), bool, int, float, complex, type(...))
+_SCALARS = frozenset({type(None), bool, int, float, complex, bytes, bytearray, type(...)})
 _LONG = 200
 """From this length on, plain data is described in one step."""
 _MOST_OBJECTS = 20_000
@@ -56,35 +56,32 @@ class Description:
         """The globals and attributes that its code names."""
         self.words: set[str] = set()
         """Its strings that could be such names."""
-        self._hash = blake2b(digest_size=16)
+        self._written: list[object] = []
         self._seen: dict[int, tuple[int, object]] = {}
         try:
             self._add(self._inside(value) if opens else value)
         except Exception:  # Such as a __reduce__ that raises, or data that is too deep.
-            self._hash.update(os.urandom(16))
-        self.digest = self._hash.digest()
-
-    def _write(self, *words: object) -> None:
-        self._hash.update(ascii(words).encode())
+            self._written.append(os.urandom(16))
+        self.digest = blake2b(marshal.dumps(self._written, 2), digest_size=16).digest()
+        del self._written, self._seen
 
     def _add(self, value: Any) -> None:
         kind = type(value)
         if kind in _SCALARS:
-            self._write(value)
+            self._written.append(value)
         elif kind is str:  # It may be the name of a member, or of an environment variable.
             is_name = value.isidentifier()
             self.words.update([value] if is_name else ())
-            self._write(value, is_name and value.isupper() and os.environ.get(value))
-        elif kind in (bytes, bytearray):
-            self._write(len(value))
-            self._hash.update(value)
+            self._written.append((value, is_name and value.isupper() and os.environ.get(value)))
         elif is_own(value):
-            self._write("own")
+            self._written.append("own")
             self.uses.append(value)
         elif kind is tuple:
             self._add_all("tuple", value)
+        elif kind in (list, dict) and not value:
+            self._written.append(kind())
         elif id(value) in self._seen:
-            self._write("again", self._seen[id(value)][0])
+            self._written.append(["again", self._seen[id(value)][0]])
         else:
             self._seen[id(value)] = len(self._seen), value
             if len(self._seen) > _MOST_OBJECTS:
@@ -92,10 +89,10 @@ class Description:
             self._add_object(value, kind)
 
     def _add_all(self, label: str, values: Iterable[object]) -> None:
-        self._write(label)
+        self._written.append(label)
         for value in values:
             self._add(value)
-        self._write("end")
+        self._written.append("end")
 
     def _add_object(self, value: Any, kind: type) -> None:
         if kind in (set, frozenset):
@@ -143,8 +140,9 @@ def is_own(value: object) -> bool:
 def _parts_of(value: Any, kind: type) -> list[object]:
     """Return what tells this object from others. A library's code counts by its name."""
     if kind is CodeType:
-        shape = value.co_argcount, value.co_kwonlyargcount, value.co_flags, value.co_exceptiontable
-        return [value.co_code, value.co_consts, value.co_names, ascii(value.co_varnames), shape]
+        shape = value.co_argcount, value.co_kwonlyargcount, value.co_flags, value.co_varnames
+        steps = value.co_code, value.co_exceptiontable, value.co_names, value.co_freevars
+        return [marshal.dumps((shape, steps), 2), value.co_consts]
     if issubclass(kind, ModuleType):
         return [vars(value).get("__name__")]
     if issubclass(kind, type):

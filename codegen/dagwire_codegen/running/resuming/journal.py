@@ -1,7 +1,7 @@
 """The file in the project's `.dagwire/` that holds one Dag's last results.
 
 It is replaced in one step when a run starts, and gets a line as each task instance ends, so a run
-that is killed loses nothing. Each line has a checksum, and a damaged one is passed over. Of two
+that is killed can be resumed. Each line has a checksum, and a damaged one is passed over. Of two
 runs at once each has its own file, and that of the later one stays.
 """
 
@@ -9,8 +9,10 @@ from __future__ import annotations
 
 import fcntl
 import os
+import threading
 import zlib
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -30,6 +32,7 @@ InstanceKey: TypeAlias = tuple[str, int, int]
 
 FOLDER_NAME = ".dagwire"
 _FORMAT_VERSION = 1
+_MOST_LINES_WAITING = 200
 
 
 class Header(Struct):
@@ -43,7 +46,7 @@ class Header(Struct):
     version: int = _FORMAT_VERSION
 
 
-class Entry(Struct, omit_defaults=True):
+class Entry(Struct, omit_defaults=True, gc=False):
     """How one task instance ended, and what that depended on."""
 
     key: InstanceKey
@@ -91,6 +94,8 @@ class Journal:
         self._lock: int | None = None
         self._file: int | None = None
         self._lines = 0
+        self._writing = threading.Lock()
+        self._unwritten = deque[bytes]()
 
     def load(self) -> None:
         """Read what the last run has kept."""
@@ -119,8 +124,11 @@ class Journal:
             self._give_up(error.__context__)
         return self._file is not None
 
-    def add(self, entry: Entry, secrets: Iterable[str] = ()) -> None:
-        """Keep an entry in place of the instance's earlier one, unless it holds a secret."""
+    def add(self, entry: Entry, secrets: Collection[str] = (), *, may_wait: bool = False) -> None:
+        """Keep an entry in place of the instance's earlier one, unless it holds a secret.
+
+        With `may_wait`, it is written with the next ones, which is cheaper for many quick items.
+        """
         line = _line(entry)
         if secrets:
             held = msgspec.json.encode([entry.value, entry.xcoms, entry.writes, entry.extras])
@@ -129,14 +137,23 @@ class Journal:
                 line = _line(entry)
         self.entries[entry.key] = entry
         self._lines += 1
+        self._unwritten.append(line)
+        if not may_wait or len(self._unwritten) >= _MOST_LINES_WAITING:
+            self.flush()
+
+    def flush(self) -> None:
+        """Write the lines that wait."""
+        with self._writing:
+            lines = b"".join([self._unwritten.popleft() for _ in range(len(self._unwritten))])
         try:
-            if self._file is not None and os.write(self._file, line) < len(line):
+            if lines and self._file is not None and os.write(self._file, lines) < len(lines):
                 raise OSError(0, "No space left on device")
         except OSError as error:
             self._give_up(error)
 
     def close(self) -> None:
         """Remove the lines and the tables that no entry needs, unless another run is going on."""
+        self.flush()
         with suppress(OSError):
             if self._lock is not None and self._file is not None and self._is_current(self._file):
                 fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

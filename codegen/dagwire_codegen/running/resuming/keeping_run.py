@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
     from dagwire._memory.world import World
     from dagwire._model.expansions import Loop
     from dagwire._model.plan import DagPlan, TaskPlan
+
+_QUICK_SECONDS = 0.001
+"""A kill may lose the results of a few items that took less than this."""
 
 
 class Reuse(NamedTuple):
@@ -61,6 +65,7 @@ class KeepingRun(Run):
         super().__init__(plan, world, request, observer)
         self._surroundings, self._lineage = Surroundings(self, reuse.salt), Lineage(self.plan)
         self._traces: dict[InstanceKey, Trace] = {}
+        self._stamps = map(f"{os.urandom(8).hex()}{{:x}}".format, count())
         self._reached: set[InstanceKey] = set()
         self.edited: dict[str, None] = {}
         """The tasks whose results `--only` has used although their code has changed."""
@@ -187,12 +192,12 @@ class KeepingRun(Run):
             is_mock=task.id in self.request.mocks,
             must_repeat=trace.must_repeat,
         )
-        journal.add(entry, [*self.world.secrets])
+        journal.add(entry, [*self.world.secrets], may_wait=result.seconds < _QUICK_SECONDS)
         return result, outcome
 
     def _new_stamp(self, task: TaskPlan, map_index: int) -> str:
         """Stamp an instance that has run. A mock does no work, so its value is stamp enough."""
-        stamp = self._code[task.id] if task.id in self.request.mocks else os.urandom(8).hex()
+        stamp = self._code[task.id] if task.id in self.request.mocks else next(self._stamps)
         self._lineage.stamp(task.id, map_index, stamp)
         return stamp
 
@@ -207,6 +212,7 @@ class KeepingRun(Run):
 
     def _task_ended(self, task: TaskPlan, result: TaskResult) -> None:
         self._lineage.ended(task.id, result)
+        self._journal.flush()
         super()._task_ended(task, result)
 
     def drop_outdated(self) -> None:

@@ -1,6 +1,6 @@
 """Which outcomes of earlier tasks each task instance rests on.
 
-An instance that really runs gets a new random stamp, even if it gives the same value again: it may
+An instance that really runs gets a new stamp, even if it gives the same value again: it may
 have rewritten a file or a table that the tasks after it read.
 """
 

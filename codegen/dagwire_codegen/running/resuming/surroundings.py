@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec.structs import replace
 
+from dagwire._memory.host import MemoryXComs
 from dagwire._model.assets import Asset
 from dagwire._problems import DagError
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import Host
+    from dagwire._execution.host import Host, RunInfo
     from dagwire._memory.run import Run
+    from dagwire._memory.world import World
 
 Question = tuple[Any, ...]
 """The kind of thing, as an error names it, and then what tells one from another."""
@@ -33,7 +35,7 @@ class Surroundings:
     """The Variables, Connections, asset state, XComs and supplied answers of a run."""
 
     def __init__(self, run: Run, salt: str) -> None:
-        self._run, self._world, self._salt = run, run.world, salt
+        self._run, self.world, self._salt = run, run.world, salt
 
     def digest(self, question: Question) -> str:
         """Return a digest of the answer that a task would get now."""
@@ -44,7 +46,7 @@ class Surroundings:
         return NOTHING if answer is None else digest_of(answer, self._salt)
 
     def _answer(self, question: Question) -> object:
-        world, run = self._world, self._run
+        world, run = self.world, self._run
         match question:
             case ("Variable", key):
                 return world.variables.get(key)
@@ -63,11 +65,11 @@ class Surroundings:
         """Set a Variable or an asset's state again, or with None delete it."""
         kind, key, *asset = question
         if kind != "Variable":
-            self._world.state.setdefault(Asset(*asset), {})[key] = value, None
+            self.world.state.setdefault(Asset(*asset), {})[key] = value, None
         elif value is None:
-            self._world.variables.pop(key, None)
+            self.world.variables.pop(key, None)
         else:
-            self._world.variables[key] = value
+            self.world.variables[key] = value
 
 
 class Trace:
@@ -83,32 +85,25 @@ class Trace:
         """Return a host that tells this trace of each call. `wired` are the task's upstreams."""
         run = host.run
         if run.resume:
-            self._read("--event for", run.task_id)
-            self._read("--answer for", run.task_id)
-
-        def xcom_read(method: str, *arguments: Any) -> None:
-            if method == "get":
-                key, task_id, dag_id, run_id, map_index = arguments
-                if (dag_id, run_id) != (run.dag_id, run.run_id):
-                    self.must_repeat = True
-                elif task_id != run.task_id and task_id not in wired:
-                    self._read("XCom", key, task_id, map_index)
+            self.read("--event for", run.task_id)
+            self.read("--answer for", run.task_id)
 
         return replace(
             host,
-            xcoms=_Watched(host.xcoms, xcom_read),
+            xcoms=_WatchedXComs(run, self._surroundings.world, self, wired),
             secrets=_Watched(host.secrets, self._secrets_call),
             state=_Watched(host.state, self._state_call),
             other_runs=_Watched(host.other_runs, self._other_runs_call),
         )
 
-    def _read(self, *question: Any) -> None:
+    def read(self, *question: Any) -> None:
+        """Note the answer that the task is about to get, unless it has set that itself."""
         if question not in self.reads and question not in self.writes:
             self.reads[question] = self._surroundings.digest(question)
 
     def _secrets_call(self, method: str, key: Any, value: Any = None, *_: Any) -> None:
         if method in ("get_variable", "get_connection"):
-            self._read(method.removeprefix("get_").title(), key)
+            self.read(method.removeprefix("get_").title(), key)
         elif method in ("set_variable", "delete_variable"):
             self.writes["Variable", key] = value
 
@@ -120,12 +115,26 @@ class Trace:
         if method == "clear" or asset.is_ref:
             self.must_repeat = True
         elif method == "get":
-            self._read("asset state", key, asset.name, asset.uri)
+            self.read("asset state", key, asset.name, asset.uri)
         else:
             self.writes["asset state", key, asset.name, asset.uri] = value
 
     def _other_runs_call(self, method: str, *_: Any) -> None:
         self.must_repeat = True
+
+
+class _WatchedXComs(MemoryXComs):
+    def __init__(self, run: RunInfo, world: World, trace: Trace, wired: frozenset[str]) -> None:
+        super().__init__(run, world)
+        self._trace, self._wired = trace, wired
+
+    def get(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:
+        run = self.run
+        if dag_id != run.dag_id or run_id != run.run_id:
+            self._trace.must_repeat = True
+        elif task_id not in self._wired and task_id != run.task_id:
+            self._trace.read("XCom", key, task_id, map_index)
+        return super().get(key, task_id, dag_id, run_id, map_index)
 
 
 class _Watched:
