@@ -18,8 +18,10 @@ from numpy.typing import NDArray
 from polars.testing import assert_frame_equal
 from upath import UPath
 
-from dagwire import File, ValueMismatchError, testing
-from tests.tables.helpers import arrives, edge
+from dagwire import DagDef, File, ValueMismatchError, testing
+from tests.fusing.building import task
+from tests.fusing.lowered import run_lowered
+from tests.tables.helpers import arrives, edge, files_under
 
 NANOS = pd.to_datetime(["2026-03-29 00:59:59.999999999", None, "1969-12-31 00:00:00.000000001"])
 PANDAS_COLUMNS = {
@@ -150,6 +152,28 @@ def test_drawn_polars_and_arrow_tables_arrive_as_sent(seed):
 @pytest.mark.parametrize("empty", [pd.DataFrame(), pl.DataFrame(), pa.table({})], ids=type)
 def test_a_table_with_nothing_in_it_arrives(empty):
     assert arrives(empty).equals(empty)
+
+
+def test_fused_steps_get_the_same_tables_and_each_its_own():
+    frame, table, seen = pd.DataFrame(PANDAS_COLUMNS), pa.table(ARROW_COLUMNS), []
+
+    def send() -> tuple[pd.DataFrame, pa.Table]:
+        return frame, table
+
+    def take(both: tuple[pd.DataFrame, pa.Table]) -> None:
+        seen.append((both[0].copy(), both[1]))
+        for place in range(frame.shape[1]):
+            both[0].iloc[:1, place] = both[0].iloc[2:, place].array
+
+    dag = DagDef("d")
+    group = dag.group("g", fused=True)
+    sent = task(group, send)
+    task(group, take, sent, id="second").depends_on(task(group, take, sent))
+    world = testing.World()
+    assert run_lowered(dag, world).state == "success"
+    assert files_under(world.local_store.folder) == []
+    assert_same_pandas(frame, seen[1][0])
+    assert seen[1][1].equals(table)
 
 
 def test_many_categories_keep_their_order():

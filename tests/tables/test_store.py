@@ -18,6 +18,7 @@ import pytest
 import s3fs
 
 from dagwire import (
+    Builder,
     Client,
     Columns,
     Context,
@@ -36,6 +37,7 @@ from dagwire import (
 )
 from dagwire._execution.tables.places import LocalStore
 from dagwire._fusing import journal
+from dagwire._registry import _handlers_of
 from dagwire._values import codec, custom
 from dagwire._values.stored.polars_frames import PolarsFrames
 from dagwire.airflow import to_dag
@@ -387,3 +389,28 @@ def test_a_full_store_fails_the_writer_and_a_killed_one_leaves_no_table(tmp_path
     errors = re.findall(f"^cannot write {tmp_path}/.*File too large", done.stdout, re.M)
     assert (len(errors), done.returncode) == (2, -signal.SIGXFSZ), done.stdout + done.stderr
     assert [(path.suffix, path.name[0]) for path in files_under(tmp_path)] == [(".partial", ".")]
+
+
+def test_the_handlers_of_stub_tasks_take_the_store_of_their_class():
+    @Builder.Dag(id="stubs", store=Store("/lake"))
+    class Handlers:
+        @Builder.Task
+        def extract(self) -> pl.DataFrame:
+            return FRAME
+
+    assert [plan.store.url for plan in _handlers_of(Handlers)] == ["/lake"]
+
+
+def test_an_untyped_task_may_give_the_url_of_a_parquet_file(tmp_path):
+    FRAME.write_parquet(tmp_path / "export.parquet")
+    seen, dag = [], DagDef("d")
+
+    def take(table: pl.DataFrame) -> None:
+        seen.append(table)
+
+    def export() -> Any:
+        return f"file://{tmp_path}/export.parquet"
+
+    task(dag, take, task(dag, export))
+    testing.run(dag)
+    assert seen[0].equals(FRAME)
