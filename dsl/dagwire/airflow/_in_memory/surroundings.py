@@ -38,6 +38,8 @@ def as_task_process(answering: Supervisor) -> Iterator[None]:
     replaced: list[tuple[object, str, object]] = [
         (task_runner, "SUPERVISOR_COMMS", answering),
         (task_runner, "get_listener_manager", _NoListeners().manager),
+        # Only Airflow's UI shows these, and they take a third of a short attempt's time.
+        (task_runner, "_serialize_rendered_fields", lambda task: {}),
         (supervisor, "ensure_secrets_backend_loaded", lambda: [ExecutionAPISecretsBackend()]),
         *((settings, name, supervisor.BlockedDBSession) for name in _SESSIONS),
         *((settings, name, None) for name in ("engine", "async_engine")),
