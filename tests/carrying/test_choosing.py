@@ -127,6 +127,7 @@ def test_only_a_setting_that_the_wiring_asks_for_is_a_reading(tmp_path):
     with watching(Scope((str(tmp_path),))) as for_itself:
         bash()
         sdk.DAG("limits")
+        to_dag(DagDef("watched").add_task(TaskDef("echo", echo).inputs(1)))
     with watching(Scope((str(tmp_path),))) as asked:
         sdk.conf.get("team", "region", fallback="uk")
     assert for_itself == ([], [])

@@ -25,7 +25,9 @@ def is_airflows_own(start: FrameType, is_users: Callable[[str], bool]) -> bool:
         package, *modules = str(frame.f_globals.get("__name__")).split(".")
         if package == "airflow" and frame.f_code.co_name == "<module>":
             return True
-        if package == "airflow" and "configuration" in modules:
+        # `to_dag` asks for the parsing context only to decide which checks to make.
+        is_setting = "configuration" in modules or frame.f_code.co_name == "get_parsing_context"
+        if package == "airflow" and is_setting:
             is_in_configuration = True
         elif package == "airflow" and is_in_configuration:
             return True
