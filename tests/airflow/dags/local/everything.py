@@ -85,7 +85,7 @@ def expanded(values, empty):
     def count(pairs):
         return len(pairs)
 
-    count(pair.expand(name=values.map(str.upper), n=[1, 2]))
+    count(pair.expand(name=values.map(lambda name: name.upper()), n=[1, 2]))
     pair.override(task_id="no_pair").partial(n=0).expand(name=empty)
 
 
