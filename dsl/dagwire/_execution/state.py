@@ -69,7 +69,7 @@ class StateStore:
     @overload
     def get(self, key: str, *, default: object = ...) -> Any: ...
     def get(self, key: str, type: Any = Any, *, default: object = UNSET) -> Any:
-        """Raises StateNotFoundError unless `default` is given."""
+        """Return the value as `type`. Raises StateNotFoundError unless `default` is given."""
         codec_for(type)  # Before a miss can hide a default that was passed as the type.
         plain = self._host.state.get(self._asset, checked_key(key, "a state"))
         if plain is not None:
@@ -79,12 +79,15 @@ class StateStore:
         return default
 
     def set(self, key: str, value: object) -> None:
+        """Store a value under this key. It cannot be None."""
         self._set(key, value, None)
 
     def delete(self, key: str) -> None:
+        """Remove the key, if it exists."""
         self._host.state.delete(self._asset, checked_key(key, "a state"))
 
     def clear(self) -> None:
+        """Remove every key."""
         self._host.state.clear(self._asset)
 
     def _set(self, key: str, value: object, expires_at: datetime | None) -> None:
@@ -99,7 +102,7 @@ class TaskStateStore(StateStore):
     """One task instance's own state. It survives retries, reschedules and deferrals."""
 
     def set(self, key: str, value: object, retention: timedelta | None = None) -> None:
-        """`retention` defaults to Airflow's `[state_store] default_retention_days`."""
+        """Store a value for `retention`, by default `[state_store] default_retention_days`."""
         if retention is None:
             retention = self._default_retention()
         if not isinstance(retention, timedelta) or retention <= timedelta(0):

@@ -57,7 +57,8 @@ def run_trial(conditions: Conditions, build: Callable[[], Outcome]) -> Outcome:
     clock_file = _set_clock(conditions)
     random.seed(conditions.seed)
     undrawn = random.getstate()
-    executed: dict[int, CodeType] = {}
+    seen: dict[int, CodeType] = {}  # Holding each one keeps its id from being used again.
+    executed: list[CodeType] = []
     clock_reads: dict[CallSite | None, None] = {}
 
     def on_call(frame: FrameType, event: str, argument: object) -> None:
@@ -65,8 +66,10 @@ def run_trial(conditions: Conditions, build: Callable[[], Outcome]) -> Outcome:
         if code.co_filename == clock_file:
             if not _is_logging(frame):
                 clock_reads[caller_of(frame).site] = None
-        elif id(code) not in executed and not is_our_frame(frame):
-            executed[id(code)] = code
+        elif id(code) not in seen:
+            seen[id(code)] = code
+            if not is_our_frame(frame):
+                executed.append(code)
 
     with ExitStack() as stack:
         refused = [] if conditions.side_effects else stack.enter_context(side_effects_stopped())
@@ -75,7 +78,7 @@ def run_trial(conditions: Conditions, build: Callable[[], Outcome]) -> Outcome:
             outcome = build()
         finally:
             sys.settrace(None)
-    own_code = (code for code in executed.values() if is_users(code.co_filename))
+    own_code = (code for code in executed if is_users(code.co_filename))
     return outcome._replace(
         seconds=time.process_time(),
         was_stopped=bool(refused),
