@@ -434,3 +434,21 @@ def test_replay_does_not_follow_a_redirect_or_show_the_token(sales, monkeypatch)
             assert (message in refused.errors[0], "hunter22" in refused.err) == (True, False)
         server.shutdown()
     assert asked == ["/api/v2/dags/Demo/dagRuns/a%2Bb"]
+
+
+def test_dags_of_one_id_in_two_folders_keep_their_own_results(cli):
+    cli.write("pyproject.toml", "")
+    source = """
+@Builder.Dag
+class Demo:
+    @Builder.Task
+    def work(self) -> None: ...
+    @wiring
+    def flow(f: DemoRef) -> None:
+        f.work()
+"""
+    for folder in ("north", "south"):
+        cli.dag(source, f"{folder}/demo.py")
+        assert ran(cli("run", folder, "--resume", "--json")) == {"work"}
+    assert ran(cli("run", "north/demo.py", "--resume", "--json")) == set()
+    assert [path.parent for path in Path().rglob(".dagwire")] == [Path()]

@@ -123,7 +123,7 @@ class _Replay(Run):
             is_mock = id in self.request.mocks and not is_unasked
             result = self._run_task(tasks[id]) if is_mock else self._fetched(tasks[id], id in read)
             self._record(tasks[id], result)
-        super().run_tasks(ids, there.loop and there.loop.group)
+        super().run_tasks(ids, there.loop.group if there.loop else None)
         if not self.results[self._target.id].tries:
             state = self.results[self._target.id].state
             if state == "skipped" or len(ids) == 1:

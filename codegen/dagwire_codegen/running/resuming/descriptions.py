@@ -111,7 +111,7 @@ class Description:
             members = [each for each in vars(value).items() if each[0] not in _BOOKKEEPING]
             module = vars(sys.modules[value.__module__])
             # A value of a subclass can arrive where the class is declared.
-            family = value.__bases__, type.__subclasses__(value), type(value)
+            family: object = value.__bases__, type.__subclasses__(value), type(value)
             named = _named_in(vars(value).get("__annotations__", {}).values(), module)
             return value.__qualname__, members, family, named, REGISTERED.get(value)
         code, module = value.__code__, value.__globals__
