@@ -20,6 +20,15 @@ from dagwire._registry import plan_of
 
 
 class LoweredRun(Run):
+    cleared = None
+
+    def _outcome_of(self, task, map_index):
+        ended = vars(self.world).setdefault("ended", {})
+        key = self.info.run_id, task.id, map_index, self.loop_pass
+        if self.cleared is None or task.id in self.cleared or key not in ended:
+            ended[key] = super()._outcome_of(task, map_index)
+        return ended[key]
+
     def _indexes(self, task):
         indexes = super()._indexes(task)
         for item in task.items.values():
@@ -41,13 +50,17 @@ class LoweredRun(Run):
                     lists.setdefault((key, name), []).append(value)
 
 
-def run_lowered(dag, world=None, earlier_tries=0, **request):
-    """Return the result by Airflow's task ids. A clear has the same `world` and `run_id`."""
+def run_lowered(dag, world=None, earlier_tries=0, cleared=None, **request):
+    """Return the result by Airflow's task ids. A clear has the same `world` and `run_id`.
+
+    With `cleared`, the other tasks that have run before are left as they are.
+    """
 
     def attempt(task, host):
         run = replace(host.run, try_number=host.run.try_number + earlier_tries)
         return attempt_for(task, replace(host, run=run))
 
     run = LoweredRun(plan_of(dag).on_airflow, world or World(), RunRequest(**request), Observer())
+    run.cleared = cleared
     with mock.patch.object(instance, "Attempt", attempt):
         return run.execute()

@@ -142,14 +142,15 @@ def test_a_long_journal_is_read_back_whole_and_then_erased(monkeypatch, clear_em
         return task(g, length, task(g, text, value))
 
     dag, world = DagDef("d"), testing.World()
-    task(dag, total, for_each(dag.group("g", fused=True), list(range(600)), body, batch=600))
+    items = task(dag, numbers, 600)
+    task(dag, total, for_each(dag.group("g", fused=True), items, body, batch=600))
     failed = run_lowered(dag, world, run_id="r")["g"]
     assert "step 'g.length', item 599 failed: ValueError: broken" in str(failed.error)
     assert sum(map(len, world.state.values())) > 5
     broken.clear()
     if clear_empties_the_store:
         world.state.clear()
-    again = run_lowered(dag, world, run_id="r", earlier_tries=1)
+    again = run_lowered(dag, world, run_id="r", earlier_tries=1, cleared=["g"])
     assert again["total"].value == sum(20 * len(f"é\n{value}") for value in range(600))
     assert set(calls.values()) == {1}
     assert not any(world.state.values())
@@ -171,11 +172,8 @@ def test_a_setup_that_was_torn_down_runs_again_with_the_work_that_failed():
     task(group, step, id="close").teardown().depends_on(setup, work)
     assert run_lowered(dag, world, run_id="r").state == "failed"
     del calls[:], broken[:]
-    world.state.clear()
-    assert len(world.variables) == 1  # No task comes before this one, to leave the journal with.
     assert run_lowered(dag, world, run_id="r", earlier_tries=1).state == "success"
     assert calls == ["g.open", "g.work", "g.close"]
-    assert world.variables == {}
 
 
 def test_the_log_has_a_section_for_each_step_and_shows_progress(caplog, monkeypatch):

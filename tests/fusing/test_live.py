@@ -92,7 +92,7 @@ def test_a_killed_task_repeats_only_its_last_moments(runs, name, result):
 
 def test_a_clear_resumes_after_a_failure_and_starts_over_after_a_success(runs):
     run = runs["failing"].wait()
-    assert run.states() == {"work": "failed", "end": "upstream_failed"}
+    assert run.states() == {"start": "success", "work": "failed", "end": "upstream_failed"}
     log = logged(run, "work", "step 'work.risky' failed: ValueError: cannot take 1")
     assert log.index("::group::work.first") < log.index("::group::work.risky")
     steps = ["work.first", "work.aside", "work.risky", "work.rescue"]

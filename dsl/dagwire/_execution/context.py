@@ -66,7 +66,7 @@ class Context(Injected):
     @property
     def failures(self) -> list[Failure]:
         """The tasks of this run that have failed so far, for an alert to name."""
-        return failures_so_far(self._host)
+        return failures_so_far(self._host, self._task.steps_of_tasks)
 
     @property
     def task_def(self) -> TaskDef:

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -17,6 +17,7 @@ from dagwire._model.inputs import RESULT_KEY as RESULT_KEY
 
 if TYPE_CHECKING:
     from dagwire._execution.connection import Connection
+    from dagwire._execution.failures import Failure
     from dagwire._execution.signals import Ask, Defer
     from dagwire._execution.tables.held import Held
     from dagwire._execution.tables.places import LocalStore
@@ -193,21 +194,15 @@ class StateBackend(ABC):
         return os.environ.get("AIRFLOW__STATE_STORE__DEFAULT_RETENTION_DAYS", "30")
 
 
-class TaskInstanceKey(NamedTuple):
-    """Names one task instance of this run."""
-
-    task_id: str
-    map_index: int
-    region: dict[str, Any] = {}  # noqa: RUF012 - never changed
-    """What Airflow needs to tell the passes of a loop apart."""
-
-
 class OtherRuns(ABC):
     """What lies outside this task: the rest of its run, other Dags' runs, and asset events."""
 
     @abstractmethod
-    def failed_instances(self, run: RunInfo) -> list[TaskInstanceKey]:
-        """Return the task instances of this Dag run that have failed so far."""
+    def ended_instances(self, run: RunInfo) -> list[dict[str, Any]]:
+        """Return Airflow's row for each task instance of this Dag run that has ended.
+
+        A row has `task_id`, `map_index`, `state` and `duration`, and in a loop its region.
+        """
 
     @abstractmethod
     def task_states(self, run: RunInfo, task_id: str, map_index: int | None) -> list[str]:
@@ -280,3 +275,5 @@ class Host(Struct, frozen=True, kw_only=True):
     """In a local run, where tables go instead of to the Dag's store."""
     held: Held | None = None
     """For a step of a fused task, the tables that have not been written."""
+    failed_steps: Callable[[], list[Failure]] | None = None
+    """For a step of a fused task, gives the steps beside it that have failed so far."""

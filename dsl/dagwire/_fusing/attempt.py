@@ -5,14 +5,15 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from msgspec.structs import replace
 
 from dagwire._execution.attempt import Attempt
+from dagwire._execution.failures import FAILED_STEPS_KEY
 from dagwire._execution.host import Host, Outcome
 from dagwire._execution.resuming import SHORTEST_RESCHEDULE
-from dagwire._execution.signals import Fail, Reschedule, Signal, Skip
+from dagwire._execution.signals import Defer, Fail, Reschedule, Signal, Skip
 from dagwire._execution.tables.held import Held
 from dagwire._fusing.handover import Handover
 from dagwire._fusing.journal import Entry, InstanceKey, Journal
@@ -55,6 +56,8 @@ class FusedAttempt(Attempt):
         """What the step that was waiting comes back with, until it has been given it."""
         self.rescheduled: set[InstanceKey] = set()
         """The steps that have asked this process for a later one."""
+        self.secret_waits: dict[InstanceKey, Defer] = {}
+        """The requests that hold a secret. Airflow encrypts them, and the journal does not."""
         self.last_teardown_try = 0
         self.stop_reason: Exception | None = None
         self._running: set[Attempt] = set()
@@ -106,12 +109,11 @@ class FusedAttempt(Attempt):
 
     def _load_journal(self) -> None:
         store = self.client.task_state if self.host.state.is_available() else None
-        digests = self.outside.inputs_digest(), self.outside.variables_digest()
-        self.journal = Journal(store, *digests, self.host.run.try_number, self.held)
+        self.journal = Journal(store, self.outside, self.host.run.try_number, self.held)
         handed_over = self._handover.read()
         self._was_handed_over = handed_over is not None
         if not self.journal.load(handed_over):
-            log.info("The task's inputs have changed since it last ran, so every step runs again.")
+            log.info("An input, an upstream or the code has changed, so every step runs again.")
         entries, steps = self.journal.entries.values(), self.fusion.dag.tasks
         if finished := sum(entry.state in ("success", "skipped") for entry in entries):
             self._steps_have_state = True  # They may have; the journal does not say.
@@ -128,6 +130,8 @@ class FusedAttempt(Attempt):
             if self.stop_reason:
                 failed = any(entry.state == "failed" for entry in sweep.notable)
                 raise Fail(failure_message(self.fusion, sweep)) if failed else self.stop_reason
+            for key, request in self.secret_waits.items():
+                self._hand_to_airflow(self.journal.entries[key], request)
             if not sweep.waiting:
                 return sweep
             self._wait(sweep.waiting)
@@ -149,18 +153,22 @@ class FusedAttempt(Attempt):
                 self.rescheduled.clear()
             return
         if asking := next((entry for entry in waiting if "wake" not in entry.notes), None):
-            # Airflow waits for one thing at a time. The others keep their turn in the journal.
-            log.info("Waiting for the %s.", instance_name(asking.key))
-            self.journal.add(replace(asking, notes=asking.notes | {"asked": True}))
-            raise request_in(asking.notes)
+            self._hand_to_airflow(asking, request_in(asking.notes))
         first = min(timed, key=lambda entry: entry.notes["wake"])
         log.info("Freeing the worker until the %s is due.", instance_name(first.key))
         raise Reschedule(timedelta(seconds=max(first.notes["wake"] - time.time(), 0)))
+
+    def _hand_to_airflow(self, entry: Entry, request: Signal) -> NoReturn:
+        """Airflow waits for one thing at a time. The other steps keep their turn in the journal."""
+        log.info("Waiting for the %s.", instance_name(entry.key))
+        self.journal.add(replace(entry, notes=entry.notes | {"asked": True}))
+        raise request
 
     def _outcome_of_steps(self, sweep: Sweep) -> Outcome:
         fusion = self.fusion
         store_outputs(self._task, fusion, self.host, sweep, self.held)
         if breakage(sweep.results, fusion.steps, fusion.last):
+            self.host.xcoms.set(FAILED_STEPS_KEY, [*map(list, sweep.failed_steps())])
             raise Fail(failure_message(fusion, sweep))
         # The work is stored, so a clear from here on must run all of it again.
         if self._was_handed_over:
@@ -179,7 +187,7 @@ class FusedAttempt(Attempt):
             self.journal.save()
             is_last_try = isinstance(error, Fail) or not (is_wait or self.host.run.can_retry)
             if is_last_try and any(e.state == "success" for e in self.journal.entries.values()):
-                self._handover.write(self.journal.as_text())
+                self._handover.write(self.journal.as_text)
         except Exception as refusal:
             log.error("Cannot save the progress: %s", refusal)
             if is_wait:

@@ -6,7 +6,7 @@ import logging
 import threading
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -17,6 +17,7 @@ from msgspec import Struct
 if TYPE_CHECKING:
     from dagwire._execution.state import TaskStateStore
     from dagwire._execution.tables.held import Held
+    from dagwire._fusing.outside import Outside
 
 SECONDS_BETWEEN_SAVES = 1.0
 SECONDS_TO_HOLD_A_TABLE = 30.0
@@ -55,6 +56,9 @@ class _Head(Struct):
     """A digest of the task's inputs. Work that was done on other inputs is of no use."""
     variables: str
     task_try: int
+    upstreams: str = ""
+    """Set with `code` by the first save, so that a short task makes no request for it."""
+    code: dict[str, str] = {}
     chunks: int = 0
     lines: str = ""
 
@@ -67,12 +71,10 @@ class Journal:
     no harm.
     """
 
-    def __init__(
-        self, store: TaskStateStore | None, inputs: str, variables: str, task_try: int, held: Held
-    ):
+    def __init__(self, store: TaskStateStore | None, outside: Outside, task_try: int, held: Held):
         self.entries: dict[InstanceKey, Entry] = {}
-        self._store, self._held = store, held
-        self._head = _Head(inputs, variables, task_try)
+        self._store, self._outside, self._held = store, outside, held
+        self._head = _Head(outside.inputs_digest(), outside.variables_digest(), task_try)
         self._unsaved: list[Entry] = []
         self._is_stored = False
         self._most_chunks = 0
@@ -84,7 +86,7 @@ class Journal:
         return self._store is not None
 
     def load(self, handed_over: str | None) -> bool:
-        """Read what earlier processes have saved. Return False if that was for other inputs.
+        """Read what earlier processes have saved. Return False if that is out of date.
 
         `handed_over` is what `as_text` gave in an earlier try. It is used if the store is empty.
         """
@@ -92,35 +94,54 @@ class Journal:
         if not (self._store and head):
             return handed_over is None or self._adopt(msgspec.json.decode(handed_over, type=_Head))
         self._is_stored, self._most_chunks, own = True, head.chunks, self._head
-        if not self._has_same_inputs(head):
-            self.erase()
-            return False
         chunks = [self._store.get(_chunk_key(n), str, default=None) for n in range(head.chunks)]
         if None in chunks:  # The oldest have expired.
             self.erase()
             return False
         blocks = "".join(filter(None, chunks)).split()
         text = "".join(zlib.decompress(b64decode(block)).decode() for block in blocks) + head.lines
-        self.entries = {e.key: e for e in _DECODER.decode_lines(text)}
-        own.chunks, own.lines = head.chunks, head.lines
+        entries = {entry.key: entry for entry in _DECODER.decode_lines(text)}
+        if not self._still_holds(head, entries.values()):
+            self.erase()
+            return False
+        self.entries, own.chunks, own.lines = entries, head.chunks, head.lines
+        if head.task_try == own.task_try:
+            own.upstreams, own.code = head.upstreams, head.code
         return True
 
-    def _has_same_inputs(self, head: _Head) -> bool:
-        own = self._head
-        # Within one try, a Variable that has changed may have been set by one of the steps.
-        same_variables = head.task_try == own.task_try or head.variables == own.variables
-        return head.inputs == own.inputs and same_variables
+    def _still_holds(self, head: _Head, entries: Collection[Entry]) -> bool:
+        own, outside = self._head, self._outside
+        if head.inputs != own.inputs:
+            return False
+        if head.task_try == own.task_try:  # A Variable may have been set by one of the steps.
+            return True
+        # Mending the step that failed keeps its good items, as clearing only failed tasks would.
+        mended = {entry.key[0] for entry in entries if entry.state == "failed"}
+        kept = {entry.key[0] for entry in entries} - mended
+        return (
+            head.variables == own.variables
+            and all(head.code.get(step) == outside.code_digests.get(step) for step in kept)
+            and head.upstreams == outside.upstreams_digest
+        )
 
     def _adopt(self, head: _Head) -> bool:
-        if is_same := self._has_same_inputs(head):
-            for entry in _DECODER.decode_lines(head.lines):
+        entries = _DECODER.decode_lines(head.lines)
+        if holds := self._still_holds(head, entries):
+            for entry in entries:
                 self.add(entry)
-        return is_same
+        return holds
+
+    def _new_head(self) -> _Head:
+        head, outside = msgspec.structs.replace(self._head), self._outside
+        if not head.upstreams:
+            head.upstreams, head.code = outside.upstreams_digest, outside.code_digests
+        return head
 
     def as_text(self) -> str:
         """Return the whole journal, for `load` in a later try."""
         self._held.write([entry.xcoms for entry in self.entries.values()])
-        whole = msgspec.structs.replace(self._head, chunks=0, lines=_lines(self.entries.values()))
+        whole = self._new_head()
+        whole.chunks, whole.lines = 0, _lines(self.entries.values())
         return msgspec.json.encode(whole).decode()
 
     def add(self, entry: Entry) -> None:
@@ -140,7 +161,7 @@ class Journal:
             if not (entries and self._store):
                 return
             self._held.write([entry.xcoms for entry in entries])
-            head = msgspec.structs.replace(self._head)
+            head = self._new_head()
             head.lines += _lines(entries)
             if len(head.lines) > _MOST_IN_HEAD:
                 for chunk in _as_chunks(head.lines):

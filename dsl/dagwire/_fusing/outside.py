@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
+from types import CodeType
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -20,6 +22,7 @@ from dagwire._model.inputs import (
     Variable,
     leaves,
 )
+from dagwire._model.signature import underlying
 from dagwire._values.types import type_name
 
 if TYPE_CHECKING:
@@ -119,6 +122,42 @@ class Outside:
         """Return a digest of the Variables that are wired to the steps."""
         texts = [self._client.get_variable(key, None) for key in self._variables]
         return _digest([self._host.run.run_id, texts])
+
+    @cached_property
+    def upstreams_digest(self) -> str:
+        """A digest that changes when a task that this one waits for has run again.
+
+        Such a task may give the same result, a path or None, and yet have changed the data. Airflow
+        does not tell us its try, but two tries never take exactly the same time.
+        """
+        run, task = self._host.run, self._task
+        try:
+            rows = self._host.other_runs.ended_instances(run) if task.upstream else []
+        except NotImplementedError:  # Airflow 3.1.
+            rows = []
+        same_item = task.for_each.members if task.for_each else ()
+        tries = [
+            repr((row["task_id"], row["map_index"], row.get("duration")))
+            for row in rows
+            if row["task_id"] in task.upstream
+            and (row["task_id"] not in same_item or row["map_index"] == run.map_index)
+        ]
+        return _digest(sorted(tries))
+
+    @cached_property
+    def code_digests(self) -> dict[str, str]:
+        """A short digest of each step's own function. What that calls is not in it."""
+        return {
+            id: _digest(_outline(getattr(underlying(step.body.function), "__code__", None)))[:16]
+            for id, step in self._steps.items()
+        }
+
+
+def _outline(code: object) -> object:
+    """Return what compiled code does, without its file and its line numbers."""
+    if isinstance(code, CodeType):
+        return [code.co_code, code.co_names, [_outline(each) for each in code.co_consts]]
+    return sorted(map(repr, code)) if isinstance(code, frozenset) else repr(code)
 
 
 def _digest(value: object) -> str:

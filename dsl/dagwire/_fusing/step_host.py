@@ -49,6 +49,13 @@ class StepXComs(XComs):
             return fetch_by_key(self._results.airflow, key, task_id, dag_id, run_id, map_index)
         if (task_id, map_index) == (run.task_id, run.map_index):
             return self._own.get(key)
+        outside = self._results.outside
+        position, items = map_index - outside.first_index, outside.items
+        if map_index >= 0 and items is not None and not 0 <= position < len(items):
+            raise ValueError(
+                f"item {map_index} of {task_id!r} runs in another task instance, so its XComs "
+                "cannot be looked up; pass its result as an argument"
+            )
         return by_step[task_id].get(map_index, {}).get(key)
 
     def set(self, key: str, value: Any, mapped_length: int | None = None) -> None:

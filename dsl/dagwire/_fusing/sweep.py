@@ -11,8 +11,10 @@ from msgspec.structs import replace
 
 from dagwire._execution.attempt import Attempt
 from dagwire._execution.client import Client
-from dagwire._execution.failures import ERROR_KEY, error_text
+from dagwire._execution.failures import ERROR_KEY, Failure, StepFailure, error_text, own_log_url
 from dagwire._execution.host import RESULT_KEY, Host, Outcome, Resume, RunInfo
+from dagwire._execution.secrets import masked_value
+from dagwire._execution.signals import Defer
 from dagwire._fusing.journal import Entry, InstanceKey
 from dagwire._fusing.step_host import (
     SharedSecrets,
@@ -52,6 +54,14 @@ class Sweep(Scheduler):
         self._after_failures: set[str] = set()
         """The steps that a failure may have let run."""
         self._secrets: SharedSecrets
+
+    def failed_steps(self) -> list[StepFailure]:
+        """Return the steps and items that have failed for good so far."""
+        failed = (entry for entry in self.notable if entry.state == "failed")
+        return [(entry.key[0], entry.key[1], entry.notes["error"]) for entry in failed]
+
+    def _failures(self) -> list[Failure]:
+        return [Failure(*each, own_log_url(self._airflow.run)) for each in self.failed_steps()]
 
     def _run_task(self, task: TaskPlan) -> TaskResult:
         lenient = task.trigger_rule not in _NEVER_AFTER_A_FAILURE
@@ -97,7 +107,7 @@ class Sweep(Scheduler):
     def _run_instance(self, task: TaskPlan, map_index: int) -> TaskResult:
         key = (task.id, map_index, self.loop_pass)
         entry, error = self._journal.entries.get(key), None
-        while self._must_run(task, entry) and not self._task.stop_reason:
+        while self._must_run(task, entry) and self._may_start(entry):
             entry, error = self._attempt(task, key, entry)
         self._task.log.item_ended(task.id)
         if entry is None or entry.state not in _ENDED or self._must_run(task, entry):
@@ -117,6 +127,11 @@ class Sweep(Scheduler):
         result.encoded, result.error = entry.xcoms.get(RESULT_KEY), error
         return result
 
+    def _may_start(self, entry: Entry | None) -> bool:
+        """A wait that the journal cannot keep ends the sweep. A step with an event still runs."""
+        is_resumed = entry is not None and "asked" in entry.notes
+        return not self._task.stop_reason and (is_resumed or not self._task.secret_waits)
+
     def _must_run(self, task: TaskPlan, entry: Entry | None) -> bool:
         if entry is None:
             return True
@@ -130,7 +145,9 @@ class Sweep(Scheduler):
             # A Reschedule frees the worker, however short it is.
             is_new = entry.state == "up_for_reschedule" and entry.key in self._task.rescheduled
             return not is_new and entry.notes["wake"] <= time.time()
-        return "asked" in entry.notes and self._task.resume is not None
+        if "asked" in entry.notes and self._task.resume is not None:
+            return True
+        return "defer" not in entry.notes and "ask" not in entry.notes
 
     def _attempt(
         self, task: TaskPlan, key: InstanceKey, last: Entry | None
@@ -178,6 +195,7 @@ class Sweep(Scheduler):
             display=None,
             memo=self.memo,
             held=task.held,
+            failed_steps=self._failures,
         )
 
     def _record_outcome(
@@ -211,6 +229,10 @@ class Sweep(Scheduler):
         elif outcome.state != "skipped":
             notes.update(wait_notes(outcome), used=used, since=earlier.get("since", began))
             self._task.rescheduled.add(entry.key)
+            request, kept = outcome.request, notes.get("defer")
+            if isinstance(request, Defer) and masked_value(kept, self._task.masked) != kept:
+                del notes["defer"]
+                self._task.secret_waits[entry.key] = request
         if task.id in self._after_failures:
             notes["after_failure"] = True
         self._journal.add(entry)

@@ -16,7 +16,6 @@ from dagwire._execution.host import (
     RunInfo,
     Secrets,
     StateBackend,
-    TaskInstanceKey,
     XComs,
 )
 from dagwire._execution.signals import Ask, Defer
@@ -134,11 +133,25 @@ class _OtherRuns(OtherRuns):
     def __init__(self, dag_run: Run) -> None:
         self._world, self._start_run = dag_run.world, dag_run.queue_run
 
-    def failed_instances(self, run: RunInfo) -> list[TaskInstanceKey]:
-        return [
-            TaskInstanceKey(task_id, map_index)
-            for ((dag_id, run_id, task_id), map_index), xcoms in self._world.xcoms.items()
+    def ended_instances(self, run: RunInfo) -> list[dict[str, Any]]:
+        # Items on other threads may add XComs meanwhile.
+        stored = list(self._world.xcoms.items())
+        rows = [
+            (task_id, map_index, "failed", None)
+            for ((dag_id, run_id, task_id), map_index), xcoms in stored
             if (dag_id, run_id) == (run.dag_id, run.run_id) and ERROR_KEY in xcoms
+        ]
+        return [
+            {"task_id": id, "map_index": index, "state": state, "duration": seconds}
+            for id, index, state, seconds in (*rows, *self._successes(run))
+        ]
+
+    def _successes(self, run: RunInfo) -> list[tuple[str, int, str, float]]:
+        return [
+            (id, index if task.instances else -1, each.state, each.seconds)
+            for id, task in self._world.runs[run.dag_id, run.run_id].tasks.items()
+            for index, each in enumerate(task.instances or [task])
+            if each.state == "success"
         ]
 
     def task_states(self, run: RunInfo, task_id: str, map_index: int | None) -> list[str]:

@@ -16,7 +16,6 @@ from airflow.sdk.log import mask_secret
 
 from dagwire._execution.connection import Connection, connection_from_airflow
 from dagwire._execution.errors import DagNotFoundError
-from dagwire._execution.failures import failed_among
 from dagwire._execution.host import (
     Display,
     Host,
@@ -27,7 +26,6 @@ from dagwire._execution.host import (
     RunInfo,
     Secrets,
     StateBackend,
-    TaskInstanceKey,
 )
 from dagwire._execution.signals import Ask, Defer
 from dagwire._model.assets import Asset, AssetEvent, event_from_airflow
@@ -135,10 +133,10 @@ class _State(StateBackend):
 
 
 class _OtherRuns(OtherRuns):
-    def failed_instances(self, run: RunInfo) -> list[TaskInstanceKey]:
+    def ended_instances(self, run: RunInfo) -> list[dict[str, Any]]:
         ENDED_TASKS.require()
         request = comms.GetTaskBreadcrumbs(dag_id=run.dag_id, run_id=run.run_id)
-        return failed_among(send(request).breadcrumbs)
+        return list(send(request).breadcrumbs)
 
     def task_states(self, run: RunInfo, task_id: str, map_index: int | None) -> list[str]:
         request = comms.GetTaskStates(

@@ -142,7 +142,8 @@ def dags(prefix: str) -> list[DagDef]:
 
     d = dag("failing")
     group = d.group("work", fused=True)
-    first = task(group, "first", add, 0, variable(f"{prefix}_more", int, default=1))
+    start = task(d, "start", add, -1)
+    first = task(group, "first", add, start, variable(f"{prefix}_more", int, default=1))
     risky = task(group, "risky", fragile, first)
     task(group, "aside", add, first)
     rescued = task(group, "rescue", fallback, risky, trigger_rule="all_done")

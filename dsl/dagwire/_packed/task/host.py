@@ -9,7 +9,6 @@ from typing import Any
 
 from dagwire._execution.connection import Connection, connection_from_airflow
 from dagwire._execution.errors import DagNotFoundError
-from dagwire._execution.failures import failed_among
 from dagwire._execution.host import (
     RESULT_KEY,
     Display,
@@ -19,7 +18,6 @@ from dagwire._execution.host import (
     RunInfo,
     Secrets,
     StateBackend,
-    TaskInstanceKey,
     XComs,
 )
 from dagwire._execution.signals import Ask, Defer
@@ -185,9 +183,9 @@ class SupervisorRuns(OtherRuns):
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
 
-    def failed_instances(self, run: RunInfo) -> list[TaskInstanceKey]:
+    def ended_instances(self, run: RunInfo) -> list[dict[str, Any]]:
         request = messages.GetTaskBreadcrumbs(dag_id=run.dag_id, run_id=run.run_id)
-        return failed_among(self._channel.ask(request, messages.TaskBreadcrumbsResult).breadcrumbs)
+        return self._channel.ask(request, messages.TaskBreadcrumbsResult).breadcrumbs
 
     def task_states(self, run: RunInfo, task_id: str, map_index: int | None) -> list[str]:
         request = messages.GetTaskStates(
