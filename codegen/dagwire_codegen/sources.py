@@ -34,7 +34,8 @@ def python_files(path: str | os.PathLike[str]) -> Iterator[Path]:
             raise DagError([Problem(f"{shown_path(str(start))} is not a Python file or a folder")])
         yield start
         return
-    pending, links = [start], []
+    pending = [start]
+    links: list[Path] = []
     real_start = start.resolve()
     visited: set[Path] = set()
     # Links come last, so that a folder with two names is found under its own.
@@ -46,7 +47,7 @@ def python_files(path: str | os.PathLike[str]) -> Iterator[Path]:
         visited.add(real)
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
-        subfolders = []
+        subfolders: list[Path] = []
         for entry in entries:
             if entry.name.startswith("."):
                 continue
