@@ -166,3 +166,19 @@ def test_a_failure_before_a_fused_group_with_no_items_still_fails_the_run(batch)
 
     task(dag, total, for_each(dag.group("g", fused=True), task(dag, numbers, 0), body, batch=batch))
     assert testing.run(dag).state == run_lowered(dag).state == "failed"
+
+
+@pytest.mark.parametrize("run", [testing.run, run_lowered])
+@pytest.mark.parametrize("fused", [False, True])
+@pytest.mark.parametrize("pages", [["a", None, "b"], [None, "a", None]], ids=["between", "last"])
+def test_a_pass_may_give_none(run, fused, pages):
+    given = []
+
+    def fetch(cursor: str | None) -> str | None:
+        given.append(cursor)
+        return pages[len(given) - 1]
+
+    dag = DagDef("d")
+    group = dag.group("g", fused=fused)
+    task(dag, describe, repeat(group, None, lambda g, at: task(g, fetch, at), max_iterations=3))
+    assert (run(dag)["describe"].value, given) == (repr(pages[-1]), [None, *pages[:-1]])

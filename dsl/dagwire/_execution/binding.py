@@ -81,7 +81,7 @@ def _subject(task: TaskPlan, name: str) -> str:
 
 def _decoded(task: TaskPlan, name: str, kind: Any, has_default: bool, plain: Any) -> dict[str, Any]:
     if isinstance(plain, Absent):
-        if admits_none(kind):
+        if admits_none(task.passes_on or kind):  # An added task takes what its group gives.
             return {name: None}
         if has_default:
             return {}
