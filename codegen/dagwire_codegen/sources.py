@@ -90,10 +90,14 @@ def source_at(path: Path, read: Read = read_file) -> Source:
 
 def import_roots(root: Path, read: Read = read_file) -> list[Path]:
     """`root`, then where an editable install of the project around it would look."""
-    for folder in (root, *root.parents):
-        if read(str(folder / "pyproject.toml")) is not None:
-            return list(dict.fromkeys([root, folder / "src", folder]))
-    return [root]
+    folder = project_around(root, read)
+    return list(dict.fromkeys([root, folder / "src", folder])) if folder else [root]
+
+
+def project_around(root: Path, read: Read = read_file) -> Path | None:
+    """Return the nearest folder, from `root` upwards, that has a pyproject.toml."""
+    folders = (root, *root.parents)
+    return next((each for each in folders if read(str(each / "pyproject.toml")) is not None), None)
 
 
 def twin_of_source(path: str) -> str:

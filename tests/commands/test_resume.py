@@ -436,7 +436,8 @@ def test_replay_does_not_follow_a_redirect_or_show_the_token(sales, monkeypatch)
     assert asked == ["/api/v2/dags/Demo/dagRuns/a%2Bb"]
 
 
-def test_dags_of_one_id_in_two_folders_keep_their_own_results(cli):
+@pytest.mark.parametrize("folders", [("north", "south"), (".",)])
+def test_each_dag_keeps_its_own_results_beside_pyproject(cli, folders):
     cli.write("pyproject.toml", "")
     source = """
 @Builder.Dag
@@ -447,8 +448,8 @@ class Demo:
     def flow(f: DemoRef) -> None:
         f.work()
 """
-    for folder in ("north", "south"):
+    for folder in folders:
         cli.dag(source, f"{folder}/demo.py")
         assert ran(cli("run", folder, "--resume", "--json")) == {"work"}
-    assert ran(cli("run", "north/demo.py", "--resume", "--json")) == set()
+    assert ran(cli("run", f"{folders[0]}/demo.py", "--resume", "--json")) == set()
     assert [path.parent for path in Path().rglob(".dagwire")] == [Path()]

@@ -27,7 +27,7 @@ from dagwire_codegen.running.arguments import Arguments, request_from, world_fro
 from dagwire_codegen.running.console import console
 from dagwire_codegen.running.printer import RunPrinter
 from dagwire_codegen.running.resuming.running import run_and_keep
-from dagwire_codegen.sources import import_roots
+from dagwire_codegen.sources import project_around
 from dagwire_codegen.terminal.streams import print_json, stdout_to_stderr
 from dagwire_codegen.terminal.text import echo, paint
 
@@ -82,7 +82,8 @@ def _run(
 
         there = AirflowRun(arguments.airflow, plan.id, arguments.replay)
         return replay(plan, world, request, printer, there)
-    project = import_roots(top_folder(path))[-1]
+    top = top_folder(path)
+    project = project_around(top) or top
     resume, alone = arguments.resume, bool(arguments.only)
     return run_and_keep(plan, world, request, printer, project, resume=resume, alone=alone)
 
