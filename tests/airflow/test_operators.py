@@ -45,7 +45,7 @@ def test_an_operator_keeps_its_class_and_takes_its_place_in_the_graph():
     def wire(f):
         for name in ("a", "b"):
             first = f.override(id=f"{name}0").number()
-            f.group(name).operator(lambda command: bash(command), first)
+            f.group(name).operator(lambda number: bash(f"echo {number}"), first)
         f.after(first).override(id="renamed").operator(lambda: bash())
 
     dag = wired(wire)

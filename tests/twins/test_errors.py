@@ -67,9 +67,9 @@ def test_a_reserved_name_says_to_keep_the_id(name: str) -> None:
             "None",
         ),
         (
-            dag_with("pass", options="start_date='2026-01-01T00:00'"),
+            dag_with("pass", options="start_date='2026-13-01T00:00'"),
             "start_date",
-            "'2026-01-01T00:00'",
+            "'2026-13-01T00:00'",
         ),
         (dag_with("pass", options="dagrun_timeout=''"), "dagrun_timeout", "''"),
         (dag_with("pass", options="task_defaults=Builder.Task(pol='a')"), "'pool'", "'a'"),

@@ -161,7 +161,8 @@ def _restored(column: Any, sent: Any, dictionary: str | None) -> Any:
     if not column.num_chunks and not dictionary:
         return pa.chunked_array([], sent)
     if dictionary is None:
-        return column if column.type == sent else column.cast(sent)
+        # Plain equality overlooks the name of a list's items, which Parquet changes.
+        return column if column.type.equals(sent, check_metadata=True) else column.cast(sent)
     values = pa.ipc.open_stream(b64decode(dictionary)).read_all()[0].combine_chunks()
     chunks = [
         pa.DictionaryArray.from_arrays(
