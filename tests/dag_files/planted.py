@@ -142,6 +142,8 @@ FINE = {
         """sh("a", "{{ params.x | default(1) }} {{ y if y is defined }} {{ params.get('z') }}"
             "{% if 'w' in params %}{{ params.w }}{% endif %} {{ dag_run.conf['k'] }}")"""
     ),
+    "guard_by_keys": Case("""sh("a", "{% if 'w' in params.keys() %}{{ params.w }}{% endif %}")"""),
+    "jq_and_awk": Case("""sh("a", "jq -c '.[] | { ts }' | awk '{ var[$1]++ }'")"""),
     "own_names": Case("""sh("a", "{% set n = 2 %}{% for i in range(n) %}{{ i }}{{ loop.index }}{% endfor %}")"""),
     "left_alone": Case(
         """

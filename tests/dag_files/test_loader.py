@@ -142,6 +142,32 @@ def test_the_dags_folder_is_found_from_above_and_from_inside(tmp_path, asked, fo
     }
 
 
+@pytest.mark.parametrize(
+    ("others", "folders"),
+    [
+        ({}, ["shop"]),
+        ({"till/b.py": dag("'b'", "import prices"), "till/prices.py": ""}, ["shop", "till"]),
+        ({"shop/team/b.py": dag("'b'")}, ["shop"]),
+        ({"till/b.py": dag("'b'", "import click"), "till/click.py": ""}, [".", "shop"]),
+        ({"prices.py": ""}, ["."]),
+        ({"b.py": dag("'b'")}, ["."]),
+        ({".airflowignore": ""}, ["."]),
+    ],
+)
+def test_a_dags_folder_of_another_name_is_where_the_imports_work(tmp_path, others, folders):
+    files = {"shop/a.py": dag("'a'", "from prices import VAT"), "shop/prices.py": "VAT = 1"}
+    found = find_dags_folders(write(tmp_path, files | others))
+    assert sorted(str(each.root.relative_to(tmp_path)) for each in found) == folders
+
+
+def test_an_import_from_beside_a_file_in_a_sub_folder_fails_as_on_airflow(tmp_path):
+    files = {"dags/shop/a.py": dag("'a'", "import prices"), "dags/shop/prices.py": ""}
+    [file] = load_dag_files(write(tmp_path, files))
+    [problem] = file.problems
+    assert not problem.is_warning
+    assert problem.fix.endswith("write shop.prices")
+
+
 def test_a_project_with_no_dag_file_never_imports_airflow(tmp_path):
     wired = "from dagwire import DagDef, TaskDef\n# Not an Airflow Dag file.\n"
     wired += "def work() -> None: ...\nd = DagDef('d')\nd.add_task(TaskDef('t', work))\n"

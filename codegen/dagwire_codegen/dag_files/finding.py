@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections import defaultdict
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from dagwire._execution.airflow_config import airflow_setting
@@ -15,6 +17,7 @@ from dagwire_codegen.sources import find_sources, holds_sources, source_at
 _IMPORT = rb"^(?:\xef\xbb\xbf)?[ \t]*(?:from|import)[ \t]+"
 _IMPORTS_AIRFLOW = re.compile(_IMPORT + rb"(airflow|cosmos|dagfactory)\b", re.M)
 _IMPORTS_DAGWIRE = re.compile(_IMPORT + rb"dagwire\b", re.M)
+_IMPORTED_NAME = re.compile(_IMPORT + rb"(\w+)", re.M)
 _MAKES_A_DAG = re.compile(rb"\bDAG\(|^[ \t]*@(\w+\.)*(dag|asset)\b|\bto_dag\(", re.M)
 _SCRIPTS = frozenset({"setup.py", "noxfile.py", "webserver_config.py"})
 _BESIDE_THE_DAGS = frozenset({"plugins", "include", "config"})
@@ -23,7 +26,8 @@ _BESIDE_THE_DAGS = frozenset({"plugins", "include", "config"})
 def find_dags_folders(path: Path) -> list[DagsFolder]:
     """Return the Dags folders at, under or around `path`, each with its files under `path`.
 
-    A Dags folder is named `dags`. If there is none, `path` itself is taken for one.
+    A Dags folder is named `dags`. If there is none, `path` itself is taken for one, unless
+    the files' imports can only work with a folder further down.
     """
     path = Path(os.path.abspath(path))
     if not path.is_dir():
@@ -42,6 +46,7 @@ def find_dags_folders(path: Path) -> list[DagsFolder]:
         or any(_IMPORTS_AIRFLOW.search(text) and _is_stock(text) for text in texts.values())
     )
     found: dict[Path, list[Path]] = defaultdict(list)
+    elsewhere: dict[Path, bytes] = {}
     for file, text in texts.items():
         root = roots[file]
         if file in entries or (
@@ -49,7 +54,12 @@ def find_dags_folders(path: Path) -> list[DagsFolder]:
             and _has_markers(text)
             and (_makes_a_dag(text) or ((root or is_dags_folder) and _is_stock(text)))
         ):
-            found[root or source_at(path / "__init__.py").root].append(file)
+            if root:
+                found[root].append(file)
+            else:
+                elsewhere[file] = text
+    for file, root in _guessed_folders(elsewhere, source_at(path / "__init__.py").root).items():
+        found[root].append(file)
     for archive in _archives(path):
         if root := _dags_folder_of(archive, path):
             found[root].append(archive)
@@ -73,6 +83,26 @@ def _dags_folder_of(file: Path, asked: Path) -> Path | None:
         if (folder / ".git").exists() or (folder / "pyproject.toml").exists():
             break
     return None
+
+
+def _guessed_folders(texts: dict[Path, bytes], top: Path) -> dict[Path, Path]:
+    """Return the Dags folder of each file that is in no folder named `dags`."""
+    with_dags = {file.parent for file, text in texts.items() if _makes_a_dag(text)}
+    needed = {_folder_for_imports(file, text, top, with_dags) for file, text in texts.items()}
+    needed.discard(top)
+    return {file: next((f for f in reversed(file.parents) if f in needed), top) for file in texts}
+
+
+def _folder_for_imports(file: Path, text: bytes, top: Path, with_dags: set[Path]) -> Path:
+    """Return the folder, from `top` down to the file, in which its imports find their modules."""
+    names = {name.decode() for name in _IMPORTED_NAME.findall(text)} - sys.stdlib_module_names
+    missing = {name for name in names if not PathFinder.find_spec(name, [*sys.path, str(top)])}
+    for folder in reversed([each for each in file.parents if each.is_relative_to(top)]):
+        if any(PathFinder.find_spec(name, [str(folder)]) for name in missing):
+            return folder
+        if folder in with_dags or (folder / IGNORE_FILE).is_file():
+            break  # Airflow must read this folder, so it is not pointed at one further down.
+    return top
 
 
 def _has_markers(text: bytes) -> bool:

@@ -7,6 +7,7 @@ import os
 import sys
 from hashlib import sha256
 from importlib import import_module
+from importlib.machinery import PathFinder
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
@@ -135,7 +136,16 @@ class ParsedFile:
             reason = "a Variable, a Connection or a server"
             fix = "give it values with AIRFLOW_VAR_<KEY> and AIRFLOW_CONN_<ID>, and check again"
         else:
-            self.failures.append(problem)
+            self.failures.append(problem._replace(fix=self._import_fix(error) or problem.fix))
             return
         message = f"{self.path.name} was not checked, as it needs {reason}: {problem.message}"
         self.failures.append(problem._replace(message=message, fix=fix, is_warning=True))
+
+    def _import_fix(self, error: BaseException) -> str | None:
+        """Say how to import a module that lies beside a file in a sub-folder."""
+        name = error.name if isinstance(error, ModuleNotFoundError) else None
+        folder = self.path.parent
+        if not name or "." in name or not PathFinder.find_spec(name, [str(folder)]):
+            return None
+        full_name = ".".join([*folder.relative_to(self._root).parts, name])
+        return f"Airflow imports from the Dags folder, not from beside the file: write {full_name}"

@@ -208,7 +208,14 @@ def _guarded(tree: nodes.Template) -> set[tuple[str, ...]]:
             if node.name in ("default", "d", "defined", "undefined"):
                 guarded.add(_path(node.node))
         elif isinstance(node, nodes.Compare) and isinstance(node.expr, nodes.Const):
-            guarded.update((*_path(each.expr), str(node.expr.value)) for each in node.ops)
+            guarded.update((*_searched(each.expr), str(node.expr.value)) for each in node.ops)
         elif isinstance(node, nodes.Call) and (path := _path(node.node))[-1:] == ("get",):
             guarded.update((*path[:-1], str(getattr(key, "value", ""))) for key in node.args[:1])
     return guarded
+
+
+def _searched(node: nodes.Expr) -> tuple[str, ...]:
+    """Return the path of what `in` looks through, which is the same with `.keys()` after it."""
+    if isinstance(node, nodes.Call) and (path := _path(node.node))[-1:] == ("keys",):
+        return path[:-1]
+    return _path(node)

@@ -25,6 +25,8 @@ Calls: TypeAlias = Callable[[Any], Sequence[Site]]
 
 _REFERENCES = (nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)
 _HALVED_BRACES = re.compile(rf"(?<![{{$])\{{ ({'|'.join(sorted(CONTEXT_NAMES))})(?=[.\[]| \}}| \|)")
+_PROGRAM_WITH_BRACES = re.compile(r"\b(?:[jy]q|[gm]?awk)\b[^'\n]*'[^']*'")
+"""A quoted jq or awk program, in which `{ ts }` is meant as it is."""
 
 
 class TemplateChecker:
@@ -59,7 +61,7 @@ class TemplateChecker:
         self, template: Template, text: str, path: str | None, own: set[str], via: tuple[str, ...]
     ) -> Iterator[tuple[Finding, str | None]]:
         """Yield each finding with its template file, or with None if it is in the user's Python."""
-        if path is None and (halved := _HALVED_BRACES.search(text)):
+        if path is None and (halved := _halved_braces(text)):
             message = f"{{ {halved[1]} ... }} has single braces, so it is not filled in"
             fix = "inside an f-string, write {{{{ and }}}}"
             line = text.count("\n", 0, halved.start()) + 1
@@ -137,6 +139,12 @@ class TemplateChecker:
         is_warning = finding.certainty not in self._trusted or is_doubtful
         message = f"in {template.field} of {whose}: {finding.message}"
         return Problem(message, site, notes, finding.fix, is_warning)
+
+
+def _halved_braces(text: str) -> re.Match[str] | None:
+    """Find the first `{ ds }` that looks like what an f-string has left of `{{ ds }}`."""
+    blanked = _PROGRAM_WITH_BRACES.sub(lambda program: re.sub(".", " ", program[0]), text)
+    return _HALVED_BRACES.search(blanked)
 
 
 def _syntax_error(error: TemplateSyntaxError, text: str) -> Finding:
