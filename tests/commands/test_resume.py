@@ -147,6 +147,36 @@ def test_other_params_dates_and_surroundings_are_never_reused(sales, monkeypatch
     assert ran(sales("run", "--resume", "--json", *given[:-4])) == {"total", "report", "aside"}
 
 
+def test_the_environment_counts_however_a_task_reads_it(cli, monkeypatch):
+    source = """
+import os
+
+@Builder.Dag
+class Demo:
+    @Builder.Task
+    def expanded(self) -> str:
+        return os.path.expandvars("$shop_region/orders")
+    @Builder.Task
+    def by_prefix(self) -> list[str]:
+        return [os.environ[name] for name in os.environ if name.startswith("shop_")]
+    @Builder.Task
+    def aside(self) -> None: ...
+    @wiring
+    def flow(f: DemoRef) -> None:
+        f.expanded(), f.by_prefix(), f.aside()
+"""
+    cli.dag(source)
+    cli("run")
+    for name, value, expected in [
+        ("shop_region", "uk", {"expanded", "by_prefix"}),
+        ("shop_region", "de", {"expanded", "by_prefix"}),
+        ("shop_size", "1", {"by_prefix"}),
+        ("OLDPWD", "elsewhere", set()),
+    ]:
+        monkeypatch.setenv(name, value)
+        assert ran(cli("run", "--resume", "--json")) == expected, name
+
+
 def test_only_runs_one_task_and_outdates_those_after_it(sales):
     assert "kept no result" in sales("run", "--only", "total").errors[0]
     sales("run", "--var", "bonus=1")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,11 +17,12 @@ from dagwire._memory.results import TaskResult
 from dagwire._memory.run import Run
 from dagwire._model.assets import AssetEvent
 from dagwire._model.operator import OperatorBody
+from dagwire_codegen.running.resuming.environment import watching_environment
 from dagwire_codegen.running.resuming.fingerprints import Fingerprints
 from dagwire_codegen.running.resuming.journal import Entry, InstanceKey, Journal
 from dagwire_codegen.running.resuming.lineage import Lineage
 from dagwire_codegen.running.resuming.operators import operator_definition
-from dagwire_codegen.running.resuming.surroundings import NOTHING, Surroundings, Trace
+from dagwire_codegen.running.resuming.surroundings import ENVIRONMENT, NOTHING, Surroundings, Trace
 
 if TYPE_CHECKING:
     from dagwire._memory.observer import Observer
@@ -133,6 +135,8 @@ class KeepingRun(Run):
         if not entry.is_mock and entry.inputs != self._lineage.inputs(task_id, map_index):
             return "its inputs have changed since it ran"
         for question, digest in entry.reads:
+            if is_only and question[0] == ENVIRONMENT:  # It counts as the task's code does.
+                continue
             now = self._surroundings.digest(tuple(question))
             # With `--only`, nobody has to supply again what only the reused tasks need.
             if now != digest and not (is_only and now == NOTHING):
@@ -170,7 +174,8 @@ class KeepingRun(Run):
         if task.role == "teardown":
             self._note_teardown(task)
         self._traces[key] = trace = Trace(self._surroundings)
-        result, outcome = super()._outcome_of(task, map_index)
+        with watching_environment(partial(trace.read, ENVIRONMENT)):
+            result, outcome = super()._outcome_of(task, map_index)
         del self._traces[key]
         stored = self.world.xcoms.get(((self.plan.id, self.info.run_id, task.id), map_index), {})
         # An operator stores its result in Airflow's own form, which `restore` cannot make.
@@ -181,7 +186,7 @@ class KeepingRun(Run):
             self._new_stamp(task, map_index),
             self._code[task.id],
             self._lineage.inputs(task.id, map_index),
-            [(list(question), digest) for question, digest in trace.reads.items()],
+            [(list(question), digest) for question, digest in trace.reads.copy().items()],
             outcome.value,
             {name: stored[name] for name in stored if name not in left_out},
             [(list(question), value) for question, value in trace.writes.items()],

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from dagwire._memory.host import MemoryXComs
 from dagwire._model.assets import Asset
 from dagwire._problems import DagError
+from dagwire_codegen.running.resuming.environment import environment_now
 
 if TYPE_CHECKING:
     from dagwire._execution.host import Host, RunInfo
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 Question = tuple[Any, ...]
 """The kind of thing, as an error names it, and then what tells one from another."""
+
+ENVIRONMENT = "environment variable"
 
 NOTHING = ""
 """The digest of an answer of None."""
@@ -32,10 +35,11 @@ def digest_of(value: object, salt: str = "") -> str:
 
 
 class Surroundings:
-    """The Variables, Connections, asset state, XComs and supplied answers of a run."""
+    """The Variables, Connections, asset state, XComs, environment and supplied answers of a run."""
 
     def __init__(self, run: Run, salt: str) -> None:
         self._run, self.world, self._salt = run, run.world, salt
+        self._environment = environment_now()  # As it is before any task can change it.
 
     def digest(self, question: Question) -> str:
         """Return a digest of the answer that a task would get now."""
@@ -47,6 +51,8 @@ class Surroundings:
 
     def _answer(self, question: Question) -> object:
         world, run = self.world, self._run
+        if question[0] == ENVIRONMENT:
+            return self._environment.get(question[1])
         match question:
             case ("Variable", key):
                 return world.variables.get(key)
