@@ -34,7 +34,12 @@ dag = DagDef("one").add_task(TaskDef("work", work))
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_cancels_the_task_and_ends_the_run(cli: Workspace, number: int) -> None:
     cli.dag(STOPPED.format(number=int(number)))
-    assert cli.spawn("run") == (128 + number, "cleaned up True\n", "")
+    ignored = signal.signal(number, signal.SIG_DFL)  # Under nohup, the command would inherit that.
+    try:
+        ended = cli.spawn("run")
+    finally:
+        signal.signal(number, ignored)
+    assert ended == (128 + number, "cleaned up True\n", "")
 
 
 def test_a_signal_during_an_import_runs_its_finally_blocks(cli: Workspace) -> None:
