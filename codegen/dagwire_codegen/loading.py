@@ -21,9 +21,11 @@ from dagwire._problems import (
 )
 from dagwire._project import ProjectDags
 from dagwire._rebuilding.comparing import change_problems, find_changes
+from dagwire._rebuilding.passed import PassedBefore
 from dagwire._rebuilding.trial import Outcome
 from dagwire._registry import Registry
 from dagwire._sites import Span
+from dagwire_codegen.checks.interpreters import stop_waiting
 from dagwire_codegen.checks.trial_process import Recipe, outcome_of
 from dagwire_codegen.checks.trials import ProjectTrials
 from dagwire_codegen.discovery.candidates import dag_sources
@@ -83,12 +85,14 @@ def load_project(
     refresh: bool,
     *,
     may_be_empty: bool = False,
+    remember_trials: bool = False,
     check_plan: Callable[[DagPlan], list[Problem]] = operator_errors,
 ) -> Project:
     """Import the Dags under `path` and check them. Raises DagError with every problem.
 
     With `refresh`, outdated twins are written. Without it, each is one of the problems.
     `check_plan` gives the further errors of a Dag that the planner has accepted.
+    With `remember_trials`, Dags that are exactly as when they last passed are not built again.
     """
     path = Path(os.path.abspath(path))
     # The Dags are built against twins as they should be, so that one run shows all the mistakes.
@@ -97,12 +101,18 @@ def load_project(
     recipe = Recipe(sources, import_roots(top_folder(path)), twins.files | twins.drafts)
     dags = ProjectDags(recipe.importer())
     trials = ProjectTrials(recipe)
+    distant = trials.begin_first()
     with stdout_to_stderr(), collecting() as problems:
         imported = dags.load(sources)
     outcome, sites = outcome_of(dags, len(problems))
-    if outcome.snapshot:
-        changes = find_changes(outcome, trials.in_forks, trials.in_interpreters)
+    passed = PassedBefore(str(path), outcome.snapshot) if remember_trials else None
+    if not outcome.snapshot:
+        stop_waiting()
+    elif not (passed and passed.is_noted()):
+        changes = find_changes(outcome, trials.in_forks, trials.in_interpreters, distant)
         problems += change_problems(changes, sites)
+        if passed and not problems:
+            passed.note()
     with stdout_to_stderr():
         problems += [each for plan in dags.registry.plans.values() for each in check_plan(plan)]
     project = Project(dags.registry, sources, [], dags.roots, dags.importer, outcome, trials)

@@ -27,6 +27,11 @@ def start_early() -> None:
         _waiting[_FIRST_SEED] = _started(_FIRST_SEED, dict(os.environ), os.getcwd(), sys.path)
 
 
+def started_early() -> subprocess.Popen[bytes] | None:
+    """Return the interpreter that `start_early` started, if no trial has taken it yet."""
+    return _waiting.get(_FIRST_SEED)
+
+
 def interpreter(
     seed: int, environment: dict[str, str], folder: str, import_path: list[str]
 ) -> subprocess.Popen[bytes]:

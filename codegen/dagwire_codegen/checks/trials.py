@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 
+from dagwire._rebuilding.comparing import distant_conditions
 from dagwire._rebuilding.forking import ForkedTrials
 from dagwire._rebuilding.trial import Conditions, Outcome
 from dagwire_codegen.checks import interpreters
@@ -33,6 +34,18 @@ class ProjectTrials:
         self._forks = ForkedTrials(self._build_again)
         self._made = time.monotonic()
         self._patience: float | None = None
+        self._begun: subprocess.Popen[bytes] | None = None
+
+    def begin_first(self) -> Conditions:
+        """Return the first trial's conditions. If an interpreter is ready, it starts on them now.
+
+        The caller's next trial in an interpreter must have these conditions.
+        """
+        conditions = distant_conditions()
+        self._begun = interpreters.started_early()
+        if self._begun:
+            self._ask(self._begun, conditions, None)
+        return conditions
 
     def in_forks(self, all_conditions: Sequence[Conditions]) -> Iterator[Outcome | None]:
         """Yield the outcome under each of the conditions, from a copy of this process."""
@@ -53,13 +66,19 @@ class ProjectTrials:
                 process = interpreters.interpreter(conditions.seed, *self._surroundings)
                 cleanup.callback(interpreters.stop, process)
                 running.append(process)
-                assert process.stdin
-                with suppress(BrokenPipeError):
-                    pickle.dump((self._recipe, conditions, disguise), process.stdin)
-                    process.stdin.flush()
+                if process is not self._begun:
+                    self._ask(process, conditions, disguise)
                 if len(running) == at_once:
                     yield self._answer(running.popleft())
             yield from map(self._answer, running)
+
+    def _ask(
+        self, process: subprocess.Popen[bytes], conditions: Conditions, disguise: Disguise | None
+    ) -> None:
+        assert process.stdin
+        with suppress(BrokenPipeError):
+            pickle.dump((self._recipe, conditions, disguise), process.stdin)
+            process.stdin.flush()
 
     def _build_again(self) -> Outcome:
         os.chdir(self._surroundings[1])

@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from dagwire_codegen.checks.interpreters import start_early
 from dagwire_codegen.commands import dag_option, path_argument
 
 _EXAMPLES = """\b
@@ -95,7 +94,6 @@ def command(path: Path, dag_id: str | None, pdb: bool, as_json: bool, **options:
         from dagwire_codegen.running.airflow_settings import keep_airflow_local
 
         keep_airflow_local()
-    start_early()
     from dagwire_codegen.running.arguments import Arguments
     from dagwire_codegen.running.session import run_dag
 

@@ -41,7 +41,7 @@ def run_dag(
     atexit.register(until_exit.close)  # Before the project's own hooks, so that it runs after them.
     # Masking starts before the import, because a module may hand sys.stderr to its own logger.
     with stdout_to_stderr() if as_json else nullcontext(), console(world) as status:
-        project = load_project(path, refresh=True)
+        project = load_project(path, refresh=True, remember_trials=True)
         for twin in project.refreshed:
             echo(paint(f"refreshed {shown_path(str(twin))}", dim=True), err=True)
         plan, *others = project.dags(dag_id)

@@ -131,10 +131,7 @@ class Outside:
         does not tell us its try, but two tries never take exactly the same time.
         """
         run, task = self._host.run, self._task
-        try:
-            rows = self._host.other_runs.ended_instances(run) if task.upstream else []
-        except NotImplementedError:  # Airflow 3.1.
-            rows = []
+        rows = self._host.other_runs.ended_instances(run) if task.upstream else []
         same_item = task.for_each.members if task.for_each else ()
         tries = [
             repr((row["task_id"], row["map_index"], row.get("duration")))

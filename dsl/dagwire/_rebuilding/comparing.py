@@ -70,7 +70,12 @@ def distant_conditions() -> Conditions:
     return Conditions((now + _FAR_AHEAD).timestamp(), zone, FIRST_SEED)
 
 
-def find_changes(first: Outcome, forks: Trials, interpreters: Trials | None = None) -> list[Change]:
+def find_changes(
+    first: Outcome,
+    forks: Trials,
+    interpreters: Trials | None = None,
+    distant: Conditions | None = None,
+) -> list[Change]:
     """Compare the real build, `first`, with trials. Usually one trial is enough.
 
     A change is reported only if two trials differ, and their conditions differ in one way at most.
@@ -79,9 +84,10 @@ def find_changes(first: Outcome, forks: Trials, interpreters: Trials | None = No
     Args:
         forks: Quick trials, which share this process's libraries and its hash seed.
         interpreters: Trials that start afresh. Only these are ever allowed side effects.
+        distant: The first trial's conditions, if the caller has already begun it.
     """
     trials = interpreters or forks
-    distant = distant_conditions()
+    distant = distant or distant_conditions()
     # Code that acts on the world is only ever shown the true time.
     present = distant._replace(clock=time.time(), side_effects=interpreters is not None)
     for conditions in (distant, present):

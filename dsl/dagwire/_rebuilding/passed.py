@@ -1,4 +1,4 @@
-"""Remembers the Dags that did not change between trials, so that Airflow's next parse makes none.
+"""Remembers the Dags that did not change between trials, so that the next parse or run makes none.
 
 A Dag that changes never matches its note, so a note cannot let one through for long.
 """
@@ -9,6 +9,7 @@ import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 from dagwire._model.plan import DagPlan
 from dagwire._packed.launch.cache_folder import CacheError, private_folder
@@ -17,15 +18,19 @@ from dagwire._sites import CallSite
 
 
 class PassedBefore:
-    """One Dag's note: a digest of what it was when it last passed. Losing it costs only time."""
+    """A digest of what some Dags were when they last passed. Losing it costs only time."""
 
-    def __init__(self, plan: DagPlan, snapshot: Snapshot) -> None:
+    def __init__(self, name: object, content: object) -> None:
+        self._name, self._content = _digest(name), _digest(content).encode()
+
+    @classmethod
+    def of_dag(cls, plan: DagPlan, snapshot: Snapshot) -> Self:
+        """Return one Dag's note, which any edit to its file makes out of date."""
         site = plan.site
         source = site.code.co_filename if isinstance(site, CallSite) else site.locate().path
-        # Named without the folder, which git-sync changes with each commit.
-        self._name = _digest((os.path.basename(source), plan.id))
         edited = os.path.getmtime(source) if os.path.exists(source) else None
-        self._content = _digest((source, edited, list(snapshot.values()))).encode()
+        # Named without the folder, which git-sync changes with each commit.
+        return cls((os.path.basename(source), plan.id), (source, edited, list(snapshot.values())))
 
     def is_noted(self) -> bool:
         """Whether the Dag, exactly as it is now, has passed before."""

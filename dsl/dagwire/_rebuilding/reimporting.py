@@ -47,7 +47,7 @@ def report_changes(dag: type | DagDef, plan: DagPlan, *, remember: bool) -> None
     if origin is None or (verdict and not verdict.changes and not remember):
         return
     snapshot, sites = snapshot_of([plan])
-    passed = PassedBefore(plan, snapshot) if remember else None
+    passed = PassedBefore.of_dag(plan, snapshot) if remember else None
     if passed and passed.is_noted():
         return
     if passed:  # First, so that a file that the trials make too slow for Airflow loads next time.

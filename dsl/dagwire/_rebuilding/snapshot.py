@@ -26,6 +26,7 @@ _MAX_DEPTH = 100
 _NOT_WIRING = frozenset(
     {"options", "inputs", "steps_of_tasks", "for_each", "site", "option_sites", "input_sites"}
 )
+_WIRING = [name for name in TaskPlan.__struct_fields__ if name not in {*_NOT_WIRING, "params"}]
 
 
 class Part(NamedTuple):
@@ -85,7 +86,7 @@ def plain(value: object, depth: int = 0) -> object:
         return None
     depth += 1
     if isinstance(value, tuple | list):
-        return tuple([plain(item, depth) for item in value])
+        return tuple([item if type(item) is str else plain(item, depth) for item in value])
     if isinstance(value, Struct):
         fields = [plain(getattr(value, name), depth) for name in value.__struct_fields__]
         return kind.__name__, *fields
@@ -135,5 +136,5 @@ def _plan_parts(plan: DagPlan) -> Iterator[tuple[str | None, str, object, Site |
 
 
 def _wiring(task: TaskPlan) -> list[object]:
-    names = (name for name in task.__struct_fields__ if name not in _NOT_WIRING)
-    return [getattr(task, name) for name in names if name != "params"]
+    """Return the task's other fields. Most are empty, and are left out to save time."""
+    return [part for name in _WIRING if (value := getattr(task, name)) for part in (name, value)]

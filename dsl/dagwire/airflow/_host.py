@@ -54,7 +54,7 @@ def airflow_host(context: Any, resume: Resume | None = None) -> Host:
         xcoms=AirflowXComs(run, context["ti"]),
         secrets=_Secrets(),
         state=_State(context),
-        other_runs=_OtherRuns(),
+        other_runs=_OtherRuns(context),
         lifecycle=_Lifecycle(context),
         display=_Display(context),
     )
@@ -133,10 +133,21 @@ class _State(StateBackend):
 
 
 class _OtherRuns(OtherRuns):
+    def __init__(self, context: Any) -> None:
+        self._task_ids = context["dag"].task_dict
+
     def ended_instances(self, run: RunInfo) -> list[dict[str, Any]]:
-        ENDED_TASKS.require()
-        request = comms.GetTaskBreadcrumbs(dag_id=run.dag_id, run_id=run.run_id)
-        return list(send(request).breadcrumbs)
+        if ENDED_TASKS.available:
+            request = comms.GetTaskBreadcrumbs(dag_id=run.dag_id, run_id=run.run_id)
+            return list(send(request).breadcrumbs)
+        # An older Airflow gives no durations, and names a mapped instance `task_3`.
+        reply = send(comms.GetTaskStates(dag_id=run.dag_id, run_ids=[run.run_id]))
+        rows = []
+        for name, state in reply.task_states.get(run.run_id, {}).items():
+            task_id, _, index = (name, "", "-1") if name in self._task_ids else name.rpartition("_")
+            if state in ("success", "failed", "skipped") and task_id in self._task_ids:
+                rows.append({"task_id": task_id, "map_index": int(index), "state": state})
+        return rows
 
     def task_states(self, run: RunInfo, task_id: str, map_index: int | None) -> list[str]:
         request = comms.GetTaskStates(

@@ -79,7 +79,9 @@ def test_airflow_gives_the_same_states_and_values(airflow):
     airflow.set_connection("warehouse", **warehouse)
     for key, value in VARIABLES.items():
         airflow.set_variable(key, value)
-    deployed = airflow.deploy("everything.py", DAG_FILE).wait()
+    # Airflow can fail a task that is rescheduled before the scheduler has seen it end.
+    patient = DAG_FILE.read_text().replace("poke_interval=0.1", "poke_interval=10")
+    deployed = airflow.deploy("everything.py", patient).wait()
     run = airflow.trigger("everything", logical_date=DATE)
     result = run_in_memory(warehouse)
     run.wait()
