@@ -25,7 +25,6 @@ from dagwire._rebuilding.passed import PassedBefore
 from dagwire._rebuilding.trial import Outcome
 from dagwire._registry import Registry
 from dagwire._sites import Span
-from dagwire_codegen.checks.interpreters import stop_waiting
 from dagwire_codegen.checks.trial_process import Recipe, outcome_of
 from dagwire_codegen.checks.trials import ProjectTrials
 from dagwire_codegen.discovery.candidates import dag_sources
@@ -106,9 +105,7 @@ def load_project(
         imported = dags.load(sources)
     outcome, sites = outcome_of(dags, len(problems))
     passed = PassedBefore(str(path), outcome.snapshot) if remember_trials else None
-    if not outcome.snapshot:
-        stop_waiting()
-    elif not (passed and passed.is_noted()):
+    if outcome.snapshot and not (passed and passed.is_noted()):
         changes = find_changes(outcome, trials.in_forks, trials.in_interpreters, distant)
         problems += change_problems(changes, sites)
         if passed and not problems:
