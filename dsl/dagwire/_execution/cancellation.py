@@ -55,6 +55,8 @@ def wake_up_signal() -> Iterator[None]:
 
 
 class Cancellation:
+    """Runs one body, and stops it when it times out or is cancelled."""
+
     def __init__(self, abandon: Callable[[Exception], None]) -> None:
         self.reason: Exception | None = None
         self._abandon = abandon
@@ -63,17 +65,19 @@ class Cancellation:
         self._in_body = False
         self._cancel_coroutine: Callable[[], object] | None = None
         self._wakes_on_signal = False
+        self._was_interrupted = False
         self._insisting = False
 
     @property
     def event(self) -> Event:
+        """The event that is set on cancellation. A body that asks for it gets time to stop."""
         event = self._events.setdefault(None, threading.Event())
         if self.reason:
             event.set()
         return event
 
     def cancel(self, reason: Exception) -> None:
-        """Safe from any thread, and from a signal handler: it takes no lock."""
+        """Start stopping the body. It takes no lock, so any thread or signal handler may call."""
         if self.reason is None:
             self.reason = reason
             _thread.start_new_thread(self._escalate, (reason,))
@@ -142,10 +146,14 @@ class Cancellation:
         return timer
 
     def _wake_up(self, frame: FrameType | None) -> None:
-        if self._in_body and self.reason:
-            if self._insisting:
-                _interrupt_again_at_next_line(frame)
-            raise Interrupted
+        if not (self._in_body and self.reason):
+            return
+        if self._insisting:
+            _interrupt_again_at_next_line(frame)
+        elif self._was_interrupted:
+            return
+        self._was_interrupted = True
+        raise Interrupted
 
     def _escalate(self, reason: Exception) -> None:
         cancel_coroutine = self._cancel_coroutine
@@ -158,18 +166,24 @@ class Cancellation:
         ):
             return
         self._interrupt()
-        if self._stops_within(_SECONDS_TO_CLEAN_UP):
+        if self._stops_within(_SECONDS_TO_CLEAN_UP, meanwhile=self._repeat_unnoticed_signal):
             return
         self._abandon(reason)
         self._insisting = True
         while not self._stops_within(0.05):
             self._interrupt()
 
-    def _stops_within(self, seconds: float) -> bool:
+    def _stops_within(self, seconds: float, meanwhile: Callable[[], None] = lambda: None) -> bool:
         deadline = time.monotonic() + seconds
         while self._in_body and time.monotonic() < deadline:
             time.sleep(0.01)
+            meanwhile()
         return not self._in_body
+
+    def _repeat_unnoticed_signal(self) -> None:
+        # A signal that comes just before a sleep or a read begins does not break into it.
+        if self._wakes_on_signal and not self._was_interrupted:
+            self._interrupt()
 
     def _interrupt(self) -> None:
         if self._thread is None or not self._in_body:
