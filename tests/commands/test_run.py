@@ -354,3 +354,9 @@ def test_pdb_opens_in_the_users_innermost_frame(cli: Workspace) -> None:
     assert "('seen', 100, 0)" in output.err
     assert output.err.count("share[0] failed:") == 1
     assert "attempt.py" not in output.err
+
+
+def test_a_run_can_be_given_a_partition_key(cli: Workspace) -> None:
+    one_task(cli, "return ctx.partition_key", 'schedule="@daily"')
+    assert cli("run", "--json", "--partition-key", "2026-03-01").values["work"] == "2026-03-01"
+    assert cli("run", "--json", "--resume").values["work"] is None

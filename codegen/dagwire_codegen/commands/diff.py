@@ -23,7 +23,8 @@ def command(old: str, new: str, as_json: bool) -> None:
 
     OLD and NEW are each a path, a git revision or REVISION:PATH, with dagwire Dags or stock ones.
     NEW defaults to this folder. The exit status is 1 if a Dag or a task is gone, if a stored
-    result can no longer be read, if past runs would start, or if a side does not load.
+    result, conf or asset event can no longer be read, if past runs would start, or if a side does
+    not load.
 
     It changes no file, and nothing in git.
     """

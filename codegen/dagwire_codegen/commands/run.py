@@ -49,8 +49,9 @@ def _refuse_conflicts(options: dict[str, Any]) -> None:
         raise click.UsageError("--replay needs --only TASK and --airflow URL")
     if options["airflow"] and not options["replay"]:
         raise click.UsageError("--airflow is only for --replay RUN_ID")
-    if options["replay"] and (options["params"] or options["logical_date"]):
-        raise click.UsageError("--replay uses that run's params and dates, so it takes no others")
+    if options["replay"] and any(options[n] for n in ("params", "logical_date", "partition_key")):
+        message = "--replay uses that run's params, dates and partition key, so it takes no others"
+        raise click.UsageError(message)
 
 
 @click.command("run", epilog=_EXAMPLES)
@@ -80,6 +81,7 @@ def _refuse_conflicts(options: dict[str, Any]) -> None:
     callback=_as_date,
     help="ISO 8601. Without an offset, it is in the Dag's time zone.",
 )
+@click.option("--partition-key", metavar="KEY", help="The run's ctx.partition_key.")
 @click.option("--wait", is_flag=True, help="Sleep through the delay of each Reschedule.")
 @click.option("--pdb", is_flag=True, help="Open the debugger where a task fails.")
 @click.option("--json", "as_json", is_flag=True, help="Print states and values as JSON, alone.")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from dagwire._problems import DagError, Problem
 from dagwire_codegen.diffing import past_runs
 from dagwire_codegen.diffing.changes import Change, code
+from dagwire_codegen.diffing.run_inputs import Refusal
 from dagwire_codegen.diffing.sides import find_sides
 from dagwire_codegen.diffing.stored_results import Failure
 from dagwire_codegen.diffing.structure import gone, structure_changes
@@ -19,6 +20,7 @@ from dagwire_codegen.diffing.worker import Worker
 from dagwire_codegen.terminal import counted
 
 _MOST_PATHS_PER_EDGE = 5
+_WILL_FAIL = "a running or cleared run will fail at"
 
 
 class Diff(NamedTuple):
@@ -48,6 +50,7 @@ def compare(old_name: str, new_name: str) -> Diff:
                 *_dags(old, new),
                 *_past_runs(old, new, newer),
                 *_stored_results(old, new, older, newer),
+                *_run_inputs(old, new, older, newer),
             ]
     changes.sort(key=lambda change: (change.dag or "", not change.breaking, change.task or ""))
     return Diff(changes, len(old.dags.keys() & new.dags.keys()))
@@ -119,6 +122,31 @@ def _stored_results(old: Loaded, new: Loaded, older: Worker, newer: Worker) -> I
                 yield Change(id, failure.reader, _wording(failure), failure.is_sure)
 
 
+def _run_inputs(old: Loaded, new: Loaded, older: Worker, newer: Worker) -> Iterator[Change]:
+    old_schemas, new_schemas = {}, {}
+    for id in sorted(old.dags.keys() & new.dags.keys()):
+        schemas = old.dags[id].param_schemas, new.dags[id].param_schemas
+        # The same schemas refuse the same values, but a type can change where no schema shows it.
+        old_schemas[id], new_schemas[id] = schemas if schemas[0] != schemas[1] else ({}, {})
+    given = older.start(Version.run_inputs, old_schemas)()
+    now = {
+        id: own for id, own in newer.start(Version.refusals, given, new_schemas)().items() if own
+    }
+    before = older.start(Version.refusals, {id: given[id] for id in now}, old_schemas)()
+    for id, refusals in now.items():
+        known = {(refusal.asset, refusal.example) for refusal in before[id]}
+        by_place: dict[tuple[str | None, str], Refusal] = {}
+        for refusal in refusals:
+            if (refusal.asset, refusal.example) not in known:
+                by_place.setdefault((refusal.asset, refusal.path), refusal)
+        for asset, _, path, why in by_place.values():
+            if asset is None:
+                where = f"{code(f'params{path}')}, on the conf that it was started with"
+            else:
+                where = f"{code(f'extra{path}')}, on an earlier event of {code(asset)}"
+            yield Change(id, None, f"{_WILL_FAIL} {where}: {code(why)}", breaking=True)
+
+
 def _example_of(failure: Failure) -> tuple[str, str, str, int]:
     return failure.reader, failure.parameter, failure.sender, failure.example
 
@@ -131,4 +159,4 @@ def _wording(failure: Failure) -> str:
     if not failure.is_sure:
         return f"check {place} yourself: {sender} no longer returns {code(failure.why)}"
     stored = f"on a result that {sender} stored before"
-    return f"a running or cleared run will fail at {place}, {stored}: {code(failure.why)}"
+    return f"{_WILL_FAIL} {place}, {stored}: {code(failure.why)}"

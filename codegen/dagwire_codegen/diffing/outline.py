@@ -14,9 +14,12 @@ from dagwire._execution.airflow_config import airflow_setting
 from dagwire._model.inputs import Result
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import CALLBACK_OPTIONS, DagPlan, TaskPlan
+from dagwire._planner.asset_uses import uses_in
 from dagwire._serialization.encoding import Json
 from dagwire._serialization.task import TASK_TYPE
 from dagwire_codegen.diffing.arguments import Call, stock_call, wired_call
+from dagwire_codegen.diffing.schedules import by_name
+from dagwire_codegen.diffing.stored_results import spelled_out
 
 _FROM_SETTINGS = {
     "max_active_tasks": ("core", "max_active_tasks_per_dag", "16"),
@@ -76,6 +79,16 @@ class DagOutline(NamedTuple):
     labels: dict[str, str]
     """By edge, written as `a -> b`."""
     tasks: dict[str, TaskOutline]
+    assets: dict[str, Json]
+    """The URI, group and so on of each asset that the Dag defines, by its name."""
+    event_types: dict[str, str] | None
+    """The `T` of each `Asset[T]` as text, by the asset's name. None for a stock Dag."""
+
+    @property
+    def param_schemas(self) -> dict[str, Json]:
+        """The params that a run's conf is checked against, the tasks' own included."""
+        of_tasks = (task.options.get("params", {}) for task in self.tasks.values())
+        return {name: schema for own in (*of_tasks, self.params) for name, schema in own.items()}
 
 
 def outline_of(serialized: Json, plan: DagPlan | None, moved: Callable[[Any], Any]) -> DagOutline:
@@ -106,7 +119,20 @@ def outline_of(serialized: Json, plan: DagPlan | None, moved: Callable[[Any], An
     }
     groups = dict(_groups(dag["task_group"], tasks))
     schedule = _schedule(dag["timetable"], dag["timezone"])
-    return DagOutline(options, schedule, timetable, _params(dag), groups, labels, tasks)
+    assets: dict[str, Json] = {}
+    for settings in (schedule, *(task.options for task in tasks.values())):
+        for name in settings.keys() & {"asset_condition", "inlets", "outlets"}:
+            settings[name] = by_name(settings[name], assets)
+    event_types = _event_types(plan) if plan else None
+    params = _params(dag)
+    return DagOutline(
+        options, schedule, timetable, params, groups, labels, tasks, assets, event_types
+    )
+
+
+def _event_types(plan: DagPlan) -> dict[str, str]:
+    typed = (use.asset for use in uses_in(plan) if use.asset.event_type)
+    return {asset.name: spelled_out(asset.event_type, []) for asset in typed}
 
 
 @cache
@@ -160,8 +186,6 @@ def _task(task: Json, dag: Json, plan: TaskPlan | None, moved: Callable[[Any], A
         del options["task_display_name"]
     if "email" not in options:  # Then these two do nothing, and Airflow does not store them.
         options = {name: value for name, value in options.items() if "email_on_" not in name}
-    for name in options.keys() & {"inlets", "outlets"}:
-        options[name] = sorted(options[name], key=str)
     if expansion := task.get("expand_input") or task.get("op_kwargs_expand_input"):
         options["mapped_over"] = _mapped_over(expansion, with_names=not is_function)
     if own_params := _params(task):

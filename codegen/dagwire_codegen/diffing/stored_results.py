@@ -123,7 +123,7 @@ class _Edge(Resolver):
             return
         for number, example in enumerate(old.examples):
             if error := self._error(example):
-                path, why = _explained(error)
+                path, why = explained(error)
                 yield Failure(*edge, number, path, why, still_sent=example in new.examples)
         if old.unknown_type and old.unknown_type != new.unknown_type:
             yield Failure(*edge, -1, "", old.unknown_type, is_sure=False)
@@ -219,7 +219,7 @@ def _stored(task: TaskPlan) -> Stored:
     examples, is_complete = _examples(task.result_type)
     if not task.options.get("do_xcom_push", True):
         examples = [Parts(None, None)]
-    unknown = None if is_complete else _spelled_out(task.result_type, [])
+    unknown = None if is_complete else spelled_out(task.result_type, [])
     return Stored(examples, task.is_mapped or task.for_each is not None, unknown, set())
 
 
@@ -247,7 +247,7 @@ def _ordinary(annotation: Any) -> Any:
     raise _NothingToReadError
 
 
-def _spelled_out(annotation: Any, seen: list[Any]) -> str:
+def spelled_out(annotation: Any, seen: list[Any]) -> str:
     """Return a type's name, and after it the fields of every record that it mentions."""
     text = types.type_name(annotation)
     for cls in types.mentioned(annotation):
@@ -257,7 +257,7 @@ def _spelled_out(annotation: Any, seen: list[Any]) -> str:
         if has_fields and cls not in seen:
             seen.append(cls)
             fields = types.field_types(cls, with_marks=True).items()
-            text += f"({', '.join(f'{name}: {_spelled_out(kind, seen)}' for name, kind in fields)})"
+            text += f"({', '.join(f'{name}: {spelled_out(kind, seen)}' for name, kind in fields)})"
     return text
 
 
@@ -265,7 +265,7 @@ def _causes(error: BaseException | None) -> list[BaseException]:
     return [error, *_causes(error.__context__ or error.__cause__)] if error else []
 
 
-def _explained(error: Exception) -> tuple[str, str]:
+def explained(error: Exception) -> tuple[str, str]:
     """Return the path to what could not be read, and the reason."""
     if isinstance(error, MissingXComError):
         return "", "it may have returned None"

@@ -13,6 +13,7 @@ from dagwire._serialization.encoding import Json
 from dagwire_codegen.diffing.arguments import comparable
 from dagwire_codegen.diffing.changes import Change, code
 from dagwire_codegen.diffing.outline import DagOutline, TaskOutline, defaults_of
+from dagwire_codegen.diffing.schedules import schedule_text
 
 _DATES = ("start_date", "end_date")
 _DURATIONS = ("retry_delay", "max_retry_delay", "execution_timeout", "dagrun_timeout")
@@ -24,7 +25,9 @@ def structure_changes(id: str, old: DagOutline, new: DagOutline) -> Iterator[Cha
     """Yield what Airflow would see change in the Dag and in its tasks."""
     lines = [*_differences(old.options, new.options, defaults_of("dag"))]
     if old.schedule != new.schedule:
-        lines.insert(0, f"schedule: {_pair(_schedule(old.schedule), _schedule(new.schedule))}")
+        texts = (code(schedule_text(_masked(dag.schedule))) for dag in (old, new))
+        lines.insert(0, f"schedule: {' -> '.join(texts)}")
+    lines += _asset_changes(old, new)
     lines += _members("param", old.params, new.params)
     lines += _members("group", old.groups, new.groups)
     lines += [f"label of {line}" for line in _differences(old.labels, new.labels, {})]
@@ -46,6 +49,17 @@ def gone(alike: list[str]) -> str:
     """Return the words for a Dag or a task that is gone, given the new ones that are like it."""
     what = f"removed or renamed to {code(alike[0])}" if len(alike) == 1 else "removed"
     return f"{what}, so its history is lost"
+
+
+def _asset_changes(old: DagOutline, new: DagOutline) -> Iterator[str]:
+    for name in sorted(old.assets.keys() & new.assets.keys()):
+        lines = _differences(old.assets[name], new.assets[name], {})
+        yield from (f"asset {code(name)}: {line}" for line in lines)
+    if old.event_types is not None and new.event_types is not None:
+        for name in sorted(old.event_types.keys() | new.event_types.keys()):
+            before, after = old.event_types.get(name), new.event_types.get(name)
+            if before != after:
+                yield f"asset {code(name)}: the type of its events: {_pair(before, after)}"
 
 
 def _is_alike(old: TaskOutline, new: TaskOutline) -> bool:
@@ -114,21 +128,6 @@ def _pair(before: str | None, after: str | None) -> str:
         return code("..." * (start > 0) + text[start:end] + "..." * (len(text) > end))
 
     return f"{cut(before)} -> {cut(after)}"
-
-
-def _schedule(schedule: Json) -> str:
-    kind, settings = schedule["type"], {k: v for k, v in schedule.items() if k != "type"}
-    if kind == "CronTriggerTimetable" and list(settings) == ["expression"]:
-        return str(settings["expression"])
-    if isinstance(settings.get("delta"), float | int):
-        settings["delta"] = str(timedelta(seconds=settings["delta"]))
-    names = {
-        "NullTimetable": "None",
-        "OnceTimetable": "@once",
-        "ContinuousTimetable": "@continuous",
-    }
-    written = ", ".join(f"{name}={_shown(name, value)}" for name, value in sorted(settings.items()))
-    return names.get(kind, f"{kind}({written})")
 
 
 def _listed(ids: Iterable[str]) -> str:

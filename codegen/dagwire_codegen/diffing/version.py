@@ -18,13 +18,15 @@ from dagwire._planner.needs_airflow import airflow_needs
 from dagwire._problems import DagError, Problem, collecting
 from dagwire._project import ProjectDags
 from dagwire._serialization import serialize_dag
+from dagwire._serialization.encoding import Json
 from dagwire_codegen.checks.trial_process import Recipe
 from dagwire_codegen.dag_files.environment import parser_environment
 from dagwire_codegen.dag_files.finding import find_dags_folders, is_stock_file
 from dagwire_codegen.dag_files.loader import has_airflow, loading
 from dagwire_codegen.dag_files.results import DagFile, DagsFolder
-from dagwire_codegen.diffing import stored_results
+from dagwire_codegen.diffing import run_inputs, stored_results
 from dagwire_codegen.diffing.outline import DagOutline, outline_of
+from dagwire_codegen.diffing.run_inputs import Refusal, RunInputs
 from dagwire_codegen.diffing.sides import Side, project_around
 from dagwire_codegen.diffing.stored_results import Failure, Stored
 from dagwire_codegen.discovery.candidates import dag_sources
@@ -97,6 +99,23 @@ class Version:
     def failures(self, stored: dict[str, dict[str, Stored]]) -> dict[str, list[Failure]]:
         """Give those examples to this side's tasks, and return the ones that they cannot read."""
         return {id: stored_results.failures(self._entered(id), own) for id, own in stored.items()}
+
+    def run_inputs(self, schemas: dict[str, dict[str, Json]]) -> dict[str, RunInputs]:
+        """Return examples of what runs were started with, given each Dag's params by its id."""
+        sent = run_inputs.sent_types(self._plans.values())
+        return {id: run_inputs.inputs_of(self._plan(id), own, sent) for id, own in schemas.items()}
+
+    def refusals(
+        self, given: dict[str, RunInputs], schemas: dict[str, dict[str, Json]]
+    ) -> dict[str, list[Refusal]]:
+        """Give those examples to this side's Dags, and return the ones that they cannot read."""
+        return {
+            id: list(run_inputs.refusals(self._plan(id), schemas[id], own))
+            for id, own in given.items()
+        }
+
+    def _plan(self, dag_id: str) -> DagPlan | None:
+        return self._entered(dag_id) if dag_id in self._plans else None
 
     def _entered(self, dag_id: str) -> DagPlan:
         self._project.enter(dag_id)

@@ -44,6 +44,7 @@ class Arguments(NamedTuple):
     events: dict[str, str]
     answers: dict[str, str]
     logical_date: datetime | None
+    partition_key: str | None
     wait: bool
     operators: bool
 
@@ -73,7 +74,7 @@ def request_from(arguments: Arguments, plan: DagPlan) -> RunRequest:
     request = RunRequest(
         only=arguments.only or arguments.task, answers=arguments.answers, real_time=arguments.wait
     )
-    request.operators = arguments.operators
+    request.operators, request.partition_key = arguments.operators, arguments.partition_key
     if start := arguments.logical_date:
         request.logical_date = start if start.tzinfo else start.replace(tzinfo=zone_of(plan))
     with collecting() as problems:

@@ -33,7 +33,7 @@ class AssetUses:
 
     def add(self, plan: DagPlan) -> list[Problem]:
         """Remember the Dag's assets, and return where they contradict what is known."""
-        problems = (p for use in _uses(plan) for p in (*self._define(use), *self._type(use)))
+        problems = (p for use in uses_in(plan) for p in (*self._define(use), *self._type(use)))
         return list(dict.fromkeys(problems))
 
     def _define(self, use: _Use) -> Iterator[Problem]:
@@ -72,7 +72,8 @@ class AssetUses:
                 )
 
 
-def _uses(plan: DagPlan) -> Iterator[_Use]:
+def uses_in(plan: DagPlan) -> Iterator[_Use]:
+    """Yield each use of an asset: in the schedule, as an inlet or as an outlet."""
     if condition := awaited_assets(plan.options.get("schedule")):
         yield from (_Use(a, False, plan.option_sites["schedule"]) for a in condition.assets())
     for task in plan.tasks.values():

@@ -1,10 +1,10 @@
 """Each line that ends in `# wrong` must be flagged, and no other."""
 
-from pipeline import Order, Pipeline
+from pipeline import Order, Pipeline, Settings
 from pipeline_ref import PipelineRef
 from shared_ref import SharedRef
 
-from dagwire import Builder, each, for_each, gather, repeat, variable
+from dagwire import Asset, Builder, Client, Context, each, for_each, gather, repeat, variable
 
 
 def plain_calls(f: PipelineRef) -> None:
@@ -109,3 +109,15 @@ def expanded_groups(f: PipelineRef) -> None:
     repeat(group, f.name(), lambda g, text: g.repeat(text, 2))  # wrong
     f.price(repeat(group, "a", lambda g, text: g.repeat(text, 2), max_iterations=2))  # wrong
     f.group("g", fused="yes")  # wrong
+
+
+def between_dags(client: Client, ctx: Context) -> None:
+    client.trigger_dag(PipelineRef, Order(1.0))  # wrong
+    client.trigger_dag(PipelineRef, {"region": "fr"})  # wrong
+    client.trigger_dag(Pipeline, Settings())  # wrong
+    client.trigger_dag("stock", Settings())  # wrong
+    orders = Asset[Order]("orders")
+    ctx.emit(orders, Settings())  # wrong
+    ctx.emit(orders, {"amount": 1.0})  # wrong
+    ctx.emit(Asset[Order].ref("orders"), Settings())  # wrong
+    print(ctx.events_of(orders)[0].extra.region)  # wrong

@@ -9,7 +9,10 @@ from shared_ref import SharedRef
 
 from dagwire import (
     Asset,
+    AssetEvent,
     Builder,
+    Client,
+    Context,
     DagDef,
     Each,
     Intervals,
@@ -143,3 +146,16 @@ def expanded_groups(f: PipelineRef) -> None:
     literal = repeat(f.group("e"), start, lambda g, text: g.repeat(text, 2), max_iterations=3)
     assert_type(literal, Ref[str])
     assert_type(repeat(f.group("f"), "a", lambda g, s: g.repeat(s, 2), max_iterations=3), Ref[str])
+
+
+def between_dags(client: Client, ctx: Context) -> None:
+    assert_type(client.trigger_dag(PipelineRef, Settings(region="fr")), str)
+    client.trigger_dag(PipelineRef, run_id="once")
+    client.trigger_dag("stock", {"region": "fr"})
+    orders = Asset[Order]("orders")
+    ctx.emit(orders, Order(1.0))
+    ctx.emit(orders, extra=Refund(2.0, "late"))
+    ctx.emit(Asset("untyped"), {"rows": 1})
+    assert_type(ctx.events_of(orders), list[AssetEvent[Order]])
+    assert_type(ctx.events_of(Asset[Order].ref("orders"))[0].extra, Order)
+    Builder.Task(outlets=[orders, Asset("untyped")])
