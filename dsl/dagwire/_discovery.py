@@ -18,7 +18,7 @@ _COLLECTIONS = (list, tuple, set, frozenset)
 
 
 def discover(modules: Iterable[ModuleType]) -> Registry:
-    """Gather the Bundles, DagDefs and Dag classes of these modules. Each Dag counts once."""
+    """Return a Registry of the Bundles, DagDefs and Dag classes in these modules, each once."""
     found = dict.fromkeys(value for module in modules for value in held_by(module))
     bundles = [value for value in found if isinstance(value, Registry)]
     bundled = {item for bundle in bundles for item in bundle._items}

@@ -1,10 +1,14 @@
-"""Holding off Python's cycle collector."""
+"""Pauses Python's cycle collector."""
 
 import gc
 
 
 class collector_paused:
-    """For work that makes many objects and no garbage: the sweeps would be most of its time."""
+    """Turns the collector off inside a `with` block.
+
+    Use it for work that makes many objects and no garbage, where collecting would take most of the
+    time.
+    """
 
     def __enter__(self) -> None:
         self._was_enabled = gc.isenabled()

@@ -24,7 +24,7 @@ class Importer:
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
 
     def enter(self, root: Path) -> None:
-        """From now on, an import finds what it would find for a module under `root`."""
+        """Make imports find what they would find for a module under `root`."""
         paths = list(dict.fromkeys([str(root), *self._shared]))
         if paths == self._paths:
             return

@@ -15,7 +15,7 @@ from dagwire._sites import CallSite, Site, Span, is_our_frame
 
 
 class Note(NamedTuple):
-    """A related fact. With a site it reads "<text> at <path>:<line>"."""
+    """A fact that helps to explain a problem. With a site it reads "<text> at <path>:<line>"."""
 
     text: str
     site: Site | None = None
@@ -28,6 +28,8 @@ class Note(NamedTuple):
 
 
 class Problem(NamedTuple):
+    """One mistake in a Dag, with its place in the source and a way to fix it."""
+
     message: str
     site: Site | None = None
     notes: tuple[Note, ...] = ()
@@ -37,14 +39,17 @@ class Problem(NamedTuple):
 
     @property
     def label(self) -> str:
+        """ "error:" or "warning:"."""
         return "warning:" if self.is_warning else "error:"
 
     @property
     def span(self) -> Span | None:
+        """The line and column of the mistake, if they are known."""
         return None if self.site is None else self.site.locate()
 
     @property
     def headline(self) -> str:
+        """The first line of the message: `path:line:column: error: ...`."""
         span = self.span
         place = f"{shown_path(span.path)}:{span.line}:{span.column}: " if span else ""
         return f"{place}{self.label} {self.message}"
@@ -68,7 +73,7 @@ class DagError(Exception):
 
 
 def in_source_order(problems: Iterable[Problem]) -> list[Problem]:
-    """Sorted by place, without repeats: a loop makes the same mistake many times."""
+    """Return the problems sorted by place, and each once: a loop repeats its mistakes."""
     distinct = {str(problem): problem for problem in problems}
     return sorted(distinct.values(), key=lambda problem: (problem.span or Span("", 0))[:3])
 
@@ -87,7 +92,7 @@ def report(*problems: Problem) -> None:
 
 @contextmanager
 def collecting() -> Iterator[list[Problem]]:
-    """Gather what is reported inside the block, a DagError that ends it included."""
+    """Gather the problems that are reported inside the block, or raised there as a DagError."""
     problems: list[Problem] = []
     token = _collected.set(problems)
     try:
@@ -107,7 +112,10 @@ def did_you_mean(name: object, known: Iterable[str]) -> str | None:
 
 
 def _is_misspelling(written: str, candidate: str) -> bool:
-    """Compare word by word: `max_active_runs` is close to `max_active_tasks`, and is not it."""
+    """Return whether `written` looks like a slip for `candidate`.
+
+    It compares word by word, so that `max_active_runs` does not pass for `max_active_tasks`.
+    """
     words = re.findall(r"[^\W_]+", written.lower())
     # A name may lack what comes before a dot or a slash, such as its group or its continent.
     for spelling in (candidate, re.split(r"[./]", candidate)[-1]):
@@ -130,12 +138,13 @@ def _is_same_word(one: str, other: str) -> bool:
 
 
 def shown_path(path: str) -> str:
+    """Return the path for a message: relative, if it is under the working folder."""
     here = os.getcwd().rstrip(os.sep) + os.sep
     return os.path.abspath(path).removeprefix(here) if os.path.isabs(path) else path
 
 
 def user_frames(traceback: TracebackType | None) -> list[TracebackType]:
-    """A traceback's entries, outermost first, without dagwire's or the machinery around them."""
+    """Return the user's entries of a traceback, outermost first."""
     entries = []
     while traceback:
         module = traceback.tb_frame.f_globals.get("__name__", "")
@@ -149,7 +158,7 @@ def user_frames(traceback: TracebackType | None) -> list[TracebackType]:
 def problem_from_exception(
     error: BaseException, doing: str, fallback: Site | None = None
 ) -> Problem:
-    """An exception from user code, as "<doing> raised ...", at the user's innermost line."""
+    """Describe an exception from user code as "<doing> raised ...", at its innermost line."""
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         place = Span(error.filename, error.lineno, error.offset or 1)
         return Problem(f"syntax error: {error.msg}", place)

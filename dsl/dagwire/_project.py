@@ -19,7 +19,10 @@ from dagwire._sites import Span
 
 
 class Source(NamedTuple):
-    """With `root` on sys.path, importing `module` runs `path`. Both paths are absolute."""
+    """One file of a project: with `root` on `sys.path`, importing `module` runs `path`.
+
+    Both paths are absolute.
+    """
 
     path: Path
     root: Path
@@ -36,7 +39,7 @@ class ProjectDags:
         """By Dag id: the folder from which its module was imported."""
 
     def load(self, sources: Iterable[Source]) -> bool:
-        """Import the sources and build their Dags, one root at a time. False if an import failed.
+        """Import the sources and build their Dags. Return False if an import failed.
 
         Inside `collecting()`, a broken module or Dag leaves the others standing.
         """
@@ -94,7 +97,7 @@ def _imported(source: Source) -> ModuleType:
 
 
 def _is_under(module: ModuleType, stem: Path) -> bool:
-    """Whether the module is `stem`.py, or the package `stem`."""
+    """Return whether the module is `stem`.py, or the package `stem`."""
     places = [getattr(module, "__file__", None), *getattr(module, "__path__", ())]
     wanted = {os.path.realpath(stem), os.path.realpath(f"{stem}.py")}
     return any(place and os.path.realpath(place) in wanted for place in places)

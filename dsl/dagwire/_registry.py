@@ -94,7 +94,7 @@ class Registry:
         return self.handlers.get((dag_id, task_id))
 
     def get_task_handler(self, dag_id: str, task_id: str) -> Callable[..., Any] | None:
-        """The task's function, or its method on a fresh instance. None if there is no such task."""
+        """Return the task's function, or its method on a new instance, or None if there is none."""
         plan = plan_dag(self.dags[dag_id]) if dag_id in self.dags else None
         task = plan.tasks.get(task_id) if plan else self.handlers.get((dag_id, task_id))
         return task.body.bound() if task else None
@@ -127,7 +127,7 @@ class Registry:
             dags[dag.id], self._sites[dag.id] = dag, dag.site
 
     def _check_further(self, dag: type | DagDef, plan: DagPlan) -> None:
-        """Report more mistakes in a Dag that the planner has accepted. `Bundle` does."""
+        """Report more mistakes in a Dag that the planner has accepted. `Bundle` overrides this."""
 
     def _add_handler(self, plan: TaskPlan) -> None:
         first = self.handlers.get((plan.dag_id, plan.id))

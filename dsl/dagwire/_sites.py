@@ -14,7 +14,10 @@ _OUR_PACKAGES = frozenset({"dagwire", "dagwire_generated", "dagwire_codegen"})
 
 
 class Span(NamedTuple):
-    """Lines and columns count from 1, in characters; the end column is exclusive."""
+    """A range of text in a file.
+
+    Lines and columns count from 1, in characters. The end column is not part of the range.
+    """
 
     path: str
     line: int
@@ -23,11 +26,12 @@ class Span(NamedTuple):
     end_column: int | None = None
 
     def locate(self) -> Span:
+        """Return the span itself. The other kinds of `Site` must read the source to find theirs."""
         return self
 
 
 class CallSite(NamedTuple):
-    """An instruction, or one argument of the call that it makes."""
+    """The place of a bytecode instruction, or of one argument of the call that it makes."""
 
     code: CodeType
     offset: int
@@ -35,14 +39,16 @@ class CallSite(NamedTuple):
     position: int | None = None
 
     def argument(self, keyword: str | None = None, position: int | None = None) -> CallSite:
+        """Return the place of the call's argument with this keyword, or else at this position."""
         return CallSite(self.code, self.offset, keyword, position)
 
     def is_discarded(self) -> bool:
-        """Whether nothing is done with this instruction's result."""
+        """Return whether the program does nothing with this instruction's result."""
         following = (opname[code] for code in self.code.co_code[self.offset + 2 :: 2])
         return next(name for name in following if name != "CACHE") == "POP_TOP"
 
     def locate(self) -> Span:
+        """Find the line and column in the source."""
         path = self.code.co_filename
         line, end_line, start, end = _positions(self.code, path)[self.offset // 2]
         if line is None or end_line is None or start is None or end is None:
@@ -63,12 +69,13 @@ class CallSite(NamedTuple):
 
 
 class FunctionSite(NamedTuple):
-    """A function's `def`, or one of its parameters ("return" for its result)."""
+    """The place of a function's `def`, or of one of its parameters ("return" for its result)."""
 
     code: CodeType
     parameter: str | None = None
 
     def locate(self) -> Span:
+        """Find the line and column in the source."""
         path = self.code.co_filename
         node = _index_file(path).functions.get(self.code.co_firstlineno)
         if node is None:
@@ -87,16 +94,17 @@ Site = Span | CallSite | FunctionSite
 
 
 def is_ours(module_name: object) -> bool:
+    """Return whether the module with this name is a part of dagwire."""
     return isinstance(module_name, str) and module_name.partition(".")[0] in _OUR_PACKAGES
 
 
 def is_our_frame(frame: FrameType) -> bool:
-    """Whether it is dagwire's own code, or a generated twin's."""
+    """Return whether the frame runs dagwire's own code, or a generated twin's."""
     return is_ours(frame.f_globals.get("__name__")) or "__dagwire_twin__" in frame.f_globals
 
 
 def caller() -> CallSite:
-    """The nearest frame that is the user's own: neither dagwire nor a generated twin."""
+    """Return the place in the user's code from which dagwire was called."""
     frame = sys._getframe(1)
     while frame.f_back and is_our_frame(frame):
         frame = frame.f_back
@@ -104,6 +112,7 @@ def caller() -> CallSite:
 
 
 def source_line(path: str, line: int) -> str:
+    """Return the text of one line of a file, without its line ending."""
     return linecache.getline(path, line).rstrip("\r\n")
 
 

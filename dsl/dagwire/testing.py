@@ -38,7 +38,9 @@ def run(
     dags: Iterable[type | DagDef] = (),
     world: World | None = None,
 ) -> RunResult:
-    """Values cross each edge encoded, as on Airflow. Retries and reschedules do not sleep.
+    """Run a Dag in memory, and return the state and the result of each task.
+
+    Values cross each edge encoded, as on Airflow. Retries and reschedules do not sleep.
 
     Args:
         params: A dict, or an instance of the Dag's params class.

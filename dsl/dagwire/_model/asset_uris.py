@@ -1,4 +1,4 @@
-"""The spelling of an asset's URI. Airflow matches assets by exact text."""
+"""Writes an asset's URI as Airflow does, because Airflow matches assets by their text."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ from dagwire._sites import FunctionSite
 
 
 class Body:
-    """A plain function, or the method `name` of a fresh instance of `owner`."""
+    """The code of a task: a plain function, or the method `name` of a new instance of `owner`."""
 
     def __init__(self, function: Callable[..., Any], owner: type | None, name: str) -> None:
         self.function = function
@@ -29,6 +29,7 @@ class Body:
 
     @cached_property
     def signature(self) -> Signature:
+        """The function's parameters and result, with any mistakes in them."""
         scope: Mapping[str, Any] = {}
         skip_self = False
         if self.owner is not None:
@@ -38,41 +39,46 @@ class Body:
 
     @cached_property
     def needs_positions(self) -> bool:
-        """Whether a decorator's wrapper stands in front that takes no `**kwargs`."""
+        """Whether arguments must go by position, because a decorator takes no `**kwargs`."""
         if not (hasattr(self.function, "__wrapped__") and hasattr(self.function, "__code__")):
             return False
         return not self.function.__code__.co_flags & CO_VARKEYWORDS
 
     @property
     def doc(self) -> str | None:
+        """The function's docstring, without its indentation."""
         text = underlying(self.function).__doc__
         return cleandoc(text) if text else None
 
     @property
     def site(self) -> FunctionSite | None:
+        """The place of the function's `def`."""
         return self.site_of(None)
 
     def site_of(self, parameter: str | None) -> FunctionSite | None:
+        """Return the place of one parameter, or of "return", or with None of the `def`."""
         code = getattr(underlying(self.function), "__code__", None)
         return FunctionSite(code, parameter) if code else None
 
     def problems(self) -> list[Problem]:
+        """Return the mistakes in the signature, each at its place."""
         return [
             Problem(fault.message, self.site_of(fault.parameter), fix=fault.fix)
             for fault in self.signature.faults
         ]
 
     def bound(self) -> Callable[..., Any]:
-        """Ready to call. This is where the owner's constructor runs."""
+        """Return the function to call. For a method, this runs the constructor of its class."""
         return self.function if self.owner is None else getattr(self.owner(), self.name)
 
 
 def method_body(owner: type, name: str) -> Body:
+    """Return the body that calls the method `name` on a new instance of `owner`."""
     return Body(getattr(owner, name), owner, name)
 
 
 def body_of(function: Callable[..., Any]) -> Body:
-    """`Sales.total`, taken from its class, still runs on a fresh instance."""
+    """Return the body for a function. A method such as `Sales.total` gets a new instance."""
     *path, name = getattr(function, "__qualname__", type(function).__name__).split(".")
     if path and isinstance(function, FunctionType):
         owner: Any = sys.modules.get(function.__module__)

@@ -1,4 +1,4 @@
-"""Telling a callback that takes dagwire's Context from one that takes Airflow's."""
+"""Tells a callback that takes dagwire's Context from one that takes Airflow's."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The object surface: Dags and tasks as they are being written. Twins build these too."""
+"""`DagDef`, `GroupDef` and `TaskDef`: a Dag as it is written, by hand or by a twin's calls."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ Upstream: TypeAlias = "TaskDef | GroupDef | Ref[object]"
 
 
 class After(NamedTuple):
+    """One `after` or `depends_on`: something that a task or a group waits for."""
+
     upstream: TaskDef | GroupDef | Ref[object]
     label: str | None
     site: CallSite
@@ -32,12 +34,14 @@ class After(NamedTuple):
 
 
 class Condition(NamedTuple):
+    """One `when`, with the value that it was given."""
+
     ref: object
     site: CallSite
 
 
 class Options:
-    """Checked options, and where each was written."""
+    """Options whose values have been checked, and the place where each was written."""
 
     def __init__(self, fields: Mapping[str, Field]) -> None:
         self._fields = fields
@@ -45,6 +49,7 @@ class Options:
         self.sites: dict[str, CallSite] = {}
 
     def set(self, key: str, value: object, site: CallSite) -> list[Problem]:
+        """Check and keep one option. Return its problems; an option that has any is not kept."""
         if not isinstance(key, str) or key not in self._fields:
             message, fix = unknown_option(key, self._fields)
             return [Problem(message, site, fix=fix)]
@@ -59,10 +64,14 @@ class Options:
         return []
 
     def set_keywords(self, written: Mapping[str, object], call: CallSite) -> list[Problem]:
+        """Check and keep the keyword arguments of one call, and return their problems."""
         return [p for key in written for p in self.set(key, written[key], call.argument(key))]
 
     def update(self, other: Options) -> None:
-        """Lay `other` over these. A callback replaces the one below, dagwire's or Airflow's."""
+        """Take the options of `other`, in place of those with the same names.
+
+        A callback also replaces one of the same name in `airflow=`, and the other way round.
+        """
         below, above = self.values.get("airflow", {}), other.values.get("airflow", {})
         for name in above.keys() & self.values.keys():
             del self.values[name], self.sites[name]
@@ -74,6 +83,7 @@ class Options:
 
 
 def site_of(declaration: Declaration) -> CallSite:
+    """Return the place of a `Builder.Dag(...)` or `Builder.Task(...)` call."""
     return CallSite(declaration.code, declaration.offset)
 
 
@@ -103,7 +113,7 @@ class _Definition(Uncopied):
         self._dags: list[DagDef] = []
 
     def _refuse(self, problems: Iterable[Problem]) -> None:
-        """Raise; or, when problems are being collected, spoil every Dag that holds this."""
+        """Report the problems, and keep them so that every Dag that holds this is refused too."""
         problems = list(problems)
         report(*problems)
         self._problems.extend(problems)
@@ -170,6 +180,7 @@ class _Node(_Definition):
 def afters(
     upstreams: Iterable[object], label: object, refuse: Callable[[list[Problem]], None]
 ) -> list[After]:
+    """Return an `After` for each thing to wait for. Anything else is passed to `refuse`."""
     site = caller()
     if not isinstance(label, str | None):
         refuse([Problem("a label must be text", site.argument("label"))])
@@ -222,7 +233,7 @@ class TaskDef(_Node, _Configurable):
 
     @property
     def result(self) -> TaskRef[Any]:
-        """For `get`, `equals`, `gather` and `each`. As a whole input, the task itself will do."""
+        """A reference to the task's result, for `get`, `equals`, `gather` and `each`."""
         return TaskRef(self)
 
     @property
@@ -233,7 +244,7 @@ class TaskDef(_Node, _Configurable):
         return any(isinstance(v, Each) for v in (*self._positional, *self._keywords.values()))
 
     def inputs(self, *positional: object, **keywords: object) -> Self:
-        """Wire the data parameters. A task among them is also an edge, and `each(...)` maps."""
+        """Give the task its arguments. A task among them becomes an upstream; `each(...)` maps."""
         if positional:
             self._positional, self._keywords = tuple(map(snapshot, positional)), {}
         self._keywords.update({name: snapshot(value) for name, value in keywords.items()})
@@ -253,7 +264,7 @@ class TaskDef(_Node, _Configurable):
         return self._become("alert")
 
     def _waited_for(self) -> Sequence[TaskDef | GroupDef]:
-        """Return what waiting for this task means."""
+        """Return the tasks and groups that must end for this task to count as ended."""
         return [self]
 
     def _bring_others(self, dag: DagDef, parent: GroupDef | None) -> bool:
@@ -274,6 +285,7 @@ def _wait_for(task: TaskDef, upstreams: Iterable[Upstream]) -> None:
 
 
 def role_problems(old: Role, new: Role) -> list[Problem]:
+    """Return a problem if a task that has the role `old` cannot also be given `new`."""
     if old in ("work", new):
         return []
     return [Problem("a task can be only one of setup, teardown and on_failure", caller())]

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False, kw_only=True)
 class ExpansionDef:
-    """What both have. The last fields are filled in when the body has returned."""
+    """What `for_each` and `repeat` have in common. Most is set when the body has returned."""
 
     site: CallSite
     returned: object = None

@@ -31,6 +31,6 @@ class Loop(Struct, frozen=True):
 
 
 class Gate(Struct, frozen=True):
-    """What makes a task the gate of its loop. With no `until`, every pass runs."""
+    """Marks the task that ends each pass of a loop. With no `until`, every pass runs."""
 
     until: Input | None

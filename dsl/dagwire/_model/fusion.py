@@ -24,7 +24,7 @@ def batch_key(index: int) -> str:
 
 
 class Upstream(NamedTuple):
-    """Where to learn how a task outside has ended, when Airflow's trigger rule does not say."""
+    """Says how to learn the state of an upstream that is outside the fused task."""
 
     task_id: str
     """The Airflow task that it is, or is a step of."""
@@ -41,7 +41,7 @@ class OutsideBranch(NamedTuple):
 
 
 class Fusion(Struct, kw_only=True):
-    """The steps of one Airflow task."""
+    """The steps of one fused or batched Airflow task, and how they meet the rest of the Dag."""
 
     dag: DagPlan
     """Holds the steps. Their inputs from outside name Airflow's tasks, and their edges do not."""

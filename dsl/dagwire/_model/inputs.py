@@ -52,7 +52,10 @@ class Step(Struct, frozen=True):
 
 
 class Part(Struct, frozen=True):
-    """`source` decoded as `source_type`, followed along `steps`, and encoded as `type`."""
+    """A field or an item of another input, or the whole of it as a wider type.
+
+    `source` is decoded as `source_type`, followed along `steps`, and encoded as `type`.
+    """
 
     source: Input
     source_type: Any
@@ -89,7 +92,7 @@ class Equals(Struct, frozen=True):
 
 
 class Item(Struct, frozen=True):
-    """This mapped instance's element of a list. Only ever a whole argument."""
+    """This mapped instance's element of a list. It is never inside another input."""
 
     source: Result | Constant | Collection
 
@@ -132,7 +135,7 @@ def leaves(source: Input) -> Iterator[Leaf]:
 
 
 def origins(source: Input) -> Iterator[Constant | Result | Variable | Params]:
-    """Yield the leaves, with an item's list and a loop's start in place of the item or state."""
+    """Yield the leaves, but with the list in place of an item, and the start of a loop's state."""
     for leaf in leaves(source):
         if isinstance(leaf, GroupItem | NoneSkipped):
             yield leaf.source

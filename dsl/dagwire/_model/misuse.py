@@ -1,4 +1,4 @@
-"""Using a reference as if it were its value."""
+"""Reports a wiring that uses a reference as if it were the value."""
 
 from __future__ import annotations
 

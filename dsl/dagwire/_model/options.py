@@ -52,11 +52,14 @@ _ONLY_IN_AIRFLOW = (
 
 
 class OptionError(ValueError):
-    """Names the option, and a spelling that it accepts."""
+    """An option's value is not valid. The message names the option and what it accepts."""
 
 
 def checked_value(field: Field, value: object) -> Any:
-    """The value in its one form: text becomes a timedelta or a datetime, tags a sorted list."""
+    """Check an option's value, and return it in its standard form. Raises OptionError.
+
+    For example, text becomes a timedelta or a datetime, and tags become a sorted list.
+    """
     if value is None and field.nullable:
         return None
     if field.kind == "virtual":
@@ -65,7 +68,7 @@ def checked_value(field: Field, value: object) -> Any:
 
 
 def unknown_option(name: object, fields: Mapping[str, Field]) -> tuple[str, str]:
-    """A message and its fix."""
+    """Return the message and the fix for an option that `fields` does not have."""
     for_task = fields is TASK_FIELDS
     if not for_task and fields is not DAG_FIELDS:
         return f"{name!r} is not a group option", f"the options are {', '.join(fields)}"
@@ -133,7 +136,7 @@ def _duration(field: Field, value: object) -> timedelta:
 
 
 def _moment(field: Field, value: object) -> datetime:
-    """Accept a date with no offset too: the planner gives it the Dag's zone, or refuses it."""
+    """Check a date. One with no offset passes: the planner gives it the Dag's zone, or refuses."""
     try:
         moment = datetime.fromisoformat(value) if isinstance(value, str) else value
         if isinstance(moment, datetime) and isfinite(moment.timestamp()):

@@ -28,7 +28,7 @@ REPR_MARK = "<dagwire reference to "
 
 
 class Uncopied:
-    """Keeps its identity when the literal around it is copied."""
+    """An object that `copy.deepcopy` does not copy, so that it keeps its identity in a literal."""
 
     __slots__ = ()
 
@@ -37,10 +37,12 @@ class Uncopied:
 
 
 class Placeholder(Uncopied):
+    """Stands in a wiring for a value that does not exist yet."""
+
     __slots__ = ()
 
     def _label(self) -> str:
-        """What it stands for, in a message."""
+        """Return the words for the value, to use in a message."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -53,7 +55,7 @@ class Ref(Placeholder, Generic[T_co]):
     __slots__ = ()
 
     def get(self, part: Callable[[T_co], U], /) -> Ref[U]:
-        """One part of the value: `summary.get(lambda s: s.rows)`."""
+        """Return a reference to one part of the value: `summary.get(lambda s: s.rows)`."""
         site = caller()
         reads: list[Step] = []
         picked = part(_PathRecorder((), reads)) if callable(part) else None  # type: ignore[arg-type]
@@ -66,7 +68,7 @@ class Ref(Placeholder, Generic[T_co]):
         return UNKNOWN
 
     def equals(self: Ref[T], other: T, /) -> Ref[bool]:
-        """Whether the value will equal `other`, for `f.when(...)`."""
+        """Return a reference to whether the value equals `other`, for `f.when(...)`."""
         return EqualsRef(self, snapshot(other), caller())
 
 
@@ -91,6 +93,8 @@ class TaskRef(Ref[T_co]):
 
 
 class PartRef(Ref[Any]):
+    """A part of another reference's value, from `ref.get(...)`."""
+
     def __init__(self, source: Ref[Any], steps: tuple[Step, ...], site: CallSite) -> None:
         self._source, self._steps, self._site = source, steps, site
 
@@ -99,6 +103,8 @@ class PartRef(Ref[Any]):
 
 
 class EqualsRef(Ref[bool]):
+    """Whether another reference's value equals a literal, from `ref.equals(...)`."""
+
     def __init__(self, source: Ref[Any], other: object, site: CallSite) -> None:
         self._source, self._other, self._site = source, other, site
 
@@ -107,6 +113,8 @@ class EqualsRef(Ref[bool]):
 
 
 class GatherRef(Ref[Any]):
+    """A list of references and literals, or with `keys` a dict of them, from `gather(...)`."""
+
     def __init__(self, items: Sequence[object], keys: tuple[str, ...] | None) -> None:
         self._items, self._keys = items, keys
 
@@ -134,6 +142,8 @@ class NodesRef(GatherRef):
 
 
 class VariableRef(Ref[Any]):
+    """The value of an Airflow Variable, from `variable(...)`."""
+
     def __init__(self, key: str, type: Any, default: object, site: CallSite) -> None:
         self._key, self._type, self._default, self._site = key, type, default, site
 
@@ -142,6 +152,8 @@ class VariableRef(Ref[Any]):
 
 
 class ParamsRef(Ref[Any]):
+    """The params of a Dag's run."""
+
     def __init__(self, dag: DagDef) -> None:
         self._dag = dag
 
@@ -187,7 +199,7 @@ class Each(Placeholder, Generic[T_co]):
 
 
 class _PathRecorder:
-    """What the lambda in `get` runs on. Every attribute is a step, so it has no methods."""
+    """Records what the lambda in `get` reads. It has no methods, as any name may be a field."""
 
     def __init__(self, steps: tuple[Step, ...], reads: list[Step]) -> None:
         self.recorded = (steps, reads)
@@ -208,7 +220,7 @@ class _PathRecorder:
 
 
 def _recorded(recorder: _PathRecorder) -> tuple[tuple[Step, ...], list[Step]]:
-    """The path to this recorder, and every read that the lambda has made."""
+    """Return the path to this recorder, and every read that the lambda has made."""
     return object.__getattribute__(recorder, "recorded")  # type: ignore[no-any-return]
 
 
@@ -224,7 +236,7 @@ refuse_misuse(_PathRecorder, UNKNOWN, allowed=("getitem", "getattr"))
 
 
 def snapshot(value: object) -> object:
-    """A literal as it is now: the wiring may go on to change the list that it passed."""
+    """Return a deep copy of a literal, because the wiring may change it after passing it."""
     if isinstance(value, str | int | float | Uncopied | None):
         return value
     try:
@@ -242,7 +254,7 @@ def gather(items: Mapping[str, In[T]], /) -> Ref[dict[str, T]]: ...
 @overload
 def gather(items: list[In[T]], /) -> Ref[list[T]]: ...
 def gather(items: Any, /) -> Ref[Any]:
-    """Several results, and literals among them, as one list or dict."""
+    """Join several references and literals into a reference to one list or dict."""
     if isinstance(items, Mapping) and all(isinstance(key, str) for key in items):
         return GatherRef(list(map(snapshot, items.values())), tuple(items))
     if isinstance(items, Sequence) and not isinstance(items, str | bytes):
@@ -272,6 +284,7 @@ def each(
 
 
 def batching_problems(batch: object, concurrency: object, call: CallSite) -> list[Problem]:
+    """Return the problems in the `batch` and `concurrency` arguments of a call."""
     problems = [] if batch is None else count_problems("batch", batch, call)
     return problems + count_problems("concurrency", concurrency, call)
 
@@ -294,7 +307,10 @@ def variable(key: str, type: TypeForm[T], *, default: None) -> Ref[T | None]: ..
 @overload
 def variable(key: str, type: TypeForm[T], *, default: T = ...) -> Ref[T]: ...
 def variable(key: str, type: Any = str, *, default: object = UNSET) -> Ref[Any]:
-    """An Airflow Variable, read when the task runs. Any type but `str` is parsed from its text."""
+    """Return a reference to an Airflow Variable, which is read when the task runs.
+
+    For any type but `str`, the Variable's text is parsed.
+    """
     if not isinstance(key, str) or not key:
         report(Problem("variable() needs the Variable's key, as text", caller().argument(None, 0)))
         return UNKNOWN

@@ -27,6 +27,8 @@ class Injected:
 
 
 class Parameter(Struct, frozen=True):
+    """One parameter of a task's function, with its annotation evaluated."""
+
     name: str
     type: Any
     has_default: bool = False
@@ -36,6 +38,8 @@ class Parameter(Struct, frozen=True):
 
 
 class Signature(Struct, frozen=True, dict=True):
+    """The parameters and the result of a task's function, and any mistakes in them."""
+
     parameters: tuple[Parameter, ...]
     """All but `self`."""
     data: dict[str, Parameter]
@@ -45,6 +49,7 @@ class Signature(Struct, frozen=True, dict=True):
 
     @cached_property
     def task_input(self) -> Parameter | None:
+        """The parameter whose type is a `TaskInput`, if there is one."""
         return next((p for p in self.data.values() if _is_task_input(p.type)), None)
 
 
@@ -58,7 +63,7 @@ def _is_task_input(annotation: Any) -> bool:
 
 
 def resolved(annotation: Any, scope: dict[str, Any], class_scope: Mapping[str, Any]) -> Any:
-    """An annotation with its strings evaluated. Raises whatever evaluating them raises."""
+    """Return the annotation with its strings evaluated. Raises whatever evaluating them raises."""
     if isinstance(annotation, str) and annotation.isidentifier():
         # Most annotations are one name, and a lookup is many times quicker than evaluating it.
         for names in (scope, class_scope, vars(builtins)):
@@ -77,7 +82,7 @@ def _has_text(annotation: Any) -> bool:
 
 
 def underlying(function: Any) -> Any:
-    """The `def` behind decorators, partials, bound methods and callable objects."""
+    """Return the plain function behind decorators, partials, bound methods and callable objects."""
     while True:
         inner = getattr(function, "__wrapped__", None) or getattr(function, "func", None)
         inner = inner or getattr(function, "__func__", None)
@@ -92,6 +97,7 @@ def underlying(function: Any) -> Any:
 def read_signature(
     function: Callable[..., Any], name: str, class_scope: Mapping[str, Any], *, skip_self: bool
 ) -> Signature:
+    """Read a function's signature. Its mistakes are kept in `faults`, and not raised."""
     try:
         written = inspect.signature(function)
     except (ValueError, TypeError, NameError) as error:

@@ -33,11 +33,13 @@ class Subgraph:
 
     @property
     def handle(self) -> Ref[Any]:
+        """The reference that the wiring gets for what the factory returned."""
         if len(self.returned) == 1 and isinstance(self.returned[0], TaskDef):
             return self.returned[0].result
         return NodesRef(self.returned, [task.result for task in self.exits])
 
     def add_to(self, dag: DagDef, parent: GroupDef | None) -> None:
+        """Add all of the tasks and groups to the Dag, inside the group `parent` if there is one."""
         for group in self.groups:
             group._dags, group.parent = [dag], group.parent or parent
             dag._groups.append(group)
@@ -47,7 +49,7 @@ class Subgraph:
 
 
 class LeadTask(TaskDef):
-    """What `TaskDef.operator` returns: a task that speaks for everything that its factory made."""
+    """The task that `TaskDef.operator` returns. Its methods act on all that the factory made."""
 
     subgraph: Subgraph
     _is_placed = False

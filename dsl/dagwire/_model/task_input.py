@@ -1,4 +1,4 @@
-"""Binding a stub's arguments by name."""
+"""`TaskInput` and `ArgName`, with which a stub's handler takes its arguments by name."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Checking a DagDef and turning it into a DagPlan."""
+"""Checks a DagDef and turns it into a DagPlan."""

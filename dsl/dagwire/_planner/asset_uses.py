@@ -1,4 +1,4 @@
-"""Checking that every use of an asset agrees with the others, within a Dag or across Dags."""
+"""Checks that every use of an asset agrees with the others, within a Dag or across Dags."""
 
 from __future__ import annotations
 
@@ -83,7 +83,10 @@ def uses_in(plan: DagPlan) -> Iterator[_Use]:
 
 
 def _misfit(sent: Any, wanted: Any, enclosing: tuple[Any, ...]) -> str | None:
-    """Return the path at which `sent` cannot be read as `wanted`. Two teams' records may differ."""
+    """Return the path at which `sent` cannot be read as `wanted`, or None if it can.
+
+    Dataclasses are compared field by field, because two teams may each define their own.
+    """
     if assignable(sent, wanted) or (sent, wanted) in enclosing:
         return None
     if not (dataclasses.is_dataclass(sent) and dataclasses.is_dataclass(wanted)):

@@ -113,7 +113,7 @@ class Lists:
         return source
 
     def _can_count(self, source: _Source, size: int | None) -> bool:
-        """Whether Airflow can take the number of instances from the list's own task."""
+        """Return whether Airflow can take the number of instances from the list's own task."""
         if not isinstance(source, Result):
             return size is None
         if fused := self._fused.get(source.task_id):
@@ -155,7 +155,7 @@ class Lists:
         return source.mapped or bool(fused and any(map(fused.repeats, fused.steps)))
 
     def _let_survivors_through(self, relay: TaskPlan, served: list[TaskPlan]) -> None:
-        """A lenient rule maps over the items that succeeded, so the relay must be as lenient."""
+        """Give the relay a trigger rule that runs it after failed items, if those it serves do."""
         rules = {_RULE_FOR_SURVIVORS.get(task.trigger_rule) for task in served} - {"all_success"}
         if not rules:
             return

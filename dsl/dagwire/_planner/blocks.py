@@ -1,4 +1,4 @@
-"""Keeping together the tasks of a group that runs as a whole: an expanded or a fused one."""
+"""Keeps the tasks of a fused or expanded group next to each other in the running order."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def with_blocks_together(draft: Draft, order: list[str]) -> list[str]:
-    """Return `order`, changed as little as it takes. Reports a path that leaves such a group."""
+    """Return `order` with each such group's tasks together, or report why they cannot be."""
     if not any(group.fused or group._expansion for group in draft.dag._groups):
         return order
     blocks = {

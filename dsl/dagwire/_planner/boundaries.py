@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def holds(plan: DagPlan, outer: str | None, group: str | None) -> bool:
-    """Whether `outer` is the group `group`, or a group around it."""
+    """Return whether `outer` is the group `group`, or a group around it."""
     while group is not None and group != outer:
         group = plan.groups[group].parent
     return group is not None

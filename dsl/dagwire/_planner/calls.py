@@ -1,4 +1,4 @@
-"""Matching a task's written inputs to its parameters."""
+"""Matches a task's written inputs to its parameters."""
 
 from __future__ import annotations
 

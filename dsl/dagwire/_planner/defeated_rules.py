@@ -59,7 +59,11 @@ def _upstream_problems(task: TaskPlan, deciders: list[str]) -> Iterator[Problem]
 def _skipped_setup_problems(
     setup: TaskPlan, tasks: Mapping[str, TaskPlan], downstream: Mapping[str, list[str]]
 ) -> Iterator[Problem]:
-    """Airflow skips all that is below a skipped setup, unless a teardown ends the setup's reach."""
+    """Report a join below a setup that may be skipped.
+
+    Airflow skips every task below a skipped setup, whatever its rule, unless the setup has a
+    teardown.
+    """
     if any(tasks[id].role == "teardown" for id in downstream[setup.id]):
         return
     below = reached_from([setup.id], downstream)

@@ -1,4 +1,4 @@
-"""A `doc_md` that names a Markdown file."""
+"""Reads the Markdown file that a `doc_md` names."""
 
 from __future__ import annotations
 

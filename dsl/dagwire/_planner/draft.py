@@ -26,6 +26,8 @@ def inherited_options(served: TaskPlan) -> dict[str, Any]:
 
 
 class Draft:
+    """The tasks and edges of a plan that is still being made."""
+
     expansions: Expansions
 
     def __init__(self, dag: DagDef, params: ParamsPlan | None) -> None:
@@ -40,6 +42,7 @@ class Draft:
         """By the id of the task that they come before."""
 
     def add(self, task: TaskDef) -> None:
+        """Start the plan of a task, with its own options over the Dag's defaults."""
         merged = Options(TASK_FIELDS)
         merged.update(self.defaults)
         merged.update(task._options)
@@ -98,6 +101,7 @@ class Draft:
         report(Problem(f"duplicate task id {plan.id!r}", plan.site, (note,), fix))
 
     def plan_of(self, task: TaskDef, wanted_by: str, site: Site) -> TaskPlan | None:
+        """Return the plan of an upstream task, or report that it is not in this Dag."""
         if task not in self.plans:
             other = f"belongs to Dag {task._dags[0].id!r}" if task._dags else "was never added"
             report(
@@ -112,4 +116,5 @@ class Draft:
         return self.plans.get(task)
 
     def link(self, upstream: list[str], downstream: str) -> None:
+        """Add an edge from each of the tasks in `upstream` to the task `downstream`."""
         self.upstream[downstream].update(dict.fromkeys(upstream))

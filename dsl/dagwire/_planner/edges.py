@@ -22,7 +22,7 @@ _EAGER_RULES = ("always", "one_success", "one_failed", "one_done")
 
 
 class _Step(NamedTuple):
-    """The adding of one `after` or `when`."""
+    """One `after` or `when` whose edges are still to be added."""
 
     depth: int
     """How many groups hold both of its ends."""
@@ -98,7 +98,7 @@ class Edges:
             self._draft.link(ids, target)
 
     def _leaves_so_far(self, group: GroupDef, node: Node, after: After) -> list[str]:
-        """Return what a part of `group` waits for when it waits for the group: the earlier part."""
+        """Return what `node` waits for when it waits for its own group: the earlier tasks."""
         count = after.members if after.upstream is group else None
         if count == 0:
             message = f"group {group.id!r} has no tasks yet, so {node.id!r} would wait for nothing"
@@ -174,7 +174,7 @@ class Edges:
                 target.guards += (condition,)
 
     def _read_variables_late(self) -> None:
-        """Make an added task wait as the one it serves would: an upstream may set its Variable."""
+        """Make an added task that reads a Variable wait for the upstreams, which may set it."""
         draft = self._draft
         for served, added_tasks in draft.added.items():
             for added_task in added_tasks:

@@ -1,4 +1,4 @@
-"""Planning `for_each` and `repeat`: what an item or a state is, and who may read what."""
+"""Plans `for_each` and `repeat`: the type of an item or a state, and who may read what."""
 
 from __future__ import annotations
 
@@ -138,7 +138,7 @@ class Expansions:
         return self._returned[group]
 
     def plan_inputs(self) -> None:
-        """Give the added last tasks their inputs. A gate follows its whole loop, for now."""
+        """Give inputs to the tasks that end the groups. A gate first waits for its whole loop."""
         for group, written in self._written(ExpansionDef):
             self._given_to(group)
             last = written.last_task
@@ -196,7 +196,7 @@ class Expansions:
         return links
 
     def _close_loop(self, loop: Loop, inside: dict[str, TaskPlan]) -> None:
-        """Leave the gate after the loop's last work, and make it the only way out."""
+        """Make the gate wait only for the loop's last work, and make it the only way out."""
         draft = self._draft
         followed = {
             id

@@ -22,7 +22,7 @@ _PASS_ON_A_COMMON_STATE = (
 
 
 def fused_tasks(plan: DagPlan) -> list[FusedTask]:
-    """Return one for each outermost fused group, and for each other task with `batch=`."""
+    """Return a `FusedTask` for each outermost fused group, and each other task with `batch=`."""
     steps: dict[str, list[TaskPlan]] = {}
     for task in plan.tasks.values():
         if task.fused or (task.batch and not task.for_each):
@@ -55,7 +55,7 @@ class FusedTask:
         return f"the fused group {self.id!r}" if self.group else f"the batched task {self.id!r}"
 
     def repeats(self, step: TaskPlan) -> bool:
-        """Whether one instance of this task runs `step` for many items."""
+        """Return whether one instance of this task runs `step` for many items."""
         return bool(self.batch) or (not self.per_item and (step.is_mapped or bool(step.for_each)))
 
     @property
@@ -75,7 +75,7 @@ class FusedTask:
         return [id for id in self.upstream if not self.stops_with([id])]
 
     def stops_with(self, ids: Collection[str]) -> bool:
-        """Whether every step is skipped, or fails to start, whenever these tasks do."""
+        """Return whether every step is skipped, or fails to start, whenever these tasks do."""
         stopped, tasks = set(ids), self._plan.tasks
         for step in self.steps:
             counted, rule = step.upstream, step.trigger_rule

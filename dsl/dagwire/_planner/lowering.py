@@ -1,4 +1,4 @@
-"""From the plan of steps, as they were written, to the plan of Airflow's tasks.
+"""Turns the plan of tasks as they were written into the plan of the tasks that Airflow sees.
 
 A fused group, or a task that is mapped in batches, becomes one task that holds its steps.
 """
@@ -115,7 +115,7 @@ class _Lowering:
                 yield Link(start, end, link.label)
 
     def _choose_results(self) -> None:
-        """The last step that is read outside gives the task's result. Others get their own key."""
+        """Choose an XCom key for each step's result. The last one read is the task's result."""
         read = {
             result.task_id
             for task in self._plan.tasks.values()
@@ -219,7 +219,7 @@ class _Lowering:
         return Upstream(self._airflow_id(id), same_item, skips)
 
     def _pass_on_skips(self, fused: FusedTask, tasks: dict[str, TaskPlan]) -> None:
-        """Have the task skip the followers that a skipped step would, though it succeeds itself."""
+        """Make the task skip the followers of a skipped step, even if the task succeeds."""
         fusion = self._fusions[fused.id]
         for id, awaited in fused.followers.items() if fused.hides_skips else ():
             follower = tasks[self._airflow_id(id)]
@@ -271,7 +271,7 @@ def _skipped_steps(fused: FusedTask, same_item: bool) -> Result:
 
 
 def _options(fused: FusedTask) -> dict[str, Any]:
-    """Return the Airflow task's options. Its retries are only for a process that dies."""
+    """Return the Airflow task's options. It is retried only if its process dies."""
     written = [step for step in fused.steps if not step.added] or fused.steps
     options = {k: v for k, v in written[0].options.items() if k not in fusing_rules.STEP_OPTIONS}
     most = max(written, key=lambda step: step.options.get("retries", -1)).options

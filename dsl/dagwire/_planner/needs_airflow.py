@@ -1,4 +1,4 @@
-"""What in a plan only Airflow's own code can run or serialize."""
+"""Finds the parts of a plan that only Airflow's own code can run or serialize."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Need(NamedTuple):
+    """One part of a Dag that needs Airflow's own code."""
+
     action: str
     """Completes the sentence "only Airflow can ..."."""
     site: Site | None

@@ -1,4 +1,4 @@
-"""The way to the checks of operators, for code that must not import Airflow unless it has to."""
+"""Runs the checks of operators, and imports Airflow only for a Dag that has operators."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def has_operators(plan: DagPlan) -> bool:
-    """Whether any of the Dag's tasks is one of Airflow's operators."""
+    """Return whether any of the Dag's tasks is one of Airflow's operators."""
     return any(isinstance(task.body, OperatorBody) for task in plan.tasks.values())
 
 
@@ -30,5 +30,5 @@ def operator_problems(plan: DagPlan, *, is_final: bool) -> list[Problem]:
 
 
 def operator_errors(plan: DagPlan, *, is_final: bool = False) -> list[Problem]:
-    """Return only the errors."""
+    """Return the errors among `operator_problems`, without the warnings."""
     return [each for each in operator_problems(plan, is_final=is_final) if not each.is_warning]

@@ -1,4 +1,4 @@
-"""What is particular to an operator's inputs: lists that Airflow expands, and fields of items."""
+"""Plans an operator's inputs, with the lists that Airflow expands and the fields of their items."""
 
 from __future__ import annotations
 

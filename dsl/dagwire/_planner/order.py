@@ -1,4 +1,4 @@
-"""Putting tasks in running order, without recursion: a chain may be very long."""
+"""Sorts tasks and walks their edges, without recursion, because a chain may be very long."""
 
 from __future__ import annotations
 

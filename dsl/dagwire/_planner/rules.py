@@ -1,4 +1,4 @@
-"""What Airflow would refuse, or run in a way that nobody meant."""
+"""Finds the ids, options and trigger rules that Airflow would refuse or would run wrongly."""
 
 from __future__ import annotations
 
@@ -171,7 +171,7 @@ def _absence_problems(draft: Draft, task: TaskPlan, certain: list[str]) -> Itera
 
 
 def _maps_over_survivors(task: TaskPlan, source: Input) -> bool:
-    """Once a mapped upstream has ended, Airflow maps over the results that its instances gave."""
+    """Return whether the task is mapped over those items of a mapped upstream that succeeded."""
     waits_for_all = not task.trigger_rule.startswith(("one_", "always"))
     items = source.source if isinstance(source, Item) else None
     return waits_for_all and isinstance(items, Result) and items.mapped

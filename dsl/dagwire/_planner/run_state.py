@@ -1,4 +1,4 @@
-"""Keeping a run red when a step fails. Airflow judges a run only by its last tasks."""
+"""Adds the tasks that make a run fail when a step fails: Airflow looks only at the last tasks."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def _fails_the_run(
 
 
 def _fails_after(task: TaskPlan, failed: str) -> bool:
-    """Whether a failure of its upstream `failed` always keeps `task` from succeeding."""
+    """Return whether a failure of its upstream `failed` always keeps `task` from succeeding."""
     fusion = task.fusion
     if not (fusion and fusion.upstreams):
         return task.trigger_rule in _PASS_ON_FAILURE

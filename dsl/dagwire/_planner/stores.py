@@ -1,4 +1,4 @@
-"""Giving a Dag's store to its tasks, and finding that it lacks one."""
+"""Gives a Dag's store to its tasks, and reports a Dag that needs one and has none."""
 
 from __future__ import annotations
 

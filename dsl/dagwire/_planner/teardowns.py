@@ -1,4 +1,4 @@
-"""Making each teardown wait for the tasks that use its setup."""
+"""Makes each teardown wait for the tasks that use its setup."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class _Users:
                 self._groups_after.setdefault(link.upstream, []).append(link.downstream)
 
     def put_before(self, teardown: TaskPlan) -> None:
-        """Link the users to `teardown`, but for those that were written to come after it."""
+        """Make `teardown` wait for the users of its setups, unless they already wait for it."""
         upstream = self._draft.upstream
         if not upstream[teardown.id] and any(not t.is_teardown for t in self._tasks.values()):
             message = f"the teardown {teardown.id!r} follows nothing, so it would run first"

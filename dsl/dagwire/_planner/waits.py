@@ -1,4 +1,4 @@
-"""What `after` waits for, as tasks and groups. A group with no task passes on what it was given."""
+"""Finds the tasks and groups that an `after` waits for, also when it names an empty group."""
 
 from __future__ import annotations
 
@@ -86,7 +86,7 @@ class Waits:
         return entered
 
     def _before(self, group: GroupDef) -> list[Node]:
-        """Return what the group follows. Its own turn reports what is not in this Dag."""
+        """Return the tasks and groups of this Dag that the group waits for."""
         found: list[Node] = []
         for target in (after.upstream for after in group._after):
             if not isinstance(target, GroupDef):

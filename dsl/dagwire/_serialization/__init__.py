@@ -1,4 +1,4 @@
-"""A Dag's plan in the form that Airflow stores and schedules from."""
+"""Writes a Dag's plan in the form that Airflow stores and schedules from."""
 
 from dagwire._serialization.dag import serialize_dag
 

@@ -1,4 +1,4 @@
-"""The whole document. Airflow copies, checks and hashes it on every parse, so it says little."""
+"""Serializes a whole Dag. Airflow copies, checks and hashes this on every parse, so it is short."""
 
 from __future__ import annotations
 
@@ -28,22 +28,23 @@ def serialize_dag(
     queue: str | None = None,
     terse: bool = False,
 ) -> Json:
-    """Plain JSON, the same on every build. `queue` is for the tasks that name none.
+    """Return the Dag as plain JSON, which is the same on every build.
 
-    Both locations default to the source's file name, which does not depend on the folder.
-    `terse` leaves out of each task the keys that the schema requires but Airflow fills in by
-    itself, so that Airflow loads a large Dag sooner.
+    Args:
+        fileloc: It defaults to the source's file name, and so does `relative_fileloc`.
+        queue: The queue of the tasks that name none.
+        terse: Leave out of each task the keys that the schema requires but Airflow fills in by
+            itself, so that Airflow loads a large Dag sooner.
     """
     plan = plan.on_airflow
     if fileloc is None:
         fileloc = os.path.basename(plan.site.locate().path)
-    timezone = plan.timezone or "UTC"
     dag: Json = {
         "dag_id": plan.id,
         "fileloc": fileloc,
         "relative_fileloc": relative_fileloc or os.path.basename(fileloc),
-        "timezone": timezone,
-        "timetable": timetable(plan.options.get("schedule"), timezone),
+        "timezone": plan.timezone,
+        "timetable": timetable(plan.options.get("schedule"), plan.timezone),
         **({"doc_md": plan.doc} if plan.doc else {}),
         **schema_options(plan.options, DAG_FIELDS),
         "params": [],

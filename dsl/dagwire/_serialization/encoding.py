@@ -12,11 +12,12 @@ Json: TypeAlias = dict[str, Any]
 
 
 def tag(kind: str, value: object) -> Json:
+    """Return the value in the envelope by which Airflow knows its type."""
     return {"__type": kind, "__var": value}
 
 
 def tagged(plain: Any) -> Any:
-    """Plain JSON with every object tagged, so that none is taken for one of Airflow's types."""
+    """Return plain JSON with each dict tagged, so that Airflow takes none for one of its types."""
     if isinstance(plain, dict):
         return tag("dict", {key: tagged(value) for key, value in plain.items()})
     if isinstance(plain, list | tuple):
@@ -27,7 +28,7 @@ def tagged(plain: Any) -> Any:
 
 
 def schema_options(options: Mapping[str, Any], fields: Mapping[str, Field]) -> Json:
-    """The written options that are keys of Airflow's schema, in an order that never varies."""
+    """Return the written options that Airflow's schema has keys for, sorted by name."""
     return {
         fields[name].key: _scalar(options[name])
         for name in sorted(options)

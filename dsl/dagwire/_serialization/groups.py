@@ -1,4 +1,4 @@
-"""The tree of task groups and the labels on edges. Tasks, not groups, hold the order."""
+"""Serializes the tree of task groups, and the labels on edges."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def edge_labels(plan: DagPlan) -> Json:
 
 
 def _linked_ids(plan: DagPlan) -> dict[tuple[str, str], set[str]]:
-    """By (group id, key such as "upstream_task_ids")."""
+    """Return the ids that each group is linked to, by group and key ("upstream_task_ids")."""
     linked: dict[tuple[str, str], set[str]] = {}
     for link in plan.links:
         for own, side, other in (

@@ -1,4 +1,4 @@
-"""One task, as the scheduler needs to know it.
+"""Serializes one task, with only what the scheduler needs to know.
 
 Its arguments stay in the bundle. Sending them as `_arg_bindings` would need `is_stub`, which makes
 the API server load the whole Dag to start one task, and that form cannot express most inputs.
@@ -83,16 +83,12 @@ def _settings(task: TaskPlan, queue: str | None) -> Json:
 
 def expand_input(items: Mapping[str, Item | GroupItem]) -> Json:
     """Return the lists that a task or a group is mapped over, for the scheduler to count."""
-    lists = {name: _mapped_over(item) for name, item in items.items()}
+    lists = {name: _counted(item.source) for name, item in items.items()}
     return {"type": "dict-of-lists", "value": tag("dict", lists)}
 
 
-def _mapped_over(item: Item | GroupItem) -> object:
-    return _counted(item.source)
-
-
 def _counted(source: Input) -> object:
-    """Return what the scheduler counts. It needs only a place for a value that is not known yet."""
+    """Return a list as the scheduler counts it, with None for an item that is not known yet."""
     if isinstance(source, Result):
         return tag("xcomref", {"task_id": source.task_id, "key": "return_value"})
     if isinstance(source, Collection):

@@ -1,4 +1,4 @@
-"""Turning a decorated class into a DagDef by running its wiring against its twin."""
+"""Turns a decorated class into a DagDef, by running its wiring on its twin."""
 
 from typing import TYPE_CHECKING
 

@@ -48,7 +48,7 @@ def _is_task_call(member: object) -> TypeGuard[Callable[..., Any]]:
 
 
 class Calls(Uncopied):
-    """Has a method for each task."""
+    """The base of a twin and of its `expand`. Generated subclasses have a method for each task."""
 
     _source: ClassVar[tuple[str, str]]
     """The file and the name of the class that a twin was generated from."""
@@ -102,7 +102,7 @@ class Expander(Calls):
 
 
 def _guarded(call: Callable[..., Any]) -> Callable[..., Any]:
-    """Make a call with the wrong arguments one reported mistake, not the end of the wiring."""
+    """Wrap a task method, so that wrong arguments are reported and the wiring goes on."""
 
     @wraps(call)
     def guarded(self: Calls, /, *args: object, **kwargs: object) -> Any:

@@ -1,4 +1,4 @@
-"""A `@Builder.Dag` class as a DagDef."""
+"""Builds the DagDef of a `@Builder.Dag` class."""
 
 from __future__ import annotations
 
@@ -19,20 +19,23 @@ from dagwire_generated.builder import Declaration
 
 
 def is_dag_class(value: object) -> bool:
+    """Return whether the value is a class that is itself marked `@Builder.Dag`."""
     return isinstance(value, type) and "__dagwire_dag__" in vars(value)
 
 
 def declaration_of(cls: type) -> Declaration:
+    """Return what the class's `@Builder.Dag(...)` was given."""
     return vars(cls)["__dagwire_dag__"]  # type: ignore[no-any-return]
 
 
 def dag_id_of(cls: type) -> str:
+    """Return the Dag's id: the one that was written, or else the name of the class."""
     written = declaration_of(cls).id
     return cls.__name__ if written is None else written
 
 
 def is_template(cls: type) -> bool:
-    """Whether its wiring needs arguments, so that only `build(...)` can make a Dag of it."""
+    """Return whether its wiring needs arguments, so that only `build(...)` can make a Dag of it."""
     return any(
         parameter.default is parameter.empty
         for flow in wirings(cls)
@@ -41,7 +44,7 @@ def is_template(cls: type) -> bool:
 
 
 def configured(cls: type) -> DagDef:
-    """The class's Dag with its options, and no tasks."""
+    """Return the class's Dag with its options, and no tasks."""
     declaration = declaration_of(cls)
     dag = DagDef(dag_id_of(cls))
     dag.source, dag.site = cls, site_of(declaration)
@@ -52,7 +55,7 @@ def configured(cls: type) -> DagDef:
 def built(
     cls: type, dag_id: str | None, options: Mapping[str, object], arguments: Mapping[str, object]
 ) -> DagDef:
-    """The class's Dag, wired and checked. Every problem is reported at once."""
+    """Run the class's wiring, and return its checked Dag. Every problem is reported at once."""
     with collecting() as problems:
         dag = configured(cls)
         if dag_id is not None:
@@ -138,7 +141,10 @@ def _line_of(problem: Problem) -> object:
 
 
 def unmarked_wirings(cls: type) -> Iterator[Problem]:
-    """Without its decorator, a wiring would silently turn a Dag into stub handlers."""
+    """Report a method that takes the twin and lacks `@wiring`.
+
+    Without this check, the class would silently supply stub handlers and no Dag.
+    """
     twin_name = declaration_of(cls).to or f"{cls.__name__}Ref"
     for name, member in vars(cls).items():
         function = getattr(member, "__func__", member)
@@ -150,6 +156,7 @@ def unmarked_wirings(cls: type) -> Iterator[Problem]:
 
 
 def constructor_problems(cls: type) -> Iterator[Problem]:
+    """Report a class that cannot be made with no arguments, as each of its tasks needs."""
     if missing := sorted(getattr(cls, "__abstractmethods__", ())):
         message = f"{cls.__name__} is abstract, so no task could run"
         yield Problem(message, site_of(declaration_of(cls)), fix=f"define {', '.join(missing)}")

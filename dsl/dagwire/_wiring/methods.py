@@ -14,6 +14,8 @@ from dagwire_generated.fields import TASK_FIELDS
 
 
 class TaskMethod(NamedTuple):
+    """One `@Builder.Task` method of a class."""
+
     id: str
     body: Body
     options: Options
@@ -23,6 +25,7 @@ class TaskMethod(NamedTuple):
 
 
 def task_methods(cls: type) -> dict[str, TaskMethod]:
+    """Return the class's task methods by name, with the inherited ones."""
     marked = {
         name: (base, declaration)
         for base in reversed(cls.__mro__)
@@ -48,7 +51,7 @@ def _declaration_of(member: object) -> Declaration | None:
 
 
 def wirings(cls: type) -> list[Callable[..., Any]]:
-    """The class's own `@wiring` methods or, if it has none, those that it inherits."""
+    """Return the class's own `@wiring` methods or, if it has none, those that it inherits."""
     for base in cls.__mro__:
         # A linter may have had @staticmethod put on top.
         inner = (m.__func__ if type(m) is staticmethod else m for m in vars(base).values())

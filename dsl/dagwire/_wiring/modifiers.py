@@ -29,7 +29,7 @@ class Modifiers(Calls):
         return type(self)(self._scope.override(id, options))
 
     def group(self, name: str, **options: Unpack[GroupOptions]) -> Self:
-        """A twin whose tasks go into a new task group."""
+        """Return a twin whose tasks go into a new task group."""
         return type(self)(self._scope.open_group(name, options))
 
     def when(self, condition: Ref[bool]) -> Self:
@@ -38,17 +38,17 @@ class Modifiers(Calls):
 
     @property
     def setup(self) -> Self:
-        """What follows a setup runs only if it succeeds."""
+        """Makes the next task a setup: what follows it runs only if it succeeds."""
         return type(self)(self._scope.as_role("setup"))
 
     @property
     def teardown(self) -> Self:
-        """A teardown runs whatever became of the work, if its setup succeeded."""
+        """Makes the next task a teardown: it runs after the work, if its setup succeeded."""
         return type(self)(self._scope.as_role("teardown"))
 
     @property
     def on_failure(self) -> Self:
-        """An alert runs if any other task of the Dag fails, and the run stays failed."""
+        """Makes the next task an alert: it runs if any other task fails. The run still fails."""
         return type(self)(self._scope.as_role("alert"))
 
     @property

@@ -1,4 +1,4 @@
-"""Finding a class's twin and a twin's class, and telling whether they still match."""
+"""Finds a class's twin and a twin's class, and checks that they still match."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ def _stale(what: str, site: Site | None) -> DagError:
 
 
 def class_of_twin(twin: type[Modifiers]) -> type:
+    """Return the Dag class that a twin was generated from. Raises DagError."""
     file, name = twin._source
     module = twin.__module__.removesuffix(TWIN_SUFFIX)
     folder = os.path.dirname(sys.modules[twin.__module__].__file__ or "")
@@ -44,6 +45,7 @@ def class_of_twin(twin: type[Modifiers]) -> type:
 
 
 def twin_of_class(cls: type) -> type[Modifiers]:
+    """Return the twin of a Dag class, and import it if need be. Raises DagError."""
     declaration = vars(cls)["__dagwire_dag__"]
     name = declaration.to or f"{cls.__name__}Ref"
     module = sys.modules.get(cls.__module__)
@@ -78,7 +80,7 @@ def _is_twin_of(twin: object, cls: type) -> bool:
 def require_match(
     twin: type[Modifiers], cls: type, dag_id: str, methods: Mapping[str, TaskMethod]
 ) -> None:
-    """A twin that has fallen behind would have let a type checker pass the wrong wiring."""
+    """Raise DagError if the twin is out of date, as type checkers would then pass bad wiring."""
     stale = f"{twin.__name__} no longer matches {cls.__name__}"
     site = site_of(vars(cls)["__dagwire_dag__"])
     written_id = vars(twin)["DAG_ID"]

@@ -1,4 +1,4 @@
-"""Recording a wiring's calls as TaskDefs."""
+"""Records a wiring's calls as TaskDefs."""
 
 from __future__ import annotations
 
@@ -31,6 +31,8 @@ from dagwire_generated.fields import TASK_FIELDS
 
 
 class Recording:
+    """The Dag that one wiring is building, and which tasks and modifiers it has used."""
+
     def __init__(self, dag: DagDef, methods: Mapping[str, TaskMethod]) -> None:
         self.dag = dag
         self.methods = methods
@@ -51,6 +53,7 @@ class Scope(Struct, frozen=True):
     modifiers: tuple[CallSite, ...] = ()
 
     def after(self, upstreams: Iterable[object], label: str | None) -> Scope:
+        """Return a scope whose next task also waits for these tasks or groups."""
         given = [_waited_for(value, position) for position, value in enumerate(upstreams)]
         added = [
             after._replace(members=len(after.upstream._members))
@@ -61,11 +64,13 @@ class Scope(Struct, frozen=True):
         return self._modified("after", caller(), upstreams=(*self.upstreams, *added))
 
     def when(self, condition: object) -> Scope:
+        """Return a scope whose next task also needs this condition to be true."""
         site = caller()
         added = Condition(_value(condition, site, "condition", 0), site.argument("condition", 0))
         return self._modified("when", site, conditions=(*self.conditions, added))
 
     def override(self, id: str | None, written: Mapping[str, object]) -> Scope:
+        """Return a scope whose next task gets this id and these options."""
         site, options = caller(), self.options
         if written:
             options, added = Options(TASK_FIELDS), Options(TASK_FIELDS)
@@ -76,6 +81,7 @@ class Scope(Struct, frozen=True):
         return self._modified("override", site, id=self.id if id is None else id, options=options)
 
     def as_role(self, role: Role) -> Scope:
+        """Return a scope whose next task is a setup, a teardown or an alert."""
         report(*role_problems(self.role, role))
         return replace(self, role=role)
 
@@ -88,6 +94,7 @@ class Scope(Struct, frozen=True):
             self.recording.unused_modifiers[site] = ""
 
     def open_group(self, name: str, options: GroupOptions) -> Scope:
+        """Add a group, and return the scope inside it. The group takes `after` and `when`."""
         if self.id is not None:
             report(
                 Problem("override(id=) names one task, so it cannot come before group()", caller())
@@ -98,6 +105,7 @@ class Scope(Struct, frozen=True):
         return Scope(self.recording, group, role=self.role, options=self.options)
 
     def call(self, name: str, arguments: dict[str, object], *, expand: bool) -> TaskRef[Any]:
+        """Add a task that runs the method `name`, and return the reference to its result."""
         method = self.recording.methods[name]
         self.recording.called.add(name)
         task = TaskDef(method.id, method.body)
@@ -121,6 +129,7 @@ class Scope(Struct, frozen=True):
         *,
         expand: bool,
     ) -> TaskRef[Any]:
+        """Add what an operator's factory makes, and return the reference to its result."""
         site, dag = caller(), self.recording.dag
         values = [_value(value, site, None, place) for place, value in enumerate(inputs, 1)]
         if expand != any(isinstance(value, Each) for value in values):
@@ -153,6 +162,7 @@ class Scope(Struct, frozen=True):
         return task.result
 
     def no_such_task(self, name: str) -> TaskRef[Any]:
+        """Report the use of a name that the twin does not have."""
         if hasattr(Modifiers, name):
             fix = f"write f.{name}(...).expand.task(...)"
             return self.mistake(Problem(f"expand must come last, after {name}", caller(), fix=fix))
@@ -161,6 +171,7 @@ class Scope(Struct, frozen=True):
         return self.mistake(Problem(f"there is no task named {name!r}", caller(), fix=fix))
 
     def mistake(self, problem: Problem) -> TaskRef[Any]:
+        """Report the problem, and return a stand-in result so that the wiring can go on."""
         report(problem)
         self._use_modifiers()
         return UNKNOWN
