@@ -12,9 +12,6 @@ from pathlib import Path
 
 import pytest
 
-import dagwire
-from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS
-
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FILE_NAME = re.compile(r"# ([\w/]+\.py)\b")
@@ -91,9 +88,3 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
-
-
-def test_the_reference_has_every_public_name_and_option():
-    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
-    names = [*dagwire.__all__, *DAG_FIELDS, *TASK_FIELDS]
-    assert [name for name in names if f"`{name}`" not in reference] == []

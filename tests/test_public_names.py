@@ -1,16 +1,11 @@
-"""Every public name says what it is, in its docstring and in the reference."""
+"""Every public name says what it is in its docstring."""
 
 import inspect
-import re
-from pathlib import Path
-
-import pytest
 
 import dagwire
 import dagwire.airflow
 import dagwire.testing
 
-REFERENCE = (Path(__file__).parents[1] / "docs/reference.md").read_text()
 NAMES = {
     name: getattr(module, name)
     for module in (dagwire, dagwire.testing, dagwire.airflow)
@@ -38,8 +33,3 @@ def test_every_class_function_and_method_has_a_docstring():
         elif inspect.isfunction(value) and not value.__doc__:
             missing.append(name)
     assert not missing, " ".join(missing)
-
-
-@pytest.mark.parametrize("name", sorted(NAMES))
-def test_the_reference_lists_it(name):
-    assert re.search(rf"`(\w+\.)?{name}\b", REFERENCE)

@@ -155,7 +155,8 @@ def test_what_a_bundle_cannot_honour_is_refused_naming_to_dag(tmp_path: Path) ->
 
 
 def test_the_guides_settings_are_ones_that_airflow_accepts() -> None:
-    guide = Path(__file__).parents[2].joinpath("docs/deployment.md").read_text()
+    docs = Path(__file__).parents[2] / "docs"
+    guide = (docs / "deployment.md").read_text() + (docs / "stub-handlers.md").read_text()
     blocks = re.findall(r"```ini\n(.*?)```", guide, re.S)
     assert len(blocks) == 2
     for block in blocks:
