@@ -230,15 +230,19 @@ class Run:
     def records(
         self, task_id: str, map_index: int = -1, try_number: int | None = None
     ) -> list[dict[str, Any]]:
-        """Return the log records of one try, by default the latest."""
-        try_number = try_number or self.instance(task_id, map_index)["try_number"]
+        """Return the log records of one try, by default the latest: all, if it has ended."""
+        latest = self.instance(task_id, map_index)
+        try_number = try_number or latest["try_number"]
         folder = self.airflow.home.joinpath(
             "logs", f"dag_id={self.dag_id}", f"run_id={self.run_id}", f"task_id={task_id}"
         )
         if map_index >= 0:
             folder /= f"map_index={map_index}"
-        text = (folder / f"attempt={try_number}.log").read_text()
-        return [json.loads(line) for line in text.split("\n")[:-1]]
+        file = folder / f"attempt={try_number}.log"
+        if try_number < latest["try_number"] or latest["state"] != "running":
+            # A task's last lines, and its callbacks, come after its state has reached the database.
+            wait_for(lambda: not airflow_server.is_open(self.airflow.home, file), f"all of {file}")
+        return [json.loads(line) for line in file.read_text().split("\n")[:-1]]
 
     def log(self, task_id: str, map_index: int = -1, try_number: int | None = None) -> str:
         """Return the log of one try as text, with every field of every record."""

@@ -145,12 +145,27 @@ def running(home: Path) -> list[psutil.Process]:
     return alive
 
 
-def stop(home: Path) -> None:
-    """Kill every component and task. A clean shutdown would wait for the tasks to finish."""
+def processes(home: Path) -> list[psutil.Process]:
+    """List the components, with the workers and tasks that they have started."""
     family = []
     for component in running(home):
         with contextlib.suppress(psutil.NoSuchProcess):
             family += [component, *component.children(recursive=True)]
+    return family
+
+
+def is_open(home: Path, file: Path) -> bool:
+    """Tell whether any of this Airflow's processes has the file open."""
+    for process in processes(home):
+        with contextlib.suppress(psutil.Error):  # It has ended, or is about to.
+            if any(each.path == str(file) for each in process.open_files()):
+                return True
+    return False
+
+
+def stop(home: Path) -> None:
+    """Kill every component and task. A clean shutdown would wait for the tasks to finish."""
+    family = processes(home)
     for process in family:
         with contextlib.suppress(psutil.NoSuchProcess):
             process.kill()

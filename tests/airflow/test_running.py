@@ -56,9 +56,8 @@ def stock(runs):
 
 
 def assert_ended(run, task_id, state, *logged):
-    assert run.states()[task_id] == state, run.log(task_id)
-    # Callbacks write to the log after the state has been stored.
-    wait_for(lambda: all(text in run.log(task_id) for text in logged), logged, timeout=30)
+    log = run.log(task_id)
+    assert (run.states()[task_id], [text for text in logged if text not in log]) == (state, []), log
 
 
 def test_dags_in_a_sub_folder_load_even_with_no_name_in_their_module(runs):

@@ -157,12 +157,6 @@ class FinishedOnAirflow(Finished):
         tries = range(1, self.tries[task_id] + 1)
         return "\n".join(self.run.log(task_id, try_number=number) for number in tries)
 
-    def assert_logged(self, task_id: str, *texts: str) -> None:
-        # A task's last lines may reach the file after its state has reached the database.
-        with contextlib.suppress(AirflowError):
-            wait_for(lambda: all(text in self.log(task_id) for text in texts), texts, timeout=10)
-        super().assert_logged(task_id, *texts)
-
 
 def read(run: Run) -> FinishedOnAirflow:
     run.wait()

@@ -1,6 +1,9 @@
 """Skips, failures, retries, callbacks, reschedules, deferrals and questions."""
 
+from importlib.metadata import version
+
 import pytest
+from packaging.version import Version
 
 from tests.conformance.dags.endings import MOMENT
 from tests.conformance.targets import Start, read
@@ -127,7 +130,8 @@ def test_a_question_with_no_options_fails_the_task(target):
 
 def test_an_answer_that_was_not_offered_never_reaches_the_body(target):
     start = Start("endings", "asking", answers={"answered": "burn"})
-    if target.name == "memory":
+    # Before Airflow 3.3 the server takes any answer, so it is the task that refuses it.
+    if target.name == "memory" or Version(version("apache-airflow-core")) < Version("3.3"):
         target.finished(start).assert_failed("answered", "'burn'")
     else:
         run = target.started(start)

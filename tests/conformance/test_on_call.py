@@ -3,6 +3,7 @@
 from urllib.parse import unquote, urlsplit
 
 from tests.conformance.targets import PASSWORD, Start
+from tools.local_airflow import wait_for
 
 NIGHT = Start("on_call", "night")
 WITH_A_KILL = ("on_call", "night", {"kill": True})
@@ -46,6 +47,9 @@ def test_a_mapped_instance_is_named_after_its_item_however_it_ends(server):
 
 def test_no_secret_is_stored_in_the_database(server):
     server.finished(NIGHT)
+    # The other target's run counts too, and its task hides an input only once it has masked it.
+    unfinished = "SELECT 1 FROM dag_run WHERE dag_id LIKE '%_night' AND end_date IS NULL"
+    wait_for(lambda: not server.airflow.query(unfinished), "the other target's run")
     for table in ("xcom_v2", "rtif_v2", "task_instance"):
         rows = str(server.airflow.query(f"SELECT * FROM {table}"))
         assert "the till refused" in rows or table != "xcom_v2"

@@ -8,6 +8,7 @@ import pytest
 
 from dagwire._execution.cancellation import Cancellation
 from dagwire._execution.errors import TaskTimeoutError
+from tests.timeouts import run_out_of_time
 
 
 @pytest.mark.parametrize("unnoticed", [0, 1, 3])
@@ -21,6 +22,7 @@ def test_a_body_is_interrupted_once_even_if_signals_go_unnoticed(monkeypatch, un
 
     def body() -> None:
         try:
+            run_out_of_time()
             time.sleep(60)
         finally:
             signal.raise_signal(signal.SIGURG)  # A repeat that was already on its way.
@@ -28,5 +30,5 @@ def test_a_body_is_interrupted_once_even_if_signals_go_unnoticed(monkeypatch, un
 
     monkeypatch.setattr(signal, "pthread_kill", send_unreliably)
     with pytest.raises(TaskTimeoutError):
-        Cancellation(abandon=happened.append).call(body, timedelta(seconds=0.1))
+        Cancellation(abandon=happened.append).call(body, timedelta(hours=1))
     assert happened == ["cleaned up"]

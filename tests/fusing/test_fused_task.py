@@ -19,6 +19,7 @@ from dagwire._fusing.waits import request_in, retry_seconds, wait_notes
 from dagwire._memory import host
 from tests.fusing.building import add, numbers, task, total
 from tests.fusing.lowered import run_lowered
+from tests.timeouts import run_out_of_time
 
 
 def spy(cls, method):
@@ -71,6 +72,7 @@ def test_each_item_has_its_own_retries_timeout_and_callbacks(run):
 
     def uneven(ctx: Context, value: int) -> int:
         if value == 1 and ctx.try_number == 1:
+            run_out_of_time()
             time.sleep(30)
         if value == 2:
             raise ValueError("never")
@@ -80,7 +82,7 @@ def test_each_item_has_its_own_retries_timeout_and_callbacks(run):
         return lambda ctx: heard.append((kind, ctx.task_id, ctx.map_index, ctx.try_number))
 
     callbacks = {f"on_{kind}_callback": note(kind) for kind in ("success", "retry", "failure")}
-    limits = {"retries": 1, "retry_delay": "PT0S", "execution_timeout": "PT0.3S"}
+    limits = {"retries": 1, "retry_delay": "PT0S", "execution_timeout": "PT1H"}
     dag = DagDef("d")
     results = task(dag, uneven, each([0, 1, 2, 3], batch=4), **limits, **callbacks)
     task(dag, total, results, trigger_rule="all_done")
@@ -104,6 +106,19 @@ def test_items_wait_out_their_short_retry_delays_together():
     began = time.monotonic()
     assert run_lowered(dag)["total"].value == 4950
     assert 0.3 <= time.monotonic() - began < 15
+
+
+def test_a_finished_step_is_saved_within_moments_while_the_next_one_runs():
+    def waits_for_a_save(values: list[int]) -> None:
+        deadline = time.monotonic() + 10
+        while "dagwire.progress" not in repr(world.state) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert time.monotonic() < deadline
+
+    dag, world = DagDef("d"), testing.World()
+    group = dag.group("g", fused=True)
+    task(group, waits_for_a_save, task(group, numbers))
+    assert run_lowered(dag, world).state == "success"
 
 
 def test_sigterm_stops_the_running_step_and_the_retry_resumes():

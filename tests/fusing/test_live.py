@@ -1,11 +1,10 @@
 """Fused groups, batches and loops on a real Airflow, as a bundle and through `to_dag`."""
 
+import json
 import os
 import signal
-import time
 import uuid
 from collections import Counter
-from random import Random
 
 import pytest
 
@@ -37,9 +36,9 @@ class Runs:
         return self._folder / name / "broken"
 
     def calls(self, name):
-        """Return (task id, map index, process id, time) for each call so far."""
+        """Return (task id, map index, process id, try) for each call so far."""
         lines = (self._folder / name / "calls").read_text().split("\n")[:-1]
-        return [(id, int(i), int(pid), float(at)) for id, i, pid, at in map(str.split, lines)]
+        return [(id, *map(int, numbers)) for id, *numbers in map(str.split, lines)]
 
     def counts(self, name):
         return Counter(id for id, *_ in self.calls(name))
@@ -64,30 +63,31 @@ def run_again(run, *task_ids):
 
 
 def logged(run, task_id, text, map_index=-1):
-    return wait_for(lambda: text in (log := run.log(task_id, map_index)) and log, text, timeout=15)
+    log = run.log(task_id, map_index)
+    assert text in log
+    return log
+
+
+def saved(run):
+    """Return the try that did each (step id, map index) in the run's journal, which is short."""
+    sql = "SELECT value FROM task_state_store WHERE run_id = ? AND key = 'dagwire.progress'"
+    heads = [json.loads(row["value"]) for row in run.airflow.query(sql, run.run_id)]
+    entries = (json.loads(line) for head in heads for line in head["lines"].splitlines())
+    return {(id, index): try_number for (id, index, _), _, try_number, *_ in entries}
 
 
 @pytest.mark.parametrize(("name", "result"), [("chain", 191), ("batch", list(range(1, 301)))])
 def test_a_killed_task_repeats_only_its_last_moments(runs, name, result):
-    run, random, killed = runs[name], Random(name), {}
-    for _ in range(2):
-        done = len(runs.calls(name))
-        pid = wait_for(
-            lambda: next((c[2] for c in runs.calls(name)[done:] if c[0] != "list"), None),  # noqa: B023
-            "the steps to start",
-        )
-        time.sleep(random.uniform(1.3, 2.2))
-        os.kill(pid, signal.SIGKILL)
-        killed[pid] = time.time()
-        wait_for(lambda: not os.path.exists(f"/proc/{pid}"), "the process to end")  # noqa: B023
+    run, index, remembered = runs[name], 0 if name == "batch" else -1, {}
+    for try_number in (1, 2):
+        wait_for(lambda: try_number in saved(run).values(), "a save")  # noqa: B023
+        remembered = saved(run) | remembered
+        os.kill(run.instance("work", index)["pid"], signal.SIGKILL)
     assert (run.wait().state, run.value("end")) == ("success", result)
-    calls = runs.calls(name)
-    repeats = Counter(call[:2] for call in calls)
-    last = {call[:2]: call for call in calls}
-    lost = [killed[c[2]] - c[3] for c in calls if last[c[:2]] != c]
-    assert max(lost, default=0) < 2.5  # A second, and the request on a busy machine.
-    assert sum(count > 1 for count in repeats.values()) < len(repeats) * 0.6
-    assert run.instance("work", 0 if name == "batch" else -1)["try_number"] == 3
+    last_try = {(id, item): try_number for id, item, _, try_number in runs.calls(name)}
+    assert {key: last_try[key] for key in remembered} == remembered
+    assert set(remembered.values()) == {1, 2}
+    assert run.instance("work", index)["try_number"] == 3
 
 
 def test_a_clear_resumes_after_a_failure_and_starts_over_after_a_success(runs):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -10,24 +11,20 @@ from typing import Any
 import pytest
 from packaging.version import Version
 
+from tools import airflow_server
 from tools.airflow_client import LocalAirflow, Run, wait_for
+from tools.airflow_server import Config
 
 INSTALLED = Version(version("apache-airflow-core")).release
 
-_USES_3_3 = "its task uses a state store or Retry(after=)"
-FAIL_BEFORE_3_3 = {
-    "test_retry_sets_its_own_delay": _USES_3_3,
-    "test_a_retry_policy_decides_from_the_exception": _USES_3_3,
-    "test_reschedule_calls_the_task_again_within_one_try": _USES_3_3,
-    "test_task_state_survives_a_retry_until_it_is_deleted": _USES_3_3,
-    "test_asset_state_belongs_to_the_asset_and_outlives_the_task": _USES_3_3,
-    "test_an_outlet_gets_one_event_with_its_extra_and_only_on_success": _USES_3_3,
-    "test_our_event_starts_a_stock_dag": _USES_3_3,
-    "test_an_answer_that_was_not_offered_never_reaches_the_body": (
-        "the server accepts the answer, so it is the task that refuses it"
-    ),
+# By test: its module's run, and the task in it that uses a state store or `Retry(after=)`.
+NEED_3_3 = {
+    "test_retry_sets_its_own_delay": ("ENDINGS", "retry"),
+    "test_a_retry_policy_decides_from_the_exception": ("ENDINGS", "policy_retries"),
+    "test_reschedule_calls_the_task_again_within_one_try": ("RESCHEDULING", "poll"),
+    "test_task_state_survives_a_retry_until_it_is_deleted": ("OUTSIDE", "remember"),
+    "test_asset_state_belongs_to_the_asset_and_outlives_the_task": ("PRODUCER", "remember"),
 }
-_WOULD_WAIT_IN_VAIN = "test_our_event_starts_a_stock_dag"
 
 
 def pytest_ignore_collect(collection_path: Path) -> bool | None:
@@ -36,18 +33,35 @@ def pytest_ignore_collect(collection_path: Path) -> bool | None:
     return (is_test and "tests.serialization" in collection_path.read_text()) or None
 
 
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+def pytest_collection_modifyitems() -> None:
     if INSTALLED < (3, 4):
         for method in (instances, xcoms, clear):
             setattr(Run, method.__name__, method)
         LocalAirflow.trigger, LocalAirflow.query = trigger, query
+        airflow_server.start = start
     if INSTALLED < (3, 3):
         Run.answer = answer
-        for item in items:
-            name = item.name.partition("[")[0]
-            if reason := FAIL_BEFORE_3_3.get(name):
-                run = name != _WOULD_WAIT_IN_VAIN
-                item.add_marker(pytest.mark.xfail(reason=reason, strict=True, run=run))
+
+
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> None:
+    """Excuse a test only if its task has named the version that it needs."""
+    if INSTALLED < (3, 3) and pyfuncitem.originalname in NEED_3_3:
+        name, task_id = NEED_3_3[pyfuncitem.originalname]
+        run = pyfuncitem.funcargs["target"].finished(getattr(pyfuncitem.module, name)).run
+        row = next(row for row in run.instances() if row["task_id"] == task_id)
+        assert row["state"] == "failed"
+        assert "needs Airflow 3.3 or newer" in run.log(task_id, row["map_index"], try_number=1)
+        pytest.xfail(f"{task_id} says that it needs Airflow 3.3")
+
+
+def start(
+    home: Path, port: int, config: Config, *, start: Any = airflow_server.start, **options: Any
+) -> None:
+    """Here LocalExecutor has a race, which tracking_executor.py describes."""
+    (home / "config").mkdir(parents=True, exist_ok=True)
+    shutil.copy(Path(__file__).with_name("tracking_executor.py"), home / "config")
+    core = {"executor": "tracking_executor.TrackingExecutor", **config.get("core", {})}
+    start(home, port, {**config, "core": core}, **options)
 
 
 def query(
@@ -64,12 +78,10 @@ def trigger(
     *conf: Any,
     trigger: Callable[..., Run] = LocalAirflow.trigger,
 ) -> Run:
-    """Here a busy scheduler fails any task whose trigger fires at once, so those run alone."""
-    if not dag_id.endswith("_deferring"):
-        return trigger(airflow, dag_id, *conf)
-    busy = "SELECT 1 FROM task_instance WHERE state IN ('scheduled', 'queued', 'running')"
-    wait_for(lambda: not airflow.query(busy), "an idle scheduler")
-    return trigger(airflow, dag_id, *conf).wait()
+    """Airflow 3.1 answers before it has stored the run."""
+    run = trigger(airflow, dag_id, *conf)
+    wait_for(lambda: run in airflow.runs(dag_id), "the run to be stored")
+    return run
 
 
 def instances(run: Run) -> list[dict[str, Any]]:
@@ -88,7 +100,11 @@ def clear(run: Run, *task_ids: str, clear: Callable[..., None] = Run.clear) -> N
     sql = "UPDATE task_instance SET end_date = NULL WHERE run_id = ? AND task_id = ?"
     for task_id in task_ids:
         run.airflow.query(sql, run.run_id, task_id)
+    sql = "SELECT clear_number FROM dag_run WHERE run_id = ?"
+    before = run.airflow.query(sql, run.run_id)
     clear(run, *task_ids)
+    # Airflow 3.1 answers before it has stored the change.
+    wait_for(lambda: run.airflow.query(sql, run.run_id) != before, "the clear to be stored")
 
 
 def answer(run: Run, task_id: str, option: str, map_index: int = -1) -> None:

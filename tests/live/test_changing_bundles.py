@@ -45,7 +45,7 @@ def flagged(project: Project, name: str) -> Iterator[None]:
 def test_one_broken_dag_is_an_import_error_and_the_other_four_run(project: Project) -> None:
     with flagged(project, "broken"):
         # Each refresh of the folder, here every second, drops the error until the next parse.
-        error = wait_for(lambda: listed_error(project), "the import error", timeout=60)
+        error = wait_for(lambda: listed_error(project), "the import error")
         assert f"Dag '{project.prefix}_3' is broken" in error
         assert "stranger" in error
         active = project.airflow.query(

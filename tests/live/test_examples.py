@@ -1,10 +1,10 @@
 """The README's Dag and the examples, on a real Airflow: as bundles, then through `to_dag`."""
 
-import os
 import re
 import shutil
-import signal
+from pathlib import Path
 
+import psutil
 import pytest
 
 from dagwire_codegen.twins import refresh_twins
@@ -90,25 +90,38 @@ def test_the_watermark_moves_on_and_wakes_the_second_dag(airflow, runs):
     def summaries():
         return [run.wait().value("count_new_rows") for run in airflow.runs("summarize_readings")]
 
-    # The Dag's own schedule, or the other target, may have moved the watermark already.
-    copies = [run.wait().value("copy") for run in airflow.runs("copy_readings")]
-    rows_so_far = sum(len(copy or ()) for copy in copies)
+    def copies():
+        return [rows for run in airflow.runs("copy_readings") if (rows := run.wait().value("copy"))]
+
+    # The other target may have moved the watermark, and the Dag's own schedule can at any time.
+    unfinished = "SELECT 1 FROM dag_run WHERE dag_id = 'copy_readings' AND end_date IS NULL"
+    wait_for(lambda: not airflow.query(unfinished), "the scheduled run")
+    earlier = copies()
     airflow.query("DELETE FROM asset_state_store WHERE key = 'last_id'")
-    copies = [result(airflow.trigger("copy_readings"), "copy") for _ in range(2)]
-    assert copies == [[18.5, 19.0, 21.25], [20.0, 17.75]]
-    wait_for(lambda: sum(summaries()) == rows_so_far + 5, "a summary of the five new rows", 60)
+    for _ in range(2):
+        assert airflow.trigger("copy_readings").wait().state == "success"
+    assert sorted(copies()[len(earlier) :]) == [[18.5, 19.0, 21.25], [20.0, 17.75]]
+    wait_for(lambda: sum(summaries()) == sum(map(len, earlier)) + 5, "a summary of the new rows")
 
 
 def test_a_killed_task_reattaches_to_its_job(airflow, runs):
-    run = airflow.trigger("reattach", {"seconds": 3})
+    run = airflow.trigger("reattach", {"seconds": 600})
     run.wait_for_task("wait_for_job", "running")
-    submitted = wait_for(
-        lambda: re.search(r"Submitted job (\S+)", run.log("wait_for_job")), "a job"
-    )
-    os.kill(run.instance("wait_for_job")["pid"], signal.SIGKILL)
-    assert result(run, "wait_for_job") == f"job {os.path.realpath(submitted[1])} is done"
-    assert f"Reattached to job {submitted[1]}" in run.log("wait_for_job", try_number=2)
-    shutil.rmtree(submitted[1])
+    folder = wait_for(lambda: re.search(r"Submitted job (\S+)", run.log("wait_for_job")), "a job")[
+        1
+    ]
+    task = psutil.Process(run.instance("wait_for_job")["pid"])
+    (job,) = [child for child in task.children(True) if Path(folder).samefile(child.cwd())]
+    task.kill()
+    wait_for(lambda: run.instance("wait_for_job")["try_number"] == 2, "the retry")
+    assert job.status() != psutil.STATUS_ZOMBIE
+
+    job.kill()  # The test ends the job, so the job cannot end before the task is killed.
+    Path(folder, "draft").write_text("all done")
+    Path(folder, "draft").rename(Path(folder, "output"))
+    assert result(run, "wait_for_job") == "all done"
+    assert f"Reattached to job {folder}" in run.log("wait_for_job", try_number=2)
+    shutil.rmtree(folder)
 
 
 def test_the_mixed_dag_passes_typed_values_both_ways(request, airflow):

@@ -16,7 +16,7 @@ from dagwire._packed.task import stopping
 wire.STALL_SECONDS = float(os.environ.get("STALL_SECONDS", 60))
 channel.PROBE_AFTER_SECONDS = float(os.environ.get("PROBE_AFTER_SECONDS", 60))
 process.POOL_GRACE_SECONDS = 0.5
-stopping.GIL_GRACE_SECONDS = 1
+stopping.GIL_GRACE_SECONDS = float(os.environ.get("GIL_GRACE_SECONDS", 60))
 
 
 def nothing() -> None:
@@ -25,6 +25,13 @@ def nothing() -> None:
 
 def variable(client: Client) -> int:
     return len(client.get_variable("v"))
+
+
+def impatient(client: Client) -> None:
+    try:
+        client.get_variable("v")
+    finally:
+        print("interrupted", flush=True)
 
 
 def swallows_errors(client: Client) -> None:
@@ -113,8 +120,8 @@ for body in (nothing, variable, swallows_errors, forks, logs, exits, says_goodby
     dag.add_task(TaskDef(body.__name__, body))
 for waiter in (defers, asks, reschedules):
     dag.add_task(TaskDef(waiter.__name__, waiter))
-for name, slow in (("holds_the_gil", holds_the_gil), ("impatient", variable)):
-    dag.add_task(TaskDef(name, slow).config("execution_timeout", timedelta(seconds=0.3)))
+for slow in (holds_the_gil, impatient):
+    dag.add_task(TaskDef(slow.__name__, slow).config("execution_timeout", timedelta(seconds=1)))
 produces = TaskDef("produces", nothing).config("outlets", [Asset("table")])
 dag.add_task(produces.config("on_failure_callback", lambda ctx: print("alert:", ctx.error)))
 for parallel in (keeps_a_pool, leaves_a_pool_busy, logs_from_forks):

@@ -8,11 +8,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 from tests.packed.fake import SERVED, FakeSupervisor, framed, startup_details
+from tools.airflow_client import wait_for
 
 Launch = Callable[..., FakeSupervisor]
 VARIABLE = {"type": "VariableResult", "key": "v", "value": "four"}
@@ -122,13 +124,14 @@ def test_frames_may_arrive_a_byte_at_a_time(launch: Launch) -> None:
     assert (supervisor.finish().result, supervisor.state) == (4, "success")
 
 
-def test_a_timeout_in_the_middle_of_a_reply_is_still_reported(launch: Launch) -> None:
+def test_a_timeout_in_the_middle_of_a_reply_is_still_reported(
+    launch: Launch, tmp_path: Path
+) -> None:
     supervisor = start(launch, "impatient")
     supervisor.reply(supervisor.next_request())
-    assert b"Running" in supervisor.logs.recv(4096)
     reply = framed(supervisor.next_request(), VARIABLE, None)
     supervisor.comm.sendall(reply[:9])
-    time.sleep(1)  # The task times out meanwhile.
+    wait_for(lambda: "interrupted" in (tmp_path / "output").read_text(), "the timeout")
     supervisor.comm.sendall(reply[9:])
     assert supervisor.finish().state == "failed"
     assert "TaskTimeoutError" in supervisor.log
@@ -143,7 +146,7 @@ def test_sigterm_in_the_middle_of_a_request_leaves_the_stream_whole(launch: Laun
 
 
 def test_a_body_that_holds_the_gil_is_killed_with_its_stack(launch: Launch) -> None:
-    supervisor = start(launch, "holds_the_gil").finish()
+    supervisor = start(launch, "holds_the_gil", GIL_GRACE_SECONDS="1").finish()
     assert (supervisor.process.returncode, supervisor.kinds) == (1, ["SetExecutionTimeout"])
     assert "Timeout" in supervisor.output
     assert "in holds_the_gil" in supervisor.output

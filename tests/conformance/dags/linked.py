@@ -18,10 +18,8 @@ UK, US = Asset(named("uk")), Asset(named("us"))
 
 class Publishing:
     @Builder.Task(outlets=[ORDERS, SHARDS])
-    def publish(self, ctx: Context, client: Client) -> None:
+    def publish(self, ctx: Context) -> None:
         ctx.emit(ORDERS, extra={"rows": 3, "day": date(2026, 1, 2)})
-        client.asset_state(ORDERS).set("watermark", date(2026, 1, 2))
-        client.asset_state(ORDERS).set("cursor", 7)
 
 
 @Builder.Dag(id=named("publisher"))
@@ -52,6 +50,11 @@ class Producer(Publishing):
             "later": client.asset_events(ORDERS, after=event.timestamp + timedelta(seconds=1)),
         }
 
+    @Builder.Task(inlets=[ORDERS])
+    def remember(self, client: Client) -> None:
+        client.asset_state(ORDERS).set("watermark", date(2026, 1, 2))
+        client.asset_state(ORDERS).set("cursor", 7)
+
     @Builder.Task(inlets=[ORDERS, SHARDS])
     def watermark(self, client: Client) -> list[str]:
         state = client.asset_state(ORDERS)
@@ -66,9 +69,8 @@ class Producer(Publishing):
 
     @wiring
     def flow(f: ProducerRef) -> None:
-        published = f.publish()
-        f.after(published, f.publish_in_vain(), f.undeclared()).history()
-        f.after(published).watermark()
+        f.after(f.publish(), f.publish_in_vain(), f.undeclared()).history()
+        f.after(f.remember()).watermark()
 
 
 @Builder.Dag(id=named("consumer"), schedule=RATES & (UK | US))

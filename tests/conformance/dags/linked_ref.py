@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     # Producer.history
     from typing import Any
 
+    # Producer.remember
+
     # Producer.watermark
 
     # Consumer
@@ -119,6 +121,11 @@ class ProducerRefExpand(PublishingRefExpand):
             _ = Producer.history
         return self._call("history")
 
+    def remember(self) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Producer.remember
+        return self._call("remember")
+
     def watermark(self) -> TaskRef[list[list[str]]]:
         if TYPE_CHECKING:
             _ = Producer.watermark
@@ -158,6 +165,11 @@ class ProducerRef(PublishingRef):
         if TYPE_CHECKING:
             _ = Producer.history
         return self._call("history")
+
+    def remember(self) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Producer.remember
+        return self._call("remember")
 
     def watermark(self) -> TaskRef[list[str]]:
         if TYPE_CHECKING:

@@ -1,5 +1,6 @@
 """Fused groups and batches whose steps fail, wait, and are killed. Each call is written down."""
 
+import itertools
 import os
 import time
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from dagwire import (
 )
 
 TIMER = "airflow.providers.standard.triggers.temporal.DateTimeTrigger"
+CALLS_IN_THIS_PROCESS = itertools.count()
 
 
 @dataclass
@@ -34,7 +36,7 @@ class Where:
 
 def called(ctx: Context, folder: str) -> None:
     with Path(folder, "calls").open("a") as calls:
-        calls.write(f"{ctx.task_id} {ctx.map_index} {os.getpid()} {time.time()}\n")
+        calls.write(f"{ctx.task_id} {ctx.map_index} {os.getpid()} {ctx.try_number}\n")
 
 
 def numbers(ctx: Context, folder: str, count: int) -> list[int]:
@@ -42,11 +44,17 @@ def numbers(ctx: Context, folder: str, count: int) -> list[int]:
     return list(range(count))
 
 
-def add(ctx: Context, folder: str, value: int, more: int = 1, seconds: float = 0) -> int:
-    time.sleep(seconds)
+def add(ctx: Context, folder: str, value: int, more: int = 1) -> int:
     called(ctx, folder)
     print(f"adding {more} to {value}")
     return value + more
+
+
+def crawl(ctx: Context, folder: str, value: int, more: int, most: int) -> int:
+    """The first two tries hang after `most` calls, so that they cannot end before their kill."""
+    hangs = ctx.try_number < 3 and next(CALLS_IN_THIS_PROCESS) >= most
+    time.sleep(600 if hangs else 1.6 / most)
+    return add(ctx, folder, value, more)
 
 
 def fragile(ctx: Context, folder: str, value: int) -> int:
@@ -102,7 +110,7 @@ def approve(ctx: Context, folder: str, value: int) -> int:
 
 def hang(ctx: Context, folder: str, value: int) -> int:
     called(ctx, folder)
-    time.sleep(60 if (value, ctx.try_number) == (1, 1) else 0)
+    time.sleep(600 if (value, ctx.try_number) == (1, 1) else 0)
     return value
 
 
@@ -133,12 +141,12 @@ def dags(prefix: str) -> list[DagDef]:
     d = dag("chain")
     group, value = d.group("work", fused=True), 0
     for position in range(20):
-        value = task(group, f"s{position}", add, value, position, 0.3, **crashes)
+        value = task(group, f"s{position}", crawl, value, position, 8, **crashes)
     task(d, "end", add, value)
 
     d = dag("batch")
     items = each(task(d, "list", numbers, 300), batch=300, concurrency=2)
-    task(d, "end", collect, task(d, "work", add, items, 1, 0.04, **crashes))
+    task(d, "end", collect, task(d, "work", crawl, items, 1, 100, **crashes))
 
     d = dag("failing")
     group = d.group("work", fused=True)
@@ -160,16 +168,17 @@ def dags(prefix: str) -> list[DagDef]:
 
     d = dag("waiting")
     group = d.group("work", fused=True)
-    value = task(
-        group, "flaky", flaky, task(group, "first", add, 0), retries=1, retry_delay="PT11S"
-    )
     naps = task(group, "nap", nap, each([10, 20]))
     answer = task(group, "approve", approve, task(group, "poll", poll, 5))
+    # A retry that is due within ten seconds keeps the worker. As the last step, this one has used
+    # up none of its delay when that is decided.
+    first = task(group, "first", add, 0)
+    value = task(group, "flaky", flaky, first, retries=1, retry_delay="PT15S")
     task(d, "naps", collect, naps)
     task(d, "end", collect, gather([value, answer]))
 
     d = dag("timeouts")
-    limits = {"execution_timeout": "PT0.5S", "retries": 1, "retry_delay": "PT0S"}
+    limits = {"execution_timeout": "PT2S", "retries": 1, "retry_delay": "PT0S"}
     task(
         d, "end", collect, task(d, "work", hang, each([0, 1, 2], batch=3, concurrency=2), **limits)
     )

@@ -104,15 +104,16 @@ class Inside:
 
     @Builder.Task
     def forks(self, client: Client) -> list[int | None]:
-        fork = multiprocessing.get_context("fork").Process
-        sleeper = fork(target=time.sleep, args=(60,))
+        forking = multiprocessing.get_context("fork")
+        fork, asleep = forking.Process, forking.Semaphore(0)
+        sleeper = fork(target=lambda: (asleep.release(), time.sleep(60)))
         reader = fork(target=client.get_variable, args=("any", "default"))
         for child in (sleeper, reader):
             child.start()
         reader.join()
-        time.sleep(1)
+        asleep.acquire()
         sleeper.terminate()
-        sleeper.join(20)
+        sleeper.join()
         return [sleeper.exitcode, reader.exitcode]
 
     @wiring

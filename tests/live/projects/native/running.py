@@ -1,5 +1,6 @@
 """One task for each thing that can happen to a task's process. Most of them fail on purpose."""
 
+import ctypes
 import logging
 import os
 import signal
@@ -84,15 +85,13 @@ class Running:
 
     @Builder.Task(execution_timeout=SECOND)
     def holds_the_gil(self) -> None:
-        import ctypes
-
         signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         ctypes.PyDLL(None).sleep(600)
 
     @Builder.Task
     def terminated(self, ctx: Context) -> None:
-        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGTERM)).start()
         try:
+            threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGTERM)).start()
             time.sleep(600)
         finally:
             print("cancelled is", ctx.cancelled.is_set())
