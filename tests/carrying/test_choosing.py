@@ -7,6 +7,7 @@ import pytest
 from airflow import sdk
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk.definitions._internal.contextmanager import DagContext
+from airflow.serialization.serialized_objects import DagSerialization
 
 from dagwire import DagDef, DagError, TaskDef, each
 from dagwire._packed.carried.settings import adapt_settings
@@ -55,6 +56,11 @@ def test_an_airflow_that_talks_in_another_version_is_refused(tmp_path, version, 
         _schema_version(write(tmp_path, schema))
 
 
+def test_airflow_3_4_1_is_stamped_with_a_version_that_3_4_0_knows(tmp_path):
+    schema = {"airflow/sdk/execution_time/schema/schema.json": '{"api_version": "2026-12-01"}'}
+    assert _schema_version(write(tmp_path, schema)) == "2026-10-30"
+
+
 def test_with_airflow_needs_airflow_among_the_dependencies(tmp_path):
     assert "add apache-airflow" in refusal(write(tmp_path, {"sales.py": dag()}), "--with-airflow")
 
@@ -85,6 +91,19 @@ def test_paths_and_the_clusters_limits_are_not_stored():
     document = stored(with_operator("paths", lambda: bash(f"cat {__file__}")))["dag"]
     assert document["tasks"][0]["__var"]["bash_command"] == "cat <project>"
     assert "max_active_runs" not in document
+
+
+def mapped_bash(**options):
+    return BashOperator.partial(task_id="sh", **options).expand(bash_command=["true"])
+
+
+@pytest.mark.parametrize(("stated", "retries"), [({}, 3), ({"retries": 0}, 0)])
+@pytest.mark.parametrize("make", [bash, mapped_bash])
+def test_the_clusters_defaults_reach_an_operator_that_states_none(make, stated, retries):
+    document = stored(with_operator("defaults", lambda: make(**stated)))
+    document["client_defaults"] = {"tasks": {"retries": 3, "retry_delay": 7, "owner": "team"}}
+    task = DagSerialization.from_dict(document).task_dict["sh"]
+    assert (task.retries, task.retry_delay.seconds, task.owner) == (retries, 7, "team")
 
 
 async def late():

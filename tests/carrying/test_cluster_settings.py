@@ -62,6 +62,7 @@ def cluster(folder, lineage):
             "secrets_backend": "airflow.secrets.local_filesystem.LocalFilesystemBackend",
             "secrets_backend_kwargs": {"variables_file_path": str(home / "variables.json")},
         },
+        "dagwire": {"bypass": "xcom_backend, listeners"},
         "openlineage": {"transport": {"type": "http", "url": lineage[0]}, "execution_timeout": 120},
     }
     airflow = LocalAirflow.start(home, config=config, celery=True)
@@ -109,7 +110,7 @@ def test_a_light_task_does_not_pass_over_the_clusters_backends(older):
     run = older["cluster"]
     assert "--with-airflow" in failure(run, "secret")
     assert result(run, "length") == 5000
-    assert "not in airflow.providers.common.io" in run.log("large")
+    assert result(run, "large") == 5000 * "x"
 
 
 def test_the_workers_plugins_and_local_settings_may_need_what_the_bundle_lacks(older):

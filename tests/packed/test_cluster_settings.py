@@ -1,13 +1,24 @@
-"""Settings of the cluster that the light runtime cannot follow."""
+"""The cluster's settings, which the light runtime follows or else refuses by name."""
+
+from configparser import ConfigParser
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
+from airflow.serialization.serialized_objects import DagSerialization
 
+from dagwire._execution.airflow_config import airflow_setting, secret_in_environment
 from dagwire._packed.task import cluster
+from tests.packed.fake import parse_request, startup_details
+from tests.packing.projects import write
+
+SERVED = Path(__file__).with_name("served_settings.py")
 
 
 @pytest.fixture(autouse=True)
 def settings(tmp_path, monkeypatch):
     monkeypatch.setenv("AIRFLOW_CONFIG", str(tmp_path / "airflow.cfg"))
+    monkeypatch.setenv("AIRFLOW_HOME", str(tmp_path))
     return tmp_path / "airflow.cfg"
 
 
@@ -16,9 +27,10 @@ def test_airflows_own_defaults_refuse_nothing(settings):
         "[core]\n# A comment.\n\nxcom_backend = airflow.sdk.execution_time.xcom.BaseXCom\n"
         "default_impersonation =\n[workers]\nsecrets_backend =\n"
     )
-    cluster.refuse_other_user()
+    cluster.refuse_light_start(is_stub=False)
     cluster.refuse_worker_secrets(is_stub=False)
-    assert cluster.custom_xcom_backend() is None
+    cluster.refuse_state_backend(is_stub=False)
+    cluster.refuse_foreign_xcom(is_stub=False)
 
 
 def test_a_task_does_not_run_as_the_wrong_user(settings):
@@ -39,3 +51,83 @@ def test_a_secrets_backend_counts_only_if_the_api_server_has_another(settings, m
     monkeypatch.setenv("AIRFLOW__WORKERS__SECRETS_BACKEND_KWARGS", '{"path": "workers"}')
     with pytest.raises(cluster.ClusterSettingError, match=r"acme\.Vault.*--with-airflow"):
         cluster.refuse_worker_secrets(is_stub=False)
+
+
+def test_the_file_is_read_as_configparser_reads_it(settings):
+    text = (
+        "[core]\r\nName = a = b\r\n; comment = 1\r\nurl: x://y=z\r\nempty =\r\n\r\n[sdk]\r\n"
+        "  list = [\r\n\t\t  [1],\r\n   # comment\r\n    owner = é]\r\n  name=%s\r\n"
+    )
+    settings.write_bytes(text.encode())
+    expected = ConfigParser(interpolation=None)
+    expected.read(settings, encoding="utf-8")
+    for section in ("core", "sdk"):
+        for key in ("name", "url", "empty", "list", "owner", "comment"):
+            assert airflow_setting(section, key, "-") == expected.get(section, key, fallback="-")
+
+
+@pytest.mark.parametrize(
+    ("files", "said", "bypass"),
+    [
+        ({"airflow.cfg": "[core]\nxcom_backend = acme.Lake"}, "acme.Lake", "xcom_backend"),
+        ({"airflow.cfg": '[openlineage]\ntransport = {"type": "x"}'}, "OpenLineage", "listeners"),
+        ({"plugins/a/ears.py": "def on_task_instance_failed(): ..."}, "ears.py", "listeners"),
+    ],
+)
+def test_a_task_starts_without_a_service_only_if_the_cluster_allows(
+    tmp_path, monkeypatch, files, said, bypass
+):
+    write(tmp_path, files)
+    with pytest.raises(cluster.ClusterSettingError, match=f"{said}.*--with-airflow.*add {bypass}"):
+        cluster.refuse_light_start(is_stub=False)
+    monkeypatch.setenv("AIRFLOW__DAGWIRE__BYPASS", f"other,{bypass}")
+    cluster.refuse_light_start(is_stub=False)
+
+
+def test_a_teams_secret_comes_first_and_cannot_be_named_by_another(settings, monkeypatch):
+    settings.write_text("[core]\nmulti_team = True")
+    monkeypatch.setenv("AIRFLOW_VAR_V", "shared")
+    monkeypatch.setenv("AIRFLOW_VAR__RED___V", "red's")
+    found = [secret_in_environment("VAR", "v", team) for team in ("red", "blue", None)]
+    assert found == ["red's", "shared", "shared"]
+    assert secret_in_environment("VAR", "_red___v", "blue") is None
+
+
+def task(launch, name, **environment):
+    return launch(SERVED, **environment).begin(startup_details("native", name))
+
+
+def test_the_workers_own_secrets_come_before_airflows(launch):
+    secrets = {"AIRFLOW_VAR_V": "four", "AIRFLOW_CONN_DB": "postgresql://me:s3cret-word@db/sales"}
+    assert task(launch, "variable", **secrets).finish().result == 4
+    ran = task(launch, "connection", **secrets).finish()
+    assert (ran.result, ran.requests[0]["value"]) == ("postgres", ["s3cret-word"])
+
+
+def test_a_secret_that_the_backend_may_have_too_must_agree(launch):
+    ran = task(launch, "variable", AIRFLOW_VAR_V="four", AIRFLOW__SECRETS__BACKEND="acme.Vault")
+    ran.reply(ran.next_request(), {"type": "VariableResult", "key": "v", "value": "other"})
+    assert "Variable 'v' has one value in this worker's environment" in ran.finish().log
+
+
+def test_state_lasts_as_long_as_the_file_says_and_is_not_kept_past_a_backend(launch, settings):
+    settings.write_text("[state_store]\ndefault_retention_days = 400")
+    ran = task(launch, "keeps_state", AIRFLOW_CONFIG=str(settings)).finish()
+    expiry = datetime.fromisoformat(str(ran.requests[0]["expires_at"]))
+    assert expiry > datetime.now(UTC) + timedelta(days=399)
+    ran = task(launch, "keeps_state", AIRFLOW__WORKERS__STATE_STORE_BACKEND="acme.Shelf").finish()
+    assert (ran.state, "keeps state in acme.Shelf" in ran.log) == ("failed", True)
+
+
+def test_the_clusters_defaults_fill_in_what_a_task_does_not_state(launch, settings):
+    settings.write_text(
+        "[core]\ndefault_task_retries = 3\ndefault_task_execution_timeout = 900\n"
+        "default_task_retry_delay = 7\n[operators]\ndefault_owner = data team"
+    )
+    parsed = launch(SERVED, AIRFLOW_CONFIG=str(settings)).begin(parse_request()).finish()
+    dag = DagSerialization.from_dict(parsed.requests[0]["serialized_dags"][0]["data"])
+    plain, stated = dag.task_dict["variable"], dag.task_dict["stated"]
+    assert (plain.retries, plain.retry_delay.seconds, plain.owner) == (3, 7, "data team")
+    assert (stated.retries, stated.execution_timeout.seconds) == (0, 60)
+    ran = task(launch, "keeps_state", AIRFLOW_CONFIG=str(settings)).finish()
+    assert ran.requests[0] == {"type": "SetExecutionTimeout", "timeout_seconds": 900}

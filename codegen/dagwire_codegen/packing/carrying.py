@@ -19,6 +19,8 @@ from dagwire_codegen.packing.manifest import SUPERVISOR_SCHEMA_VERSION
 from dagwire_codegen.packing.two_builds import build_twice, build_without_airflow
 
 _SCHEMA = "airflow/sdk/execution_time/schema/schema.json"
+_WITHIN_THE_OLDEST = ("2026-12-01",)
+"""Versions in which every message is also one of `SUPERVISOR_SCHEMA_VERSION`, with its meaning."""
 
 
 class Carrying(NamedTuple):
@@ -89,7 +91,7 @@ def _choose_runtimes(request: Request, light: _LightPart, build: Build, dynamic:
 
 
 def _schema_version(libraries: Path) -> str:
-    """Return the version that the carried task runner speaks, if dagwire's runtime speaks it."""
+    """Return the oldest version that the carried task runner speaks, if dagwire speaks it too."""
     file = libraries / _SCHEMA
     version: str = json.loads(file.read_bytes())["api_version"] if file.is_file() else ""
     ours = json.loads((resources.files("dagwire_schema") / "supervisor.json").read_bytes())
@@ -99,4 +101,4 @@ def _schema_version(libraries: Path) -> str:
     if version > ours["api_version"]:
         message = f"the project's Airflow talks in version {version}, which dagwire does not know"
         raise DagError([Problem(message, fix="upgrade dagwire, or lock an earlier Airflow")])
-    return version
+    return SUPERVISOR_SCHEMA_VERSION if version in _WITHIN_THE_OLDEST else version

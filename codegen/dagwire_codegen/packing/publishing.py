@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import tempfile
 from pathlib import Path
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
-from dagwire._packed.libraries.logins import LibrariesError, Login, login_from
+from dagwire._execution.airflow_config import secret_in_environment
+from dagwire._packed.libraries.logins import LibrariesError, login_in_environment
 from dagwire._packed.libraries.remote import Address, NotThereError, RemoteArchive
 from dagwire._problems import DagError, Problem
 from dagwire_codegen.files import write_atomically
@@ -40,7 +40,7 @@ def parse_store(text: str) -> Address:
             f"in a Connection, and name it as in {url.scheme}://CONN_ID@host/path"
         )
     # Without this, a token in the place of the Connection's name would reach the bundle.
-    if conn_id and _variable_for(conn_id) not in os.environ:
+    if conn_id and not secret_in_environment("CONN", conn_id):
         raise ValueError(
             "the name before '@' is a Connection: give pack its own credentials for the store "
             "in AIRFLOW_CONN_<NAME>, or '{}' there to use this machine's AWS identity"
@@ -55,7 +55,7 @@ def publish(store: Address, data: bytes, digest: str) -> tuple[Address, bool]:
     """
     address = store._replace(url=f"{store.url.rstrip('/')}/dagwire-libraries-{digest}.zip")
     try:
-        login = _login(store.conn_id) if store.conn_id else None
+        login = login_in_environment(store.conn_id) if store.conn_id else None
         remote = RemoteArchive(address, digest, len(data), login)
         with tempfile.TemporaryFile() as copy:
             try:
@@ -79,21 +79,3 @@ def _write(remote: RemoteArchive, data: bytes) -> None:
     except OSError as error:
         raise LibrariesError(f"cannot create {file.parent}: {error.strerror}") from None
     write_atomically(file, data)
-
-
-def _variable_for(conn_id: str) -> str:
-    return f"AIRFLOW_CONN_{conn_id.upper()}"
-
-
-def _login(conn_id: str) -> Login:
-    """Read a Connection from the environment, in either of Airflow's two forms."""
-    text = os.environ[_variable_for(conn_id)].strip()
-    try:
-        if text.startswith("{"):
-            return login_from(conn_id, json.loads(text))
-        url = urlsplit(text)
-    except ValueError:
-        raise LibrariesError(f"{_variable_for(conn_id)} is neither JSON nor a URI") from None
-    query = dict(parse_qsl(url.query))
-    fields = {"login": unquote(url.username or ""), "password": unquote(url.password or "")}
-    return login_from(conn_id, {**fields, "extra": query.get("__extra__", query)})

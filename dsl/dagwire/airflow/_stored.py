@@ -6,14 +6,17 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Mapping
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from airflow import sdk
 from airflow.serialization.serialized_objects import DagSerialization
 
+from dagwire._packed.protocol.task_defaults import CLUSTER_OPTIONS
 from dagwire._problems import DagError, Problem
 from dagwire.airflow._bundled import bundled_dag
 from dagwire.airflow._keywords import KEYWORDS_GIVEN
+from dagwire.airflow._settings import OPERATOR_DEFAULTS, setting_of
 
 if TYPE_CHECKING:
     from dagwire._model.plan import DagPlan
@@ -45,7 +48,35 @@ def stored_in_bundle(plan: DagPlan, queue: str, folders: Mapping[str, str]) -> d
     left_open = {*_FROM_THE_CLUSTER, *(["catchup"] if dag.start_date else [])}
     for name in left_open - plan.options.keys():
         stored["dag"].pop(name, None)
+    _leave_defaults_open(stored, plan, dag)
     return stored
+
+
+def _leave_defaults_open(stored: dict[str, Any], plan: DagPlan, dag: sdk.DAG) -> None:
+    """Make each task hold the options that it states, and no default that a cluster can change.
+
+    A parse adds the cluster's defaults. Airflow's serializer leaves out a stated `retries=0`,
+    which they would then replace.
+    """
+    shared = stored.pop("client_defaults", {}).get("tasks", {})
+    tasks = plan.on_airflow.tasks
+    for node in (task["__var"] for task in stored["dag"]["tasks"]):
+        operator, task = dag.task_dict[node["task_id"]], tasks[node["task_id"]]
+        settings = node.get("partial_kwargs", node)
+        for name in sorted(shared.keys() - {*settings, *CLUSTER_OPTIONS}):
+            settings[name] = shared[name]
+        for name in CLUSTER_OPTIONS:
+            value = setting_of(operator, name, None)
+            if name in task.options or name in dag.default_args:
+                if name not in settings and value is not None:
+                    settings[name] = _as_stored(value)
+            elif value == OPERATOR_DEFAULTS[name]:
+                settings.pop(name, None)
+                node.pop(name, None)
+
+
+def _as_stored(value: object) -> object:
+    return value.total_seconds() if isinstance(value, timedelta) else getattr(value, "value", value)
 
 
 def queues_of(stored: Mapping[str, Any]) -> set[str]:

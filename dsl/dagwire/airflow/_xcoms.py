@@ -50,8 +50,13 @@ class AirflowXComs(XComs):
             task_runner._xcom_push(self._ti, key, value, mapped_length=mapped_length)
 
     def leave_with(self, task_id: str, key: str, value: Any) -> None:
-        place: dict[str, Any] = self.result_locator(Result(task_id, key=key)) | {"map_index": -1}
-        send(comms.DeleteXCom(**place) if value is None else comms.SetXCom(**place, value=value))
+        run = self.run
+        place: dict[str, Any] = {"dag_id": run.dag_id, "run_id": run.run_id, "task_id": task_id}
+        with turn():
+            if value is None:
+                XCom.delete(key, **place, map_index=-1)
+            else:
+                XCom.set(key, value, **place, map_index=-1)
 
     def mapped_results(self, source: Result) -> list[Any]:
         request = comms.GetXComSequenceSlice(

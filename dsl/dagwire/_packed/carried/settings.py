@@ -9,7 +9,12 @@ import os
 import sys
 from importlib.machinery import PathFinder
 
-from dagwire._execution.airflow_config import airflow_home, airflow_setting
+from dagwire._execution.airflow_config import (
+    airflow_home,
+    airflow_setting,
+    is_true,
+    plugins_folder,
+)
 
 # Airflow's own task runner leaves this address in the environment. No driver accepts it.
 _NO_DATABASE = "airflow-db-not-allowed:///"
@@ -32,7 +37,7 @@ def adapt_settings() -> list[str]:
     backend = airflow_setting("secrets", "backend", "")
     if backend and not _can_import(backend.rpartition(".")[0]):
         os.environ["AIRFLOW__SECRETS__BACKEND"] = ""
-    if airflow_setting("sentry", "sentry_on", "").lower() in ("true", "t", "1"):
+    if is_true(airflow_setting("sentry", "sentry_on", "")):
         if not _can_import("sentry_sdk"):
             os.environ["AIRFLOW__SENTRY__SENTRY_ON"] = "False"
             return ["This task does not report to Sentry, because the bundle has no sentry-sdk."]
@@ -41,7 +46,6 @@ def adapt_settings() -> list[str]:
 
 def _can_import(module: str) -> bool:
     """Whether Airflow will find the module's file. It imports nothing, not even its packages."""
-    plugins = airflow_setting("core", "plugins_folder", f"{airflow_home()}/plugins")
-    folders = [*sys.path, f"{airflow_home()}/config", plugins]
+    folders = [*sys.path, f"{airflow_home()}/config", plugins_folder()]
     *packages, name = module.split(".")
     return PathFinder.find_spec(name, [os.path.join(f, *packages) for f in folders]) is not None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import IO, TYPE_CHECKING
 
-from dagwire._packed.libraries.logins import LibrariesError, ask_airflow
+from dagwire._packed.libraries.logins import LibrariesError, ask_airflow, login_in_environment
 from dagwire._packed.libraries.remote import Address, RemoteArchive
 
 if TYPE_CHECKING:
@@ -18,7 +18,9 @@ def fetch_libraries(bundle: BundleFile, destination: IO[bytes]) -> None:
     place, size, digest, _ = bundle.header["archives"]["libraries"]
     address = Address(*place)
     try:
-        login = ask_airflow(bundle.task_wire, address.conn_id) if address.conn_id else None
+        login = None
+        if conn_id := address.conn_id:
+            login = login_in_environment(conn_id) or ask_airflow(bundle.task_wire, conn_id)
         RemoteArchive(address, digest, size, login).download(destination)
     except LibrariesError as error:
         raise LibrariesError(f"cannot fetch this bundle's libraries: {error}") from None

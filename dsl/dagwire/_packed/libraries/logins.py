@@ -5,7 +5,9 @@ from __future__ import annotations
 import io
 import json
 from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
 
+from dagwire._execution.airflow_config import secret_in_environment
 from dagwire._packed.protocol.frames import ProtocolError
 from dagwire._packed.protocol.parse import packed_map, packed_text
 from dagwire._packed.protocol.wire import Wire
@@ -43,6 +45,22 @@ def login_from(conn_id: str, fields: dict[str, Any]) -> Login:
     except (TypeError, ValueError):
         raise LibrariesError(f"the extra of Connection {conn_id!r} is not a JSON object") from None
     return Login(fields.get("login"), fields.get("password"), extra)
+
+
+def login_in_environment(conn_id: str) -> Login | None:
+    """Read a Connection from `AIRFLOW_CONN_*`, in either of Airflow's two forms."""
+    text = (secret_in_environment("CONN", conn_id) or "").strip()
+    if not text:
+        return None
+    try:
+        if text.startswith("{"):
+            return login_from(conn_id, json.loads(text))
+        url = urlsplit(text)
+    except ValueError:
+        raise LibrariesError(f"AIRFLOW_CONN_{conn_id.upper()} is neither JSON nor a URI") from None
+    query = dict(parse_qsl(url.query))
+    fields = {"login": unquote(url.username or ""), "password": unquote(url.password or "")}
+    return login_from(conn_id, {**fields, "extra": query.get("__extra__", query)})
 
 
 def ask_airflow(wire: Wire, conn_id: str) -> Login:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 
 from dagwire._packed.protocol.logs import ERROR, describe
+from dagwire._packed.protocol.task_defaults import cluster_defaults
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from dagwire._packed.protocol.wire import Wire
 
 _EMPTY_ARRAY, _NIL = 0x90, 0xC0
+_DAG_START = b"\x81\xa4data"
+"""How a stored Dag starts. The next byte says how many entries its document has."""
 _TEXT_LENGTH_SIZES = {0xD9: 1, 0xDA: 2, 0xDB: 4}
 
 
@@ -60,12 +63,26 @@ def answer_parse(
     """Send the Dags and the import errors that `find_dags` gives, or the error that it raises."""
     try:
         dags, errors = find_dags()
+        dags = _with_defaults(dags, cluster_defaults())
     except BaseException as error:
         dags, errors = [], [describe(error)]
     for text in errors:
         log.write(ERROR, text)
     wire.send(parse_result(file, os.path.relpath(file, folder), dags, errors))
     wire.receive()  # Or Airflow logs a broken pipe when it acknowledges.
+
+
+def _with_defaults(dags: list[bytes], defaults: dict[str, int | str]) -> list[bytes]:
+    """Add `client_defaults` to each Dag, from which Airflow fills in what a task leaves out."""
+    if not defaults:
+        return dags
+    values = {
+        name: packed_text(value) if isinstance(value, str) else b"\xcf" + value.to_bytes(8, "big")
+        for name, value in defaults.items()
+    }
+    entry = packed_text("client_defaults") + packed_map({"tasks": packed_map(values)})
+    count = len(_DAG_START)
+    return [_DAG_START + bytes([dag[count] + 1]) + entry + dag[count + 1 :] for dag in dags]
 
 
 def parse_result(file: str, relative_file: str, dags: list[bytes], errors: list[str]) -> bytes:

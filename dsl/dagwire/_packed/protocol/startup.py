@@ -42,6 +42,7 @@ class DagRun(Struct):
     consumed_asset_events: list[Any]
     conf: dict[str, Any] | None = None
     partition_key: str | None = None
+    team_name: str | None = None
 
 
 class LoopContext(Struct):

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from dagwire._execution.connection import Connection, connection_from_airflow
+from dagwire._execution.airflow_config import airflow_setting
 from dagwire._execution.errors import DagNotFoundError
 from dagwire._execution.host import (
     RESULT_KEY,
@@ -16,7 +15,6 @@ from dagwire._execution.host import (
     OtherRuns,
     Outcome,
     RunInfo,
-    Secrets,
     StateBackend,
     XComs,
 )
@@ -25,11 +23,13 @@ from dagwire._model.assets import Asset, AssetEvent, event_from_airflow
 from dagwire._model.inputs import Result
 from dagwire._packed.protocol.channel import Channel, RefusedError
 from dagwire._packed.protocol.startup import StartupDetails, run_info
-from dagwire._packed.task.cluster import refuse_foreign_xcom, refuse_worker_secrets
+from dagwire._packed.task.cluster import (
+    refuse_foreign_xcom,
+    refuse_state_backend,
+    refuse_state_reference,
+)
 from dagwire._packed.task.waiting import deferral
 from dagwire_generated import messages
-
-_DEFAULT_MAX_MAP_LENGTH = 1024
 
 
 class SupervisorXComs(XComs):
@@ -70,7 +70,7 @@ class SupervisorXComs(XComs):
         run = self.run
         if self._is_stub and (key, run.map_index) == (RESULT_KEY, -1):
             # A stock task may map over it, and Airflow refuses a length above its limit.
-            limit = int(os.environ.get("AIRFLOW__CORE__MAX_MAP_LENGTH", _DEFAULT_MAX_MAP_LENGTH))
+            limit = int(airflow_setting("core", "max_map_length", "1024"))
             if isinstance(value, list | dict) and len(value) <= limit:
                 mapped_length = len(value)
         self._channel.send(
@@ -106,44 +106,19 @@ class SupervisorXComs(XComs):
         return found and found.root
 
 
-class SupervisorSecrets(Secrets):
-    """Reads Variables and Connections, and has secrets masked in the task log."""
-
-    def __init__(self, channel: Channel, details: StartupDetails) -> None:
-        self._channel = channel
-        self._is_stub = details.is_stub
-        self.masked: list[str] = []
-
-    def get_variable(self, key: str) -> str | None:
-        refuse_worker_secrets(self._is_stub)
-        found = self._channel.find(messages.GetVariable(key=key), messages.VariableResult)
-        return None if found is None else found.value
-
-    def set_variable(self, key: str, value: str, description: str | None) -> None:
-        self._channel.send(messages.PutVariable(key=key, value=value, description=description))
-
-    def delete_variable(self, key: str) -> None:
-        self._channel.send(messages.DeleteVariable(key=key))
-
-    def get_connection(self, conn_id: str) -> Connection | None:
-        refuse_worker_secrets(self._is_stub)
-        request = messages.GetConnection(conn_id=conn_id)
-        found = self._channel.find(request, messages.ConnectionResult)
-        return None if found is None else connection_from_airflow(found)
-
-    def mask(self, secrets: Sequence[str]) -> None:
-        self.masked += secrets
-        self._channel.send(messages.MaskSecret(value=list(secrets)))
-
-
 class SupervisorState(StateBackend):
     """Reads and writes the state stores of the task and of assets."""
 
     def __init__(self, channel: Channel, details: StartupDetails) -> None:
         self._channel = channel
         self._instance_id = details.ti.id
+        self._is_stub = details.is_stub
+
+    def default_retention_days(self) -> str:
+        return airflow_setting("state_store", "default_retention_days", "30")
 
     def get(self, asset: Asset | None, key: str) -> Any:
+        refuse_state_backend(self._is_stub)
         found: messages.TaskStateStoreResult | messages.AssetStateStoreResult | None
         if asset is None:
             of_task = messages.GetTaskStateStore(ti_id=self._instance_id, key=key)
@@ -151,9 +126,11 @@ class SupervisorState(StateBackend):
         else:
             of_asset = messages.GetAssetStateStoreByName(name=asset.name, key=key)
             found = self._channel.find(of_asset, messages.AssetStateStoreResult)
+        refuse_state_reference(found and found.value, self._is_stub)
         return found and found.value
 
     def set(self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None) -> None:
+        refuse_state_backend(self._is_stub)
         self._channel.send(
             messages.SetAssetStateStoreByName(name=asset.name, key=key, value=value)
             if asset
@@ -163,6 +140,7 @@ class SupervisorState(StateBackend):
         )
 
     def delete(self, asset: Asset | None, key: str) -> None:
+        refuse_state_backend(self._is_stub)
         self._channel.send(
             messages.DeleteAssetStateStoreByName(name=asset.name, key=key)
             if asset
@@ -170,6 +148,7 @@ class SupervisorState(StateBackend):
         )
 
     def clear(self, asset: Asset | None) -> None:
+        refuse_state_backend(self._is_stub)
         self._channel.send(
             messages.ClearAssetStateStoreByName(name=asset.name)
             if asset

@@ -23,17 +23,18 @@ from dagwire._model.assets import AssetEvent
 from dagwire._packed import process
 from dagwire._packed.protocol.channel import Channel
 from dagwire._packed.protocol.frames import ProtocolError
-from dagwire._packed.protocol.logs import ERROR, INFO, WARNING, describe
+from dagwire._packed.protocol.logs import ERROR, INFO, describe
+from dagwire._packed.protocol.task_defaults import DURATIONS, cluster_defaults
 from dagwire._packed.task import stopping, waiting
-from dagwire._packed.task.cluster import custom_xcom_backend, refuse_other_user
+from dagwire._packed.task.cluster import refuse_light_start
 from dagwire._packed.task.host import (
     SupervisorDisplay,
     SupervisorLifecycle,
     SupervisorRuns,
-    SupervisorSecrets,
     SupervisorState,
     SupervisorXComs,
 )
+from dagwire._packed.task.secrets import SupervisorSecrets
 from dagwire_generated import messages
 
 if TYPE_CHECKING:
@@ -76,14 +77,16 @@ class TaskRun:
         key = self._host.run.dag_id, self._host.run.task_id
         attempt = None
         try:
-            refuse_other_user()
+            refuse_light_start(self._details.is_stub)
             self._xcoms.fetch_ahead(catalogue.first_inputs(*key))
             plan = catalogue.task(*key)
             if plan is None:
                 outcome = self._outcome_if_missing()
             else:
-                attempt = attempt_for(plan, self._host)
-                catalogue.check_unchanged(plan)
+                packed, defaults = plan, _default_options()
+                plan = _with_default_timeout(packed, defaults.get("execution_timeout"))
+                attempt = attempt_for(plan, self._host, defaults)
+                catalogue.check_unchanged(packed)
                 self._prepare(plan, attempt)
                 self._log.write(
                     INFO, f"Running {plan.body.name}(), try {self._host.run.try_number}"
@@ -121,9 +124,6 @@ class TaskRun:
         return Outcome("up_for_reschedule", delay=timedelta(seconds=seconds))
 
     def _prepare(self, plan: TaskPlan, attempt: Attempt) -> None:
-        if backend := custom_xcom_backend():
-            where = f"This task keeps its results in Airflow's database, not in {backend}"
-            self._log.write(WARNING, f"{where}: only a Dag packed --with-airflow uses that.")
         if plan.options.get("inlets") or plan.options.get("outlets"):
             self._check_assets()
         if plan.timeout is not None:
@@ -227,6 +227,22 @@ class TaskRun:
         if getattr(error, "plain", False):
             text = text.partition(": ")[2]
         return text.partition("\n")[0][:500]
+
+
+def _default_options() -> dict[str, object]:
+    """Return the cluster's defaults that a task or a fused step acts on, as a plan holds them."""
+    return {
+        name: timedelta(seconds=int(value)) if name in DURATIONS else value
+        for name, value in cluster_defaults().items()
+        if name in ("retries", *DURATIONS)
+    }
+
+
+def _with_default_timeout(task: TaskPlan, timeout: object) -> TaskPlan:
+    """Give the task this timeout unless it states its own. A fused task's steps each get it."""
+    if not timeout or task.fusion or "execution_timeout" in task.option_sites:
+        return task
+    return msgspec.structs.replace(task, options={"execution_timeout": timeout} | task.options)
 
 
 def _success(events: Sequence[AssetEvent], now: datetime) -> messages.SucceedTask:
