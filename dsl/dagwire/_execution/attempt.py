@@ -16,7 +16,7 @@ from dagwire._execution.cancellation import Cancellation
 from dagwire._execution.client import Client
 from dagwire._execution.context import Context
 from dagwire._execution.current import running
-from dagwire._execution.display import InputsView
+from dagwire._execution.display import Arguments, InputsView
 from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
 from dagwire._execution.exact_xcoms import store
 from dagwire._execution.failures import ERROR_KEY, error_text
@@ -53,7 +53,10 @@ class Attempt:
         self.context = Context(task, host, self._cancellation)
         self._resolver = self.client._resolver
         self._masker = self.client._masker
-        self._view = InputsView(host.display, self._masker.known) if host.display else None
+        self.noted_arguments = Arguments()
+        self._view: InputsView | None = None
+        if host.display:
+            self._view = InputsView(host.display, self.noted_arguments, self._masker.known)
 
     def run(self) -> Outcome:
         """Run the task once and return how it ended. Raises nothing but KeyboardInterrupt."""
@@ -93,7 +96,7 @@ class Attempt:
     def arguments(self) -> dict[str, Any]:
         """The data parameters' values. Raises Skip if a `when` did not come true."""
         self.check_may_start()
-        return bind(self._task, self._host.run, self._resolver, self._view)
+        return bind(self._task, self._host.run, self._resolver, self.noted_arguments)
 
     def check_may_start(self) -> None:
         """Raise Fail if the run's params do not fit, and Skip if a `when` did not come true."""

@@ -12,33 +12,42 @@ from dagwire._execution.previews import item_label, preview
 from dagwire._model.inputs import GroupItem, Input, Item
 
 
-class InputsView:
-    """Collects a task's arguments as they are resolved, and sends their previews to the host."""
-
-    def __init__(self, display: Display, secrets: Collection[str]) -> None:
-        self._display, self._secrets = display, secrets
-        self._shown: dict[str, Any] = {}
-        self._arguments: dict[str, tuple[Input, Any]] = {}
+class Arguments(dict[str, tuple[Input, Any]]):
+    """The source and the plain JSON of each argument of one attempt, by parameter."""
 
     def add(self, name: str, source: Input, plain: Any) -> None:
         """Note the value that was resolved for one parameter."""
-        self._arguments[name] = (source, None if isinstance(plain, Absent) else plain)
+        self[name] = (source, None if isinstance(plain, Absent) else plain)
+
+    def previews(self, secrets: Collection[str]) -> dict[str, Any]:
+        """Return what may be shown of each."""
+        return {
+            name: preview(name, source, plain, secrets) for name, (source, plain) in self.items()
+        }
+
+
+class InputsView:
+    """Sends the previews of a task's arguments to the host."""
+
+    def __init__(self, display: Display, arguments: Arguments, secrets: Collection[str]) -> None:
+        self._display, self._arguments, self._secrets = display, arguments, secrets
+        self._shown: dict[str, Any] = {}
 
     def show(self) -> None:
         """Send the previews, unless they are as before: the body may have masked one of them."""
-        previews = {
-            name: preview(name, source, plain, self._secrets)
-            for name, (source, plain) in self._arguments.items()
-        }
-        if previews == self._shown:
-            return
-        self._shown = previews
+        try:
+            fields, label = self._fields_and_label()
+            if fields != self._shown:
+                self._shown = fields
+                self._display.show_inputs(fields, label)
+        except Exception as error:
+            logging.getLogger("dagwire").warning("Cannot show the task's inputs: %s", error)
+
+    def _fields_and_label(self) -> tuple[dict[str, Any], str | None]:
+        fields = self._arguments.previews(self._secrets)
         items = {
-            name: previews[name]
+            name: fields[name]
             for name, (source, _) in self._arguments.items()
             if isinstance(source, Item | GroupItem)
         }
-        try:
-            self._display.show_inputs(previews, item_label(items) if items else None)
-        except Exception as error:
-            logging.getLogger("dagwire").warning("Cannot show the task's inputs: %s", error)
+        return fields, item_label(items) if items else None

@@ -19,6 +19,7 @@ from dagwire._fusing.handover import Handover
 from dagwire._fusing.journal import Entry, InstanceKey, Journal
 from dagwire._fusing.outputs import failure_message, store_outputs, success
 from dagwire._fusing.outside import Outside
+from dagwire._fusing.step_inputs import StepInputs
 from dagwire._fusing.step_log import StepLog, instance_name, log
 from dagwire._fusing.sweep import Sweep
 from dagwire._fusing.waits import request_in
@@ -52,6 +53,7 @@ class FusedAttempt(Attempt):
         self.masked = self._masker.known
         self.held = Held()
         self.log = StepLog()
+        self.inputs: StepInputs | None = None
         self.resume = host.run.resume
         """What the step that was waiting comes back with, until it has been given it."""
         self.rescheduled: set[InstanceKey] = set()
@@ -69,9 +71,14 @@ class FusedAttempt(Attempt):
         try:
             self.check_may_start()
             self.outside = Outside(self._task, self.fusion, self.client)
+            if self.host.display:
+                self.inputs = StepInputs(self.host.display, self.masked, self._task, self.outside)
+                self._view = self.inputs
+            self._show_inputs()  # A process that is killed cannot name its instance later.
             self._load_journal()
             with self.journal.saving_by_time():
                 sweep = self._sweep_to_the_end()
+            self._show_inputs()
             return self._outcome_of_steps(sweep)
         except KeyboardInterrupt:
             raise

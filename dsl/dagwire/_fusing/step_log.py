@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import fcntl
 import logging
 import sys
+import termios
 import threading
 import time
 from collections import Counter
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from dagwire._execution.tracebacks import format_error
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("dagwire")
 
 SECONDS_BETWEEN_PROGRESS_LINES = 5.0
+_MOST_SECONDS_FOR_PRINTS = 0.2
 _MOST_TRACEBACKS = 3
 """For one step, whose items tend to fail alike."""
 
@@ -28,6 +32,15 @@ def instance_name(key: InstanceKey) -> str:
     step, index, loop_pass = key
     item = f", item {index}" if index >= 0 else ""
     return f"step {step!r}{item}{f', pass {loop_pass}' if loop_pass else ''}"
+
+
+def _wait_until_prints_are_read() -> None:
+    """Airflow reads prints and log records from two sockets, so a print could miss its section."""
+    sys.stdout.flush()
+    give_up, nothing = time.monotonic() + _MOST_SECONDS_FOR_PRINTS, bytes(4)
+    with suppress(OSError):  # Outside Airflow, the output may be a file or a pipe.
+        while fcntl.ioctl(1, termios.TIOCOUTQ, nothing) != nothing and time.monotonic() < give_up:
+            time.sleep(0.001)
 
 
 class StepLog:
@@ -80,7 +93,7 @@ class StepLog:
         if not self._is_open:
             return
         self._is_open = False
-        sys.stdout.flush()
+        _wait_until_prints_are_read()
         log.info("::endgroup::")
         states = Counter(each.state for each in result.instances)
         tally = ", ".join(f"{count:,} {state}" for state, count in states.items()) or result.state

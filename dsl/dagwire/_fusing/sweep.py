@@ -175,6 +175,8 @@ class Sweep(Scheduler):
         self._task.log.starting(key)
         outcome = self._task.run_step(attempt)
         record(outcome)
+        if inputs := self._task.inputs:
+            inputs.keep(key, attempt.noted_arguments, has_failed=outcome.state == "failed")
         return entry, outcome.error
 
     def _host(self, run: RunInfo, xcoms: dict[str, Any], since: float | None, record: Any) -> Host:
