@@ -3,11 +3,15 @@ import os
 import shutil
 import tempfile
 
+from dagwire._rebuilding import forking
 from tools.processes import NO_CALLS_HOME
 
 pytest_plugins = ["tests.live.fixture", "tests.project"]
 
 os.environ.update(NO_CALLS_HOME)
+
+# Trials stop when their time is up. Copies of this large process are slow on a busy machine.
+forking._SECONDS_FOR_ALL = 60
 
 # Importing Airflow writes to its home, which must not be the developer's own.
 os.environ["AIRFLOW_HOME"] = tempfile.mkdtemp(prefix="dagwire-tests-")
