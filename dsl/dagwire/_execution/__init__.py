@@ -1,1 +1,1 @@
-"""Running one task, written once for every target."""
+"""Runs one attempt at one task. Every target uses this same code."""

@@ -40,7 +40,7 @@ def secret_in_environment(kind: str, name: str, team: str | None = None) -> str 
 
 
 def is_true(text: str) -> bool:
-    """Whether Airflow reads a setting's text as true."""
+    """Return whether Airflow reads a setting's text as true."""
     return text.partition("#")[0].strip().lower() in ("true", "t", "1")
 
 

@@ -1,4 +1,4 @@
-"""Stopping a task's body: first by asking, then by interrupting, then by giving up on it."""
+"""Stops a task's body: first by asking, then by interrupting, then by giving up on it."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _SECONDS_TO_CLEAN_UP = 2.0
 
 
 class Interrupted(BaseException):
-    """Raised inside the body. Not an Exception, so that `except Exception` cannot swallow it."""
+    """Stops the body. It is not an Exception, so that `except Exception` cannot swallow it."""
 
 
 _on_main_thread: list[Cancellation | None] = []
@@ -33,9 +33,10 @@ _on_main_thread: list[Cancellation | None] = []
 
 @contextmanager
 def wake_up_signal() -> Iterator[None]:
-    """Handle the signal that stops a body. Around many bodies, it saves each setting a handler.
+    """Install the handler of the signal that stops a body, unless an outer block has.
 
-    Only a signal breaks into a sleep or a read. SIGURG is one that nothing else uses.
+    Only a signal breaks into a sleep or a read. SIGURG is one that nothing else uses. One block
+    around many bodies saves installing the handler for each.
     """
     if _on_main_thread or threading.current_thread() is not threading.main_thread():
         yield
@@ -198,7 +199,7 @@ class Cancellation:
 
 
 def _interrupt_again_at_next_line(frame: FrameType | None) -> None:
-    """That line is inside the body's catch-all `except`, which cannot catch it."""
+    """Raise Interrupted at the next line too, which is inside the `except` that swallowed it."""
 
     def trace(frame: FrameType, event: str, argument: object) -> Any:
         if event == "line":

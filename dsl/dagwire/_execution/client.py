@@ -1,4 +1,4 @@
-"""A task's way to the rest of Airflow."""
+"""`Client`, with which a task reads and writes Variables, Connections, XComs and state."""
 
 from __future__ import annotations
 
@@ -181,7 +181,7 @@ class Client(Injected):
         store_by_key(self._host.xcoms, key, stored, self._keys_with_copies)
 
     def has_args(self) -> bool:
-        """Whether the task's call site passed anything."""
+        """Return whether the task's call site passed anything."""
         return bool(call_site(self._task, self._host.run))
 
     def has_arg(self, position_or_name: int | str) -> bool:
@@ -193,7 +193,7 @@ class Client(Injected):
     @overload
     def get_arg(self, position_or_name: int | str) -> Any: ...
     def get_arg(self, position_or_name: int | str, type: Any = Any) -> Any:
-        """One argument of the call site. Raises ArgNotFoundError."""
+        """Return one argument of the task's call, as `type`. Raises ArgNotFoundError."""
         argument = self._argument(position_or_name)
         if argument is None:
             names = [argument.name for argument in call_site(self._task, self._host.run)]
@@ -265,7 +265,7 @@ class Client(Injected):
         before: datetime | None = None,
         limit: int | None = None,
     ) -> list[AssetEvent]:
-        """The asset's past events, oldest first. With `limit`, the newest that many."""
+        """Return the asset's past events, oldest first. With `limit`, only the newest that many."""
         if any(moment and moment.utcoffset() is None for moment in (after, before)):
             raise ValueError("asset_events() needs datetimes with a time zone")
         if limit is not None and limit < 1:
@@ -273,11 +273,11 @@ class Client(Injected):
         return self._host.other_runs.asset_events(asset, after, before, limit)
 
     def asset_state(self, asset: Asset) -> StateStore:
-        """State that belongs to the asset and lasts from run to run, such as a watermark."""
+        """Return the asset's store, for state that lasts from run to run, such as a watermark."""
         return StateStore(self._host, asset, self._masker.known)
 
     def storage(self, url: str, conn_id: str | None = None) -> UPath:
-        """A path on local disk or in an object store, with the Connection's credentials."""
+        """Return a path on local disk or in an object store, with the Connection's credentials."""
         return open_storage(url, None if conn_id is None else self.get_connection(conn_id))
 
     def _argument(self, wanted: int | str) -> Binding | None:
@@ -295,6 +295,7 @@ class Client(Injected):
 
 
 def variable_text(key: str, value: object) -> str:
+    """Return the text that a Variable stores for a value: text itself, or else its JSON."""
     plain = encoded(value, f"Variable {_variable_key(key)!r}")
     return plain if isinstance(plain, str) else msgspec.json.encode(plain).decode()
 
@@ -304,7 +305,7 @@ def _variable_key(key: str) -> str:
 
 
 def _url_key(key: str, what: str, limit: int = MAX_KEY_LENGTH) -> str:
-    """Airflow puts these in a URL unquoted, so it would store them under another key."""
+    """Return the key, or refuse one that would change when Airflow puts it in a URL unquoted."""
     if re.search(r"[?#]|%[0-9A-Fa-f]{2}|(^|/)\.\.?(/|$)", checked_key(key, what, limit)):
         raise ValueError(f"{what} key cannot hold '?', '#', a %-escape or a '..' part: {key!r}")
     return key

@@ -1,4 +1,4 @@
-"""Finding the running task from anywhere inside it."""
+"""Finds the running task from anywhere inside it."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _running: list[tuple[Client, Context]] = []
 
 
 class running:  # A class, since it is quicker than a generator for each item of a batch.
-    """Inside this `with` block, `get_client` and `get_context` give these.
+    """Makes `get_client` and `get_context` give this client and context, inside a `with` block.
 
     Tables are written to and read from the client's store.
     """
@@ -52,10 +52,10 @@ def _task(asked: str) -> tuple[Client, Context]:
 
 
 def get_client() -> Client:
-    """The running task's Client, from any depth and any thread."""
+    """Return the running task's Client. It works at any depth of calls, and on any thread."""
     return _task("get_client")[0]
 
 
 def get_context() -> Context:
-    """The running task's Context, from any depth and any thread."""
+    """Return the running task's Context. It works at any depth of calls, and on any thread."""
     return _task("get_context")[1]

@@ -26,7 +26,7 @@ class ArgNotFoundError(NotFoundError):
 
 
 class DagNotFoundError(NotFoundError):
-    """No such Dag, or no such run of it."""
+    """Airflow has no such Dag, or no such run of it."""
 
 
 class MissingXComError(XComNotFoundError):
@@ -54,5 +54,7 @@ class StoreError(OSError):
 
 
 class ForkedClientError(RuntimeError):
+    """A process that the task forked has tried to use the task's Client."""
+
     def __str__(self) -> str:
         return "a forked process cannot use the task's Client; use a thread"

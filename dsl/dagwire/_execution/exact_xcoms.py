@@ -1,4 +1,4 @@
-"""Storing an encoded value as XComs, and fetching it exactly as it was stored.
+"""Stores an encoded value as XComs, and fetches it exactly as it was stored.
 
 The XCom itself is plain JSON. A second one holds an exact copy where the database would change it.
 """

@@ -42,5 +42,5 @@ def _kept_in_notes(encoded: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _is_number(text: str) -> bool:
-    """A number under a name such as `_token_count` is no secret, unless it is a known one."""
+    """Return whether the text is a number, which is no secret under a name like `_token_count`."""
     return text.lstrip("-").replace(".", "", 1).isdigit()

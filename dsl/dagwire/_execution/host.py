@@ -47,6 +47,8 @@ class Resume(Struct, frozen=True):
 
 
 class RunInfo(Struct, kw_only=True, frozen=True):
+    """Says which attempt is running: its task instance, its try, and its Dag run."""
+
     dag_id: str
     task_id: str
     run_id: str
@@ -67,7 +69,7 @@ class RunInfo(Struct, kw_only=True, frozen=True):
 
 
 class Outcome(Struct, frozen=True):
-    """How one attempt ended. Results are already pushed; the host reports the state."""
+    """How one attempt ended. Its result is already stored, and the host reports the state."""
 
     state: OutcomeState
     value: Any = None
@@ -152,16 +154,20 @@ class Secrets(ABC):
     """Variables and Connections, and keeping their secrets out of the log."""
 
     @abstractmethod
-    def get_variable(self, key: str) -> str | None: ...
+    def get_variable(self, key: str) -> str | None:
+        """Return a Variable's text, or None if it does not exist."""
 
     @abstractmethod
-    def set_variable(self, key: str, value: str, description: str | None) -> None: ...
+    def set_variable(self, key: str, value: str, description: str | None) -> None:
+        """Create a Variable, or replace it."""
 
     @abstractmethod
-    def delete_variable(self, key: str) -> None: ...
+    def delete_variable(self, key: str) -> None:
+        """Delete a Variable, if it exists."""
 
     @abstractmethod
-    def get_connection(self, conn_id: str) -> Connection | None: ...
+    def get_connection(self, conn_id: str) -> Connection | None:
+        """Return a Connection, or None if it does not exist."""
 
     @abstractmethod
     def mask(self, secrets: Sequence[str]) -> None:
@@ -172,18 +178,20 @@ class StateBackend(ABC):
     """The state stores. Each method uses the asset's store or, with no asset, the task's own."""
 
     @abstractmethod
-    def get(self, asset: Asset | None, key: str) -> Any: ...
+    def get(self, asset: Asset | None, key: str) -> Any:
+        """Return the value under a key, or None if there is none."""
 
     @abstractmethod
-    def set(
-        self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None
-    ) -> None: ...
+    def set(self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None) -> None:
+        """Store a value. With no `expires_at` it stays until it is deleted."""
 
     @abstractmethod
-    def delete(self, asset: Asset | None, key: str) -> None: ...
+    def delete(self, asset: Asset | None, key: str) -> None:
+        """Remove a key, if it exists."""
 
     @abstractmethod
-    def clear(self, asset: Asset | None) -> None: ...
+    def clear(self, asset: Asset | None) -> None:
+        """Remove every key."""
 
     def is_available(self) -> bool:
         """Return whether this Airflow has state stores."""
@@ -221,7 +229,8 @@ class OtherRuns(ABC):
         """Start a run. Return False if it already exists. Raises DagNotFoundError."""
 
     @abstractmethod
-    def get_dag_run_state(self, dag_id: str, run_id: str) -> str | None: ...
+    def get_dag_run_state(self, dag_id: str, run_id: str) -> str | None:
+        """Return the state of a run, or None if it does not exist."""
 
 
 class Lifecycle(ABC):

@@ -10,7 +10,7 @@ from dagwire._execution.secrets import fragments_in, spellings
 
 
 class Masker:
-    """Tells the host each form of each secret, once."""
+    """Tells the host to keep secrets out of the log, and sends each spelling only once."""
 
     def __init__(self, host: Secrets) -> None:
         self._host = host

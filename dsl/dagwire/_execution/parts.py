@@ -1,4 +1,4 @@
-"""Taking one part of an encoded value, or giving the whole of it a wider type."""
+"""Takes one part of an encoded value, or gives the whole of it a wider type."""
 
 from __future__ import annotations
 

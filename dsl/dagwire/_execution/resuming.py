@@ -17,6 +17,7 @@ SHORTEST_RESCHEDULE = timedelta(seconds=10)
 
 
 def resume_from(method: str, stored: object) -> Resume:
+    """Return what a task comes back with, from Airflow's `next_method` and `next_kwargs`."""
     try:
         arguments = unwrap(stored) if isinstance(stored, dict) else {}
     except ValueError as error:

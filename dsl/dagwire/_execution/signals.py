@@ -10,7 +10,7 @@ from dagwire._values.scalars import as_duration
 
 
 class Signal(BaseException):
-    """Not an Exception, so that a task's own `except Exception` cannot swallow it."""
+    """The base of these exceptions. It is no Exception, so `except Exception` cannot swallow it."""
 
 
 class Skip(Signal):

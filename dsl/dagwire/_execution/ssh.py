@@ -1,4 +1,4 @@
-"""Host keys and private keys for `sftp://`. Left alone, fsspec trusts any server."""
+"""Checks host keys and reads private keys for `sftp://`. By itself, fsspec trusts any server."""
 
 from __future__ import annotations
 

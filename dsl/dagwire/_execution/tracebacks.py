@@ -1,4 +1,4 @@
-"""A task's failure, shown in the user's frames only."""
+"""Formats a task's exception with only the user's frames."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ _PRIVATE_MODULE = re.compile(r"^dagwire\._[a-z_.]+\.(?=[A-Z])", re.MULTILINE)
 
 
 def format_error(error: BaseException) -> str:
+    """Return the text of the error's traceback, without dagwire's frames and private modules."""
     summary = TracebackException.from_exception(error)
     pending = [(summary, error)]
     while pending:

@@ -1,4 +1,4 @@
-"""Carrying a failed task's journal over a clear, which by default empties its state store.
+"""Keeps a failed task's journal through a clear, which by default empties its state store.
 
 The journal is left as an XCom on a task before this one, which a clear of this task leaves alone.
 A task with nothing before it leaves none: every other place, such as a Variable, outlives the run

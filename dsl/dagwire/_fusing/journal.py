@@ -52,6 +52,8 @@ _DECODER = msgspec.json.Decoder(Entry)
 
 
 class _Head(Struct):
+    """The record under the journal's main key: its newest lines, and what they depend on."""
+
     inputs: str
     """A digest of the task's inputs. Work that was done on other inputs is of no use."""
     variables: str

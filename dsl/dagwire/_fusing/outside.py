@@ -1,4 +1,4 @@
-"""What the steps of one task instance take from the rest of the run. It is fetched once."""
+"""Fetches, once, what the steps of one task instance read from the rest of the run."""
 
 from __future__ import annotations
 

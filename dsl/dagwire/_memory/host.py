@@ -39,7 +39,7 @@ def memory_host(dag_run: Run, run: RunInfo, waited: timedelta) -> Host:
 
 
 def host_as_it_stands(dag_run: Run, run: RunInfo, waited: timedelta = timedelta(0)) -> Host:
-    """Return the Host of an attempt, without starting a new try."""
+    """Return the Host of an attempt, without clearing the XComs of an earlier try."""
     world = dag_run.world
     return Host(
         run=run,

@@ -1,4 +1,4 @@
-"""Watching a run in memory. Subclass this and override what you need."""
+"""The hooks with which a command watches a run in memory."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ class Observer:
     """Is told of each attempt and each task of a run. Its methods do nothing by default."""
 
     def started(self, task: TaskPlan, map_index: int, try_number: int) -> None:
-        """An attempt is about to run."""
+        """Take note that an attempt is about to run."""
 
     def attempted(self, task: TaskPlan, map_index: int, outcome: Outcome) -> None:
-        """An attempt has ended. There may be another."""
+        """Take note that an attempt has ended. There may be another."""
 
     def finished(self, task: TaskPlan, result: TaskResult) -> None:
-        """The task has its final state, whether or not it ran."""
+        """Take note that the task has its final state, whether or not it ran."""
 
     def answer(self, task: TaskPlan, ask: Ask) -> str | None:
-        """The option that a person chose, or None if there is nobody to ask."""
+        """Return the option that a person chose, or None if there is nobody to ask."""
         return None

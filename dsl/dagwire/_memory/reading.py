@@ -1,4 +1,4 @@
-"""Decoding a result after its task has ended."""
+"""Lets a result be decoded after its task has ended."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def as_the_task(run: Run, task: TaskPlan, info: RunInfo, encoded: Any) -> Iterator[None]:
-    """Inside this block a codec has the task's Client and Context, and tables are read whole."""
+    """Give codecs the task's Client and Context inside this block, and read tables whole."""
     host = host_as_it_stands(run, info)
     attempt = Attempt(task, host)
     store = attempt.client._store

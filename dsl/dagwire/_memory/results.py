@@ -23,7 +23,7 @@ _WORST_FIRST = ("failed", "upstream_failed", "success", "skipped")
 
 
 class TaskResult:
-    """One task, or one instance of a mapped task. `state` has Airflow's names."""
+    """How one task, or one instance of a mapped task, ended. `state` has Airflow's names."""
 
     def __init__(self, task: TaskPlan, state: str) -> None:
         self._task = task
@@ -82,7 +82,7 @@ class TaskResult:
 
 
 class RunResult:
-    """`result["task_id"]` is that task's TaskResult."""
+    """How a run in memory ended. `result["task_id"]` is that task's TaskResult."""
 
     def __init__(self, dag_id: str, run_id: str) -> None:
         self.dag_id, self.run_id = dag_id, run_id

@@ -41,7 +41,7 @@ _MAX_TRIGGER_DEPTH = 20
 def run_plan(
     plan: DagPlan, world: World, request: RunRequest, observer: Observer | None = None
 ) -> RunResult:
-    """Raises DagError, before any task runs, if the request does not fit the Dag."""
+    """Run a Dag in memory. Raises DagError, before any task runs, if the request does not fit."""
     world.dags.setdefault(plan.id, plan)
     with outside_event_loop():
         return Run(plan, world, request, observer or Observer()).execute()
@@ -190,7 +190,10 @@ class Run(Scheduler):
         self.result.triggered.append(run.result)
 
     def start_triggered_runs(self) -> bool:
-        """Called between attempts, so the task that triggered one first sees it queued."""
+        """Run the Dags that tasks have triggered, and return whether there were any.
+
+        This is called between attempts, so the task that triggered a run first sees it queued.
+        """
         queued, self._queued = self._queued, []
         for run in queued:
             run.execute()

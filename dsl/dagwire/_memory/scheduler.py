@@ -161,9 +161,10 @@ class Scheduler(ABC):
         return range(math.prod(map(self._resolver(task).count, _lists(task))))
 
     def _verdict_of_list(self, item: Item | GroupItem) -> str | None:
-        """Whatever its rule, a task ends as the task of its list did, if that gave no list.
+        """Return the state that a task gets in place of running, if its list is missing.
 
-        The list of a mapped task with instances is the results of those that succeeded.
+        Whatever its rule, it ends as the task of its list did. A mapped task that has instances
+        always gives a list: the results of those that succeeded.
         """
         id = item.source.task_id if isinstance(item.source, Result) else ""
         states = self._states.get(id)
@@ -174,7 +175,7 @@ class Scheduler(ABC):
         return "skipped" if states.keys() == {"skipped"} else "upstream_failed"
 
     def _item_verdicts(self, task: TaskPlan, first: int) -> Callable[[int], str | None]:
-        """Return what gives an instance's state in place of running: each waits for its item."""
+        """Return a function that gives an instance's state in place of running, or None."""
         if task.for_each is None:
             return lambda index: "skipped" if (task.id, index) in self._branched_away else None
         members = task.for_each.members

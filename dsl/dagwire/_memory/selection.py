@@ -38,7 +38,7 @@ def select(plan: DagPlan, only: str | None, mocked: Collection[str]) -> tuple[Da
 
 
 def _runs_once(task: TaskPlan) -> bool:
-    """Whether it has one instance. Otherwise its upstreams must run, to say how many."""
+    """Return whether it has one instance. Otherwise its upstreams must run, to say how many."""
     return not (task.is_mapped or task.for_each or task.loop)
 
 

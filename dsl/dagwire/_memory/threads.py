@@ -1,4 +1,4 @@
-"""Running a batch's items at the same time."""
+"""Runs a batch's items at the same time."""
 
 from __future__ import annotations
 

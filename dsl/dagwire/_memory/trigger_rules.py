@@ -1,4 +1,4 @@
-"""What becomes of a task once everything that it waits for has ended."""
+"""Applies Airflow's trigger rules: whether a task runs, once its upstreams have ended."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ class Gates:
         """By task: the setups above it whose state depends on the item or the pass."""
 
     def ended(self, task_id: str, states: States) -> None:
-        """A setup that did not succeed stops the work below it, as far as its teardowns."""
+        """Note a task's states. A setup that did not succeed stops the work up to its teardowns."""
         plan = self._plan
         setup = plan.tasks[task_id]
         if setup.role != "setup" or _all_success(states) is None:
@@ -137,7 +137,7 @@ def reachable(
 
 
 def run_state(plan: DagPlan, states: Mapping[str, States]) -> str:
-    """As in Airflow, the last tasks decide, and teardowns do not count as tasks."""
+    """Return the state of the run. As in Airflow, the last tasks that are not teardowns decide."""
     followers = {id: [f for f in plan.downstream[id] if f in states] for id in states}
     last = [
         id

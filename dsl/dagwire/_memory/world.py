@@ -26,7 +26,10 @@ _RESULT_KEYS = (RESULT_KEY, copy_key(RESULT_KEY))
 
 
 class World:
-    """Runs that share one see each other's Variables, XComs, asset events and asset state."""
+    """Holds what Airflow's database would, for runs in memory.
+
+    Runs that share one see each other's Variables, XComs, asset events and asset state.
+    """
 
     def __init__(
         self,

@@ -1,1 +1,1 @@
-"""Moving stored values between a task and its Dag's store."""
+"""Moves tables, arrays and files between a task and its Dag's store."""

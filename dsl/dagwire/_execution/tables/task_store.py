@@ -1,4 +1,4 @@
-"""One attempt's way to the store: where its values go, and how it follows a reference."""
+"""Writes one attempt's tables and files to the store, and reads them by their references."""
 
 from __future__ import annotations
 
@@ -178,7 +178,10 @@ class TaskStore(LocalFiles):
         return self._buckets[bucket] / key
 
     def _conn_id_for(self, protocol: str) -> str | None:
-        """A URL may come from anywhere, so the store's login goes to no other kind of server."""
+        """Return the store's Connection id, if the store itself uses this protocol.
+
+        A URL may come from anywhere, so the store's login must not go to another kind of server.
+        """
         if not (self._store and self._store.conn_id):
             return None
         # In a replay, the local Variable need not name the store that the run has used.

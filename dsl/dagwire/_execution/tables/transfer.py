@@ -1,4 +1,4 @@
-"""Putting a whole file into a store, and fetching the parts of one that a task needs."""
+"""Puts a whole file into a store, and fetches the parts of one that a task needs."""
 
 from __future__ import annotations
 
