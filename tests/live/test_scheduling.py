@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 
+from tests.live.deadlines import assert_both_callbacks_ran, late_source
 from tools.airflow_client import wait_for
 from tools.local_airflow import pack
 
@@ -57,23 +58,6 @@ from dagwire.airflow import to_dag  # A Dag file for Airflow.
 
 converted = [to_dag(each) for each in DAGS]
 """
-LATE = """\
-from datetime import timedelta
-
-from airflow.sdk import AsyncCallback, DeadlineAlert, DeadlineReference
-
-from dagwire import DagDef, Reschedule, TaskDef
-from dagwire.airflow import to_dag
-
-
-def wait() -> None:
-    raise Reschedule(timedelta(hours=1))
-
-
-callback = AsyncCallback("asyncio.sleep", {"delay": 0})
-alert = DeadlineAlert(DeadlineReference.DAGRUN_QUEUED_AT, timedelta(seconds=1), callback)
-dag = to_dag(DagDef("late_run").config("deadline", alert).add_task(TaskDef("wait", wait)))
-"""
 
 
 @contextlib.contextmanager
@@ -104,12 +88,8 @@ def test_a_partition_has_its_key_and_an_event_its_type(airflow, tmp_path, target
         assert first_run("consumer").value("read") == [2]
 
 
-def test_a_deadline_fires_for_a_late_run(airflow):
-    missed = (
-        "select 1 from deadline join dag_run on dag_run.id = dagrun_id"
-        " where dag_run.dag_id = 'late_run' and missed"
-    )
-    with deployed(airflow, "late_run.py", LATE):
-        run = airflow.trigger("late_run")
-        wait_for(lambda: airflow.query(missed), "the deadline to be missed")
-        assert run.state in ("queued", "running")
+def test_a_deadline_calls_back_for_a_late_run(airflow, tmp_path):
+    """tests/carrying/test_live.py has the same for a bundle."""
+    ending = "from dagwire.airflow import to_dag\n\ndag = to_dag(late)\n"
+    with deployed(airflow, "late_run.py", late_source("late_run", tmp_path / "mark", ending)):
+        assert_both_callbacks_ran(airflow.trigger("late_run"), tmp_path / "mark")

@@ -123,5 +123,6 @@ def _never_sent(plan: DagPlan, dag: sdk.DAG, folders: tuple[str, ...]) -> Iterat
         file = getattr(sys.modules.get(path.rpartition(".")[0]), "__file__", None) or ""
         if file.startswith(folders[0]):
             message = f"Airflow calls {path} outside the bundle, where it cannot import it"
-            fix = f"use a callback that is installed on the cluster, or {_TO_DAG}"
+            fix = "use a callback that is installed on the cluster, or name a function in the "
+            fix += 'Dags folder, as in SyncCallback("alerts.page")'
             yield Problem(message, plan.option_sites["deadline"], fix=fix)
