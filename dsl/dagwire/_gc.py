@@ -1,6 +1,7 @@
 """Pauses Python's cycle collector."""
 
 import gc
+import sys
 
 
 class collector_paused:
@@ -17,3 +18,19 @@ class collector_paused:
     def __exit__(self, *error: object) -> None:
         if self._was_enabled:
             gc.enable()
+
+
+class importing_dagwire(collector_paused):
+    """For a process's imports of dagwire itself, before any of the user's code has run.
+
+    What those modules make lives as long as the process, so later sweeps leave it out too.
+    """
+
+    def __enter__(self) -> None:
+        super().__enter__()
+        self._modules_before = len(sys.modules)
+
+    def __exit__(self, *error: object) -> None:
+        if len(sys.modules) > self._modules_before:
+            gc.freeze()
+        super().__exit__(*error)

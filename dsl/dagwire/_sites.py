@@ -98,9 +98,13 @@ def is_ours(module_name: object) -> bool:
     return isinstance(module_name, str) and module_name.partition(".")[0] in _OUR_PACKAGES
 
 
+_is_our_module = lru_cache(maxsize=1024)(is_ours)  # A wiring asks this many times for each task.
+
+
 def is_our_frame(frame: FrameType) -> bool:
     """Return whether the frame runs dagwire's own code, or a generated twin's."""
-    return is_ours(frame.f_globals.get("__name__")) or "__dagwire_twin__" in frame.f_globals
+    names = frame.f_globals
+    return "__dagwire_twin__" in names or _is_our_module(str(names.get("__name__")))
 
 
 def caller() -> CallSite:

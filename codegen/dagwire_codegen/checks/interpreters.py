@@ -14,7 +14,9 @@ _START = """\
 import sys
 sys.path[:] = sys.argv[1:]
 del sys.argv[1:]
-from dagwire_codegen.checks.trial_process import main
+from dagwire._gc import importing_dagwire
+with importing_dagwire():
+    from dagwire_codegen.checks.trial_process import main
 main()
 """
 _FIRST_SEED = 1

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from dagwire._gc import importing_dagwire
 from dagwire_codegen.checks.interpreters import start_early
 from dagwire_codegen.commands import path_argument
 
@@ -29,9 +30,10 @@ def command(path: Path) -> None:
     It changes no file and needs no type checker. A warning does not fail it.
     """
     start_early()
-    from dagwire_codegen.checks.everything import check_everything
-    from dagwire_codegen.terminal import echo, paint
-    from dagwire_codegen.terminal.diagnostics import print_problems
+    with importing_dagwire():
+        from dagwire_codegen.checks.everything import check_everything
+        from dagwire_codegen.terminal import echo, paint
+        from dagwire_codegen.terminal.diagnostics import print_problems
 
     report = check_everything(Path(os.path.abspath(path)))
     for note in report.notes:

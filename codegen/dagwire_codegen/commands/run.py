@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from dagwire._gc import importing_dagwire
 from dagwire_codegen.commands import dag_option, path_argument
 
 _EXAMPLES = """\b
@@ -96,8 +97,9 @@ def command(path: Path, dag_id: str | None, pdb: bool, as_json: bool, **options:
         from dagwire_codegen.running.airflow_settings import keep_airflow_local
 
         keep_airflow_local()
-    from dagwire_codegen.running.arguments import Arguments
-    from dagwire_codegen.running.session import run_dag
+    with importing_dagwire():
+        from dagwire_codegen.running.arguments import Arguments
+        from dagwire_codegen.running.session import run_dag
 
     if not run_dag(path, dag_id, Arguments(**options), debug=pdb, as_json=as_json):
         raise SystemExit(1)

@@ -12,17 +12,20 @@ from pathlib import Path
 from types import CodeType, ModuleType
 
 from dagwire._importer import Importer
+from dagwire_codegen.discovery.compiled import CompiledModules
 
 
 class _FromSource(SourceFileLoader):
-    """Never uses a .pyc: Python trusts one after an edit that keeps the size and the second."""
+    """Loads a module from the given content, or from its file as it is now, never from a .pyc."""
 
-    def __init__(self, fullname: str, path: str, content: bytes | None = None) -> None:
+    def __init__(
+        self, fullname: str, path: str, compiled: CompiledModules, content: bytes | None = None
+    ) -> None:
         super().__init__(fullname, path)
-        self._content = content
+        self._compiled, self._content = compiled, content
 
     def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self._content or self.get_data(self.path), self.path)
+        return self._compiled.code(self._content or self.get_data(self.path), self.path)
 
 
 class SourceImporter(Importer):
@@ -35,6 +38,7 @@ class SourceImporter(Importer):
     def __init__(self, shared: Sequence[Path], unwritten: Mapping[str, bytes | None]) -> None:
         super().__init__(shared)
         self._unwritten = unwritten
+        self._compiled = CompiledModules()
         importlib.invalidate_caches()
         linecache.clearcache()
 
@@ -46,12 +50,13 @@ class SourceImporter(Importer):
             file = os.path.join(folder, f"{name.rpartition('.')[2]}.py")
             if content := self._unwritten.get(file):
                 self._homes[name] = self._homes.get(name.partition(".")[0], folder)
-                return spec_from_file_location(name, file, loader=_FromSource(name, file, content))
+                loader = _FromSource(name, file, self._compiled, content)
+                return spec_from_file_location(name, file, loader=loader)
             if file in self._unwritten:
                 message = f"No module named {name!r}: that twin's source is gone or has no Dag"
                 hint = "after renaming a file, import the twin by its new name"
                 raise ModuleNotFoundError(f"{message}; {hint}", name=name)
         spec = super().find_spec(name, path, target)
         if spec and isinstance(spec.loader, SourceFileLoader):
-            spec.loader = _FromSource(name, spec.loader.path)
+            spec.loader = _FromSource(name, spec.loader.path, self._compiled)
         return spec

@@ -69,7 +69,7 @@ def resolved(annotation: Any, scope: dict[str, Any], class_scope: Mapping[str, A
         for names in (scope, class_scope, vars(builtins)):
             if isinstance(found := names.get(annotation), type):
                 return found
-    elif not _has_text(annotation):
+    elif type(annotation) is type or not _has_text(annotation):
         return annotation
     holder = SimpleNamespace(__annotations__={"it": annotation})
     # A name in the class (a method called `list`, say) must not hide the module's or a builtin.

@@ -18,7 +18,7 @@ _QUALIFIERS = ("Final", "ClassVar", "Required", "NotRequired", "ReadOnly")
 
 def bare(annotation: Any) -> Any:
     """Return the type itself, without `Annotated` or a `type` statement's alias around it."""
-    while True:
+    while type(annotation) is not type:  # Most annotations are a plain class.
         origin = get_origin(annotation)
         if origin is Annotated:
             annotation = annotation.__origin__
@@ -29,6 +29,7 @@ def bare(annotation: Any) -> Any:
             annotation = substituted(origin.__value__, variables)
         else:
             return NoneType if annotation is None else annotation
+    return annotation
 
 
 def marks_of(annotation: Any) -> tuple[object, ...]:
@@ -55,7 +56,8 @@ def class_of(annotation: Any) -> Any:
 
 def is_union(annotation: Any) -> bool:
     """Whether the annotation is a union of types."""
-    return get_origin(bare(annotation)) in (typing.Union, UnionType)
+    annotation = bare(annotation)
+    return type(annotation) is not type and get_origin(annotation) in (typing.Union, UnionType)
 
 
 def written_members(annotation: Any) -> list[Any]:

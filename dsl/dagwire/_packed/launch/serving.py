@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from dagwire._gc import importing_dagwire
 from dagwire._packed.process import leave
 from dagwire._packed.protocol.frames import ProtocolError
 from dagwire._packed.protocol.logs import ERROR, TaskLog, describe
@@ -49,9 +50,9 @@ def _serve(
     on_task: Callable[[Wire], None],
 ) -> None:
     def load_runtime() -> Runtime:
-        catalogue = open_catalogue()  # First: a bundle carries the libraries that the rest needs.
-        from dagwire._packed.launch.runtime import Runtime
-
+        with importing_dagwire():
+            catalogue = open_catalogue()  # First, as it makes the libraries importable.
+            from dagwire._packed.launch.runtime import Runtime
         return Runtime(wire, log, catalogue)
 
     def dags() -> tuple[list[bytes], list[str]]:
