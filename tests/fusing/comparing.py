@@ -3,7 +3,7 @@
 import json
 
 from dagwire import testing
-from dagwire._memory.trigger_rules import reachable
+from dagwire._planner.order import reachable
 from dagwire._registry import plan_of
 
 

@@ -98,8 +98,6 @@ class Cancellation:
                 timer = None if timeout is None else self._start_timer(timeout)
                 self._in_body = True
                 result = None if self.reason else body()
-                if isinstance(result, Awaitable):
-                    result = self.wait_for(result)
             finally:
                 self._in_body = False
                 if timer:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from dagwire._execution.connection import Connection
-from dagwire._execution.storage_options import refusal, storage_options
+from dagwire._execution.storage_options import storage_options, unusable_parts
 
 if TYPE_CHECKING:
     from upath import UPath
@@ -41,7 +41,7 @@ def open_storage(url: str, connection: Connection | None) -> UPath:
     if protocol in _LENIENT_DRIVERS:
         known = inspect.signature(driver.__init__).parameters
         if unknown := sorted(options.keys() - known.keys()):
-            raise refusal(connection, protocol, unknown)
+            raise unusable_parts(connection, protocol, unknown)
     _check_host(url, connection, options)
     # Airflow's `fs` Connection names the folder that relative paths start from.
     base = [options.pop("path")] if "path" in options and "://" not in url else []

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from dagwire._execution.connection import Connection
 
-Options = dict[str, Any]
+DriverOptions = dict[str, Any]
 
 _PREFIX = re.compile(r"extra__\w+?__")
 """Older versions of Airflow's form put this before each key of the extra."""
@@ -32,7 +32,7 @@ _AWS_NAMES = {
 }
 
 
-def storage_options(protocol: str, connection: Connection) -> Options:
+def storage_options(protocol: str, connection: Connection) -> DriverOptions:
     """Return the driver's options. Keys of `extra` with no meaning in Airflow go as they are."""
     written = {k: v for k, v in connection.extra_dejson.items() if v not in ("", None)}
     extra = {_PREFIX.sub("", key): value for key, value in written.items()}
@@ -45,14 +45,14 @@ def storage_options(protocol: str, connection: Connection) -> Options:
     if hook_only := [
         key for key in _HOOK_ONLY if extra.pop(key, None) not in (None, False, "false")
     ]:
-        raise refusal(connection, protocol, hook_only)
+        raise unusable_parts(connection, protocol, hook_only)
     options = _READERS.get(protocol, lambda fields, extra: extra)(fields, extra)
     if fields:  # A reader takes out those that it uses.
-        raise refusal(connection, protocol, fields)
+        raise unusable_parts(connection, protocol, fields)
     return options
 
 
-def refusal(connection: Connection, protocol: str, names: Iterable[str]) -> ValueError:
+def unusable_parts(connection: Connection, protocol: str, names: Iterable[str]) -> ValueError:
     """Return the error for parts of a Connection that a store cannot act on."""
     names = list(names)
     fix = "remove it, or use the provider's hook"
@@ -64,7 +64,7 @@ def refusal(connection: Connection, protocol: str, names: Iterable[str]) -> Valu
     )
 
 
-def _taken(source: Options, names: dict[str, str]) -> Options:
+def _taken(source: DriverOptions, names: dict[str, str]) -> DriverOptions:
     """Remove these keys from `source`, and return their values under their new names."""
     return {new: source.pop(old) for old, new in names.items() if old in source}
 
@@ -73,14 +73,14 @@ def _is_true(value: object) -> bool:
     return str(value).lower() == "true"
 
 
-def _s3(fields: Options, extra: Options) -> Options:
+def _s3(fields: DriverOptions, extra: DriverOptions) -> DriverOptions:
     options = _taken(extra, _AWS_NAMES) | _taken(fields, {"login": "key", "password": "secret"})
     if client := _taken(extra, {"region_name": "region_name", "verify": "verify"}):
         options["client_kwargs"] = extra.pop("client_kwargs", {}) | client
     return extra | options
 
 
-def _google(fields: Options, extra: Options) -> Options:
+def _google(fields: DriverOptions, extra: DriverOptions) -> DriverOptions:
     extra.pop("num_retries", None)  # Airflow's form always writes it, and its own storage skips it.
     options = _taken(extra, {"key_path": "token", "keyfile_dict": "token"})
     if isinstance(token := options.get("token"), str) and token.lstrip().startswith("{"):
@@ -95,7 +95,7 @@ def _google(fields: Options, extra: Options) -> Options:
     return extra | options
 
 
-def _azure(fields: Options, extra: Options) -> Options:
+def _azure(fields: DriverOptions, extra: DriverOptions) -> DriverOptions:
     if "connection_string" in extra:  # As in the provider, it replaces everything else.
         fields.clear()
         return {"connection_string": extra["connection_string"]}
@@ -111,12 +111,12 @@ def _azure(fields: Options, extra: Options) -> Options:
     return options | _taken(extra, {"shared_access_key": "account_key"}) | extra
 
 
-def _server(fields: Options, extra: Options) -> Options:
+def _server(fields: DriverOptions, extra: DriverOptions) -> DriverOptions:
     names = {"login": "username", "password": "password", "host": "host", "port": "port"}
     return extra | _taken(fields, names)
 
 
-def _ssh(fields: Options, extra: Options) -> Options:
+def _ssh(fields: DriverOptions, extra: DriverOptions) -> DriverOptions:
     from dagwire._execution import ssh  # It needs paramiko, which is optional.
 
     names = {"key_file": "key_filename", "private_key_passphrase": "passphrase"}
@@ -135,7 +135,7 @@ def _ssh(fields: Options, extra: Options) -> Options:
     return options | _server(fields, extra)
 
 
-_READERS: dict[str, Callable[[Options, Options], Options]] = {
+_READERS: dict[str, Callable[[DriverOptions, DriverOptions], DriverOptions]] = {
     **dict.fromkeys(("s3", "s3a"), _s3),
     **dict.fromkeys(("gs", "gcs"), _google),
     **dict.fromkeys(("abfs", "abfss", "az"), _azure),

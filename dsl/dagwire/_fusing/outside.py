@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterator
 from functools import cached_property
 from types import CodeType
@@ -145,20 +146,20 @@ class Outside:
     def code_digests(self) -> dict[str, str]:
         """A short digest of each step's own function. What that calls is not in it."""
         return {
-            id: _digest(_outline(getattr(underlying(step.body.function), "__code__", None)))[:16]
+            id: _digest(_instructions(getattr(underlying(step.body.function), "__code__", None)))[
+                :16
+            ]
             for id, step in self._steps.items()
         }
 
 
-def _outline(code: object) -> object:
+def _instructions(code: object) -> object:
     """Return what compiled code does, without its file and its line numbers."""
     if isinstance(code, CodeType):
-        return [code.co_code, code.co_names, [_outline(each) for each in code.co_consts]]
+        return [code.co_code, code.co_names, [_instructions(each) for each in code.co_consts]]
     return sorted(map(repr, code)) if isinstance(code, frozenset) else repr(code)
 
 
 def _digest(value: object) -> str:
-    import hashlib  # It loads OpenSSL, which a task that is not fused can start without.
-
     encoded = msgspec.json.encode(value, enc_hook=lambda declared_type: None)
     return hashlib.sha256(encoded).hexdigest()

@@ -180,12 +180,8 @@ class StepLifecycle(Lifecycle):
         can_wait: bool,
         abandon: Callable[[Outcome], None],
     ) -> None:
-        self._airflow, self._since, self._can_wait, self._abandon = (
-            airflow,
-            since,
-            can_wait,
-            abandon,
-        )
+        self._airflow, self._abandon = airflow, abandon
+        self._since, self._can_wait = since, can_wait
 
     def time_waited(self) -> timedelta:
         return timedelta(seconds=time.time() - self._since if self._since else 0)

@@ -14,7 +14,7 @@ from dagwire._execution.errors import TaskTimeoutError
 from dagwire._execution.host import Outcome, Resume, RunInfo
 from dagwire._execution.signals import Ask, Defer
 from dagwire._memory.host import memory_host
-from dagwire._memory.reading import as_the_task
+from dagwire._memory.late_decoding import as_the_task
 from dagwire._memory.results import TaskResult
 from dagwire._memory.stopping import Stoppable, run_unless_stopped
 from dagwire._values.codec import ValueMismatchError, to_json

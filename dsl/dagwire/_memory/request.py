@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from dagwire._model.body import Body
 from dagwire._model.operator import OperatorBody
 from dagwire._problems import Problem, did_you_mean
 
 if TYPE_CHECKING:
     from dagwire._model.assets import AssetEvent
-    from dagwire._model.plan import DagPlan, TaskPlan
+    from dagwire._model.plan import DagPlan
 
 
 class RunRequest(Struct, kw_only=True):
@@ -60,35 +58,3 @@ def request_problems(
                 fix=f"give its result: mocks={{{task.id!r}: ...}}, or --mock {task.id}=JSON; "
                 "or really run it: operators=True, or --operators",
             )
-
-
-class MockBody(Body):
-    """Stands in for a task's body, and is held to the same signature."""
-
-    def __init__(self, task: TaskPlan, mock: object) -> None:
-        super().__init__(task.body.function, None, task.body.name)
-        self.signature = task.body.signature
-        self._mock = mock
-
-    def bound(self) -> Callable[..., Any]:
-        return self._call
-
-    def _call(self, /, *positional: object, **named: object) -> object:
-        mock, parameters = self._mock, self.signature.parameters
-        if isinstance(mock, type) and issubclass(mock, BaseException):
-            raise mock
-        if isinstance(mock, BaseException):
-            raise mock
-        if not callable(mock):
-            return mock
-        values = {p.name: p.default for p in parameters if p.has_default} | named
-        values.update(zip((p.name for p in parameters), positional, strict=False))
-        takes = inspect.signature(mock).parameters.values()
-        if any(p.kind is p.VAR_KEYWORD for p in takes):
-            return mock(**{name: values[name] for name in self.signature.data})
-        if all(p.name in values and p.kind is not p.POSITIONAL_ONLY for p in takes):
-            return mock(**{p.name: values[p.name] for p in takes})
-        everything = len(takes) == len(parameters)
-        return mock(
-            *(values[p.name] for p in (parameters if everything else self.signature.data.values()))
-        )

@@ -13,7 +13,7 @@ from dagwire._execution.exact_xcoms import copy_key, store
 from dagwire._execution.host import Outcome
 from dagwire._execution.results import store_result
 from dagwire._memory.host import memory_host
-from dagwire._memory.reading import as_the_task
+from dagwire._memory.late_decoding import as_the_task
 from dagwire._memory.results import TaskResult
 from dagwire._model.inputs import NEXT_PASS_KEY, RESULT_KEY
 

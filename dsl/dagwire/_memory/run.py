@@ -19,8 +19,8 @@ from dagwire._memory.fused_states import show_as_one_task
 from dagwire._memory.host import memory_host
 from dagwire._memory.instance import run_instance
 from dagwire._memory.intervals import data_interval
+from dagwire._memory.mocks import mocked, mocks_by_task, skipped_by
 from dagwire._memory.observer import Observer
-from dagwire._memory.operators import mocked, mocks_by_task, skipped_by
 from dagwire._memory.real_operators import real_operators
 from dagwire._memory.request import RunRequest, request_problems
 from dagwire._memory.results import RunResult, TaskResult

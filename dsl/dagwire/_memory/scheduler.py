@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from dagwire._execution.cancellation import wake_up_signal
 from dagwire._memory.results import TaskResult
 from dagwire._memory.threads import map_on_threads
-from dagwire._memory.trigger_rules import WAITING, Gates, States
+from dagwire._memory.trigger_rules import WAITING, States, TriggerRules
 from dagwire._model.inputs import GroupItem, Item, Result
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Scheduler(ABC):
         self._branched_away: set[tuple[str, int]] = set()
         """Each task that a `when` has skipped, with its item's index, or -1 for every instance."""
         self._loop_goes_on = False
-        self._gates = Gates(plan)
+        self._trigger_rules = TriggerRules(plan)
 
     @abstractmethod
     def _run_instance(self, task: TaskPlan, map_index: int) -> TaskResult:
@@ -126,13 +126,13 @@ class Scheduler(ABC):
         self.results[task.id], self._states[task.id] = result, States(states)
         if task.for_each and result.instances:
             self._item_states[task.id] = states
-        self._gates.ended(task.id, self._states[task.id])
+        self._trigger_rules.ended(task.id, self._states[task.id])
         self._task_ended(task, result)
 
     def _run_task(self, task: TaskPlan) -> TaskResult:
         if (task.id, -1) in self._branched_away:
             return TaskResult(task, "skipped")
-        verdict = None if task.for_each else self._gates.verdict(task.id, self._states.get)
+        verdict = None if task.for_each else self._trigger_rules.verdict(task.id, self._states.get)
         lists = _lists(task)
         if verdict := verdict or next(filter(None, map(self._verdict_of_list, lists)), None):
             return TaskResult(task, verdict)
@@ -181,7 +181,7 @@ class Scheduler(ABC):
         members = task.for_each.members
         columns = {
             id: self._item_states[id]
-            for id in self._gates.watched_by(task.id)
+            for id in self._trigger_rules.watched_by(task.id)
             if id in members and id in self._item_states
         }
         known: dict[tuple[str, ...], str | None] = {}
@@ -192,7 +192,7 @@ class Scheduler(ABC):
             row = tuple([states[index - first] for states in columns.values()])
             if row not in known:
                 own = {id: States([state]) for id, state in zip(columns, row, strict=True)}
-                known[row] = self._gates.verdict(
+                known[row] = self._trigger_rules.verdict(
                     task.id, lambda id: own.get(id, self._states.get(id))
                 )
             return known[row]

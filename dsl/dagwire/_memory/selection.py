@@ -6,8 +6,8 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from dagwire._memory.trigger_rules import reachable
 from dagwire._model.plan import DagPlan, TaskPlan
+from dagwire._planner.order import reachable
 
 
 def select(plan: DagPlan, only: str | None, mocked: Collection[str]) -> tuple[DagPlan, list[str]]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
+
+from dagwire._planner.order import reachable
 
 if TYPE_CHECKING:
     from dagwire._model.plan import DagPlan
@@ -54,7 +56,7 @@ RULES: dict[str, Callable[[States], str | None]] = {
 }
 
 
-class Gates:
+class TriggerRules:
     """Applies trigger rules, and the rule that work needs the setups above it."""
 
     def __init__(self, plan: DagPlan) -> None:
@@ -120,20 +122,6 @@ def _total(ids: Iterable[str], states: StatesOf) -> States:
     for id in ids:
         total.update(states(id))
     return total
-
-
-def reachable(
-    start: Iterable[str], edges: Mapping[str, Sequence[str]], admit: Callable[[str], bool] = bool
-) -> set[str]:
-    """Return `start` and every id that `edges` lead to, through the ids that `admit` takes."""
-    found = set(start)
-    pending = list(found)
-    while pending:
-        for id in edges[pending.pop()]:
-            if id not in found and admit(id):
-                found.add(id)
-                pending.append(id)
-    return found
 
 
 def run_state(plan: DagPlan, states: Mapping[str, States]) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 _LONGEST_CYCLE_SHOWN = 40
 
@@ -45,16 +45,30 @@ def a_cycle(upstream: Mapping[str, Collection[str]], ordered: Collection[str]) -
     return [id, *reversed(list(path)[path[id] :])]
 
 
-def reached_from(start: Iterable[str], edges: Mapping[str, Collection[str]]) -> dict[str, None]:
-    """Return the tasks that one or more edges lead to from `start`, as a set that keeps order."""
+def reached_from(
+    start: Iterable[str], edges: Mapping[str, Collection[str]], admit: Callable[[str], bool] = bool
+) -> dict[str, None]:
+    """Return the tasks that one or more edges lead to from `start`, as a set that keeps order.
+
+    The walk passes only through the tasks for which `admit` is true.
+    """
     found: dict[str, None] = {}
     pending = list(start)
     while pending:
         for id in edges[pending.pop()]:
-            if id not in found:
+            if id not in found and admit(id):
                 found[id] = None
                 pending.append(id)
     return found
+
+
+def reachable(
+    start: Collection[str],
+    edges: Mapping[str, Collection[str]],
+    admit: Callable[[str], bool] = bool,
+) -> set[str]:
+    """Return the tasks of `start`, together with those that are `reached_from` them."""
+    return {*start, *reached_from(start, edges, admit)}
 
 
 def cycle_text(cycle: list[str]) -> str:

@@ -18,8 +18,8 @@ from dagwire._memory.host import MemoryXComs
 from dagwire._memory.restoring import restore
 from dagwire._memory.results import TaskResult
 from dagwire._memory.run import Run
-from dagwire._memory.trigger_rules import reachable
 from dagwire._model.inputs import NEXT_PASS_KEY, RESULT_KEY, upstream_ids
+from dagwire._planner.order import reachable
 from dagwire._problems import DagError, Problem, did_you_mean
 from dagwire._values.exact_copy import join
 from dagwire._values.notes import items_of

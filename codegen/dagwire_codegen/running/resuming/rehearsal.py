@@ -12,9 +12,9 @@ from dagwire._memory.observer import Observer
 from dagwire._memory.results import TaskResult
 from dagwire._memory.run import Run
 from dagwire._memory.selection import select
-from dagwire._memory.trigger_rules import reachable
 from dagwire._memory.world import World
 from dagwire._model.plan import CALLBACK_OPTIONS
+from dagwire._planner.order import reachable
 from dagwire._problems import DagError, Problem
 from dagwire_codegen.running.resuming.keeping_run import KeepingRun, Reuse
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import shutil
+import tempfile
 import threading
 import weakref
 from collections.abc import Callable
@@ -20,9 +22,6 @@ class Scratch:
     @property
     def path(self) -> str:
         """The folder."""
-        import shutil  # A task with no tables starts without these two.
-        import tempfile
-
         with _creating:
             if self._path is None:
                 self._path = tempfile.mkdtemp(prefix="dagwire-tables-")

@@ -109,9 +109,8 @@ def _spans_of(remote: UPath, columns: Collection[str], size: int) -> list[tuple[
         import pyarrow.parquet as pq
 
         from dagwire._values.stored.arrow_tables import index_fields
-    except (
-        ModuleNotFoundError
-    ):  # polars alone can read the file, but cannot tell where a column is.
+    except ModuleNotFoundError:
+        # polars alone can read the file, but cannot tell where a column is.
         return [(0, size)]
     with remote.fs.open(remote.path, "rb", cache_type="none") as file:
         footer: Any = pq.read_metadata(file)

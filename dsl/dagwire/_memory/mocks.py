@@ -1,18 +1,19 @@
-"""What an operator that is mocked in memory does to the rest of the run."""
+"""Puts mocks in place of tasks, and skips what a mocked branch operator would skip."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import inspect
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from dagwire._memory.request import MockBody
-from dagwire._memory.trigger_rules import reachable
+from dagwire._model.body import Body
 from dagwire._model.inputs import Constant, Item
 from dagwire._model.operator import OperatorBody
 from dagwire._model.options import as_list
 from dagwire._model.signature import Parameter
+from dagwire._planner.order import reachable
 
 if TYPE_CHECKING:
     from dagwire._model.plan import DagPlan, TaskPlan
@@ -44,6 +45,38 @@ def mocked(plan: DagPlan, task: TaskPlan, mock: object) -> TaskPlan:
         return replace(task, body=body)
     count = len(mock) if isinstance(mock, list) else 1
     return replace(task, body=body, inputs={**task.inputs, _INDEX: Item(Constant([*range(count)]))})
+
+
+class MockBody(Body):
+    """Stands in for a task's body, and is held to the same signature."""
+
+    def __init__(self, task: TaskPlan, mock: object) -> None:
+        super().__init__(task.body.function, None, task.body.name)
+        self.signature = task.body.signature
+        self._mock = mock
+
+    def bound(self) -> Callable[..., Any]:
+        return self._call
+
+    def _call(self, /, *positional: object, **named: object) -> object:
+        mock, parameters = self._mock, self.signature.parameters
+        if isinstance(mock, type) and issubclass(mock, BaseException):
+            raise mock
+        if isinstance(mock, BaseException):
+            raise mock
+        if not callable(mock):
+            return mock
+        values = {p.name: p.default for p in parameters if p.has_default} | named
+        values.update(zip((p.name for p in parameters), positional, strict=False))
+        takes = inspect.signature(mock).parameters.values()
+        if any(p.kind is p.VAR_KEYWORD for p in takes):
+            return mock(**{name: values[name] for name in self.signature.data})
+        if all(p.name in values and p.kind is not p.POSITIONAL_ONLY for p in takes):
+            return mock(**{p.name: values[p.name] for p in takes})
+        everything = len(takes) == len(parameters)
+        return mock(
+            *(values[p.name] for p in (parameters if everything else self.signature.data.values()))
+        )
 
 
 class _OperatorMock(MockBody):
