@@ -1,11 +1,13 @@
 """Schedules of several parts, assets that Dags share, and the types between them."""
 
+import json
 from dataclasses import dataclass, field
 from datetime import timedelta
 
 import pytest
 from airflow import sdk
 from airflow.sdk.definitions.timetables import assets, trigger
+from airflow.serialization.serialized_objects import DagSerialization
 
 from dagwire import Asset, AssetOrTime, Bundle, Context, DagDef, DagError, Partitions, TaskDef
 from dagwire._packed.refusals import refusals
@@ -130,14 +132,31 @@ def test_conf_is_ignored_where_airflow_is_set_to_ignore_it(monkeypatch):
     assert run(dag, params={"rows": 2})["count"].value == 1
 
 
-def test_to_dag_refuses_a_default_that_airflow_would_garble():
+@pytest.mark.parametrize("default", [[[{"n": 1}]], [{"n": 1}, None]], ids=str)
+def test_a_default_that_airflow_would_garble_is_stored_whole_on_both_targets(default):
     @dataclass
     class Grid:
-        pairs: list[list[dict[str, int]]] = field(default_factory=lambda: [[{"n": 1}]])
+        rows: list[list[dict[str, int]] | dict[str, int] | None] = field(
+            default_factory=lambda: default
+        )
 
-    assert load(ours(params=Grid)).params["pairs"] == [[{"n": 1}]]
-    with pytest.raises(DagError, match="default of the param 'pairs'"):
-        to_dag(ours(params=Grid))
+    dag = to_dag(ours(params=Grid))
+    stored = json.loads(json.dumps(DagSerialization.to_dict(dag)))
+    for loaded in (load(ours(params=Grid)), DagSerialization.from_dict(stored)):
+        assert list(loaded.params.validate()["rows"]) == default
+    assert f"{dag.params['rows']}" == f"{default}"
+
+
+@pytest.mark.parametrize("way_in", [Bundle, run, to_dag])
+def test_a_cron_must_name_its_zone_where_airflows_default_is_not_utc(monkeypatch, way_in):
+    monkeypatch.setenv("AIRFLOW__CORE__DEFAULT_TIMEZONE", "Asia/Tokyo")
+    with pytest.raises(DagError, match='timezone="Asia/Tokyo"'):
+        way_in(ours(schedule="@daily"))
+    way_in(ours(schedule="@daily", timezone="UTC"))
+    way_in(ours(schedule="@daily", default_args={"start_date": "2026-01-01T00:00:00Z"}))
+    way_in(ours(schedule="PT1H"))
+    with pytest.raises(DagError, match="names no time zone"):
+        to_dag(ours(), schedule="@daily")
 
 
 def test_a_dag_is_started_by_its_twin_with_its_own_params_only(project):

@@ -319,3 +319,9 @@ def test_user_code_is_never_imported(project: Project) -> None:
 def test_a_file_name_stays_text_in_its_twin() -> None:
     twin = twins_of({"ventes_été.py": SALES})["ventes_été_ref.py"]
     assert "from ventes_été import Order" in ast.unparse(ast.parse(twin))
+
+
+def test_a_wiring_parameter_may_name_a_twin_that_comes_by_star_import(project: Project) -> None:
+    flow = "@wiring\ndef flow(f: SalesRef, other: SalesRef | None = None) -> None: ..."
+    project.write("sales.py", dag_with(flow, "from sales_ref import *\n"))
+    assert project.gen().exit_code == project.gen("--check").exit_code == 0

@@ -185,12 +185,17 @@ def test_what_post_init_can_make_again_is_not_stored():
     assert "hunter2" not in str(codec_for(Matcher).encode(sent))
 
 
-def test_a_model_keeps_its_extras_and_private_attributes_but_not_what_it_excludes():
-    sent = Link(url="https://example.com/a", token="hunter2", seen=MORNING)
+def test_a_model_keeps_its_extras_and_private_attributes():
+    sent = Link(url="https://example.com/a", seen=MORNING)
     sent._visits = 3
     got = arrives(Link, sent)
     assert (got.url, got.seen, got._visits, got.token) == (sent.url, MORNING, 3, "")
-    assert "hunter2" not in str(codec_for(Link).encode(sent))
+
+
+def test_a_field_that_a_model_excludes_is_neither_stored_nor_lost():
+    with pytest.raises(ValueMismatchError, match=r"exclude=True.* at `\$.token`") as caught:
+        arrives(Link, Link(url="https://example.com/a", token="hunter2"))
+    assert "hunter2" not in str(caught.value)
 
 
 def _with_handle():

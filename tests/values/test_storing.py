@@ -124,7 +124,7 @@ def test_state_and_xcoms_are_read_as_the_type_asked_for_or_as_json():
     def task(client: Client) -> None:
         state, day = client.task_state, date(2026, 1, 2)
         state.set("day", day)
-        assert client._host.state.get(None, "day") == state.get("day") == "2026-01-02"
+        assert (state.get("day"), state.get("day", object)) == ("2026-01-02", day)
         state.set("payments", [Payment(1.0), Refund(2.0)])
         assert state.get("payments", list[Payment]) == [Payment(1.0), Refund(2.0)]
         assert state.get("payments")[1] == {"amount": 2.0, "by": "card"}

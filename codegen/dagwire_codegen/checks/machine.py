@@ -16,7 +16,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from dagwire._planner.dag import _default_of
+from dagwire._execution.conf import default_of
 from dagwire._rebuilding.callers import Caller, caller_of, is_standard, is_users, stack
 from dagwire._sites import Span, is_our_frame
 from dagwire_codegen.checks.airflow_settings import is_airflows_own
@@ -231,7 +231,7 @@ def _is_default_factory(start: Any) -> bool:
     """Whether this runs for a param's factory that has no frame of its own, like a `partial`."""
     frames = (frame for frame in stack(start) if not is_standard(frame.f_code.co_filename))
     nearest = next(frames, start)
-    return nearest.f_code is _default_of.__code__
+    return nearest.f_code is default_of.__code__
 
 
 def _is_own_setting(start: Any) -> bool:

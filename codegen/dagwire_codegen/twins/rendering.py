@@ -43,9 +43,16 @@ class _Writer:
     def __init__(self, module: ParsedModule, classes: list[TaskClass]) -> None:
         self._file, self._classes = module.source.path.name, classes
         # A wiring's parameter may mention the twin, which the twin must not import from itself.
-        twins = {(module.stem + TWIN_SUFFIX, each.twin_name) for each in classes}
+        twin_names = {each.twin_name for each in classes}
+
+        def is_twin(imported: Import) -> bool:
+            # With `import *`, a twin that is not yet written has no module that is known.
+            is_from_twin = imported.module.rpartition(".")[2] == module.stem + TWIN_SUFFIX
+            is_from_star = imported.bound not in module.bindings
+            return imported.bound in twin_names and (is_from_twin or is_from_star)
+
         self._user_imports = [
-            (label, {i for i in imports if (i.module.rpartition(".")[2], i.bound) not in twins})
+            (label, {imported for imported in imports if not is_twin(imported)})
             for each in classes
             for label, imports in _imports_of(each)
         ]

@@ -14,6 +14,7 @@ from dagwire._model.assets import AssetEvent
 from dagwire._model.defs import TaskDef
 from dagwire._model.signature import Injected
 from dagwire._values.codec import ValueMismatchError, codec_for, to_json
+from dagwire._values.plain_json import to_exact_json
 from dagwire._values.types import type_name
 
 if TYPE_CHECKING:
@@ -103,7 +104,10 @@ class Context(Injected):
                 f"{list(outlets)}; add it with Builder.Task(outlets=[...])"
             )
         kind = outlet.event_type or asset.event_type
-        plain = to_json(extra, kind) if kind else to_json(extra or {}, dict[str, Any])
+        try:
+            plain = to_exact_json(extra, kind) if kind else to_json(extra or {}, dict[str, Any])
+        except ValueMismatchError as error:
+            raise error.about(f"the extra of an event of {asset!r} cannot be sent") from None
         if not isinstance(plain, dict):
             raise TypeError(f"the extra of an event must be a record or a dict, not {extra!r}")
         self._emitted.append((outlet, plain))

@@ -44,8 +44,8 @@ class Absent(Struct, frozen=True):
 
 
 def checked_params(params: ParamsPlan, conf: Any) -> dict[str, Any]:
-    """The run's conf over the defaults, as plain JSON that is known to fit."""
-    plain = params_from(params.defaults, conf)
+    """The run's conf over the defaults, encoded, and known to fit."""
+    plain = params_from(params.defaults, conf, params.exact_defaults)
     try:
         codec_for(params.type).decode(plain)
     except ValueMismatchError as error:
@@ -109,8 +109,9 @@ class Resolver:
             case Variable():
                 return self._variable(source)
             case Params():
-                assert self._task.params
-                return params_from(self._task.params.defaults, self._host.run.conf)
+                params = self._task.params
+                assert params
+                return params_from(params.defaults, self._host.run.conf, params.exact_defaults)
             case Equals():
                 left, codec = self.resolve(source.source), codec_for(source.type)
                 if isinstance(left, Absent):

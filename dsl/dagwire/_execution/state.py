@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any, Final, TypeVar, overload
 from msgspec import UNSET
 
 from dagwire._execution.errors import StateNotFoundError
+from dagwire._execution.exact_xcoms import copy_key
 from dagwire._execution.hidden_secrets import refuse_hidden_secrets
 from dagwire._execution.inputs import from_stock
-from dagwire._values.codec import ValueMismatchError, codec_for, to_json, to_state_json
-from dagwire._values.notes import without_notes
+from dagwire._values.codec import ValueMismatchError, codec_for, to_json
+from dagwire._values.notes import notes_in, without_notes
+from dagwire._values.plain_json import is_same_json
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
@@ -25,6 +27,8 @@ D = TypeVar("D")
 
 NEVER_EXPIRE: Final = timedelta.max
 MAX_KEY_LENGTH = 512
+_SAID_BY_A_TYPE = frozenset({"type", "keys", "container", "default", "mapping"})
+"""The parts of a note that a reader does not need, if it names the value's type in full."""
 
 
 def checked_key(key: str, what: str, limit: int = MAX_KEY_LENGTH) -> str:
@@ -70,10 +74,14 @@ class StateStore:
     def get(self, key: str, *, default: object = ...) -> Any: ...
     def get(self, key: str, type: Any = Any, *, default: object = UNSET) -> Any:
         """Return the value as `type`. Raises StateNotFoundError unless `default` is given."""
-        codec_for(type)  # Before a miss can hide a default that was passed as the type.
-        plain = self._host.state.get(self._asset, checked_key(key, "a state"))
-        if plain is not None:
-            return decoded(from_stock(plain), type, f"the state {key!r}")
+        traits = codec_for(type).traits  # Before a miss can hide a default passed as the type.
+        stored = self._host.state.get(self._asset, checked_key(key, "a state"))
+        if stored is not None:
+            if self._asset and type is not Any and traits.hides_changes:
+                copy = self._host.state.get(self._asset, copy_key(key))
+                # Someone else may have set the key since.
+                stored = copy if is_same_json(without_notes(copy), stored) else stored
+            return decoded(from_stock(stored), type, f"the state {key!r}")
         if default is UNSET:
             raise StateNotFoundError(f"{self._asset or 'this task'} has no state {key!r}")
         return default
@@ -85,6 +93,8 @@ class StateStore:
     def delete(self, key: str) -> None:
         """Remove the key, if it exists."""
         self._host.state.delete(self._asset, checked_key(key, "a state"))
+        if self._asset:
+            self._host.state.delete(self._asset, copy_key(key))
 
     def clear(self) -> None:
         """Remove every key."""
@@ -92,10 +102,21 @@ class StateStore:
 
     def _set(self, key: str, value: object, expires_at: datetime | None) -> None:
         subject = f"the state {checked_key(key, 'a state')!r}"
-        plain = encoded(value, subject, to_state_json, self._secrets)
-        if plain is None:
+        exact = encoded(value, subject, codec_for(Any).encode_exactly, self._secrets)
+        if exact is None:
             raise ValueError(f"the state store cannot hold None; call delete({key!r}) instead")
-        self._host.state.set(self._asset, key, plain, expires_at)
+        # Stock tasks read an asset's state too, so where they can, its notes go to a second key.
+        stored = exact if self._asset is None or _needs_notes(exact) else without_notes(exact)
+        if stored is not exact:
+            self._host.state.set(self._asset, copy_key(key), exact, expires_at)
+        elif self._asset:
+            self._host.state.delete(self._asset, copy_key(key))
+        self._host.state.set(self._asset, key, stored, expires_at)
+
+
+def _needs_notes(exact: Any) -> bool:
+    """Whether a reader that names the value's type would still get another without its notes."""
+    return any(note.keys() - _SAID_BY_A_TYPE or in_record for note, in_record in notes_in(exact))
 
 
 class TaskStateStore(StateStore):

@@ -5,7 +5,9 @@ from __future__ import annotations
 import dataclasses
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from dagwire._values.codec import codec_for, to_param_json
+from dagwire._execution.conf import default_of
+from dagwire._values.codec import ValueMismatchError, codec_for
+from dagwire._values.plain_json import is_same_json, to_equal_json, to_exact_json
 from dagwire._values.types import field_types
 
 if TYPE_CHECKING:
@@ -47,7 +49,19 @@ def id_and_conf(twin: Any, params: object) -> tuple[str, dict[str, Any]]:
         return dag.id, {}
     if not isinstance(params, cls):
         raise TypeError(f"Dag {dag.id!r} takes {cls.__name__}, not {type(params).__name__}")
-    codec_for(cls).encode(params)  # Its error has the path, with the field's name.
-    types = field_types(cls)
-    names = (field.name for field in dataclasses.fields(cls))
-    return dag.id, {name: to_param_json(getattr(params, name), types[name]) for name in names}
+    conf, types = {}, field_types(cls)
+    for field in dataclasses.fields(cls):
+        value, kind = getattr(params, field.name), types[field.name]
+        try:
+            conf[field.name] = _param_json(value, kind, default_of(declared, field))
+        except ValueMismatchError as error:
+            subject = f"the params for Dag {dag.id!r} cannot be sent"
+            raise error.inside(f".{field.name}").about(subject) from None
+    return dag.id, conf
+
+
+def _param_json(value: object, kind: Any, default: object) -> Any:
+    encode = codec_for(kind).encode_exactly
+    # The other Dag knows its default by its JSON, and has the exact value itself.
+    is_default = default is not dataclasses.MISSING and is_same_json(encode(value), encode(default))
+    return to_equal_json(value, kind) if is_default else to_exact_json(value, kind)

@@ -13,8 +13,9 @@ from dagwire._execution.connection import Connection
 from dagwire._execution.inputs import checked_params
 from dagwire._problems import DagError, Problem, did_you_mean
 from dagwire._sites import Site
-from dagwire._values.codec import ValueMismatchError, codec_for, to_json, to_param_json
+from dagwire._values.codec import ValueMismatchError, codec_for, to_json
 from dagwire._values.jsonb import through_jsonb
+from dagwire._values.plain_json import to_equal_json
 from dagwire._values.types import field_types
 
 if TYPE_CHECKING:
@@ -120,7 +121,7 @@ def _param_json(value: object, annotation: Any) -> Any:
         plain = to_json(value)
         codec.decode(plain)
         return plain
-    return to_param_json(value, annotation)
+    return to_equal_json(value, annotation)
 
 
 def _site(plan: DagPlan) -> Site:

@@ -13,6 +13,7 @@ from dagwire._model.asset_uris import normalized_uri
 from dagwire._problems import Problem, report
 from dagwire._sites import caller
 from dagwire._values.codec import UnsupportedTypeError, codec_for
+from dagwire._values.jsonb import holds_nul
 from dagwire._values.notes import without_notes
 
 _MAX_LENGTH = 1500
@@ -109,6 +110,8 @@ class Asset(AssetCondition, Generic[T]):
             self.uri = normalized_uri(self.uri)
             if extra:
                 self.extra = without_notes(codec_for(dict[str, Any]).encode(dict(extra)))
+            if holds_nul([self.name, self.uri, group, self.extra]):
+                raise ValueError("it holds a NUL character, which PostgreSQL cannot store")
             if self.event_type is not None:
                 codec_for(self.event_type)
         except (ValueError, TypeError, UnsupportedTypeError) as error:

@@ -259,7 +259,7 @@ class InputPlanner:
             codec = codec_for(kind)
             if codec.needs_store:
                 raise UnsupportedTypeError("a table, an array or a File can only come from a task")
-            default = UNSET if ref._default is UNSET else codec.encode(ref._default)
+            default = UNSET if ref._default is UNSET else codec.encode_exactly(ref._default)
         except UnsupportedTypeError as error:
             report(
                 Problem(f"{ref._label()} cannot be read as {type_name(kind)}: {error}", ref._site)
@@ -288,7 +288,7 @@ class InputPlanner:
 
     def _literal(self, value: object, wanted: Any, place: str) -> Constant:
         try:
-            plain = codec_for(wanted).encode(value)
+            plain = codec_for(wanted).encode_exactly(value)
         except ValueMismatchError as error:
             if _holds_ref(value) and not isinstance(value, dict | list | tuple | set):
                 message = f"a reference cannot go inside a {type(value).__name__} while wiring"

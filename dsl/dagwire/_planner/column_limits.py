@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from dagwire._planner.order import reached_from
 from dagwire._problems import Problem
+from dagwire._values.jsonb import holds_nul
 
 if TYPE_CHECKING:
     from dagwire._model.plan import DagPlan
@@ -26,6 +27,9 @@ _MAX_LENGTHS = {
 def column_problems(plan: DagPlan) -> Iterator[Problem]:
     """Report text that is too long or holds a NUL, and weights that add up to too much."""
     yield from _text_problems(plan.options, plan.option_sites)
+    defaults = plan.params.defaults if plan.params else {}
+    for name in (name for name, default in defaults.items() if holds_nul(default)):
+        yield _nul_problem(f"the default of the param {name!r}", plan.option_sites["params"])
     written = [task for task in plan.tasks.values() if not task.added]
     yield from dict.fromkeys(p for t in written for p in _text_problems(t.options, t.option_sites))
     owners = {task.options["owner"]: task for task in written if "owner" in task.options}
@@ -46,8 +50,12 @@ def _text_problems(options: Mapping[str, Any], sites: Mapping[str, Site]) -> Ite
                 message = f"{name} is {len(text):,} characters long; Airflow allows {limit:,}"
                 yield Problem(message, sites.get(name), fix="shorten it")
             if "\0" in text:
-                message = f"{name} holds a NUL character, which PostgreSQL cannot store"
-                yield Problem(message, sites.get(name), fix="remove it")
+                yield _nul_problem(name, sites.get(name))
+
+
+def _nul_problem(what: str, site: Site | None) -> Problem:
+    message = f"{what} holds a NUL character, which PostgreSQL cannot store"
+    return Problem(message, site, fix="remove it")
 
 
 def _weight_problems(plan: DagPlan) -> Iterator[Problem]:

@@ -2,16 +2,37 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any
 
+from dagwire._execution.airflow_config import airflow_setting
 from dagwire._model.defs import DagDef
 from dagwire._model.schedule import CRON_PRESETS, NOT_CRON, cron_texts
 from dagwire._problems import Problem, did_you_mean
+from dagwire._sites import Site
 
 
 def cron_problems(dag: DagDef) -> list[Problem]:
     """Report a cron schedule that Airflow would refuse, or that would never start a run."""
     return [p for text in cron_texts(dag.options.get("schedule")) for p in _problems(dag, text)]
+
+
+def unstated_zone_problems(options: Mapping[str, Any], sites: Mapping[str, Site]) -> list[Problem]:
+    """Report a cron schedule that Airflow's other Dags would read in another time zone.
+
+    A stock Dag with no `start_date` follows `[core] default_timezone`. A dagwire Dag runs at the
+    same times on every cluster, so it cannot.
+    """
+    if "timezone" in options or "start_date" in options or not cron_texts(options.get("schedule")):
+        return []
+    zone = airflow_setting("core", "default_timezone", "utc").strip()
+    if zone.lower() in ("", "utc", "etc/utc"):
+        return []
+    message = f"this schedule names no time zone, and Airflow's [core] default_timezone is {zone}"
+    named = "Europe/Paris" if zone == "system" else zone
+    fix = f'write timezone="{named}" for local times, or timezone="UTC"'
+    return [Problem(message, sites["schedule"], fix=fix)]
 
 
 def _problems(dag: DagDef, text: str) -> list[Problem]:

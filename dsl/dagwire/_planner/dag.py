@@ -5,10 +5,10 @@ from __future__ import annotations
 import dataclasses
 import inspect
 from datetime import datetime
-from typing import Any
 
 from msgspec.structs import replace
 
+from dagwire._execution.conf import default_of
 from dagwire._gc import collector_paused
 from dagwire._model.defs import DagDef, GroupDef
 from dagwire._model.plan import DagPlan, GroupPlan, Link, ParamsPlan
@@ -17,7 +17,7 @@ from dagwire._planner.asset_uses import AssetUses
 from dagwire._planner.blocks import with_blocks_together
 from dagwire._planner.calls import plan_inputs
 from dagwire._planner.column_limits import column_problems
-from dagwire._planner.cron import cron_problems
+from dagwire._planner.cron import cron_problems, unstated_zone_problems
 from dagwire._planner.defeated_rules import defeated_rule_problems
 from dagwire._planner.doc_files import with_doc_read
 from dagwire._planner.draft import Draft
@@ -30,7 +30,8 @@ from dagwire._planner.order import a_cycle, cycle_text, downstream_of, upstreams
 from dagwire._planner.stores import give_store
 from dagwire._planner.teardowns import hold_back_teardowns
 from dagwire._problems import Problem, collecting, report
-from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for, to_param_json
+from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for
+from dagwire._values.plain_json import to_equal_json
 from dagwire._values.types import field_types
 
 
@@ -58,6 +59,7 @@ def _plan(dag: DagDef, problems: list[Problem]) -> DagPlan:
         report(*definition._problems)
     options = with_doc_read(dag_options(dag), dag._options.sites)
     report(*rules.dag_problems(dag, options, draft.params), *cron_problems(dag))
+    report(*unstated_zone_problems(options, dag._options.sites))
     for task in dag._tasks:
         report(*task.body.problems(), *rules.task_id_problems(task))
         draft.add(task)
@@ -130,6 +132,7 @@ def _order(draft: Draft, downstream: dict[str, list[str]]) -> list[str]:
 
 
 def _params(dag: DagDef) -> ParamsPlan | None:
+    """Return the class and the defaults of the Dag's params, and report a default that changes."""
     written = dag.options.get("params")
     if written is None:
         return None
@@ -143,22 +146,18 @@ def _params(dag: DagDef) -> ParamsPlan | None:
     except UnsupportedTypeError as error:
         report(Problem(f"{cls.__name__} cannot be the Dag's params: {error}", site))
         return None
-    types, defaults = field_types(cls), {}
+    types, defaults, exact = field_types(cls), {}, {}
     for field in dataclasses.fields(cls):
-        default = _default_of(field) if written is cls else getattr(written, field.name)
+        default = default_of(written, field)
         if default is not dataclasses.MISSING:
             try:
-                defaults[field.name] = to_param_json(default, types[field.name], is_default=True)
+                defaults[field.name] = to_equal_json(default, types[field.name])
+                exact[field.name] = codec_for(types[field.name]).encode_exactly(default)
             except ValueMismatchError as error:
                 report(
                     Problem(f"the default of the param {field.name!r} does not fit: {error}", site)
                 )
-    return ParamsPlan(cls, defaults)
-
-
-def _default_of(field: dataclasses.Field[Any]) -> Any:
-    factory = field.default_factory
-    return field.default if factory is dataclasses.MISSING else factory()
+    return ParamsPlan(cls, defaults, exact)
 
 
 def _zone_of(moment: datetime | None) -> str | int:

@@ -60,7 +60,7 @@ def param_schemas(params: ParamsPlan) -> dict[str, Json]:
 
 
 def is_garbled_by_airflow(default: object) -> bool:
-    """Return whether Airflow's own serializer would leave its type tags in this default."""
+    """Return whether Airflow would read this default back with its type tags still in it."""
     if not isinstance(default, list) or all(isinstance(item, dict) for item in default):
         return False
     return bool(tagged(default) != default)

@@ -18,6 +18,8 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
+from dagwire._values.sameness import zone_name
+
 _CLASS, _VERSION, _DATA = "__classname__", "__version__", "__data__"
 _FIXED_ZONE = "pendulum.tz.timezone.FixedTimezone"
 
@@ -85,9 +87,8 @@ def wrap(value: object, path: str = "$") -> Any:
             items = [wrap(item, f"{path}[{index}]") for index, item in enumerate(value)]
             return items if kind is list else _envelope(f"builtins.{kind.__name__}", 1, items)
     if isinstance(value, datetime):
-        offset = value.utcoffset()
-        zone = None if offset is None else [int(offset.total_seconds()) or "UTC", _FIXED_ZONE, 1]
-        return _envelope("datetime.datetime", 2, {"timestamp": value.timestamp(), "tz": zone})
+        data = {"timestamp": value.timestamp(), "tz": _stored_zone(value)}
+        return _envelope("datetime.datetime", 2, data)
     if isinstance(value, date):
         return _envelope("datetime.date", 2, value.isoformat())
     if isinstance(value, timedelta):
@@ -100,6 +101,13 @@ def wrap(value: object, path: str = "$") -> Any:
         f"{path} is of type {type(value).__name__}, which Airflow cannot rebuild; pass JSON "
         "values, dates, durations, Decimals or UUIDs"
     )
+
+
+def _stored_zone(moment: datetime) -> list[object] | None:
+    if name := zone_name(moment):
+        return [name, "zoneinfo.ZoneInfo", 1]
+    offset = moment.utcoffset()
+    return None if offset is None else [int(offset.total_seconds()) or "UTC", _FIXED_ZONE, 1]
 
 
 def _envelope(classname: str, version: int, data: Any) -> dict[str, Any]:

@@ -14,8 +14,7 @@ from dagwire._values.exact_copy import Traits
 from dagwire._values.form import Sending, Subclasses
 from dagwire._values.forms import ANY, FormBuilder
 from dagwire._values.mismatch import UnsupportedTypeError, ValueMismatchError
-from dagwire._values.notes import notes_in, plain_copy, without_notes
-from dagwire._values.sameness import require_same
+from dagwire._values.notes import plain_copy, without_notes
 from dagwire._values.scalars import WrittenNumber, converted
 from dagwire._values.types import Encoded, members, mentioned
 
@@ -28,8 +27,6 @@ __all__ = [
     "convert",
     "register_codec",
     "to_json",
-    "to_param_json",
-    "to_state_json",
 ]
 
 T = TypeVar("T")
@@ -58,6 +55,10 @@ class Codec:
     def encode_exactly(self, value: object) -> Any:
         """Like `encode`, but a subclass of a scalar or a sequence keeps its class too."""
         return self._encode(value, Sending(subclasses="keep"))
+
+    def encode_set_fields(self, value: object) -> Any:
+        """Like `encode`, but the fields that a model has unset are left out."""
+        return self._encode(value, Sending(omits_unset=True))
 
     def encode_result(self, value: object) -> Any:
         """Like `encode_exactly`, for an XCom that has to stay plain JSON.
@@ -125,38 +126,6 @@ def codec_for(annotation: Any) -> Codec:
 def to_json(value: object, annotation: Any = Any) -> Any:
     """Return a value as plain JSON with no notes, for a reader that is not dagwire."""
     return without_notes(codec_for(annotation).encode(value))
-
-
-def to_param_json(value: object, annotation: Any, *, is_default: bool = False) -> Any:
-    """Return a param's value as plain JSON. Raises ValueMismatchError if a task would get another.
-
-    Params carry no notes, because anyone who starts a run can write them. A model's unset
-    fields are left out, except from a default, which Airflow's trigger form shows whole.
-    """
-    codec = codec_for(annotation)
-    encoded = codec.encode(value)
-    plain = without_notes(encoded)
-    if not is_default and any("unset" in note for note, _ in notes_in(encoded)):
-        shorter = without_notes(codec._encode(value, Sending(omits_unset=True)))
-        if codec.decode(shorter) == value:
-            return shorter
-    if any({"built", "subclass", "member"} & note.keys() for note, _ in notes_in(encoded)):
-        arrived = codec.decode(plain)
-        if arrived != value:
-            require_same(value, arrived)
-    return plain
-
-
-def to_state_json(value: object) -> Any:
-    """Return what a state store keeps for `value`.
-
-    The reader names the type. So the notes stay only if one of them says more than a type can.
-    """
-    encoded = codec_for(Any).encode(value)
-    for note, is_in_record in notes_in(encoded):
-        if note.keys() - {"type", "keys", "container", "default", "mapping"} or is_in_record:
-            return encoded
-    return without_notes(encoded)
 
 
 def convert(encoded: Any, source: Any, target: Any) -> Any:

@@ -45,6 +45,13 @@ def changes_key_order(plain: Any) -> bool:
     return type(plain) is list and any(map(changes_key_order, plain))
 
 
+def holds_nul(plain: Any) -> bool:
+    """Whether any text in `plain` has a NUL character, which jsonb refuses."""
+    if type(plain) is dict:
+        return holds_nul([*plain, *plain.values()])
+    return any(map(holds_nul, plain)) if type(plain) is list else _NUL in str(plain)
+
+
 def changes_scalars(text: bytes) -> bool:
     """Whether jsonb may change or refuse a number or a string in this JSON text."""
     return b"\\u0000" in text or bool(_NEGATIVE_ZERO.search(text) or _LARGE_FLOAT.search(text))

@@ -23,6 +23,11 @@ from dagwire._values.types import model_origin
 if TYPE_CHECKING:
     from dagwire._values.forms import AnyForm
 
+_EXCLUDED = (
+    "this field has exclude=True, so it would arrive as its default; set it back to the default "
+    "before you return the model, or drop exclude"
+)
+
 
 class ModelForm(ClassForm):
     """A model class. `fields` is set afterwards, because a model may hold its own type."""
@@ -59,11 +64,12 @@ class ModelForm(ClassForm):
         encoded = with_note(encoded, note)
         if unknown or len(exact) < len(self.fields):
             arrived = sending.read_back(self, encoded)
-            for name in unknown:
+            for name in (name for name in self.fields if name not in exact):
                 try:
                     require_same(getattr(value, name), getattr(arrived, name))
                 except ValueMismatchError as error:
-                    raise error.inside(f".{name}") from None
+                    cause = error if name in unknown else ValueMismatchError(_EXCLUDED)
+                    raise cause.inside(f".{name}") from None
         return encoded
 
     def _encode_fields(

@@ -1,6 +1,7 @@
-"""Enums, booleans and the user's subclasses of scalars and sequences, under a declared base.
+"""Enums, booleans and subclasses of scalars and sequences, under a declared base.
 
-A library's subclass, such as a pendulum datetime or a driver's row, arrives as Python's own class.
+Such a value keeps its class, or its sender fails. The exceptions are the classes that well-known
+libraries use in place of Python's own, such as a pendulum datetime or a driver's row.
 """
 
 from __future__ import annotations
@@ -19,16 +20,24 @@ from dagwire._values.notes import NOTE_KEY, split_note, with_note
 from dagwire._values.sameness import attributes_of
 
 _BASES = (str, int, float, bytes, Decimal, list, tuple, set, frozenset)
+_WITH_STAND_INS = frozenset(
+    {
+        *("numpy", "pandas", "pendulum", "freezegun", "airflow", "markupsafe", "requests"),
+        *("bs4", "lxml", "ruamel", "tomlkit"),
+        *("asyncpg", "bson", "databricks", "google", "psycopg", "psycopg2", "pyodbc", "pyspark"),
+        *("snowflake", "sqlalchemy", "trino"),
+    }
+)
+"""Libraries are named, because the place of a file says nothing: a team's own package is a folder
+on a laptop, and is in site-packages on a worker."""
 
 
 @cache
 def is_kept(cls: Any) -> bool:
     """Whether a value of this class must not turn into its base."""
-    if issubclass(cls, Enum | bool):
-        return True
-    file = getattr(sys.modules.get(cls.__module__), "__file__", None) or ""
-    is_installed = "site-packages" in file or "dist-packages" in file
-    return not (is_installed or cls.__module__.partition(".")[0] in sys.stdlib_module_names)
+    package = cls.__module__.partition(".")[0]
+    is_stand_in = package in _WITH_STAND_INS or package in sys.stdlib_module_names
+    return issubclass(cls, Enum | bool) or not is_stand_in
 
 
 def with_class(encoded: Any, value: object, base: Any, sending: Sending) -> Any:

@@ -14,13 +14,13 @@ from msgspec.structs import replace
 
 from dagwire._gc import collector_paused
 from dagwire._model.defs import GROUP_FIELDS
+from dagwire._planner.cron import unstated_zone_problems
 from dagwire._planner.operator_checks import has_operators
 from dagwire._planner.stores import missing_store
 from dagwire._problems import DagError, Problem
 from dagwire._rebuilding.in_process import refuse_changing
 from dagwire._registry import plan_of
 from dagwire._serialization.groups import edge_labels
-from dagwire._serialization.params import is_garbled_by_airflow, param_schemas
 from dagwire._sites import CallSite, caller
 from dagwire.airflow._alerts import leave_errors_for_alerts
 from dagwire.airflow._checks.dag import ALL_KNOWN, DagChecks
@@ -28,6 +28,7 @@ from dagwire.airflow._expanded_groups import empty_group, give_list
 from dagwire.airflow._keywords import KEYWORDS_GIVEN
 from dagwire.airflow._nodes import Nodes
 from dagwire.airflow._operators import place_group
+from dagwire.airflow._params import airflow_params
 from dagwire.airflow._schedule import airflow_schedule
 from dagwire.airflow._settings import airflow_default_args
 from dagwire.airflow._task import attach_plan
@@ -36,7 +37,7 @@ from dagwire_generated.fields import DAG_FIELDS
 
 if TYPE_CHECKING:
     from dagwire._model.defs import DagDef
-    from dagwire._model.plan import DagPlan, GroupPlan, ParamsPlan
+    from dagwire._model.plan import DagPlan, GroupPlan
 
 # The wiring was checked without these, and each can take a value away from an edge.
 _UNCHECKED_DEFAULTS = {
@@ -121,7 +122,6 @@ def _converted(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> sdk
     if problems := [
         *missing_features(plan),
         *missing_store(plan),
-        *_param_problems(plan),
         *_refused_keywords(plan, dag_kwargs, site),
     ]:
         raise DagError(problems)
@@ -162,18 +162,13 @@ def _group(plan: DagPlan, group: GroupPlan, dag: sdk.DAG, parent: sdk.TaskGroup)
     return empty_group(plan, group, dag=dag, parent_group=parent, **settings)
 
 
-def _param_problems(plan: DagPlan) -> Iterator[Problem]:
-    for name, default in plan.params.defaults.items() if plan.params else ():
-        if is_garbled_by_airflow(default):
-            message = f"Airflow cannot store the default of the param {name!r}"
-            message += ": a list with a dict inside it must have only dicts as its items"
-            fix = "put the list inside a dataclass, or pack this Dag as a bundle"
-            yield Problem(message, plan.option_sites["params"], fix=fix)
-
-
 def _refused_keywords(
     plan: DagPlan, dag_kwargs: Mapping[str, Any], site: CallSite
 ) -> Iterator[Problem]:
+    if "schedule" in dag_kwargs:
+        given = _with_keywords(plan, dag_kwargs, site)
+        options = {**given.options.get("default_args", {}), **given.options}
+        yield from unstated_zone_problems(options, given.option_sites)
     if "dag_id" in dag_kwargs:
         fix = "pass a DagDef with that id, such as SalesRef.build(id=...)"
         yield Problem("to_dag() cannot rename a Dag", site.argument("dag_id"), fix=fix)
@@ -200,7 +195,7 @@ def _empty_dag(plan: DagPlan, dag_kwargs: dict[str, Any]) -> sdk.DAG:
     if "start_date" not in settings and "start_date" not in (settings["default_args"] or ()):
         settings.setdefault("catchup", False)  # With `catchup_by_default`, Airflow would refuse it.
     if plan.params is not None:
-        settings["params"] = _params(plan.params)
+        settings["params"] = airflow_params(plan.params)
     zone = _timezone(plan, dag_kwargs)
     schedule = settings.pop("schedule", plan.options.get("schedule"))
     dag = sdk.DAG(plan.id, schedule=airflow_schedule(schedule, zone), **settings)
@@ -217,15 +212,6 @@ def _timezone(
     if "timezone" not in plan.options and isinstance(start, datetime):
         return pendulum.instance(start).timezone or pendulum.UTC
     return pendulum.timezone(plan.timezone or "UTC")
-
-
-def _params(params: ParamsPlan) -> dict[str, sdk.Param]:
-    return {
-        name: sdk.Param(params.defaults[name], **schema)
-        if name in params.defaults
-        else sdk.Param(**schema)
-        for name, schema in param_schemas(params).items()
-    }
 
 
 def _connect(dag: sdk.DAG, plan: DagPlan, groups: Mapping[str | None, sdk.TaskGroup]) -> None:
