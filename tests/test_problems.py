@@ -1,7 +1,10 @@
-"""What a "did you mean" may offer."""
+"""What a "did you mean" may offer, and how a DagError reads."""
+
+import pickle
 
 import pytest
 
+from dagwire import DagDef, DagError
 from dagwire._problems import did_you_mean
 
 
@@ -27,3 +30,9 @@ def test_a_misspelling_is_corrected(written, meant):
 )
 def test_another_meaning_is_not_offered(written, other):
     assert did_you_mean(written, [other]) is None
+
+
+def test_a_dag_error_reads_the_same_in_another_process():
+    with pytest.raises(DagError) as raised:
+        DagDef("d").config("shedule", None)
+    assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)

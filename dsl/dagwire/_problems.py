@@ -69,7 +69,12 @@ class DagError(Exception):
         super().__init__("\n".join(map(str, self.problems)))
 
     def __reduce__(self) -> tuple[type[DagError], tuple[list[Problem]]]:
-        return DagError, ([Problem(str(problem)) for problem in self.problems],)
+        # A site holds a code object, which pickle refuses.
+        def located(problem: Problem) -> Problem:
+            notes = (Note(note.text, note.site and note.site.locate()) for note in problem.notes)
+            return problem._replace(site=problem.span, notes=tuple(notes))
+
+        return DagError, (list(map(located, self.problems)),)
 
 
 def in_source_order(problems: Iterable[Problem]) -> list[Problem]:

@@ -72,6 +72,21 @@ def test_a_mended_step_gives_a_new_result_and_the_one_that_failed_keeps_its_item
         assert calls == again
 
 
+def test_a_step_whose_default_argument_was_mended_gives_a_new_result():
+    def dag_with(default):
+        def shift(value: int, by: int = default) -> int:
+            return value + by
+
+        dag = DagDef("d")
+        group = dag.group("g", fused=True)
+        task(dag, add, task(group, positive, task(group, shift, task(dag, add, 0, id="start"))))
+        return dag
+
+    world = testing.World()
+    assert run_lowered(dag_with(-5), world, run_id="r").state == "failed"
+    assert clear(dag_with(5), world, "g")["add"].value == 7
+
+
 def test_a_task_with_nothing_before_it_leaves_no_result_outside_its_run():
     dag, world = DagDef("d"), testing.World()
     group = dag.group("g", fused=True)

@@ -529,3 +529,15 @@ def test_a_task_input_is_decoded_whole_from_its_one_wired_input():
 
     assert alone(body, Job("a", 3)).value == ["a", 3, True, False]
     assert alone(body, {"runLabel": "b"}).value == ["b", 10, True, False]
+
+
+def test_a_ref_to_an_asset_reads_the_state_of_that_asset():
+    def remember(client: Client) -> None:
+        client.asset_state(Asset("orders", "s3://lake/orders")).set("cursor", 7)
+
+    def recall(client: Client) -> int:
+        return client.asset_state(Asset.ref("orders")).get("cursor", int, default=0)
+
+    world = dagwire.testing.World()
+    dagwire.testing.run_task(remember, world=world)
+    assert dagwire.testing.run_task(recall, world=world).value == 7

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from types import CodeType
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ from dagwire._model.inputs import (
     leaves,
 )
 from dagwire._model.signature import underlying
+from dagwire._values.codec import ValueMismatchError, to_json
 from dagwire._values.types import type_name
 
 if TYPE_CHECKING:
@@ -145,12 +147,17 @@ class Outside:
     @cached_property
     def code_digests(self) -> dict[str, str]:
         """A short digest of each step's own function. What that calls is not in it."""
-        return {
-            id: _digest(_instructions(getattr(underlying(step.body.function), "__code__", None)))[
-                :16
-            ]
-            for id, step in self._steps.items()
-        }
+        return {id: _digest(_function_of(step))[:16] for id, step in self._steps.items()}
+
+
+def _function_of(step: TaskPlan) -> object:
+    """Return the step's compiled code, and the default values that it runs with."""
+    defaults = {}
+    for name, parameter in step.body.signature.data.items():
+        if parameter.has_default and name not in step.inputs:
+            with suppress(ValueMismatchError):  # A marker object has no value to compare.
+                defaults[name] = to_json(parameter.default)
+    return [_instructions(getattr(underlying(step.body.function), "__code__", None)), defaults]
 
 
 def _instructions(code: object) -> object:

@@ -113,7 +113,8 @@ class _State(StateBackend):
         self._world, self._instance = world, (_instance_key(run), run.loop_pass)
 
     def _store(self, asset: Asset | None) -> dict[str, tuple[Any, datetime | None]]:
-        return self._world.state.setdefault(asset or self._instance, {})
+        # As on Airflow, the name alone says which asset it is, so a ref finds its state too.
+        return self._world.state.setdefault(asset.name if asset else self._instance, {})
 
     def get(self, asset: Asset | None, key: str) -> Any:
         value, expires_at = self._store(asset).get(key, (None, None))

@@ -44,7 +44,7 @@ class World:
         self.mapped_results: dict[tuple[TaskKey, str], list[Any]] = {}
         """By task and XCom key: what its instances stored, or what the passes of a gate did."""
         self.state: dict[object, dict[str, tuple[Any, datetime | None]]] = {}
-        """By asset, or by task instance and pass."""
+        """By the name of an asset, or by task instance and pass."""
         self.asset_events: list[AssetEvent] = []
         self.runs: dict[tuple[str, str], RunResult] = {}
         self.local_store = LocalStore()

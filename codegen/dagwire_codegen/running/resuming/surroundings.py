@@ -10,7 +10,6 @@ import msgspec
 from msgspec.structs import replace
 
 from dagwire._memory.host import MemoryXComs
-from dagwire._model.assets import Asset
 from dagwire._problems import DagError
 from dagwire_codegen.running.resuming.environment import environment_now
 
@@ -58,8 +57,8 @@ class Surroundings:
                 return world.variables.get(key)
             case ("Connection", id):
                 return world.connections.get(id)
-            case ("asset state", key, name, uri):
-                return world.state.get(Asset(name, uri), {}).get(key, (None,))[0]
+            case ("asset state", key, name):
+                return world.state.get(name, {}).get(key, (None,))[0]
             case ("XCom", key, task_id, map_index):
                 instance = (run.plan.id, run.info.run_id, task_id), map_index
                 return world.xcoms.get(instance, {}).get(key)
@@ -71,7 +70,7 @@ class Surroundings:
         """Set a Variable or an asset's state again, or with None delete it."""
         kind, key, *asset = question
         if kind != "Variable":
-            self.world.state.setdefault(Asset(*asset), {})[key] = value, None
+            self.world.state.setdefault(asset[0], {})[key] = value, None
         elif value is None:
             self.world.variables.pop(key, None)
         else:
@@ -118,12 +117,12 @@ class Trace:
     ) -> None:
         if asset is None:  # The task's own state ends with it.
             return
-        if method == "clear" or asset.is_ref:
+        if method == "clear":
             self.must_repeat = True
         elif method == "get":
-            self.read("asset state", key, asset.name, asset.uri)
+            self.read("asset state", key, asset.name)
         else:
-            self.writes["asset state", key, asset.name, asset.uri] = value
+            self.writes["asset state", key, asset.name] = value
 
     def _other_runs_call(self, method: str, *_: Any) -> None:
         self.must_repeat = True
