@@ -188,6 +188,9 @@ def test_dags_are_found_however_they_are_made_and_kept(cli: Workspace, tmp_path_
         "keyed": "all = {'a': [dag('keyed')]}",
         "added": "all = []\nall.append(dag('added'))",
         "member": "class Team:\n    nightly = dag('member')",
+        "hooked": "def f():\n    import airflow.sdk\nd = dag('hooked')",
+        "imported": "if __name__ == '__main__':\n    pass\nelse:\n    d = dag('imported')",
+        "airflows": "from dagwire.airflow import to_dag\nd = to_dag(dag('airflows'))\n1 / 0",
         "script": "from dagwire import testing\nd = dag('script')\ntesting.run(d)\n1 / 0",
     }
     cli.write("maker.py", MAKER)
@@ -199,7 +202,7 @@ def test_dags_are_found_however_they_are_made_and_kept(cli: Workspace, tmp_path_
     Path("again").symlink_to(outside)
     (outside / "back").symlink_to(cli.folder)
     found = " ".join(each["dag"]["dag_id"] for each in cli("serialize").json)
-    assert found == "added first keyed last linked listed member method nested"
+    assert found == "added first hooked imported keyed last linked listed member method nested"
 
 
 def test_check_imports_to_dag_files_or_says_that_it_cannot(cli: Workspace, monkeypatch) -> None:

@@ -127,6 +127,35 @@ def test_an_edit_runs_the_tasks_that_use_it_and_those_after_them(sales):
         assert ran(sales("run", "--resume", "--json")) == expected, new
 
 
+@pytest.mark.parametrize(
+    ("constant", "use"),
+    [
+        ("re.compile('x' * 300 + '|old')", "bool(VALUE.fullmatch('new'))"),
+        ("jinja2.Template('old {{ n }}')", "VALUE.render(n=1)"),
+        ("{'old': 1}.keys()", "list(VALUE)"),
+        ("[threading.Lock(), 'old']", "VALUE[1]"),
+    ],
+)
+def test_a_constant_that_a_library_made_counts_by_what_it_holds(cli, constant, use):
+    cli.dag(f"""
+        import jinja2, re, threading
+        VALUE = {constant}
+
+        @Builder.Dag
+        class Demo:
+            @Builder.Task
+            def work(self) -> Any:
+                return {use}
+            @wiring
+            def flow(f: DemoRef) -> None:
+                f.work()
+    """)
+    before = cli("run", "--json").values
+    assert ran(cli("run", "--resume", "--json")) == set()
+    edit("demo.py", "old", "new")
+    assert cli("run", "--resume", "--json").values != before
+
+
 def test_other_params_dates_and_surroundings_are_never_reused(sales, monkeypatch):
     sales("run")
     given = []

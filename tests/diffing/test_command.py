@@ -147,6 +147,34 @@ def test_a_fused_group_is_the_one_task_that_it_becomes(cli):
     }
 
 
+STEPS = SALES.replace("def report(self)", "def report(self, n: int, rate: int = 1)").replace(
+    "        f.report()\n", "        WIRED\n"
+)
+FUSED = "f.group('g', fused=True)"
+
+
+@pytest.mark.parametrize(
+    ("wired", "line"),
+    [
+        (f"{FUSED}.report(N)", "step `g.report`: `argument n`: `1` -> `2`"),
+        (
+            f"{FUSED}.override(execution_timeout='PTNM').report(0)",
+            "step `g.report`: `execution_timeout`: `0:01:00` -> `0:02:00`",
+        ),
+        ("f.expand.report(each([0]), N)", "`argument rate`: `1` -> `2`"),
+        ("f.expand.report(each([0], batch=5), N)", "`argument rate`: `1` -> `2`"),
+        (
+            "f.report(variable('n', int, default=N))",
+            '`argument n`: `"Variable n, or 1"` -> `"Variable n, or 2"`',
+        ),
+        ("f.report(variable('api_key', int, default=N))", None),
+    ],
+)
+def test_a_change_to_a_call_is_listed_wherever_the_call_is(cli, wired, line):
+    old, new = (STEPS.replace("WIRED", wired.replace("N", n)) for n in "12")
+    assert [text for _, _, text, _ in between(cli, old, new)] == ([line] if line else [])
+
+
 def test_a_changed_condition_is_listed(cli):
     wired = "f.when(f.extract().get(lambda order: order.total).equals({})).report()"
     old, new = (

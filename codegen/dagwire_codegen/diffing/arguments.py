@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any, NamedTuple
 
+from msgspec import UNSET
+
+from dagwire._execution.secrets import is_sensitive
 from dagwire._model.inputs import (
     Collection,
     Constant,
@@ -13,12 +17,14 @@ from dagwire._model.inputs import (
     GroupItem,
     Input,
     Item,
+    LoopState,
     Params,
     Part,
     Result,
     Variable,
 )
 from dagwire._model.plan import TaskPlan
+from dagwire._planner.fusing_rules import STEP_OPTIONS
 from dagwire._serialization.encoding import Json
 from dagwire._values.codec import ValueMismatchError, codec_for, to_json
 from dagwire._values.notes import without_notes
@@ -41,12 +47,19 @@ class Call(NamedTuple):
     """In order. Only a dagwire task's are known."""
     details: Json
     """What only counts between two tasks of the same kind."""
+    steps: dict[str, Json]
+    """For a fused or batched task: what each step is given, and its own options, by its id."""
 
 
 def wired_call(task: TaskPlan) -> Call:
     """Describe a dagwire task's call. A parameter that is left out has its default."""
+    if task.fusion:
+        steps = {id: task.fusion.dag.tasks[id] for id in task.fusion.steps}
+        if task.id in steps:  # A batched task, which is called as it would be without batches.
+            return wired_call(steps[task.id])._replace(steps={task.id: _options(steps[task.id])})
+        return Call(True, {}, [], [], {}, {id: _step(step) for id, step in steps.items()})
     arguments, plain = {}, []
-    parameters = {} if task.added or task.fusion else task.body.signature.data
+    parameters = {} if task.added else task.body.signature.data
     for name, parameter in parameters.items():
         source = task.inputs.get(name)
         with suppress(ValueMismatchError):
@@ -66,7 +79,9 @@ def wired_call(task: TaskPlan) -> Call:
     }
     if task.added and "condition" in task.inputs:
         conditions["condition"] = _described(task.inputs["condition"])
-    return Call(True, arguments, plain, list(parameters), conditions)
+    if task.gate and task.gate.until:
+        conditions["until"] = _described(task.gate.until)
+    return Call(True, arguments, plain, list(parameters), conditions, {})
 
 
 def stock_call(fields: Json) -> Call:
@@ -84,7 +99,7 @@ def stock_call(fields: Json) -> Call:
         "function": fields.get("python_callable_name", "").rpartition(".")[2],
         "multiple_outputs": fields.get("multiple_outputs", False),
     }
-    return Call(False, arguments, plain, [], details)
+    return Call(False, arguments, plain, [], details, {})
 
 
 def comparable(old: Call, new: Call) -> tuple[Json, Json]:
@@ -97,6 +112,23 @@ def comparable(old: Call, new: Call) -> tuple[Json, Json]:
     )
     shared = before.keys() & after.keys()
     return _labelled({n: before[n] for n in shared}), _labelled({n: after[n] for n in shared})
+
+
+def _step(step: TaskPlan) -> Json:
+    """Describe a step of a fused task. Airflow stores none of this."""
+    call = wired_call(step)
+    return (
+        _labelled(call.arguments) | call.details | _options(step) | {"after": sorted(step.upstream)}
+    )
+
+
+def _options(step: TaskPlan) -> Json:
+    """Return those of a step's own options that are plain data."""
+    return {
+        name: value.total_seconds() if isinstance(value, timedelta) else value
+        for name, value in step.options.items()
+        if name in STEP_OPTIONS and isinstance(value, str | int | float | timedelta)
+    }
 
 
 def _labelled(arguments: Json) -> Json:
@@ -118,7 +150,10 @@ def _described(source: Input) -> Any:
         case Equals():
             return f"{_described(source.source)} == {without_notes(source.other)!r}"
         case Variable():
-            return f"Variable {source.key}"
+            is_shown = source.default is not UNSET and not is_sensitive(source.key)
+            return f"Variable {source.key}" + f", or {without_notes(source.default)!r}" * is_shown
+        case LoopState():
+            return {"first": _described(source.start), "then": _described(source.previous)}
         case Params():
             return "params"
         case Item() | GroupItem():

@@ -74,6 +74,9 @@ def _task_changes(old: TaskOutline, new: TaskOutline) -> Iterator[str]:
     yield from _differences(old.options, new.options, defaults_of("operator"))
     if old.call and new.call:
         yield from _differences(*comparable(old.call, new.call), {})
+        for id in sorted(old.call.steps.keys() & new.call.steps.keys()):
+            lines = _differences(old.call.steps[id], new.call.steps[id], {})
+            yield from (f"step {code(id)}: {line}" for line in lines)
 
 
 def _members(noun: str, old: Mapping[str, Json], new: Mapping[str, Json]) -> Iterator[str]:

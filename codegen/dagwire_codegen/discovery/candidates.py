@@ -29,12 +29,13 @@ def dag_sources(path: Path, with_dag_classes: set[str]) -> list[Source]:
     with_bundles, with_definitions = _users_of(files, "Bundle"), _users_of(files, "DagDef")
     if others := (with_bundles.keys() | with_definitions.keys()) - found:
         scripts = _users_of(files, "testing") | _users_of(files, "serve")
+        for_airflow = _users_of(files, "to_dag")
         for file in others:
             if file in scripts:
                 is_wanted = any(map(_is_assignment, with_bundles.get(file, ())))
             else:
                 is_kept = not all(map(_is_bare_call, with_definitions.get(file, ())))
-                is_wanted = file in with_bundles or (is_kept and not file.imports_airflow)
+                is_wanted = file in with_bundles or (is_kept and file not in for_airflow)
             if is_wanted:
                 found.add(file)
     # Importing a file with a syntax error reports it.
@@ -91,10 +92,6 @@ class _File:
                 module = "." * node.level + (node.module or "")
                 found += [(module, a.name, a.asname or a.name) for a in node.names]
         return found
-
-    @property
-    def imports_airflow(self) -> bool:
-        return any(re.match(r"(dagwire\.)?airflow\b", module) for module, _, _ in self.imports)
 
     def uses(self, names: set[str]) -> Iterator[ast.stmt]:
         """Yield the statements that refer to any of these names of dagwire's or the project's."""
@@ -157,6 +154,7 @@ def is_test_code(path: Path, folder: Path, text: bytes) -> bool:
 def _run_on_import(parent: ast.AST) -> Iterator[ast.stmt]:
     for node in ast.iter_child_nodes(parent):
         if isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
+            yield from _run_on_import(ast.Module(node.orelse, []))
             continue
         is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
         if isinstance(node, ast.stmt) and not (is_function and isinstance(parent, ast.ClassDef)):

@@ -5,6 +5,7 @@ What cannot be described gets a random digest, so that it never counts as unchan
 
 from __future__ import annotations
 
+import copyreg
 import marshal
 import os
 import re
@@ -30,6 +31,7 @@ _LONG = 200
 """From this length on, plain data is described in one step."""
 _MOST_OBJECTS = 20_000
 _WORD = re.compile(r"[^\W\d]\w*")
+_ADDRESS = re.compile(r"0x[0-9a-f]+")
 _FINDS_GLOBALS = frozenset({"globals", "eval", "exec"})
 _IMPORTS_BY_TEXT = frozenset({"import_module", "__import__", "run_path", "run_module"})
 _BOOKKEEPING = frozenset(
@@ -148,7 +150,9 @@ def _parts_of(value: Any, kind: type) -> list[object]:
     if issubclass(kind, type):
         return [value.__module__, value.__qualname__, REGISTERED.get(value)]
     if kind is FunctionType:
-        return [value.__module__, value.__qualname__, _held_by(value)]
+        # Code with no file was made from the user's data, as a Jinja template's is from its text.
+        generated = value.__code__ if value.__code__.co_filename.startswith("<") else None
+        return [value.__module__, value.__qualname__, generated, _held_by(value)]
     if kind in (staticmethod, classmethod):
         return [kind, value.__func__]
     if issubclass(kind, property):
@@ -157,10 +161,11 @@ def _parts_of(value: Any, kind: type) -> list[object]:
         return [repr(value)]
     if value is os.environ:  # The variables that count are those that the code names.
         return []
+    reduce = copyreg.dispatch_table.get(kind)  # As pickle does, for a compiled regular expression.
     try:
-        reduced = value.__reduce_ex__(4)
-    except TypeError:  # Such as a lock or an open file.
-        return [kind, getattr(value, "__dict__", None)]
+        reduced = reduce(value) if reduce else value.__reduce_ex__(4)
+    except TypeError:  # Such as a lock, an open file or a dict's keys.
+        return [kind, _ADDRESS.sub("", repr(value)), getattr(value, "__dict__", None)]
     if isinstance(reduced, str):
         return [reduced, getattr(value, "__wrapped__", None)]
     return [list(part) if isinstance(part, Iterator) else part for part in reduced]
