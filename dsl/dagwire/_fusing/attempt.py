@@ -32,13 +32,6 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_LOOKS = 0.05
 
 
-def attempt_for(task: TaskPlan, host: Host, step_defaults: Mapping[str, Any] = {}) -> Attempt:
-    """Return a try at one of Airflow's tasks. `step_defaults` are options for its steps, if any."""
-    if task.fusion is None:
-        return Attempt(task, host)
-    return FusedAttempt(task, task.fusion, host, step_defaults)
-
-
 class FusedAttempt(Attempt):
     """Sweeps through the steps until they have all ended, or until the rest must wait long."""
 

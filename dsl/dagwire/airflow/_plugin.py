@@ -6,7 +6,7 @@ building a small Dag. The plugin adds nothing to Airflow.
 
 from airflow.plugins_manager import AirflowPlugin
 
-import dagwire._execution.attempt
+import dagwire._fusing.attempt
 import dagwire._rebuilding.reimporting
 import dagwire._serialization.params  # noqa: F401
 import dagwire_generated.options  # noqa: F401

@@ -15,7 +15,7 @@ from dagwire._execution.errors import TaskCancelledError
 from dagwire._execution.host import Resume
 from dagwire._execution.resuming import resume_from
 from dagwire._execution.signals import Signal
-from dagwire._fusing.attempt import attempt_for
+from dagwire._fusing import attempt_for
 from dagwire._model.refs import Uncopied
 from dagwire._planner.fusing_rules import RETRY_OPTIONS
 from dagwire._values.codec import ValueMismatchError, to_json

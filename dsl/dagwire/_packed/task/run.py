@@ -18,7 +18,7 @@ from dagwire._execution.failures import error_text
 from dagwire._execution.host import SKIPPED_KEY, Host, Outcome
 from dagwire._execution.resuming import SHORTEST_RESCHEDULE
 from dagwire._execution.signals import Ask, Defer
-from dagwire._fusing.attempt import attempt_for
+from dagwire._fusing import attempt_for
 from dagwire._model.assets import AssetEvent
 from dagwire._packed import process
 from dagwire._packed.protocol.channel import Channel
