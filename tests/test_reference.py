@@ -12,7 +12,7 @@ from msgspec import UNSET
 import dagwire
 import dagwire.airflow
 import dagwire.testing
-from dagwire._model.defs import GroupOptions
+from dagwire._model.options import GroupOptions
 from dagwire_codegen.cli import main
 from dagwire_generated.options import TriggerRule, WeightRule
 

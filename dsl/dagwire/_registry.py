@@ -8,7 +8,8 @@ from typing import Any, Self, TypeAlias
 from msgspec.structs import replace
 
 from dagwire._model.body import Body, body_of
-from dagwire._model.defs import DagDef, Options, site_of
+from dagwire._model.defs import DagDef
+from dagwire._model.options import Options, site_of
 from dagwire._model.plan import CALLBACK_OPTIONS, DagPlan, TaskPlan
 from dagwire._planner.asset_uses import AssetUses
 from dagwire._planner.dag import plan_dag
@@ -16,7 +17,7 @@ from dagwire._planner.rules import id_problems
 from dagwire._problems import DagError, Note, Problem, collecting, report
 from dagwire._sites import Site, caller
 from dagwire._wiring import classes
-from dagwire._wiring.methods import task_methods, wirings
+from dagwire._wiring.methods import declaration_of, task_methods, wirings
 from dagwire._wiring.pairing import class_of_twin
 from dagwire._wiring.twin import Twin
 from dagwire_generated.builder import Declaration
@@ -189,7 +190,7 @@ def _unread_options(declaration: Declaration, read: tuple[str, ...]) -> Iterator
 
 def _handlers_of(cls: type) -> list[TaskPlan]:
     report(*classes.constructor_problems(cls), *classes.unmarked_wirings(cls))
-    declaration, options = classes.declaration_of(cls), Options(DAG_FIELDS)
+    declaration, options = declaration_of(cls), Options(DAG_FIELDS)
     report(*_unread_options(declaration, ("store",)))
     if "store" in declaration.options:
         report(*options.set_keywords({"store": declaration.options["store"]}, site_of(declaration)))

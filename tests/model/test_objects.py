@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import dagwire
 from dagwire import Asset, Bundle, DagDef, DagError, Intervals, TaskDef, TaskHandler
 from dagwire._model import defs
-from dagwire._model.options import OptionError, checked_value
+from dagwire._model.option_values import OptionError, checked_value
 from dagwire._registry import plan_of
 from dagwire.testing import run
 from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from dagwire._model.options import OptionError, checked_value, unknown_option
+from dagwire._model.option_values import OptionError, checked_value
+from dagwire._model.options import unknown_option
 from dagwire._problems import Problem
 from dagwire_codegen.twins.parsed_module import ParsedModule
 from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS

@@ -26,7 +26,7 @@ from dagwire._execution.results import refuse_to_store_secrets, store_result, su
 from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Retry, Signal, Skip
 from dagwire._execution.tracebacks import format_error
 from dagwire._model.inputs import NEXT_PASS_KEY
-from dagwire._model.options import as_list
+from dagwire._model.option_values import as_list
 from dagwire._model.plan import CALLBACK_OPTIONS
 from dagwire._values.codec import ValueMismatchError, codec_for
 from dagwire._values.notes import items_of

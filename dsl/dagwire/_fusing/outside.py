@@ -14,7 +14,7 @@ import msgspec
 from dagwire._execution.exact_xcoms import fetch
 from dagwire._execution.inputs import Absent
 from dagwire._memory.trigger_rules import States
-from dagwire._model.fusion import OWN_ITEMS, Fusion, Upstream, batch_key
+from dagwire._model.fusion import OWN_ITEMS, Fusion, OutsideUpstream, batch_key
 from dagwire._model.inputs import (
     Constant,
     GroupItem,
@@ -99,7 +99,7 @@ class Outside:
         # A list from a step of another fused task is named by that task's id.
         return {upstreams[id].task_id: states[id] for id in upstreams} | states
 
-    def _states_of(self, id: str, upstream: Upstream) -> States:
+    def _states_of(self, id: str, upstream: OutsideUpstream) -> States:
         run, ask = self._host.run, self._host.other_runs.task_states
         if upstream.same_item:  # A task that never started has one instance for all items.
             found = ask(run, upstream.task_id, run.map_index) or ask(run, upstream.task_id, -1)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from dagwire._model.body import Body
 from dagwire._model.inputs import Constant, Item
 from dagwire._model.operator import OperatorBody
-from dagwire._model.options import as_list
+from dagwire._model.option_values import as_list
 from dagwire._model.signature import Parameter
 from dagwire._planner.order import reachable
 

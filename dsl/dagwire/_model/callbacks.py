@@ -8,6 +8,10 @@ import sys
 from types import FunctionType
 
 from dagwire._model.signature import underlying
+from dagwire_generated.fields import TASK_FIELDS
+
+CALLBACKS = tuple(name for name in TASK_FIELDS if name.endswith("_callback"))
+"""The names of the task options that take callbacks."""
 
 _MAPPINGS = ("dict", "Dict", "Mapping", "MutableMapping")
 
@@ -24,6 +28,14 @@ def is_for_airflow(callback: object) -> bool:
     if package := _package_of_annotation(callback):
         return package in ("airflow", *_MAPPINGS)
     return _uses_like_airflow(callback)
+
+
+def misplaced_callback(name: str) -> str:
+    """Return the message for a callback of dagwire's in a place where Airflow would call it."""
+    return (
+        f"Airflow would give its own context to this {name}, which takes dagwire's Context; "
+        f"write {name}= on Builder.Task or f.override"
+    )
 
 
 def _package_of(value: object) -> str:

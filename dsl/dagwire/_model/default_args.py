@@ -7,8 +7,8 @@ from datetime import timedelta
 from typing import Any
 
 from dagwire._model.assets import Asset
-from dagwire._model.callbacks import is_for_dagwire
-from dagwire._model.options import CALLBACKS, as_list
+from dagwire._model.callbacks import CALLBACKS, is_for_dagwire
+from dagwire._model.option_values import as_list
 from dagwire_generated.fields import TASK_FIELDS
 
 

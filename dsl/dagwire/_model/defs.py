@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, Unpack
 
 from dagwire._model.body import Body, body_of
+from dagwire._model.definition import Configurable, Definition
 from dagwire._model.operator import FactoryCall, OperatorBody, make_subgraph
-from dagwire._model.options import OptionError, checked_value, unknown_option
-from dagwire._model.refs import Each, NodesRef, ParamsRef, Ref, TaskRef, Uncopied, snapshot
-from dagwire._problems import DagError, Problem, report
+from dagwire._model.options import GROUP_FIELDS, GroupOptions, Options, site_of
+from dagwire._model.refs import Each, NodesRef, ParamsRef, Ref, TaskRef, snapshot
+from dagwire._problems import DagError, Problem
 from dagwire._sites import CallSite, caller
-from dagwire_generated.builder import Declaration
-from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS, Field
+from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS
 
 if TYPE_CHECKING:
     from dagwire._model.expansion_defs import ExpansionDef
@@ -40,111 +40,7 @@ class Condition(NamedTuple):
     site: CallSite
 
 
-class Options:
-    """Options whose values have been checked, and the place where each was written."""
-
-    def __init__(self, fields: Mapping[str, Field]) -> None:
-        self._fields = fields
-        self.values: dict[str, Any] = {}
-        self.sites: dict[str, CallSite] = {}
-
-    def set(self, key: str, value: object, site: CallSite) -> list[Problem]:
-        """Check and keep one option. Return its problems; an option that has any is not kept."""
-        if not isinstance(key, str) or key not in self._fields:
-            message, fix = unknown_option(key, self._fields)
-            return [Problem(message, site, fix=fix)]
-        try:
-            self.values[key] = checked_value(self._fields[key], value)
-        except OptionError as error:
-            return [Problem(str(error), site)]
-        self.sites[key] = site
-        # On a task, None stays to cancel a default. A Dag has nothing beneath it to cancel.
-        if value is None and self._fields is DAG_FIELDS and self._fields[key].nullable:
-            del self.values[key]
-        return []
-
-    def set_keywords(self, written: Mapping[str, object], call: CallSite) -> list[Problem]:
-        """Check and keep the keyword arguments of one call, and return their problems."""
-        return [p for key in written for p in self.set(key, written[key], call.argument(key))]
-
-    def update(self, other: Options) -> None:
-        """Take the options of `other`, in place of those with the same names.
-
-        A callback also replaces one of the same name in `airflow=`, and the other way round.
-        """
-        below, above = self.values.get("airflow", {}), other.values.get("airflow", {})
-        for name in above.keys() & self.values.keys():
-            del self.values[name], self.sites[name]
-        self.values.update(other.values)
-        if below:
-            kept = {name: value for name, value in below.items() if name not in other.values}
-            self.values["airflow"] = kept | above
-        self.sites.update(other.sites)
-
-
-def site_of(declaration: Declaration) -> CallSite:
-    """Return the place of a `Builder.Dag(...)` or `Builder.Task(...)` call."""
-    return CallSite(declaration.code, declaration.offset)
-
-
-class GroupOptions(TypedDict, total=False):
-    """What `group()` takes beside the name."""
-
-    prefix: bool
-    """Whether the group's id goes before the ids of what it holds. It does by default."""
-    display_name: str
-    doc_md: str
-    fused: bool
-    """Whether its tasks run as the steps of one Airflow task, which has the group's id."""
-
-
-GROUP_FIELDS = {
-    "prefix": Field("prefix", "prefix_group_id", "bool"),
-    "display_name": Field("display_name", "group_display_name", "str"),
-    "doc_md": Field("doc_md", "doc_md", "str"),
-    "fused": Field("fused", "fused", "bool"),
-}
-
-
-class _Definition(Uncopied):
-    def __init__(self) -> None:
-        self.site = caller()
-        self._problems: list[Problem] = []
-        self._dags: list[DagDef] = []
-
-    def _refuse(self, problems: Iterable[Problem]) -> None:
-        """Report the problems, and keep them so that every Dag that holds this is refused too."""
-        problems = list(problems)
-        report(*problems)
-        self._problems.extend(problems)
-
-    def _changed(self) -> Self:
-        """Forget the plan of each Dag that holds this, so that it is checked again."""
-        for dag in self._dags:
-            dag._plan = None
-        return self
-
-
-class _Configurable(_Definition):
-    _FIELDS: ClassVar[Mapping[str, Field]]
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._options = Options(self._FIELDS)
-
-    @property
-    def options(self) -> Mapping[str, Any]:
-        """The options written so far."""
-        return self._options.values
-
-    def config(self, key: str, value: object) -> Self:
-        """Set one option, by the name that `Builder` gives it."""
-        position = 1 if isinstance(key, str) and key in self._FIELDS else 0
-        self._refuse(self._options.set(key, value, caller().argument(position=position)))
-        return self._changed()
-
-
-class _Node(_Definition):
+class _Node(Definition):
     """A task or a group: something with a place in the graph."""
 
     name: str
@@ -199,7 +95,7 @@ def afters(
     return found
 
 
-class TaskDef(_Node, _Configurable):
+class TaskDef(_Node, Configurable):
     """A task: an id, and a function whose parameters and result are annotated."""
 
     _FIELDS = TASK_FIELDS
@@ -263,7 +159,7 @@ class TaskDef(_Node, _Configurable):
         """Make this an alert: it runs if any other task fails."""
         return self._become("alert")
 
-    def _waited_for(self) -> Sequence[TaskDef | GroupDef]:
+    def _waited_for(self) -> Sequence[Node]:
         """Return the tasks and groups that must end for this task to count as ended."""
         return [self]
 
@@ -320,19 +216,17 @@ class GroupDef(_Node):
             _wait_for(task, upstreams)
             return self
         self._dags[0].add_task(task, upstreams)
-        group = task.parent = self
-        while True:
+        task.parent = self
+        for group in groups_around(task):
             group._members.append(task)
-            if group.parent is None:
-                return self
-            group = group.parent  # type: ignore[assignment]
+        return self
 
     def group(self, name: str, **options: Unpack[GroupOptions]) -> GroupDef:
         """Add a task group inside this one."""
         return GroupDef(self._dags[0], name, self, options)
 
 
-class DagDef(_Configurable):
+class DagDef(Configurable):
     """A Dag. Nothing about its graph is checked until a Bundle or a target takes it."""
 
     _FIELDS = DAG_FIELDS
@@ -347,7 +241,7 @@ class DagDef(_Configurable):
         self._dags = [self]
         self._tasks: list[TaskDef] = []
         self._groups: list[GroupDef] = []
-        self._drawn: list[tuple[TaskDef | GroupDef, TaskDef | GroupDef, str | None]] = []
+        self._drawn: list[tuple[Node, Node, str | None]] = []
         self._plan: DagPlan | None = None
 
     @property
@@ -391,3 +285,15 @@ class DagDef(_Configurable):
 
     def __repr__(self) -> str:
         return f"DagDef({self.id!r})"
+
+
+Node: TypeAlias = TaskDef | GroupDef
+
+
+def groups_around(node: Node) -> list[GroupDef]:
+    """Return the groups that hold `node`, innermost first."""
+    groups, group = [], node.parent
+    while group:
+        groups.append(group)
+        group = group.parent
+    return groups

@@ -23,7 +23,7 @@ def batch_key(index: int) -> str:
     return f"dagwire_batch_{index}"
 
 
-class Upstream(NamedTuple):
+class OutsideUpstream(NamedTuple):
     """Says how to learn the state of an upstream that is outside the fused task."""
 
     task_id: str
@@ -54,7 +54,7 @@ class Fusion(Struct, kw_only=True):
     """The XCom key of each step whose result is stored."""
     strict_followers: dict[str, list[str]] = {}
     """Each Airflow task that must be skipped if one of these steps is, though this task is not."""
-    upstreams: dict[str, Upstream] = {}
+    upstreams: dict[str, OutsideUpstream] = {}
     """Empty if the task runs only when every upstream has succeeded."""
     branches: list[OutsideBranch] = []
     items: GroupItem | Result | Constant | None = None

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal, TypeAlias
 
 from msgspec import UNSET, Struct
+from msgspec.structs import asdict, replace
 
 RESULT_KEY = "return_value"
 NEXT_PASS_KEY = "next_pass"
@@ -148,3 +149,19 @@ def origins(source: Input) -> Iterator[Constant | Result | Variable | Params]:
 def upstream_ids(source: Input) -> list[str]:
     """Return the tasks that must end before `source` can be read."""
     return list({leaf.task_id: None for leaf in origins(source) if isinstance(leaf, Result)})
+
+
+def replace_inputs(source: Any, new: Callable[[Input], Input | None]) -> Any:
+    """Return `source` with each input in it, at any depth, replaced by what `new` gives for it.
+
+    Where `new` gives None, that input stays, and the inputs inside it are looked at.
+    """
+    if type(source) is tuple:
+        return tuple(replace_inputs(item, new) for item in source)
+    if not isinstance(source, Input):
+        return source
+    if (replacement := new(source)) is not None:
+        return replacement
+    if isinstance(source, Constant):
+        return source
+    return replace(source, **{k: replace_inputs(v, new) for k, v in asdict(source).items()})

@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from dagwire._model.body import Body
-from dagwire._model.signature import Fault, Parameter, Signature
+from dagwire._model.signature import Parameter, Signature
+from dagwire._model.signature_faults import Fault
 from dagwire._problems import DagError, Problem
 from dagwire._sites import CallSite, caller
 from dagwire._values.codec import UnsupportedTypeError, codec_for

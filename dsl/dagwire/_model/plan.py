@@ -63,7 +63,7 @@ class TaskPlan(Struct, kw_only=True):
     """With its groups' prefix."""
     body: Body
     options: dict[str, Any] = {}
-    """Only what was written, by option name, as `options.checked_value` gives it."""
+    """Only what was written, by option name, as `checked_value` gives it."""
     inputs: dict[str, Input] = {}
     """By parameter name, in parameter order. A parameter left to its default is absent."""
     upstream: tuple[str, ...] = ()

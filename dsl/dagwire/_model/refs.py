@@ -277,13 +277,13 @@ def each(
         batch: How many items one task instance takes on Airflow.
         concurrency: How many of a batch's items run at the same time, on threads.
     """
-    if problems := batching_problems(batch, concurrency, caller()):
+    if problems := batch_argument_problems(batch, concurrency, caller()):
         report(*problems)
         return Each(snapshot(items))
     return Each(snapshot(items), batch, concurrency)
 
 
-def batching_problems(batch: object, concurrency: object, call: CallSite) -> list[Problem]:
+def batch_argument_problems(batch: object, concurrency: object, call: CallSite) -> list[Problem]:
     """Return the problems in the `batch` and `concurrency` arguments of a call."""
     problems = [] if batch is None else count_problems("batch", batch, call)
     return problems + count_problems("concurrency", concurrency, call)

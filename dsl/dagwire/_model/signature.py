@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dagwire._model import signature_faults
-from dagwire._model.signature_faults import Fault as Fault
+from dagwire._model.signature_faults import Fault
 from dagwire._model.task_input import TaskInput
 from dagwire._values.codec import UnsupportedTypeError, codec_for
 from dagwire._values.types import bare, mentioned, type_name, without_none

@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from dagwire._model.defs import DagDef, GroupDef, TaskDef, Upstream
+from dagwire._model.defs import DagDef, GroupDef, Node, TaskDef, Upstream
 from dagwire._model.refs import NodesRef, Ref
 
 if TYPE_CHECKING:
     from dagwire._model.plan import Role
-
-Node = TaskDef | GroupDef
 
 
 class Subgraph:

@@ -1,12 +1,9 @@
-"""Checking what was wired to each parameter, and lowering it to an Input."""
+"""Checks that what was wired to a parameter fits its type, and turns it into an Input."""
 
 from __future__ import annotations
 
 from collections import abc
-from typing import Any, NamedTuple, Union, get_args
-
-from msgspec import UNSET, json
-from msgspec.structs import replace
+from typing import Any, get_args
 
 from dagwire._execution.secrets import SECRET_LIST_FIX, is_sensitive
 from dagwire._model import refs
@@ -15,7 +12,6 @@ from dagwire._model.expansion_defs import ForEachDef
 from dagwire._model.inputs import (
     Collection,
     Constant,
-    Equals,
     GroupItem,
     Input,
     Item,
@@ -25,49 +21,30 @@ from dagwire._model.inputs import (
     Variable,
     leaves,
 )
-from dagwire._model.operator import OperatorBody
 from dagwire._planner.added_tasks import ITEMS
 from dagwire._planner.draft import Draft
+from dagwire._planner.literals import plan_literal
+from dagwire._planner.ref_types import (
+    NOTHING,
+    SPOILED,
+    Typed,
+    is_list,
+    list_of,
+    typed_equals,
+    typed_part,
+    typed_result,
+    typed_variable,
+    union_of,
+)
 from dagwire._problems import Note, Problem, report
 from dagwire._sites import Site
 from dagwire._values.assignable import assignable, element_types, needs_conversion
-from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for
 from dagwire._values.form import MAX_DEPTH
-from dagwire._values.parts import NoSuchPartError, part_type
 from dagwire._values.stored.column_types import column_mismatches
 from dagwire._values.types import admits_none, class_of, is_anything, members, type_name
 
 _MAX_REFERENCES = 500_000
-
-NOTHING = Constant(None)
-"""In place of an input whose mistake has been reported."""
-
-
-class Typed(NamedTuple):
-    source: Input
-    type: Any
-
-
-SPOILED = Typed(NOTHING, Any)
-
-
-def list_of(element: Any) -> Any:
-    return list.__class_getitem__(element)
-
-
-def is_list(kind: Any) -> bool:
-    """Whether a value of this type can be mapped over."""
-    return class_of(kind) in (list, tuple, abc.Sequence)
-
-
-def union_of(kinds: list[Any]) -> Any:
-    """Return the type that holds all of `kinds`, or Any if no edge can carry that."""
-    try:
-        kind = Union[tuple(kinds)] if kinds else Any  # noqa: UP007
-        codec_for(kind)
-    except UnsupportedTypeError:
-        return Any
-    return kind
+_TAKE_A_LIST = (list, abc.Sequence, abc.MutableSequence, abc.Collection)
 
 
 class InputPlanner:
@@ -79,7 +56,7 @@ class InputPlanner:
         self._typed: dict[int, Typed] = {}
         """By the identity of the reference, so that nested gathers are looked at once."""
 
-    def lower(self, value: object, wanted: Any, place: str = "", depth: int = 0) -> Input:
+    def plan(self, value: object, wanted: Any, place: str = "", depth: int = 0) -> Input:
         """Return `value` as an input of type `wanted`. `place` says where it is, for messages."""
         if depth == 0 and self._too_large(value):
             return NOTHING
@@ -108,13 +85,14 @@ class InputPlanner:
         unchecked = is_foreign and have not in (wanted, *undeclared)
         return Part(source, have, (), have) if unchecked else source
 
-    def lower_each(self, each: refs.Each[object], wanted: Any, task: TaskDef) -> Input:
+    def plan_each(self, each: refs.Each[object], wanted: Any, task: TaskDef) -> Input:
+        """Return the input of a parameter that takes each item of a list in turn."""
         if isinstance(each._source, refs.GatherRef) and each._batch is None:
             source = self._list(each._source, wanted, "each")  # Its length is known already.
             return Item(source if isinstance(source, Collection) else Constant([]))
-        return Item(self.lower_list(each._source, wanted, task, "each", each._batch))
+        return Item(self.plan_list(each._source, wanted, task, "each", each._batch))
 
-    def lower_list(
+    def plan_list(
         self,
         value: object,
         wanted: Any,
@@ -146,7 +124,7 @@ class InputPlanner:
         if isinstance(value, refs.GatherRef) or not isinstance(value, refs.Ref | TaskDef):
             if not isinstance(value, refs.GatherRef | list | tuple):
                 return self._refuse(f"{function}() takes a list, not {type(value).__name__}")
-            source = self.lower(value, whole, f" with {function}()")
+            source = self.plan(value, whole, f" with {function}()")
         else:
             source, have = self.typed(value, 0)
             kinds = members(list_of(Any) if have is Any else have)
@@ -176,15 +154,16 @@ class InputPlanner:
         if ref is refs.UNKNOWN or self._too_deep(depth):
             return SPOILED
         if isinstance(ref, TaskDef | refs.TaskRef):
-            return self._result(ref if isinstance(ref, TaskDef) else ref._task)
+            task = ref if isinstance(ref, TaskDef) else ref._task
+            return typed_result(self._draft, task, self._owner, self._needer, self._site)
         if isinstance(ref, refs.PartRef):
-            return self._part(ref, self.typed(ref._source, depth + 1))
+            return typed_part(ref, self.typed(ref._source, depth + 1))
         if isinstance(ref, refs.EqualsRef):
-            return self._equals(ref, self.typed(ref._source, depth + 1))
+            return typed_equals(ref, self.typed(ref._source, depth + 1))
         if isinstance(ref, refs.BodyRef) and ref._group._dags[0] is self._draft.dag:
             return self._draft.expansions.given(ref._group, self._owner, self._site)
         if isinstance(ref, refs.VariableRef):
-            return self._variable(ref)
+            return typed_variable(ref)
         if isinstance(ref, refs.GatherRef):
             kinds = [
                 self.typed(item, depth + 1).type if isinstance(item, refs.Ref | TaskDef) else None
@@ -204,74 +183,6 @@ class InputPlanner:
         self._refuse(f"{ref._label()} cannot be used in Dag {self._draft.dag.id!r}")
         return SPOILED
 
-    def _result(self, task: TaskDef) -> Typed:
-        plan = self._draft.plan_of(task, self._owner, self._site)
-        if plan is None:
-            return SPOILED
-        if plan.options.get("do_xcom_push") is False:
-            note = Note("do_xcom_push=False is written", plan.option_sites.get("do_xcom_push"))
-            message = f"{plan.id!r} has do_xcom_push=False, so it has no result for {self._needer}"
-            report(Problem(message, self._site, (note,), "drop the option, or order with after()"))
-        expansions = self._draft.expansions
-        returns, select = expansions.result_type(task), expansions.selector(plan.id, self._owner)
-        mapped = task.is_mapped or select == "all_items"
-        source = Result(plan.id, mapped, isinstance(task.body, OperatorBody), select)
-        source = replace(source, hides_changes=not source.foreign and _hides_changes(task))
-        return Typed(source, list_of(returns) if mapped else returns)
-
-    def _part(self, ref: refs.PartRef, whole: Typed) -> Typed:
-        if whole is SPOILED:
-            return whole
-        kind = whole.type
-        try:
-            if is_anything(kind) and any(step.is_attribute for step in ref._steps):
-                fix = "index it with [...], or declare a type for it"
-                raise NoSuchPartError("a value declared Any is plain JSON, with no fields", fix)
-            for step in ref._steps:
-                kind = part_type(kind, step.key, is_attribute=step.is_attribute)
-            codec_for(kind)
-        except NoSuchPartError as error:
-            report(Problem(str(error), ref._site.argument(position=0), fix=error.fix))
-            return SPOILED
-        except (UnsupportedTypeError, NameError) as error:
-            report(Problem(f"{ref._label()} cannot cross an edge: {error}", ref._site))
-            return SPOILED
-        return Typed(Part(whole.source, whole.type, ref._steps, kind), kind)
-
-    def _equals(self, ref: refs.EqualsRef, left: Typed) -> Typed:
-        site = ref._site.argument(position=0)
-        if left is SPOILED:
-            return left
-        if isinstance(ref._other, refs.Ref):
-            report(Problem("equals() takes a literal", site, fix="compare two results in a task"))
-            return SPOILED
-        try:
-            return Typed(
-                Equals(left.source, left.type, codec_for(left.type).encode(ref._other)), bool
-            )
-        except ValueMismatchError as error:
-            report(Problem(f"{ref._source._label()} can never equal this: {error}", site))
-            return SPOILED
-
-    def _variable(self, ref: refs.VariableRef) -> Typed:
-        kind = Union[ref._type, None] if ref._default is None else ref._type  # noqa: UP007
-        try:
-            codec = codec_for(kind)
-            if codec.needs_store:
-                raise UnsupportedTypeError("a table, an array or a File can only come from a task")
-            default = UNSET if ref._default is UNSET else codec.encode_exactly(ref._default)
-        except UnsupportedTypeError as error:
-            report(
-                Problem(f"{ref._label()} cannot be read as {type_name(kind)}: {error}", ref._site)
-            )
-            return SPOILED
-        except ValueMismatchError as error:
-            message = f"the default of {ref._label()} does not fit: {error}"
-            fix = "give the Variable's type as the second argument"
-            report(Problem(message, ref._site.argument("default"), fix=fix))
-            return SPOILED
-        return Typed(Variable(ref._key, kind, default), kind)
-
     def _gathered(self, ref: refs.GatherRef, wanted: Any, place: str, depth: int) -> Input:
         if self._too_deep(depth):
             return NOTHING
@@ -281,38 +192,16 @@ class InputPlanner:
             giver = f"the factory of {ref.id!r}" if isinstance(ref, refs.NodesRef) else "gather()"
             return self._refuse(f"{self._needs(wanted, place)}, but {giver} gives {made}")
         items = tuple(
-            self.lower(item, element, f" in item {key!r}", depth + 1)
+            self.plan(item, element, f" in item {key!r}", depth + 1)
             for key, item in zip(ref._keys or range(len(ref._items)), ref._items, strict=True)
         )
         return Collection(items, ref._keys, sparse=admits_none(element))
 
     def _literal(self, value: object, wanted: Any, place: str) -> Constant:
-        try:
-            plain = codec_for(wanted).encode_exactly(value)
-        except ValueMismatchError as error:
-            if _holds_ref(value) and not isinstance(value, dict | list | tuple | set):
-                message = f"a reference cannot go inside a {type(value).__name__} while wiring"
-                return self._refuse(message, "pass the references, and build it in a task")
-            if _holds_ref(value):
-                what = type(value).__name__
-                fix = "wrap it: gather([...]) or gather({...})"
-                return self._refuse(f"a reference inside a plain {what} needs gather()", fix)
-            given = (
-                f"got {type_name(type(value))}" if error.wrong_type and not error.steps else None
-            )
-            fix = "pass plain data, and make anything else inside the task"
-            problem = given or f"this literal does not fit: {error}"
-            return self._refuse(
-                f"{self._needs(wanted, place)}, but {problem}", None if given else fix
-            )
-
-        if refs.REPR_MARK.encode() in json.encode(plain):
-            message = "a reference exists only at run time, so it cannot be put into text here"
-            return self._refuse(message, "pass the reference itself, and make the text in the task")
-        return Constant(plain)
+        return plan_literal(value, wanted, lambda: self._needs(wanted, place), self._site)
 
     def _too_large(self, value: object) -> bool:
-        """Refuse gathers that repeat each other so often that their value could not be built."""
+        """Report a value made of too many references, such as gathers that repeat each other."""
         pending = [value]
         for count, ref in enumerate(pending):
             if count > _MAX_REFERENCES:
@@ -376,20 +265,14 @@ def _gives(ref: refs.Ref[object] | TaskDef, have: Any) -> str:
     return f"{source._label()} is {type_name(have)}"
 
 
-def _hides_changes(task: TaskDef) -> bool:
-    try:
-        return codec_for(task.body.signature.returns).traits.hides_changes
-    except UnsupportedTypeError:  # The task's signature reports it.
-        return True
-
-
 def called(task: TaskDef) -> str:
+    """Return the words for a task in a message: its function, and its id if that differs."""
     name = f"{task.body.name}()"
     return name if task.name == task.body.name else f"{name} (task {task.id!r})"
 
 
 def _element_wanted(wanted: Any, *, keyed: bool) -> Any:
-    """The type that gathered items must have to make a `wanted`; None if they never can."""
+    """Return the type that gathered items need in order to make a `wanted`, or None."""
     for member in members(wanted):
         if is_anything(member):
             return Any
@@ -397,28 +280,6 @@ def _element_wanted(wanted: Any, *, keyed: bool) -> Any:
             key, value = get_args(member) or (Any, Any)
             if assignable(str, key):
                 return value
-        if not keyed and class_of(member) in (
-            list,
-            abc.Sequence,
-            abc.MutableSequence,
-            abc.Collection,
-        ):
+        if not keyed and class_of(member) in _TAKE_A_LIST:
             return element_types(member)[0]
     return None
-
-
-def _holds_ref(literal: object) -> bool:
-    pending, seen = [literal], set()
-    while pending:
-        value = pending.pop()
-        if isinstance(value, refs.Ref | refs.Each | TaskDef):
-            return True
-        if id(value) not in seen:
-            seen.add(id(value))
-            if isinstance(value, dict):
-                pending.extend(value.values())
-            elif isinstance(value, list | tuple | set | frozenset):
-                pending.extend(value)
-            elif names := getattr(type(value), "__match_args__", ()):
-                pending.extend(getattr(value, name, None) for name in names)
-    return False

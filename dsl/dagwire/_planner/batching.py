@@ -21,11 +21,11 @@ from dagwire._model.inputs import (
     Input,
     Item,
     Result,
+    replace_inputs,
     upstream_ids,
 )
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import DagPlan, TaskPlan
-from dagwire._model.rewriting import replace_parts
 from dagwire._planner.added_tasks import CROSS_PRODUCT, ITEMS, SURVIVORS
 from dagwire._planner.draft import inherited_options
 from dagwire._planner.rules import id_problems
@@ -85,7 +85,7 @@ class Lists:
         for task in inside:
             task.for_each = each
             task.inputs = {
-                name: replace_parts(value, lambda part: new if part == old else None)
+                name: replace_inputs(value, lambda part: new if part == old else None)
                 for name, value in task.inputs.items()
             }
 
@@ -220,6 +220,6 @@ def take_own_items(fused: FusedTask, fusion: Fusion, task: TaskPlan) -> None:
         assert step.for_each
         steps[id] = replace(
             step,
-            inputs={name: replace_parts(value, own_item) for name, value in step.inputs.items()},
+            inputs={name: replace_inputs(value, own_item) for name, value in step.inputs.items()},
             for_each=replace(step.for_each, item=GroupItem(OWN_ITEMS)),
         )

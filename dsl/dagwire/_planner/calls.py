@@ -11,7 +11,7 @@ from dagwire._model.plan import TaskPlan
 from dagwire._model.refs import Each
 from dagwire._planner.arguments import InputPlanner, called
 from dagwire._planner.draft import Draft
-from dagwire._planner.operator_inputs import lower_operator_input
+from dagwire._planner.operator_inputs import plan_operator_input
 from dagwire._problems import Note, Problem, did_you_mean, report
 from dagwire._sites import Site
 
@@ -38,12 +38,12 @@ def plan_inputs(draft: Draft, task: TaskDef) -> None:
         if signature.task_input and isinstance(value, dict):
             wanted = dict[str, Any]  # Its keys are matched to the fields when the task runs.
         if isinstance(task.body, OperatorBody):
-            source = lower_operator_input(argument, task, parameter.name, value)
+            source = plan_operator_input(argument, task, parameter.name, value)
         elif isinstance(value, Each):
-            source = argument.lower_each(value, wanted, task)
+            source = argument.plan_each(value, wanted, task)
             _take_batching(plan, value, site)
         else:
-            source = argument.lower(value, wanted)
+            source = argument.plan(value, wanted)
         plan.inputs[parameter.name] = source
         plan.input_sites[parameter.name] = site
         draft.link(upstream_ids(source), plan.id)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from dagwire._model.body import Body
-from dagwire._model.defs import DagDef, GroupDef, Options, TaskDef
+from dagwire._model.defs import DagDef, GroupDef, TaskDef
 from dagwire._model.inputs import Input, upstream_ids
+from dagwire._model.options import Options
 from dagwire._model.plan import ParamsPlan, TaskPlan
 from dagwire._planner.options import task_defaults, with_zones
 from dagwire._problems import Note, Problem, report

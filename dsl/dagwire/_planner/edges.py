@@ -7,13 +7,14 @@ from functools import partial
 from typing import NamedTuple
 
 from dagwire._model import refs
-from dagwire._model.defs import After, GroupDef, TaskDef
+from dagwire._model.defs import After, GroupDef, Node, TaskDef, groups_around
 from dagwire._model.inputs import Constant, Input, Result, Variable, leaves, upstream_ids
 from dagwire._model.plan import Branch, Link, TaskPlan
 from dagwire._planner.added_tasks import DECIDE
-from dagwire._planner.arguments import NOTHING, InputPlanner
+from dagwire._planner.after_targets import AfterTargets
+from dagwire._planner.arguments import InputPlanner
 from dagwire._planner.draft import Draft
-from dagwire._planner.waits import Node, Waits, groups_around
+from dagwire._planner.ref_types import NOTHING
 from dagwire._problems import Problem, report
 from dagwire._sites import Site
 
@@ -21,12 +22,12 @@ from dagwire._sites import Site
 _EAGER_RULES = ("always", "one_success", "one_failed", "one_done")
 
 
-class _Step(NamedTuple):
+class _Pending(NamedTuple):
     """One `after` or `when` whose edges are still to be added."""
 
     depth: int
     """How many groups hold both of its ends."""
-    run: Callable[[], None]
+    add: Callable[[], None]
 
 
 class Edges:
@@ -34,7 +35,7 @@ class Edges:
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
-        self._waits = Waits(draft)
+        self._targets = AfterTargets(draft)
         self._first: dict[GroupDef, list[str]] = {}
         self._last: dict[GroupDef, list[str]] = {}
         self._branches: dict[tuple[str, str], tuple[Input, dict[str, None]]] = {}
@@ -44,10 +45,10 @@ class Edges:
     def add_all(self) -> None:
         """Add every edge, and tell each deciding task what it may skip."""
         draft = self._draft
-        steps = [step for node in self._nodes() for step in self._steps(node)]
+        pending = [each for node in self._nodes() for each in self._pending(node)]
         # A group's first and last tasks are known only when the edges inside it are there.
-        for step in sorted(steps, key=lambda step: -step.depth):
-            step.run()
+        for each in sorted(pending, key=lambda each: -each.depth):
+            each.add()
         for (decider, _), (condition, guarded) in self._branches.items():
             draft.tasks[decider].branches += (Branch(condition, tuple(guarded)),)
         self._read_variables_late()
@@ -65,25 +66,25 @@ class Edges:
         nodes: list[Node] = [*place, *self._draft.dag._groups]
         yield from sorted(nodes, key=position)
         done = 0
-        while added := list(self._waits.stand_ins.values())[done:]:
+        while added := list(self._targets.stand_ins.values())[done:]:
             done += len(added)
             yield from added
 
-    def _steps(self, node: Node) -> Iterator[_Step]:
+    def _pending(self, node: Node) -> Iterator[_Pending]:
         if not (node._after or node._conditions):
             return
         around, has_tasks = groups_around(node), isinstance(node, TaskDef) or bool(node._members)
         for after in node._after:
-            for written in self._waits.written(after, node):
+            for written in self._targets.written(after, node):
                 drawn = after.label or isinstance(written, GroupDef) or isinstance(node, GroupDef)
                 if drawn and written not in around:
                     self.links[Link(written.id, node.id, after.label)] = None
-                for upstream in self._waits.in_effect(written, node) if has_tasks else ():
+                for upstream in self._targets.in_effect(written, node) if has_tasks else ():
                     shared = {upstream, *groups_around(upstream)}.intersection(around)
-                    yield _Step(len(shared), partial(self._add_order, upstream, node, after))
+                    yield _Pending(len(shared), partial(self._add_order, upstream, node, after))
         for number, (ref, site) in enumerate(node._conditions if has_tasks else (), 1):
             suffix = "when" if number == 1 else f"when_{number}"
-            yield _Step(len(around), partial(self._add_condition, node, ref, site, suffix))
+            yield _Pending(len(around), partial(self._add_condition, node, ref, site, suffix))
 
     def _add_order(self, upstream: Node, node: Node, after: After) -> None:
         if isinstance(upstream, TaskDef):
@@ -147,7 +148,7 @@ class Edges:
             message = f"when() needs a Ref[bool], but got {type(ref).__name__}"
             report(Problem(message, site, fix="for something known while wiring, use a plain `if`"))
             return
-        condition = InputPlanner(draft, node.id, "when()", "", site).lower(ref, bool)
+        condition = InputPlanner(draft, node.id, "when()", "", site).plan(ref, bool)
         if condition is NOTHING:
             return
         read = [leaf for leaf in leaves(condition) if not isinstance(leaf, Constant)]

@@ -20,7 +20,8 @@ from dagwire._model.inputs import (
     upstream_ids,
 )
 from dagwire._model.plan import Link, TaskPlan
-from dagwire._planner.arguments import NOTHING, SPOILED, InputPlanner, Typed, is_list, union_of
+from dagwire._planner.arguments import InputPlanner
+from dagwire._planner.ref_types import NOTHING, SPOILED, Typed, is_list, union_of
 from dagwire._problems import Note, Problem, collecting, report
 from dagwire._values.assignable import assignable, element_types
 from dagwire._values.types import is_anything, members
@@ -100,7 +101,7 @@ class Expansions:
             element = union_of(list(dict.fromkeys(map(type, items))))
         if self._only_typing or not group._members:
             return Typed(NOTHING, element)
-        source = argument.lower_list(items, element, group, "for_each", written.batch)
+        source = argument.plan_list(items, element, group, "for_each", written.batch)
         return Typed(GroupItem(source), element)
 
     def _state(self, group: GroupDef, written: RepeatDef, gate: TaskDef) -> Typed:
@@ -122,7 +123,7 @@ class Expansions:
         self._given, self._returned, self._only_typing = before
         if is_anything(kind) or (assignable(kind, result) and not assignable(result, kind)):
             kind = union_of([result, type(None)]) if written.start is None else result
-        return Typed(LoopState(outside.lower(written.start, kind), previous), kind)
+        return Typed(LoopState(outside.plan(written.start, kind), previous), kind)
 
     def _body_result(self, group: GroupDef) -> Typed:
         written = group._expansion
@@ -157,10 +158,10 @@ class Expansions:
             return InputPlanner(self._draft, gate.id, needer, "", site)
 
         result = argument("the next pass of repeat()", written.site.argument("body", 2))
-        gate.inputs["value"] = result.lower(written.returned, self._given_to(group).type)
+        gate.inputs["value"] = result.plan(written.returned, self._given_to(group).type)
         until: Input | None = None
         if written.until is not None:
-            until = argument("until", written.site.argument("until")).lower(written.until, bool)
+            until = argument("until", written.site.argument("until")).plan(written.until, bool)
             self._draft.link(upstream_ids(until), gate.id)
         gate.gate = Gate(until)
         self._draft.link([task.id for task in group._members if task.id != gate.id], gate.id)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from dagwire._model.callbacks import CALLBACKS
 from dagwire._model.operator import OperatorBody
-from dagwire._model.options import CALLBACKS
 from dagwire._planner.boundaries import runs_per_item
 from dagwire._problems import Note, Problem
 

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from dagwire._model.expansions import ForEach, Gate
-from dagwire._model.fusion import SKIPPED_STEPS_KEY, Fusion, OutsideBranch, Upstream
+from dagwire._model.fusion import SKIPPED_STEPS_KEY, Fusion, OutsideBranch, OutsideUpstream
 from dagwire._model.inputs import (
     RESULT_KEY,
     Input,
@@ -20,17 +20,17 @@ from dagwire._model.inputs import (
     NoneSkipped,
     Result,
     origins,
+    replace_inputs,
 )
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import Branch, DagPlan, Link, TaskPlan
-from dagwire._model.rewriting import replace_parts
 from dagwire._planner import fusing_rules
 from dagwire._planner.added_tasks import STEPS
 from dagwire._planner.batching import Lists, add_task, take_own_items
 from dagwire._planner.boundaries import holds, last_steps
 from dagwire._planner.fused_task import FusedTask, fused_tasks
 from dagwire._planner.order import downstream_of, upstreams_first
-from dagwire._planner.run_state import outcome_tasks
+from dagwire._planner.outcome_tasks import outcome_tasks
 from dagwire._problems import report
 
 _SKIPPED_BY_ANY_SKIP = ("all_success", "none_skipped", "all_done_min_one_success")
@@ -146,7 +146,7 @@ class _Lowering:
     def _redirected(self, task: TaskPlan) -> TaskPlan:
         """Return `task` reading from, and skipping, Airflow's tasks in place of their steps."""
         owner = self._owners.get(task.id)
-        redirect = partial(replace_parts, new=partial(self._as_stored, owner))
+        redirect = partial(replace_inputs, new=partial(self._as_stored, owner))
         each, key = task.for_each, (task.for_each.group if task.for_each else "", task.fused)
         if each and key not in self._for_eaches:
             members = each.members.union(map(self._airflow_id, each.members))
@@ -169,7 +169,7 @@ class _Lowering:
             elif other.stops_with(ids):
                 targets.append(other.id)
             else:
-                condition = replace_parts(branch.condition, partial(self._as_stored, other))
+                condition = replace_inputs(branch.condition, partial(self._as_stored, other))
                 outside = OutsideBranch(decider.id, condition, tuple(ids))
                 self._fusions[other.id].branches.append(outside)
         if own and not set(own.ids).issuperset(targets):
@@ -212,11 +212,11 @@ class _Lowering:
             fused=None,
         )
 
-    def _upstream(self, fused: FusedTask, id: str) -> Upstream:
+    def _upstream(self, fused: FusedTask, id: str) -> OutsideUpstream:
         each, owner = fused.steps[0].for_each, self._owners.get(id)
         same_item = bool(each and id in each.members)
         skips = _skipped_steps(owner, same_item) if owner and owner.hides_skips else None
-        return Upstream(self._airflow_id(id), same_item, skips)
+        return OutsideUpstream(self._airflow_id(id), same_item, skips)
 
     def _pass_on_skips(self, fused: FusedTask, tasks: dict[str, TaskPlan]) -> None:
         """Make the task skip the followers of a skipped step, even if the task succeeds."""
@@ -237,7 +237,7 @@ class _Lowering:
             for target in (tasks[id] for id in branch.task_ids if id not in fused.ids):
                 if target.for_each or target.is_mapped:
                     target.guards += (
-                        replace_parts(branch.condition, partial(self._as_stored, None)),
+                        replace_inputs(branch.condition, partial(self._as_stored, None)),
                     )
 
 

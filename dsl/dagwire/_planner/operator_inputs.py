@@ -8,13 +8,14 @@ from dagwire._model.defs import TaskDef
 from dagwire._model.inputs import Input, Item, Part
 from dagwire._model.operator import OperatorBody
 from dagwire._model.refs import Each, PartRef, Ref
-from dagwire._planner.arguments import NOTHING, InputPlanner, Typed, is_list
+from dagwire._planner.arguments import InputPlanner
+from dagwire._planner.ref_types import NOTHING, Typed, is_list, typed_part
 from dagwire._problems import Problem, report
 from dagwire._values.assignable import element_types
 from dagwire._values.types import is_anything
 
 
-def lower_operator_input(argument: InputPlanner, task: TaskDef, name: str, value: object) -> Input:
+def plan_operator_input(argument: InputPlanner, task: TaskDef, name: str, value: object) -> Input:
     """Return the input for one parameter of an operator's factory."""
     assert isinstance(task.body, OperatorBody)
     if isinstance(value, Each):
@@ -22,12 +23,12 @@ def lower_operator_input(argument: InputPlanner, task: TaskDef, name: str, value
             message = "an operator takes one item, so it cannot have batch= or concurrency="
             report(Problem(message, task.site, fix="limit it with max_active_tis_per_dag"))
         _type_item_parts(argument, task, name, value)
-        return argument.lower_each(value, Any, task)
+        return argument.plan_each(value, Any, task)
     if name in task.body.expanded_inputs:
         # The operator takes the whole list, which must be one that Airflow can count.
-        item = argument.lower_each(Each(value), Any, task)
+        item = argument.plan_each(Each(value), Any, task)
         return item.source if isinstance(item, Item) else item
-    return argument.lower(value, Any)
+    return argument.plan(value, Any)
 
 
 def _type_item_parts(argument: InputPlanner, task: TaskDef, name: str, each: Each[object]) -> None:
@@ -42,5 +43,5 @@ def _type_item_parts(argument: InputPlanner, task: TaskDef, name: str, each: Eac
     if not others and not is_anything(element):
         for steps in paths:
             read = PartRef(each._source, steps, task.site)
-            part = argument._part(read, Typed(NOTHING, element)).source
+            part = typed_part(read, Typed(NOTHING, element)).source
             body.item_parts[name, steps] = part if isinstance(part, Part) else None

@@ -8,7 +8,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from dagwire._model.default_args import task_options_in
-from dagwire._model.defs import DagDef, Options, site_of
+from dagwire._model.defs import DagDef
+from dagwire._model.options import Options, site_of
 from dagwire._problems import Problem, report
 from dagwire._sites import Site
 from dagwire_generated.fields import TASK_FIELDS

@@ -7,25 +7,20 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from dagwire._model.defs import DagDef, site_of
+from dagwire._model.defs import DagDef
+from dagwire._model.options import site_of
 from dagwire._planner.dag import plan_dag
 from dagwire._problems import DagError, Problem, collecting, problem_from_exception, report
 from dagwire._sites import FunctionSite, caller
 from dagwire._wiring.calls import DEFAULT
-from dagwire._wiring.methods import task_methods, wirings
+from dagwire._wiring.methods import declaration_of, task_methods, twin_name_of, wirings
 from dagwire._wiring.pairing import require_match, twin_of_class
 from dagwire._wiring.scope import Recording, Scope
-from dagwire_generated.builder import Declaration
 
 
 def is_dag_class(value: object) -> bool:
     """Return whether the value is a class that is itself marked `@Builder.Dag`."""
     return isinstance(value, type) and "__dagwire_dag__" in vars(value)
-
-
-def declaration_of(cls: type) -> Declaration:
-    """Return what the class's `@Builder.Dag(...)` was given."""
-    return vars(cls)["__dagwire_dag__"]  # type: ignore[no-any-return]
 
 
 def dag_id_of(cls: type) -> str:
@@ -145,7 +140,7 @@ def unmarked_wirings(cls: type) -> Iterator[Problem]:
 
     Without this check, the class would silently supply stub handlers and no Dag.
     """
-    twin_name = declaration_of(cls).to or f"{cls.__name__}Ref"
+    twin_name = twin_name_of(cls)
     for name, member in vars(cls).items():
         function = getattr(member, "__func__", member)
         if inspect.isfunction(function) and not hasattr(member, "__dagwire_task__"):

@@ -14,7 +14,7 @@ from dagwire._model.refs import (
     BodyRef,
     Ref,
     TaskRef,
-    batching_problems,
+    batch_argument_problems,
     count_problems,
     snapshot,
 )
@@ -71,7 +71,7 @@ def for_each(
     definition = _unused_group("for_each", group, body, site)
     if definition is None:
         return UNKNOWN
-    problems = batching_problems(batch, concurrency, site)
+    problems = batch_argument_problems(batch, concurrency, site)
     definition._refuse(problems)
     definition._expansion = written = ForEachDef(
         site=site,

@@ -1,4 +1,4 @@
-"""The tasks and the wiring that a class declares."""
+"""Reads what a Dag class declares: its options, its tasks and its wiring."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from dagwire._model.body import Body, method_body
-from dagwire._model.defs import Options, site_of
+from dagwire._model.options import Options, site_of
 from dagwire._problems import report
 from dagwire._wiring import wiring
 from dagwire_generated.builder import Declaration
@@ -24,13 +24,23 @@ class TaskMethod(NamedTuple):
     """The marked method. It differs from `body` when a subclass overrides it unmarked."""
 
 
+def declaration_of(cls: type) -> Declaration:
+    """Return what the class's `@Builder.Dag(...)` was given."""
+    return vars(cls)["__dagwire_dag__"]  # type: ignore[no-any-return]
+
+
+def twin_name_of(cls: type) -> str:
+    """Return the name that `dagwire gen` gives the class's twin."""
+    return declaration_of(cls).to or f"{cls.__name__}Ref"
+
+
 def task_methods(cls: type) -> dict[str, TaskMethod]:
     """Return the class's task methods by name, with the inherited ones."""
     marked = {
         name: (base, declaration)
         for base in reversed(cls.__mro__)
         for name, member in vars(base).items()
-        if (declaration := _declaration_of(member))
+        if (declaration := _task_declaration(member))
     }
     methods = {}
     for name, (base, declaration) in marked.items():
@@ -43,7 +53,7 @@ def task_methods(cls: type) -> dict[str, TaskMethod]:
     return methods
 
 
-def _declaration_of(member: object) -> Declaration | None:
+def _task_declaration(member: object) -> Declaration | None:
     for holder in (member, getattr(member, "__func__", None)):
         if isinstance(declaration := getattr(holder, "__dagwire_task__", None), Declaration):
             return declaration

@@ -11,7 +11,7 @@ from dagwire._wiring.calls import Calls, Expander, OtherScalar, Scalar
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
 
-    from dagwire._model.defs import GroupOptions
+    from dagwire._model.options import GroupOptions
     from dagwire_generated.options import TaskOptions
 
 T = TypeVar("T")

@@ -8,14 +8,14 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any, get_args
 
-from dagwire._model.defs import site_of
+from dagwire._model.options import site_of
 from dagwire._model.signature import resolved, underlying
 from dagwire._problems import DagError, Problem
 from dagwire._sites import Site, caller
 from dagwire._values.types import bare, class_of, members
 from dagwire._wiring import TWIN_SUFFIX
 from dagwire._wiring.calls import task_calls
-from dagwire._wiring.methods import TaskMethod, wirings
+from dagwire._wiring.methods import TaskMethod, declaration_of, twin_name_of, wirings
 from dagwire._wiring.modifiers import Modifiers
 from dagwire_generated.builder import DECLARED_DAGS
 
@@ -46,8 +46,7 @@ def class_of_twin(twin: type[Modifiers]) -> type:
 
 def twin_of_class(cls: type) -> type[Modifiers]:
     """Return the twin of a Dag class, and import it if need be. Raises DagError."""
-    declaration = vars(cls)["__dagwire_dag__"]
-    name = declaration.to or f"{cls.__name__}Ref"
+    declaration, name = declaration_of(cls), twin_name_of(cls)
     module = sys.modules.get(cls.__module__)
     scope = vars(module) if module else wirings(cls)[0].__globals__
     twin = scope.get(name)
@@ -82,7 +81,7 @@ def require_match(
 ) -> None:
     """Raise DagError if the twin is out of date, as type checkers would then pass bad wiring."""
     stale = f"{twin.__name__} no longer matches {cls.__name__}"
-    site = site_of(vars(cls)["__dagwire_dag__"])
+    site = site_of(declaration_of(cls))
     written_id = vars(twin)["DAG_ID"]
     if isinstance(written_id, str) and written_id != dag_id:
         raise _stale(f"{stale}'s id", site)

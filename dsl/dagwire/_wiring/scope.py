@@ -8,18 +8,9 @@ from typing import Any, cast
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dagwire._model.defs import (
-    After,
-    Condition,
-    DagDef,
-    GroupDef,
-    GroupOptions,
-    Options,
-    TaskDef,
-    afters,
-    role_problems,
-)
+from dagwire._model.defs import After, Condition, DagDef, GroupDef, TaskDef, afters, role_problems
 from dagwire._model.operator import FactoryCall, make_subgraph
+from dagwire._model.options import GroupOptions, Options
 from dagwire._model.plan import Role
 from dagwire._model.refs import UNKNOWN, Each, TaskRef
 from dagwire._problems import DagError, Problem, did_you_mean, report

@@ -12,7 +12,7 @@ from airflow.sdk._shared.secrets_masker import _secrets_masker
 from dagwire._execution.failures import ERROR_KEY, error_text
 from dagwire._execution.secrets import fragments_in, spellings
 from dagwire._model.operator import OperatorBody
-from dagwire._model.options import as_list
+from dagwire._model.option_values import as_list
 from dagwire.airflow._host import airflow_host
 from dagwire.airflow._settings import apply_settings, setting_of
 

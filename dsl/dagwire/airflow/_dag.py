@@ -13,7 +13,7 @@ from airflow.sdk.definitions._internal.contextmanager import DagContext
 from msgspec.structs import replace
 
 from dagwire._gc import collector_paused
-from dagwire._model.defs import GROUP_FIELDS
+from dagwire._model.options import GROUP_FIELDS
 from dagwire._planner.cron import unstated_zone_problems
 from dagwire._planner.operator_checks import has_operators
 from dagwire._planner.stores import missing_store

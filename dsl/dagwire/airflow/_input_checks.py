@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from dagwire._model.callbacks import is_for_dagwire
-from dagwire._model.options import CALLBACKS, as_list, misplaced_callback
+from dagwire._model.callbacks import CALLBACKS, is_for_dagwire, misplaced_callback
+from dagwire._model.option_values import as_list
 from dagwire._model.refs import UNKNOWN, Placeholder
 from dagwire._problems import Problem
 from dagwire._sites import caller

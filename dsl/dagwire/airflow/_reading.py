@@ -9,11 +9,11 @@ from typing import Any
 from airflow import sdk
 
 from dagwire._model.default_args import in_our_spelling
-from dagwire._model.defs import After, DagDef, GroupDef, TaskDef
+from dagwire._model.defs import After, DagDef, GroupDef, Node, TaskDef
 from dagwire._model.operator import FactoryCall, OperatorBody, Skips
-from dagwire._model.options import OptionError, as_list, checked_value
+from dagwire._model.option_values import OptionError, as_list, checked_value
 from dagwire._model.refs import UNKNOWN, Ref
-from dagwire._model.subgraph import LeadTask, Node, Subgraph
+from dagwire._model.subgraph import LeadTask, Subgraph
 from dagwire._problems import DagError, Problem
 from dagwire._sites import caller
 from dagwire.airflow._expanding import expanded_inputs

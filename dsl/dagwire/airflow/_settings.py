@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from airflow import sdk
 
+from dagwire._model.callbacks import CALLBACKS
 from dagwire._model.default_args import task_options_in
-from dagwire._model.options import CALLBACKS, as_list
+from dagwire._model.option_values import as_list
 from dagwire.airflow._schedule import airflow_asset
 from dagwire.airflow._versions import BACKOFF_FACTOR
 from dagwire_generated.fields import TASK_FIELDS

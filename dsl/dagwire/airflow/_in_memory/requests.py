@@ -15,7 +15,7 @@ from dagwire._execution.connection import secrets_of
 from dagwire._execution.masker import Masker
 from dagwire._execution.secrets import is_sensitive, secrets_within
 from dagwire._model.assets import Asset
-from dagwire._model.options import as_list
+from dagwire._model.option_values import as_list
 from dagwire._values.jsonb import through_jsonb
 from dagwire.airflow._in_memory.run_requests import RunRequests
 from dagwire.airflow._in_memory.task_instances import event_fields

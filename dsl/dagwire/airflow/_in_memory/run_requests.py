@@ -10,7 +10,7 @@ from airflow.sdk.exceptions import ErrorType
 from airflow.sdk.execution_time import comms
 
 from dagwire._memory.host import memory_host
-from dagwire._model.options import as_list
+from dagwire._model.option_values import as_list
 from dagwire.airflow._in_memory.task_instances import dag_run_fields
 
 if TYPE_CHECKING:

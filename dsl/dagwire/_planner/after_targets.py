@@ -3,34 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from dagwire._model import refs
 from dagwire._model.body import body_of
-from dagwire._model.defs import After, GroupDef, TaskDef
+from dagwire._model.defs import After, GroupDef, Node, TaskDef, groups_around
 from dagwire._planner.draft import inherited_options
 from dagwire._problems import Problem, report
 
 if TYPE_CHECKING:
     from dagwire._planner.draft import Draft
 
-Node: TypeAlias = TaskDef | GroupDef
-
 
 def empty_group() -> None:
     """Added by dagwire: stands for a group with no tasks, so that its when() is not lost."""
 
 
-def groups_around(node: Node) -> list[GroupDef]:
-    """Return the groups that hold `node`, innermost first."""
-    groups, group = [], node.parent
-    while group:
-        groups.append(group)
-        group = group.parent
-    return groups
-
-
-class Waits:
+class AfterTargets:
     """Turns each `after` into tasks, and groups that have tasks."""
 
     def __init__(self, draft: Draft) -> None:
