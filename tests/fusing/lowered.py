@@ -9,7 +9,7 @@ from unittest import mock
 from msgspec.structs import replace
 
 from dagwire._execution.host import RESULT_KEY
-from dagwire._fusing.attempt import attempt_for
+from dagwire._fusing import attempt_for
 from dagwire._memory import instance
 from dagwire._memory.observer import Observer
 from dagwire._memory.request import RunRequest
