@@ -32,6 +32,24 @@ def test_a_callback_that_hands_on_its_context_to_a_helper_for_airflows_still_ale
     assert sent == [("d", "fail", "no rows")]
 
 
+def test_such_a_helper_alerts_whatever_it_reads_from_airflows_context():
+    from airflow.sdk.definitions.context import KNOWN_CONTEXT_KEYS
+
+    sent = []
+
+    def send(*, ti, var, dag_run, **others):
+        sent.append(KNOWN_CONTEXT_KEYS - {"ti", "var", "dag_run", *others})
+        sent.append(f"{var['value'].team} {ti.xcom_pull('fail')} {others['task'].retries}")
+        sent.append(f"{ti.start_date:%H} {ti.duration:.1f} {others['prev_start_date_success']}")
+        sent.append([each.task_id for each in dag_run.get_task_instances(state="failed")])
+        sent.append(ti.log_url.rpartition("/")[2])
+
+    run(dag_of(retries=0, on_failure_callback=lambda ctx: send(**ctx)), variables={"team": "etl"})
+    lacking = ("ti.start_date", "ti.duration", "prev_start_date_success")
+    text = " ".join(f"({name} is not available)" for name in lacking)
+    assert sent == [set(), "etl None 0", text, [], "fail"]
+
+
 def test_an_unknown_argument_for_airflow_is_refused_without_airflow():
     with pytest.raises(DagError, match=r"run_as_usr.*run_as_user"):
         run(dag_of(airflow={"run_as_usr": "etl"}))

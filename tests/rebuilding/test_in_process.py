@@ -1,6 +1,9 @@
 """`Bundle`, `testing.run` and `to_dag` refuse a Dag that changes between builds."""
 
 import os
+import socket
+import sys
+import uuid
 
 import pytest
 
@@ -179,3 +182,44 @@ with tempfile.TemporaryDirectory() as folder:
     Bundle(project.load(flow("SEVEN", before=before)).Flow)
     assert (project.folder / "my.log").read_text() == "loaded\n"
     assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        "libc.unlink(bytes(HERE / 'kept.csv'))",
+        "libc.close(libc.open(bytes(HERE / 'kept.csv'), os.O_WRONLY | os.O_TRUNC))",
+        "libc.system(b'rm ' + bytes(HERE / 'kept.csv'))",
+        "libc.connect(libc.socket(1, 1, 0), b'\\1\\0\\0' + NAME, 3 + len(NAME))",
+    ],
+)
+def test_c_code_does_not_act_under_the_wrong_date(project, action):
+    (kept := project.folder / "kept.csv").write_text("rows")
+    name = f"dagwire-test-{uuid.uuid4().hex}".encode()
+    before = f"""
+import ctypes
+libc, HERE, NAME = ctypes.CDLL(None), pathlib.Path(__file__).parent, {name!r}
+if date.today().year > 2150: {action}
+"""
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(b"\0" + name)
+        server.listen()
+        server.setblocking(False)
+        Bundle(project.load(flow(before=before)).Flow)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert kept.read_text() == "rows"
+
+
+def test_without_time_machine_a_dag_is_not_passed_unchecked(project, monkeypatch):
+    module = project.load(flow())
+    monkeypatch.setitem(sys.modules, "time_machine", None)
+    assert "needs time-machine" in refusal(project, lambda: testing.run(module.Flow))[0]
+
+
+def test_a_dag_that_is_installed_as_a_package_is_imported_again_too(project, monkeypatch):
+    project.folder /= "site-packages"
+    project.folder.mkdir()
+    monkeypatch.syspath_prepend(project.folder)
+    project.write(flow(options="start_date=datetime.now(UTC)"))
+    assert "from the clock" in refusal(project, lambda: Bundle(project.load().Flow))[0]

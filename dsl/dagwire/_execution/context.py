@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from msgspec.structs import replace
 
-from dagwire._execution.airflow_keys import common_keys
+from dagwire._execution.airflow_keys import Unknown, airflow_keys
 from dagwire._execution.failures import Failure, failures_so_far
 from dagwire._model.assets import AssetEvent
 from dagwire._model.defs import TaskDef
@@ -115,19 +115,31 @@ class Context(Injected):
     if not TYPE_CHECKING:
         # An unannotated callback may hand this to a helper that was written for Airflow's context.
 
+        def _as_airflows(self):
+            own = airflow_keys(self._task, self._host.run)
+            return {**own, **(self._host.airflow_context or {}), "exception": self.error}
+
         def __getitem__(self, key):
-            keys = self._host.airflow_context or common_keys(self._host.run)
-            return self.error if key == "exception" else keys[key]
+            return self._as_airflows()[key]
+
+        def __iter__(self):
+            return iter(self._as_airflows())
+
+        def keys(self):
+            """Return the keys of Airflow's context, so that `**context` works."""
+            return self._as_airflows().keys()
+
+        def items(self):
+            """Return the keys of Airflow's context, with their values."""
+            return self._as_airflows().items()
 
         def __contains__(self, key):
             return self.get(key) is not None
 
         def get(self, key, default=None):
             """Return a key of Airflow's context, or `default` if this target does not have it."""
-            try:
-                return self[key]
-            except KeyError:
-                return default
+            value = self._as_airflows().get(key, default)
+            return default if isinstance(value, Unknown) else value
 
     def _outlet_events(self) -> list[AssetEvent]:
         """One for each outlet, as in Airflow; several `emit`s merge their extras."""

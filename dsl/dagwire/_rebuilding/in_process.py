@@ -6,7 +6,6 @@ and a bundle's worker makes none.
 
 from __future__ import annotations
 
-import os
 import sys
 from functools import cache
 from importlib.util import find_spec
@@ -14,6 +13,7 @@ from itertools import dropwhile
 
 from dagwire._model.defs import DagDef
 from dagwire._model.plan import DagPlan
+from dagwire._problems import Problem, report
 from dagwire._rebuilding.callers import stack
 from dagwire._rebuilding.handover import hand_over
 from dagwire._sites import is_our_frame
@@ -30,11 +30,17 @@ def refuse_changing(
     """
     if hand_over(plan, will_run=will_run):
         return
-    if not is_inside_dagwire() and _can_make_trials():
-        # This needs time-machine, which a bundle does not carry.
-        from dagwire._rebuilding.reimporting import report_changes
+    if is_inside_dagwire() or _is_in_a_bundle():
+        return
+    if find_spec("time_machine") is None:
+        message = f"dagwire needs time-machine to check that Dag {plan.id!r} is the same each time"
+        fix = "install dagwire with its dependencies, or `pip install time-machine`"
+        report(Problem(message, plan.site, fix=fix))
+        return
+    # Not at the top: it is slow to import, and a worker makes no trial.
+    from dagwire._rebuilding.reimporting import report_changes
 
-        report_changes(dag, plan, remember=remember)
+    report_changes(dag, plan, remember=remember)
 
 
 def is_inside_dagwire() -> bool:
@@ -43,5 +49,6 @@ def is_inside_dagwire() -> bool:
 
 
 @cache
-def _can_make_trials() -> bool:
-    return hasattr(os, "fork") and find_spec("time_machine") is not None
+def _is_in_a_bundle() -> bool:
+    """Whether this dagwire is a bundle's runtime, whose Dags `pack` has checked."""
+    return find_spec("dagwire_codegen") is None

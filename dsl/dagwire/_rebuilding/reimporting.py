@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from types import ModuleType
@@ -26,6 +26,7 @@ from dagwire._rebuilding.snapshot import DAG_ID, Snapshot, snapshot_of
 from dagwire._rebuilding.trial import Conditions, Outcome
 from dagwire._registry import plan_of
 from dagwire._sites import is_ours
+from dagwire_generated.builder import DECLARED_DAGS
 
 Origin: TypeAlias = ModuleType | type | DagDef
 """What a trial makes again: a module by importing it, a class by wiring it, a DagDef's plan."""
@@ -106,7 +107,16 @@ def _can_import_again(module: ModuleType | None) -> bool:
     """Whether it is the user's source. A script or a notebook does more than define Dags."""
     file = _file_of(module) or ""
     name = module.__name__ if module and file else "__main__"
-    return file.endswith(".py") and is_users(file) and name != "__main__" and not is_ours(name)
+    if not file.endswith(".py") or name == "__main__" or is_ours(name):
+        return False
+    # A team may install its Dags as a package.
+    return is_users(file) or name.partition(".")[0] in _packages_with_dags(len(DECLARED_DAGS))
+
+
+@lru_cache(maxsize=1)
+def _packages_with_dags(_count: int) -> set[str]:
+    """Return the packages that declare a Dag class. The count only tells when to look again."""
+    return {cls.__module__.partition(".")[0] for cls in DECLARED_DAGS.values()}
 
 
 def _rebuild(origin: Origin) -> Outcome:

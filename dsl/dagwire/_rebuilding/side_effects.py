@@ -13,11 +13,14 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from threading import get_ident
 from types import ModuleType
 from typing import Any, NoReturn
+
+from dagwire._rebuilding.system_calls import refuse_system_calls
 
 _WRITING = os.O_WRONLY | os.O_RDWR
 _REMOVALS = ("remove", "unlink", "rmdir")
@@ -31,32 +34,53 @@ _REFUSED_EVENTS = frozenset(
 )
 
 
+def _on_own_thread() -> Callable[..., Any]:
+    """Start a thread, and return a function that makes a call on it and waits for the result."""
+    pool = ThreadPoolExecutor(1)
+    thread = pool.submit(get_ident).result()
+
+    def call(function: Callable[..., Any], /, *given: Any, **named: Any) -> Any:
+        work = partial(function, *given, **named)
+        return work() if get_ident() == thread else pool.submit(work).result()
+
+    return call
+
+
 @contextmanager
 def side_effects_stopped() -> Iterator[list[str]]:
-    """Drop changes to files, and make connections and subprocesses fail. Lists what failed.
+    """Drop Python's changes to files. Make C's fail, and connections and subprocesses too.
 
+    It gives the list of what Python code has tried and been refused.
     It is for a process that ends after the block. Nothing is allowed again after it, because a
     thread that the build started may still be running.
     """
     refused: list[str] = []
     temporary: list[str] = []
     cleaner: int | None = None
-    real_open, real_import = io.open, builtins.__import__
+    real_open, real_os_open, real_import = io.open, os.open, builtins.__import__
+    # The kernel's filter spares a thread that was there before it. Harmless changes go through it.
+    unfiltered = _on_own_thread()
 
     def is_harmless(file: object) -> bool:
         return isinstance(file, int) or str(file).startswith((os.devnull, *temporary))
 
     def open_for_nothing(file: Any, mode: str = "r", *rest: Any, **named: Any) -> Any:
-        if set(mode) & set("wax") and not (is_harmless(file) or named.get("opener")):
+        if named.get("opener") or not set(mode) & set("wax+"):
+            return real_open(file, mode, *rest, **named)
+        if set(mode) & set("wax") and not is_harmless(file):
             file, mode = os.devnull, mode.replace("x", "w")
-        return real_open(file, mode, *rest, **named)
+        return unfiltered(real_open, file, mode, *rest, **named)
+
+    def open_descriptor(path: Any, flags: int, *rest: Any, **named: Any) -> Any:
+        opener = partial(unfiltered, real_os_open) if flags & _WRITING else real_os_open
+        return opener(path, flags, *rest, **named)
 
     def is_allowed(arguments: Iterable[object]) -> bool:
         paths = [each for each in arguments if isinstance(each, str | bytes | os.PathLike)]
         return cleaner == get_ident() or (bool(paths) and all(map(is_harmless, paths)))
 
     def only_if_allowed(name: str) -> Callable[..., None]:
-        change = getattr(os, name)
+        change = partial(unfiltered, getattr(os, name))
         # `rmtree` names files by a folder's descriptor, so temporary ones stay until the cleaning.
         if name in _REMOVALS:
             return lambda *given, **named: change(*given, **named) if is_allowed(()) else None
@@ -86,12 +110,13 @@ def side_effects_stopped() -> Iterator[list[str]]:
 
     tempfile.gettempdir()  # The first call writes a file to try the folder.
     sys.dont_write_bytecode = True
-    vars(os).update({name: only_if_allowed(name) for name in _FILE_CHANGES})
+    vars(os).update({name: only_if_allowed(name) for name in _FILE_CHANGES}, open=open_descriptor)
     for module in list(sys.modules.values()):
         disconnect(module)
     builtins.__import__ = lambda *given, **named: disconnect(real_import(*given, **named))
     builtins.open = io.open = open_for_nothing
     sys.addaudithook(audit)
+    refuse_system_calls()
     try:
         yield refused
     finally:
