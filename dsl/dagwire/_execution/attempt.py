@@ -1,4 +1,4 @@
-"""One attempt at one task: resolve, decode, call, check, encode, and say how it ended."""
+"""Runs one attempt at a task: reads its inputs, calls its body, and stores its result."""
 
 from __future__ import annotations
 
@@ -94,7 +94,7 @@ class Attempt:
         self._cancellation.cancel(reason)
 
     def arguments(self) -> dict[str, Any]:
-        """The data parameters' values. Raises Skip if a `when` did not come true."""
+        """Return the values of the data parameters. Raises what `check_may_start` raises."""
         self.check_may_start()
         return bind(self._task, self._host.run, self._resolver, self.noted_arguments)
 
@@ -122,7 +122,10 @@ class Attempt:
                 self._safely(option, partial(callback, self.context))
 
     def _call_and_encode(self) -> Any:
-        """The timeout covers both, because a lazy frame does its work when it is encoded."""
+        """Call the body and encode its result.
+
+        The timeout must cover both, because a lazy frame does its work when it is encoded.
+        """
         result = self._call()
         if isinstance(result, Awaitable):
             result = self._cancellation.wait_for(result)
@@ -186,7 +189,7 @@ class Attempt:
         return succeeded(task, plain, self.context._outlet_events(), skipped, stops_loop)
 
     def _stops_loop(self) -> bool | None:
-        """For the gate of a loop, return whether this pass is the last."""
+        """Return whether this pass is the last, or None if the task is not a loop's gate."""
         gate, loop = self._task.gate, self._task.loop
         if not (gate and loop):
             return None
@@ -267,7 +270,7 @@ class Attempt:
 
 
 def _unwrap_exception_group(error: BaseException) -> BaseException:
-    """A Skip raised inside an asyncio TaskGroup arrives wrapped, perhaps with more of its kind."""
+    """Return the signal in a group of equal signals, such as a Skip from an asyncio TaskGroup."""
     inner = error
     while isinstance(inner, BaseExceptionGroup) and len(set(map(type, inner.exceptions))) == 1:
         inner = inner.exceptions[0]

@@ -1,4 +1,4 @@
-"""Giving each of a body's parameters its value."""
+"""Gives each of a body's parameters its value."""
 
 from __future__ import annotations
 
@@ -30,11 +30,12 @@ if TYPE_CHECKING:
 
 
 def call_site(task: TaskPlan, run: RunInfo) -> Sequence[Binding]:
-    """What the task was called with. Airflow's bindings win over wired inputs."""
+    """Return the arguments of the task's call: those that Airflow sent, or else the wired ones."""
     return run.bindings or [Binding(name, source) for name, source in task.inputs.items()]
 
 
 def folded(name: str) -> str:
+    """Return the name in lower case and without underscores, for matching."""
     return name.replace("_", "").casefold()
 
 

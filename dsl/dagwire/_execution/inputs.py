@@ -1,4 +1,4 @@
-"""Resolving a task's inputs to plain JSON."""
+"""Fetches the values of a task's inputs, as plain JSON."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 
 class Absent(Struct, frozen=True):
-    """An upstream pushed nothing. Airflow cannot tell that from a result of None."""
+    """Stands for the result of an upstream that stored none. Airflow cannot tell it from None."""
 
     task_id: str
 
@@ -54,14 +54,14 @@ def checked_params(params: ParamsPlan, conf: Any) -> dict[str, Any]:
 
 
 def from_stock(plain: Any) -> Any:
-    """A stock task's XCom, with Airflow's own envelopes (a datetime, say) opened."""
+    """Return a stock task's XCom without the envelopes that Airflow puts around some values."""
     if not isinstance(plain, list | dict):
         return plain
     return unwrap(plain)
 
 
 def _is_shared(leaf: Input) -> bool:
-    """Whether every instance of a task, in one pass, reads the same value for `leaf`."""
+    """Return whether every instance of a task, in one pass, reads the same value for `leaf`."""
     if isinstance(leaf, Result):
         return leaf.select != "this_item"
     return isinstance(leaf, Constant | Params)
@@ -82,7 +82,7 @@ class Resolver:
             self._results[whole] = self._results[replace(whole, select="this_item")] = plain
 
     def resolve(self, source: Input) -> Any:
-        """Plain JSON, or Absent."""
+        """Return the input's value as plain JSON, or `Absent` if an upstream gave none."""
         match source:
             case Constant():
                 return source.value

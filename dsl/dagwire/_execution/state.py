@@ -32,6 +32,7 @@ _SAID_BY_A_TYPE = frozenset({"type", "keys", "container", "default", "mapping"})
 
 
 def checked_key(key: str, what: str, limit: int = MAX_KEY_LENGTH) -> str:
+    """Return the key, or raise ValueError if it is not text of 1 to `limit` characters."""
     if not isinstance(key, str) or not 0 < len(key) <= limit:
         raise ValueError(f"{what} key must be text of 1 to {limit} characters, not {key!r:.60}")
     return key

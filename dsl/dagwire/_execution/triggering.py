@@ -1,4 +1,4 @@
-"""Starting another Dag by its twin, with params that are checked against it."""
+"""Checks the params with which a task starts another Dag by its twin."""
 
 from __future__ import annotations
 

@@ -123,7 +123,7 @@ class FusedAttempt(Attempt):
         self.last_teardown_try = max(tries, default=0)
 
     def _sweep_to_the_end(self) -> Sweep:
-        """Raises the signal by which Airflow takes over a long wait."""
+        """Sweep until every step has ended. For a long wait, raise the signal for Airflow."""
         while True:
             sweep = Sweep(self)
             sweep.run_tasks(self.fusion.steps, inside=self._task.group)
@@ -159,7 +159,7 @@ class FusedAttempt(Attempt):
         raise Reschedule(timedelta(seconds=max(first.notes["wake"] - time.time(), 0)))
 
     def _hand_to_airflow(self, entry: Entry, request: Signal) -> NoReturn:
-        """Airflow waits for one thing at a time. The other steps keep their turn in the journal."""
+        """Ask Airflow to wait for this step. It waits for one at a time, so others stay queued."""
         log.info("Waiting for the %s.", instance_name(entry.key))
         self.journal.add(replace(entry, notes=entry.notes | {"asked": True}))
         raise request

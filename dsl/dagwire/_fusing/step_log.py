@@ -44,7 +44,7 @@ def _wait_until_prints_are_read() -> None:
 
 
 class StepLog:
-    """Airflow's UI folds the lines between `::group::` and `::endgroup::`."""
+    """Writes a section for each step, between the marks that make Airflow's UI fold it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -128,7 +128,11 @@ class Sweep(Scheduler):
         return result
 
     def _may_start(self, entry: Entry | None) -> bool:
-        """A wait that the journal cannot keep ends the sweep. A step with an event still runs."""
+        """Return whether a step may start now.
+
+        None may after a cancel. After a wait that holds a secret, which the journal cannot keep,
+        only a step that has got its event may.
+        """
         is_resumed = entry is not None and "asked" in entry.notes
         return not self._task.stop_reason and (is_resumed or not self._task.secret_waits)
 

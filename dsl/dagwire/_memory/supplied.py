@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def connection_from(conn_id: str, value: object) -> Connection:
-    """From a Connection, a dict of its fields, or either of Airflow's text forms: JSON or a URI."""
+    """Return a Connection, given one, a dict of its fields, JSON or a URI. Raises DagError."""
     if isinstance(value, Connection):
         return msgspec.structs.replace(value, conn_id=conn_id)
     try:
@@ -82,7 +82,7 @@ def params_from_text(plan: DagPlan, texts: Mapping[str, str]) -> dict[str, objec
 
 
 def conf_from(plan: DagPlan, params: object) -> dict[str, Any]:
-    """A run's conf, from a mapping or an instance of the params class. Raises DagError."""
+    """Return a run's conf, given a mapping or an instance of the params class. Raises DagError."""
     types = field_types(plan.params.type) if plan.params else {}
     if plan.params and isinstance(params, plan.params.type):
         params = {

@@ -49,7 +49,7 @@ class ParamsPlan(Struct, frozen=True):
 
 
 class Branch(Struct, frozen=True):
-    """When `condition`, which reads only the deciding task's own result, is false, skip these."""
+    """The tasks that a deciding task skips when `condition`, made from its own result, is false."""
 
     condition: Input
     task_ids: tuple[str, ...]
@@ -131,7 +131,7 @@ class TaskPlan(Struct, kw_only=True):
 
     @property
     def is_teardown(self) -> bool:
-        """As Airflow sees it: an alert is a teardown, so that it never turns a run green."""
+        """Whether Airflow sees a teardown. An alert is one, so that it cannot turn a run green."""
         return self.role in ROLE_TRIGGER_RULES
 
     @property

@@ -53,15 +53,19 @@ class RegistryCatalogue:
         self._registry = registry
 
     def dags(self) -> tuple[list[bytes], list[str]]:
+        """Return each of the registry's Dags. There are no import errors."""
         return [encode_dag(plan, DEFAULT_QUEUE) for plan in self._registry.plans.values()], []
 
     def carried(self, dag_id: str | None = None) -> Carried | None:
+        """Return None, because a script carries no Airflow."""
         return None
 
     def first_inputs(self, dag_id: str, task_id: str) -> Sequence[str]:
+        """Return no upstreams: the Dags are built, so there is no wait in which to fetch them."""
         return ()
 
     def task(self, dag_id: str, task_id: str) -> TaskPlan | None:
+        """Return the registry's task or stub handler with these ids, or None."""
         return self._registry.task_plan(dag_id, task_id)
 
     def check_unchanged(self, task: TaskPlan) -> None:
@@ -78,7 +82,7 @@ def encode_dag(plan: DagPlan, queue: str) -> bytes:
 def encode_with_airflow(
     plan: DagPlan, queue: str, folders: Mapping[str, str]
 ) -> tuple[bytes, set[str]]:
-    """Do the same through Airflow's own serializer, and also return the tasks' queues.
+    """Encode a Dag through Airflow's own serializer, and also return its tasks' queues.
 
     `folders` has the bundle's folders, the project's first, and the name to store for each.
     """

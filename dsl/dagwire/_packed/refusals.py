@@ -1,4 +1,4 @@
-"""What only Airflow's own task runner or serializer can do, and so the light runtime cannot."""
+"""Finds what the light runtime cannot do, because it needs Airflow's runner or serializer."""
 
 from __future__ import annotations
 

@@ -59,7 +59,7 @@ def _nul_problem(what: str, site: Site | None) -> Problem:
 
 
 def _weight_problems(plan: DagPlan) -> Iterator[Problem]:
-    """Airflow stores a task's weight added to the weights of all tasks after it, or before it."""
+    """Report a priority that is too large once Airflow has added the weights along the graph."""
     weights = {id: task.options.get("priority_weight", 1) for id, task in plan.tasks.items()}
     if sum(map(abs, weights.values())) <= _MAX_INTEGER:
         return

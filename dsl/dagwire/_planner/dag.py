@@ -1,4 +1,4 @@
-"""A DagDef becomes a DagPlan, or every reason why it cannot."""
+"""Turns a DagDef into a DagPlan, or reports every reason why it cannot."""
 
 from __future__ import annotations
 

@@ -39,7 +39,7 @@ def list_of(element: Any) -> Any:
 
 
 def is_list(kind: Any) -> bool:
-    """Whether a value of this type can be mapped over."""
+    """Return whether a value of this type can be mapped over."""
     return class_of(kind) in (list, tuple, abc.Sequence)
 
 

@@ -15,17 +15,17 @@ _INSTALLED = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}"
 
 
 def is_installed(path: str) -> bool:
-    """Whether the file belongs to an installed package."""
+    """Return whether the file belongs to an installed package."""
     return _INSTALLED[0] in path or _INSTALLED[1] in path
 
 
 def is_standard(path: str) -> bool:
-    """Whether the code is Python's own, or has no file, like a dataclass's `__init__`."""
+    """Return whether the code is Python's own, or has no file, like a dataclass's `__init__`."""
     return path.startswith(("<", _STANDARD_LIBRARY)) and not is_installed(path)
 
 
 def is_users(path: str) -> bool:
-    """Whether the file is neither Python's nor an installed package's."""
+    """Return whether the file is neither Python's nor an installed package's."""
     return not (is_standard(path) or is_installed(path))
 
 
@@ -42,7 +42,7 @@ def importing_frame() -> FrameType | None:
 
 
 class Caller(NamedTuple):
-    """Who is behind a call. Both fields are empty if dagwire made it for itself."""
+    """The user's line and the library behind a call. Both are None if dagwire made it itself."""
 
     site: CallSite | None
     """The user's line that made the call, itself or by calling a library."""
@@ -51,7 +51,7 @@ class Caller(NamedTuple):
 
 
 def caller_of(start: FrameType | None, is_own: Callable[[str], bool] = is_users) -> Caller:
-    """Find who caused `start` to run. To import a library is not to call it."""
+    """Return who caused `start` to run. Importing a library does not count as calling it."""
     library = None
     for frame in stack(start):
         path = frame.f_code.co_filename

@@ -44,11 +44,11 @@ def refuse_changing(
 
 
 def is_inside_dagwire() -> bool:
-    """Whether the user's code that called us was itself imported or called by dagwire."""
+    """Return whether the user's code that called us was itself imported or called by dagwire."""
     return any(map(is_our_frame, dropwhile(is_our_frame, stack(sys._getframe()))))
 
 
 @cache
 def _is_in_a_bundle() -> bool:
-    """Whether this dagwire is a bundle's runtime, whose Dags `pack` has checked."""
+    """Return whether this dagwire is a bundle's runtime, whose Dags `pack` has checked."""
     return find_spec("dagwire_codegen") is None

@@ -33,7 +33,7 @@ class PassedBefore:
         return cls((os.path.basename(source), plan.id), (source, edited, list(snapshot.values())))
 
     def is_noted(self) -> bool:
-        """Whether the Dag, exactly as it is now, has passed before."""
+        """Return whether the Dag, exactly as it is now, has passed before."""
         with suppress(OSError, CacheError):
             return self._file().read_bytes() == self._content
         return False
@@ -44,7 +44,7 @@ class PassedBefore:
             self._file().write_bytes(self._content)
 
     def forget(self) -> None:
-        """Take the note back."""
+        """Delete the note, so that the Dag is checked again."""
         with suppress(OSError, CacheError):
             self._file().unlink()
 

@@ -104,7 +104,7 @@ def _file_of(module: object) -> str | None:
 
 
 def _can_import_again(module: ModuleType | None) -> bool:
-    """Whether it is the user's source. A script or a notebook does more than define Dags."""
+    """Return whether it is the user's source. A script or a notebook does more than define Dags."""
     file = _file_of(module) or ""
     name = module.__name__ if module and file else "__main__"
     if not file.endswith(".py") or name == "__main__" or is_ours(name):
@@ -120,7 +120,7 @@ def _packages_with_dags(_count: int) -> set[str]:
 
 
 def _rebuild(origin: Origin) -> Outcome:
-    """Inside a trial: make the origin's Dags anew."""
+    """Build the origin's Dags again. This runs inside a trial."""
     plans: list[DagPlan] = []
     failures = 0
     with collecting() as problems, handing_over() as handed_over:

@@ -48,7 +48,7 @@ _RECORDS = (types.DataclassType, types.TypedDictType, types.StructType)
 
 
 def param_schemas(params: ParamsPlan) -> dict[str, Json]:
-    """By field, in declared order. Each is the keyword arguments of one `airflow.sdk.Param`."""
+    """Return the keyword arguments of an `airflow.sdk.Param` for each field, in order."""
     record = types.type_info(params.type)
     assert isinstance(record, types.DataclassType)
     schemas = {field.name: _schema(field.type, (params.type,)) for field in record.fields}

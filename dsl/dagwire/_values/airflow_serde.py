@@ -25,7 +25,7 @@ _FIXED_ZONE = "pendulum.tz.timezone.FixedTimezone"
 
 
 def unwrap(plain: Any) -> Any:
-    """The same value as the plain JSON that dagwire's codecs read."""
+    """Return a value that Airflow serialized as the plain JSON that dagwire's codecs read."""
     if isinstance(plain, list):
         return [unwrap(item) for item in plain]
     if not isinstance(plain, dict):
@@ -63,7 +63,7 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
 
 
 def wrap(value: object, path: str = "$") -> Any:
-    """What Airflow reads back as an equal value. Raises TypeError for what it cannot."""
+    """Return the value as Airflow serializes it. Raises TypeError if Airflow cannot rebuild it."""
     if isinstance(value, Enum):
         return wrap(value.value, path)
     if isinstance(value, float) and not math.isfinite(value):

@@ -23,7 +23,7 @@ _COVARIANT = (abc.Sequence, abc.Collection, abc.Set, frozenset)
 
 
 def assignable(source: Any, target: Any) -> bool:
-    """Whether every value of the type `source` is also one of the type `target`."""
+    """Return whether every value of the type `source` is also one of the type `target`."""
     return source == target or _Comparison().assignable(source, target)
 
 

@@ -1,4 +1,4 @@
-"""Carrying what an object holds beside its fields, such as what its `__post_init__` has set."""
+"""Carries what an object holds beside its fields, such as what its `__post_init__` has set."""
 
 from __future__ import annotations
 

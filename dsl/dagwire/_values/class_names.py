@@ -1,4 +1,4 @@
-"""Naming a class in a note, and finding it again in the task that reads the note."""
+"""Names a class in a note, and finds it again in the task that reads the note."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def _find(name: str, base: type) -> type:
 
 
 def _defines_class(module: str, name: str) -> bool:
-    """Whether a module defines this class, judged without running it.
+    """Return whether a module defines this class, judged without running it.
 
     Stored data gives both names, and must not be able to start a script or a command.
     """

@@ -1,4 +1,4 @@
-"""Storing an encoded value in two parts: plain JSON for any reader, and an exact copy for dagwire.
+"""Splits an encoded value in two: plain JSON for any reader, and an exact copy for dagwire.
 
 The copy is compressed text, so no database changes it. It is made only when the plain JSON, as the
 database will return it, is not enough to rebuild the value.
@@ -68,7 +68,7 @@ def _changes_on_sqlite(encoded: Any, traits: Traits) -> bool:
 
 
 def may_have_copy(stored: Any, hides_changes: bool) -> bool:
-    """Whether a reader of `stored` must ask for its exact copy."""
+    """Return whether a reader of `stored` must ask for its exact copy."""
     if hides_changes or jsonb.is_fragile_number(stored):
         return True
     text = msgspec.json.encode(stored)

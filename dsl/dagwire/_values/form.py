@@ -83,7 +83,7 @@ class Sending:
         require_same(value, self.read_back(form, encoded))
 
     def reads_back(self, form: Form, encoded: Any, value: object) -> bool:
-        """Whether `encoded` reads back as `value`."""
+        """Return whether `encoded` reads back as `value`."""
         try:
             self.prove(form, encoded, value)
         except ValueMismatchError:

@@ -39,21 +39,21 @@ def _in_key_order(keys: Iterable[str]) -> list[str]:
 
 
 def changes_key_order(plain: Any) -> bool:
-    """Whether jsonb would put the keys of any object in `plain` in another order."""
+    """Return whether jsonb would put the keys of any object in `plain` in another order."""
     if type(plain) is dict:
         return list(plain) != _in_key_order(plain) or any(map(changes_key_order, plain.values()))
     return type(plain) is list and any(map(changes_key_order, plain))
 
 
 def holds_nul(plain: Any) -> bool:
-    """Whether any text in `plain` has a NUL character, which jsonb refuses."""
+    """Return whether any text in `plain` has a NUL character, which jsonb refuses."""
     if type(plain) is dict:
         return holds_nul([*plain, *plain.values()])
     return any(map(holds_nul, plain)) if type(plain) is list else _NUL in str(plain)
 
 
 def changes_scalars(text: bytes) -> bool:
-    """Whether jsonb may change or refuse a number or a string in this JSON text."""
+    """Return whether jsonb may change or refuse a number or a string in this JSON text."""
     return b"\\u0000" in text or bool(_NEGATIVE_ZERO.search(text) or _LARGE_FLOAT.search(text))
 
 
@@ -70,7 +70,7 @@ def with_stand_ins(plain: Any) -> Any:
 
 
 def may_hide_scalars(text: bytes) -> bool:
-    """Whether stored JSON text holds a stand-in, or a zero that may have lost its sign."""
+    """Return whether stored JSON text holds a stand-in, or a zero that may have lost its sign."""
     return _NUL_STAND_IN.encode() in text or bool(
         _ZERO.search(text) or _LARGE_FLOAT_STAND_IN.search(text)
     )
@@ -82,7 +82,7 @@ def is_fragile_number(plain: Any) -> bool:
 
 
 def is_stored_form(stored: Any, plain: Any) -> bool:
-    """Whether `stored` is what a database returns for `plain`, in any order of keys."""
+    """Return whether `stored` is what a database returns for `plain`, in any order of keys."""
     if stored == plain or stored == through_jsonb(plain):
         return True
     return type(stored) is float and type(plain) is int and stored == float(plain)

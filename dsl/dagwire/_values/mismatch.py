@@ -1,4 +1,4 @@
-"""A value that does not fit its type, and a type that cannot travel."""
+"""The errors for a value that does not fit its type, and for a type that cannot cross an edge."""
 
 from __future__ import annotations
 
@@ -8,7 +8,10 @@ _JSON_NAMES = {dict: "object", list: "array", type(None): "null"}
 
 
 class ValueMismatchError(ValueError):
-    """Reads "<what is wrong> at <path into the value>". It never quotes the value's text."""
+    """A value does not fit its declared type.
+
+    The message reads "<what is wrong> at <path into the value>". It never quotes the value's text.
+    """
 
     def __init__(self, what: str, *, wrong_type: bool = False) -> None:
         super().__init__(what)

@@ -21,12 +21,15 @@ from dagwire._values.types import (
 
 
 class NoSuchPartError(Exception):
+    """A type has no such field or item. `fix` says what to write instead."""
+
     def __init__(self, message: str, fix: str | None = None) -> None:
         super().__init__(message)
         self.fix = fix
 
 
 def part_type(whole: Any, key: Any, *, is_attribute: bool) -> Any:
+    """Return the type of one field or item of `whole`. Raises NoSuchPartError."""
     if is_anything(whole):
         return Any
     if admits_none(whole):

@@ -42,13 +42,13 @@ def load(cls: Any, plain: Any) -> Any:
 
 
 def _digits(number: WrittenNumber) -> float | str:
-    """pydantic reads a number as a float even for a Decimal, so a longer one goes as text."""
+    """Return a number for pydantic: as text if a float would lose digits that a Decimal keeps."""
     return float(number) if Decimal(repr(float(number))) == Decimal(number.text) else number.text
 
 
 @cache
 def has_validators(cls: Any) -> bool:
-    """Whether validating the model, or anything inside it, runs Python code."""
+    """Return whether validating the model, or anything inside it, runs Python code."""
     return any(
         str(schema.get("type")).startswith("function-")
         or schema.get("post_init")
@@ -59,7 +59,7 @@ def has_validators(cls: Any) -> bool:
 
 @cache
 def _has_one_way_aliases(cls: Any) -> bool:
-    """Whether the model, or anything inside it, writes a key that it would not read."""
+    """Return whether the model, or anything inside it, writes a key that it would not read."""
     return any(
         schema.get("type") in ("model-field", "dataclass-field", "typed-dict-field")
         and schema.get("serialization_alias") != schema.get("validation_alias")

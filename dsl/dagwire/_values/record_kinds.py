@@ -30,7 +30,7 @@ def _constant(value: object) -> Default:
 
 
 class RecordKind:
-    """A dataclass. The subclasses say where the other libraries differ."""
+    """Lists a dataclass's fields and makes its instances. Subclasses do so for other libraries."""
 
     is_array = False
     forbids_unknown = False
@@ -53,7 +53,7 @@ class RecordKind:
             yield field.name, field.name, default if factory is dataclasses.MISSING else factory
 
     def may_be_missing(self, attribute: str) -> bool:
-        """Whether an instance can be without this field."""
+        """Return whether an instance can be without this field."""
         field = self.cls.__dataclass_fields__[attribute]
         return not field.init or field.default is UNSET
 

@@ -24,7 +24,7 @@ def require_same(sent: object, arrived: object) -> None:
 
 
 def is_same(sent: object, arrived: object) -> bool:
-    """Whether nothing differs between the two."""
+    """Return whether nothing differs between the two."""
     try:
         require_same(sent, arrived)
     except (ValueMismatchError, RecursionError):

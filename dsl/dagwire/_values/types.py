@@ -1,4 +1,4 @@
-"""Reading annotations."""
+"""Reads type annotations."""
 
 from __future__ import annotations
 
@@ -49,13 +49,13 @@ def substituted(annotation: Any, variables: dict[Any, Any]) -> Any:
 
 
 def class_of(annotation: Any) -> Any:
-    """Return `list` for `list[int]`."""
+    """Return the class of a type without its arguments, such as `list` for `list[int]`."""
     annotation = bare(annotation)
     return get_origin(annotation) or annotation
 
 
 def is_union(annotation: Any) -> bool:
-    """Whether the annotation is a union of types."""
+    """Return whether the annotation is a union of types."""
     annotation = bare(annotation)
     return type(annotation) is not type and get_origin(annotation) in (typing.Union, UnionType)
 
@@ -82,17 +82,17 @@ def identity_of(annotation: Any) -> object:
 
 
 def is_open_tuple(annotation: Any) -> bool:
-    """Whether a tuple type has any number of items."""
+    """Return whether a tuple type has any number of items."""
     return annotation in (tuple, typing.Tuple) or get_args(annotation)[-1:] == (...,)  # noqa: UP006
 
 
 def is_anything(annotation: Any) -> bool:
-    """Whether the annotation admits every value."""
+    """Return whether the annotation admits every value."""
     return bare(annotation) in (Any, object)
 
 
 def admits_none(annotation: Any) -> bool:
-    """Whether None is a value of this type."""
+    """Return whether None is a value of this type."""
     return any(
         member in (NoneType, Any, object)
         or (get_origin(member) is Literal and None in get_args(member))
@@ -106,13 +106,13 @@ def without_none(annotation: Any) -> list[Any]:
 
 
 def is_typed_dict(cls: Any) -> bool:
-    """Whether `cls` is a TypedDict."""
+    """Return whether `cls` is a TypedDict."""
     # typing.is_typeddict misses the ones from typing_extensions.
     return isinstance(cls, type) and issubclass(cls, dict) and hasattr(cls, "__required_keys__")
 
 
 def is_pydantic_model(cls: Any) -> bool:
-    """Whether `cls` is a model of pydantic 2."""
+    """Return whether `cls` is a model of pydantic 2."""
     return isinstance(cls, type) and hasattr(cls, "model_validate_json")
 
 
@@ -123,7 +123,7 @@ def model_origin(cls: Any) -> Any:
 
 
 def is_record(cls: Any) -> bool:
-    """Whether `cls` is a dataclass, an attrs class, a msgspec Struct or a NamedTuple."""
+    """Return whether `cls` is a dataclass, an attrs class, a msgspec Struct or a NamedTuple."""
     return isinstance(cls, type) and (
         hasattr(cls, "__dataclass_fields__")
         or hasattr(cls, "__attrs_attrs__")

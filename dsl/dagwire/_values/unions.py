@@ -15,7 +15,7 @@ from dagwire._values.types import model_origin
 
 
 class OptionalForm(Form):
-    """`T | None`."""
+    """The form of `T | None`."""
 
     def __init__(self, inner: Form) -> None:
         self._inner = inner

@@ -1,4 +1,4 @@
-"""Has a failed operator leave its error where an alert's `ctx.failures` finds it."""
+"""Makes a failed operator store its error where an alert's `ctx.failures` finds it."""
 
 from __future__ import annotations
 

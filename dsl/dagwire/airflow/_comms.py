@@ -20,7 +20,7 @@ _in_forked_child = False
 
 @cache
 def guard_forks() -> None:
-    """A child of the task's body must end on SIGTERM, and must not take the task's replies."""
+    """Make a process that the task forks end on SIGTERM, and keep it off the task's channel."""
 
     def after_fork() -> None:
         global _in_forked_child
@@ -32,9 +32,10 @@ def guard_forks() -> None:
 
 @contextmanager
 def turn() -> Iterator[None]:
-    """Around anything that may send: Airflow takes the next reply for its own, whosever it is.
+    """Let only this thread talk to the supervisor, and hold back interrupts until the block ends.
 
-    So threads take turns, and the executor's interrupt waits until the reply has been read.
+    Use it around anything that may send. Airflow takes the next reply for the answer to its
+    request, so a reply that one thread left unread would go to another.
     """
     if _in_forked_child:
         raise ForkedClientError
@@ -47,12 +48,13 @@ def turn() -> Iterator[None]:
 
 
 def send(message: Any) -> Any:
+    """Send one request to the supervisor, and return its reply."""
     with turn():
         return task_runner.SUPERVISOR_COMMS.send(message)
 
 
 def status_of(error: Exception) -> int | None:
-    """The API server's HTTP status, if that is what the error carries."""
+    """Return the API server's HTTP status, if the error carries one."""
     if (response := getattr(error, "response", None)) is not None:  # Under `airflow dags test`.
         return int(response.status_code)
     detail = getattr(getattr(error, "error", None), "detail", None)

@@ -1,4 +1,4 @@
-"""A plan as an `airflow.sdk.DAG`."""
+"""Turns a plan into an `airflow.sdk.DAG`."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ _LAST_CONVERSIONS: dict[object, tuple[dict[str, Any], CallSite, str]] = {}
 
 
 def to_dag(dag: type | DagDef, /, **dag_kwargs: Any) -> sdk.DAG:
-    """The Dag of a `@Builder.Dag` class or a `DagDef`, for a file in Airflow's Dags folder.
+    """Return a `@Builder.Dag` class or a `DagDef` as an Airflow Dag, for a file in the Dags folder.
 
     Keyword arguments go to Airflow's `DAG`, and replace a Dag option of the same name.
     Raises DagError with every mistake at its own file and line.

@@ -1,4 +1,4 @@
-"""`f.expand.operator`: one operator that was given items becomes Airflow's mapped operator."""
+"""Turns an operator that `f.expand.operator` gave items to into Airflow's mapped operator."""
 
 from __future__ import annotations
 
@@ -51,11 +51,11 @@ class _FromItems:
 
 
 class ExpandOverLists(_FromItems, DictOfListsExpandInput):
-    """Airflow's `expand()`."""
+    """The arguments of Airflow's `expand()`: one list for each parameter."""
 
 
 class _ExpandOverRecords(_FromItems, ListOfDictsExpandInput):
-    """Airflow's `expand_kwargs()`."""
+    """The argument of Airflow's `expand_kwargs()`: one list of dicts."""
 
 
 def mapped_version(

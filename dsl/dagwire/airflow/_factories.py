@@ -1,4 +1,4 @@
-"""Calling an operator factory: once, at its own line, inside a real Airflow Dag."""
+"""Calls an operator's factory: once, at its own line, inside a real Airflow Dag."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Giving a running operator the values of its inputs."""
+"""Gives a running operator the values of its inputs."""
 
 from __future__ import annotations
 

@@ -220,7 +220,7 @@ class _Lifecycle(Lifecycle):
         return datetime.now(UTC) - first if first else timedelta(0)
 
     def check_wait(self, request: Defer | Ask) -> None:
-        """A worker has the triggerer's packages, so a bad trigger can fail here and now."""
+        """Refuse a bad trigger now, which is possible as a worker has the triggerer's packages."""
         if isinstance(request, Defer):
             try:
                 wrap(request.kwargs, "kwargs")

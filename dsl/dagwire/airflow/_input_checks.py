@@ -1,4 +1,4 @@
-"""Checking that each input of a factory went where Airflow will fill it in."""
+"""Checks that each input of a factory went where Airflow will fill it in."""
 
 from __future__ import annotations
 
@@ -32,6 +32,7 @@ def filled_in_values(staged: StagedOperator) -> list[Any]:
 
 
 def input_problems(made: list[StagedOperator], sockets: list[Socket]) -> Iterator[Problem]:
+    """Report each input that reaches no operator, or a field that Airflow does not render."""
     used = {socket for socket in sockets if socket.stand_in.downstream_task_ids}
     for staged in made:
         yield from _strays(staged, sockets)

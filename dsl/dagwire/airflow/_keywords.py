@@ -1,4 +1,4 @@
-"""What `to_dag` was given beside a Dag. A bundle builds its Dags without that, so `pack` asks."""
+"""Remembers the keywords of each `to_dag` call, so that `pack` can refuse to drop them."""
 
 from dagwire._sites import Site
 

@@ -25,6 +25,7 @@ class Nodes:
         self._docs: dict[int, str | None] = {}
 
     def add(self, task: TaskPlan, group: sdk.TaskGroup) -> None:
+        """Add the operator for one task to the Dag, inside `group`, with no edges yet."""
         if isinstance(task.body, OperatorBody):
             node = place_operator(task_plans(self._dag)[task.id], self._dag, group)
         else:

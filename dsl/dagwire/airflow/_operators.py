@@ -1,4 +1,4 @@
-"""Moving a factory's operator into the real Dag. Airflow runs it as it does any other."""
+"""Moves a factory's operator into the real Dag, where Airflow runs it as it does any other."""
 
 from __future__ import annotations
 

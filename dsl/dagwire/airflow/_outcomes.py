@@ -1,4 +1,4 @@
-"""Between the executor's outcomes and the exceptions by which an operator tells Airflow its own."""
+"""Converts between the executor's outcomes and the exceptions that mean the same to Airflow."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ from dagwire.airflow._versions import AWAITING_INPUT, RETRY_DELAY, exceptions
 
 
 def signal_for(error: BaseException) -> BaseException:
-    """Hooks and code moved from a stock Dag raise Airflow's exceptions; they keep their meaning."""
+    """Return the signal that one of Airflow's exceptions stands for, or else the error itself.
+
+    Hooks, and code that was moved from a stock Dag, raise those exceptions.
+    """
     final = (
         exceptions.AirflowFailException,
         exceptions.AirflowSensorTimeout,
@@ -42,7 +45,7 @@ def signal_for(error: BaseException) -> BaseException:
 
 
 def report(outcome: Outcome, context: Any) -> None:
-    """Return for a plain success, and otherwise raise what Airflow takes for that state."""
+    """Tell Airflow how the task ended: return for a plain success, and otherwise raise."""
     if outcome.state == "success":
         for event in outcome.events:
             context["outlet_events"][airflow_asset(event.asset)].extra.update(event.extra)
@@ -120,7 +123,7 @@ def _fail(outcome: Outcome, ti: Any) -> NoReturn:
 
 
 def _retry_after(delay: timedelta) -> sdk.RetryPolicy:
-    """Airflow takes a retry's delay only from a policy, which it reads after the failure."""
+    """Return a retry policy with this delay. Airflow takes a retry's delay only from a policy."""
 
     class After(sdk.RetryPolicy):
         def evaluate(self, *_: Any, **__: Any) -> sdk.RetryDecision:
@@ -137,7 +140,7 @@ def _users_part(error: BaseException) -> TracebackType | None:
 
 
 def abandon(outcome: Outcome, context: Any) -> None:
-    """Do what the task runner would do next, since the body will not give it the thread back."""
+    """Report the outcome and end the process, because the body does not return to the runner."""
     if not isinstance(getattr(task_runner, "SUPERVISOR_COMMS", None), comms.CommsDecoder):
         return  # `airflow dags test` runs every task in its own process.
     ti = context["ti"]

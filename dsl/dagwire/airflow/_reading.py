@@ -1,4 +1,4 @@
-"""Reading the operators, groups and edges that a factory made into definitions."""
+"""Reads the operators, groups and edges that a factory made into definitions."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ class Reader:
         self._inputs = {socket.stand_in.task_id: socket.value for socket in sockets}
 
     def read(self, returned: list[Any], top: list[Any]) -> Subgraph:
-        """`top` is what the factory added directly to the place where it was called."""
+        """Return the definitions. `top` is what the factory added directly where it was called."""
         stage, subgraph = self._stage, self._subgraph
         for node in (*top, *returned, *(op.task_group for op in self._operators.values())):
             if isinstance(node, sdk.TaskGroup):

@@ -110,7 +110,10 @@ class Stage(Uncopied, sdk.DAG):
 
     @property
     def default_args(self) -> dict[str, Any]:
-        """`partial()` reads this just before it mixes its own arguments with Airflow's defaults."""
+        """The Dag's `default_args`. Reading them also notes the arguments of a `partial()`.
+
+        `partial()` reads this just before it mixes its own arguments with Airflow's defaults.
+        """
         frame: FrameType | None = sys._getframe(1)
         for _ in range(3):
             if frame and frame.f_code is _PARTIAL:

@@ -34,6 +34,7 @@ class _Plans(Uncopied, dict[str, "TaskPlan"]):
 
 
 def attach_plan(dag: sdk.DAG, plan: DagPlan) -> None:
+    """Keep the plans of the tasks on their Dag, where `task_plans` finds them."""
     plans = vars(dag)["_dagwire_tasks"] = _Plans(plan.tasks)
     if not SKIPPED_INSTANCES.available:  # So each instance checks its own condition.
         for branch in (branch for task in plan.tasks.values() for branch in task.branches):
@@ -110,7 +111,10 @@ class DagwireTask(sdk.BaseOperator):
             self._attempt.cancel(TaskCancelledError("the task got SIGTERM"))
 
     def iter_mapped_dependants(self) -> Iterator[Any]:
-        """None once it has run, or Airflow would ask for the list that the executor has pushed."""
+        """Yield the tasks that are mapped over this one, but none once it has run.
+
+        Airflow would then ask for the list, which the executor has already pushed.
+        """
         return super().iter_mapped_dependants() if self._attempt is None else iter(())
 
     def _run(self, context: Any, resume: Resume | None) -> None:

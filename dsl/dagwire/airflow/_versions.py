@@ -19,19 +19,24 @@ INSTALLED = (_SDK[0] + 2, _SDK[1])
 
 
 class Feature(NamedTuple):
+    """Something that Airflow has only from one version on."""
+
     name: str
     since: tuple[int, int]
 
     @property
     def available(self) -> bool:
+        """Whether the installed Airflow has it."""
         return self.since <= INSTALLED
 
     @property
     def absence(self) -> str:
+        """The message that says which Airflow it needs."""
         needed, installed = ("{}.{}".format(*version) for version in (self.since, INSTALLED))
         return f"{self.name} needs Airflow {needed} or newer, and this is {installed}"
 
     def require(self) -> None:
+        """Raise NotImplementedError if the installed Airflow does not have it."""
         if not self.available:
             raise NotImplementedError(self.absence)
 

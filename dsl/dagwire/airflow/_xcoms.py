@@ -1,4 +1,4 @@
-"""XComs as plain JSON.
+"""Stores and fetches XComs as plain JSON, through Airflow's task runner.
 
 Airflow's serializer has nothing to add to plain JSON and refuses some of its keys, so values go
 around it. A custom XCom backend is still given every value to store.
@@ -75,6 +75,7 @@ class AirflowXComs(XComs):
 def push_to_database(
     ti: RuntimeTaskInstance, key: str, value: Any, mapped_length: int | None = None
 ) -> None:
+    """Store an XCom in Airflow's database, without its serializer or any XCom backend."""
     # The value is known to be JSON, and validating a large one again is slow.
     send(
         comms.SetXCom.model_construct(

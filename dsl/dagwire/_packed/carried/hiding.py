@@ -15,6 +15,7 @@ class AirflowHider:
         self.was_asked = False
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        """Refuse to import `airflow`, and leave every other module to the next finder."""
         if name == "airflow":
             self.was_asked = True
             message = "this task runs without Airflow: pack the bundle with --with-airflow"

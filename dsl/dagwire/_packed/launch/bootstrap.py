@@ -28,7 +28,7 @@ This is a dagwire bundle. Copy it into an Airflow Dag bundle, and Airflow runs i
 
 
 class BundleError(Exception):
-    """The bundle cannot run here. The message is the whole story."""
+    """The bundle cannot run here. The message gives the cause, and no traceback is shown."""
 
     plain = True
 
@@ -95,6 +95,7 @@ class RuntimeImporter:
         self._modules = bundle.header["modules"]
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        """Return the spec of one of dagwire's modules, or None for any other module."""
         if name not in self._modules:
             return None
         spec_class: Any = type(sys.__spec__)  # Importing importlib.machinery takes a millisecond.
@@ -102,9 +103,11 @@ class RuntimeImporter:
         return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
-        return None
+        """Let Python create the module object in its usual way."""
+        return
 
     def exec_module(self, module: ModuleType) -> None:
+        """Run the module's stored bytecode, or its source if that is for another Python."""
         _, source, pyc = self._modules[module.__name__]
         if self._bundle.header["bytecode"] == sys.implementation.cache_tag:
             code = marshal.loads(self._bundle.checked(pyc, deflated=True)[16:])

@@ -42,12 +42,14 @@ class PackedCatalogue:
             block_database()
 
     def carried(self, dag_id: str | None = None) -> Carried | None:
+        """Say how the bundle's own Airflow runs this Dag, or any Dag. None if it does not."""
         light_dags = self._airflow.light_dags if self._airflow else None
         if light_dags is None or dag_id in light_dags:
             return None
         return Carried(self._plan_for_airflow, self._queue, self._environment.project)
 
     def dags(self) -> tuple[list[bytes], list[str]]:
+        """Build every Dag. Return those that encode, and the text of each import error."""
         with_airflow = self.carried() is not None
         project, problems = self._load(with_airflow)
         encoded, refused = [], {}
@@ -72,10 +74,12 @@ class PackedCatalogue:
         return encode_dag(plan, self._queue)
 
     def first_inputs(self, dag_id: str, task_id: str) -> Sequence[str]:
+        """Return the upstreams whose results the task reads, from the bundle's index."""
         packed = self._record(dag_id, task_id)
         return packed.first_inputs if packed else ()
 
     def task(self, dag_id: str, task_id: str) -> TaskPlan | None:
+        """Import the project, and return the task or stub handler with these ids, or None."""
         project = self._project_with(dag_id, task_id, with_airflow=False)
         return project.registry.task_plan(dag_id, task_id) if project else None
 
@@ -108,6 +112,7 @@ class PackedCatalogue:
         return project
 
     def check_unchanged(self, task: TaskPlan) -> None:
+        """Raise BuildError if the wiring has given another task than the one that was packed."""
         if packed := self._record(task.dag_id, task.id):
             differences = record_task(task).checksums.items() ^ packed.checksums.items()
             if parts := sorted({part for part, _ in differences}):

@@ -1,4 +1,4 @@
-"""The whole runtime, which every request needs but a parse from stored Dags."""
+"""Loads the rest of the runtime. Only a parse that stored Dags can answer does without it."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Libraries kept apart from their bundle. Only the standard library is there to fetch them with."""
+"""Fetches libraries that are stored apart from their bundle, with only the standard library."""

@@ -67,7 +67,7 @@ class Bucket:
 
 
 def _connection_keys(login: Login | None) -> tuple[str, str, str | None] | None:
-    """As in the Amazon provider, a Connection with no keys stands for the machine's identity."""
+    """Return the Connection's keys. None means the machine's identity, as in the provider."""
     if login is None:
         return None
     if used := [name for name in _OTHER_IDENTITIES if login.extra.get(name)]:

@@ -38,7 +38,7 @@ class RefusedError(RuntimeError):
 
 
 def _why(detail: Any) -> str:
-    """The API's own sentence, from inside the layers that the supervisor puts around it."""
+    """Return the API's own sentence, from inside the layers that the supervisor puts around it."""
     while isinstance(detail, dict) and (inner := detail.get("detail") or detail.get("message")):
         detail = inner
     return str(detail)

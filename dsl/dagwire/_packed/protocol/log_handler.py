@@ -1,4 +1,4 @@
-"""Leads the `logging` module to the task log."""
+"""Sends the records of the `logging` module to the task log."""
 
 from __future__ import annotations
 

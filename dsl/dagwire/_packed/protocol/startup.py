@@ -46,6 +46,8 @@ class DagRun(Struct):
 
 
 class LoopContext(Struct):
+    """Says which pass of its loop the task is in."""
+
     index: int
 
 

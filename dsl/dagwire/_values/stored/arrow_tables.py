@@ -41,7 +41,7 @@ _CLASSES = {
 
 
 class ArrowTables(Kind):
-    """A `pyarrow.Table`."""
+    """Writes and reads a `pyarrow.Table`."""
 
     def pack(self, value: Any, columns: Schema | None, *, to_hold: bool) -> Parcel:
         table = checked(value, columns)

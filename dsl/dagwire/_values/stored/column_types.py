@@ -39,7 +39,7 @@ class ColumnType(NamedTuple):
     is_optional: bool = False
 
     def fits(self, wanted: ColumnType) -> bool:
-        """Whether its values, other than nulls, are of the wanted type."""
+        """Return whether its values, other than nulls, are of the wanted type."""
         if Any in (self.cls, wanted.cls) or (self.cls, wanted.cls) == (int, float):
             return True
         if self.cls is not wanted.cls:

@@ -101,7 +101,7 @@ def _access() -> StoreAccess:
 
 
 def is_upath(cls: type) -> bool:
-    """Whether `cls` is universal-pathlib's `UPath`, or one of its classes."""
+    """Return whether `cls` is universal-pathlib's `UPath`, or one of its classes."""
     module = sys.modules.get("upath")
     return module is not None and issubclass(cls, module.UPath)
 

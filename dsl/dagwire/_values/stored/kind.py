@@ -1,4 +1,4 @@
-"""What each kind of stored value must be able to do, and finding the kind for a class."""
+"""The interface of each kind of table, array and file, and the lookup of a class's kind."""
 
 from __future__ import annotations
 

@@ -32,7 +32,7 @@ _TIME_INDEXES = (pd.DatetimeIndex, pd.TimedeltaIndex)
 
 
 class PandasFrames(Kind):
-    """A `pandas.DataFrame`."""
+    """Writes and reads a `pandas.DataFrame`."""
 
     def pack(self, value: Any, columns: Schema | None, *, to_hold: bool) -> Parcel:
         table = _to_arrow(value.copy() if to_hold else value)

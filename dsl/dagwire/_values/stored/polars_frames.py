@@ -37,7 +37,7 @@ _CLASSES: dict[Any, Any] = {
 
 
 class PolarsFrames(Kind):
-    """A `DataFrame`."""
+    """Writes and reads a `polars.DataFrame`."""
 
     def pack(self, value: pl.DataFrame, columns: Schema | None, *, to_hold: bool) -> Parcel:
         if columns:
@@ -96,7 +96,7 @@ class LazyFrames(Kind):
 
 @contextmanager
 def _disk_errors_as_os_errors() -> Iterator[None]:
-    """polars reports a full disk with the class that it also uses for a fault in a query."""
+    """Raise OSError for a full disk, which polars reports as if it were a fault in a query."""
     try:
         yield
     except pl.exceptions.ComputeError as error:

@@ -13,7 +13,7 @@ Reference: TypeAlias = dict[str, Any]
 
 
 def is_reference(encoded: object) -> bool:
-    """Whether this JSON value is a reference."""
+    """Return whether this JSON value is a reference."""
     return type(encoded) is dict and TYPE_KEY in encoded and "url" in encoded
 
 

@@ -19,7 +19,7 @@ _MAX_DEPTH = 8
 
 
 def misfit(sent: Any, wanted: Any, *, as_json: bool, depth: int = 0) -> bool:
-    """Whether some value of the type `sent` cannot be a `wanted`. What is not known fits.
+    """Return whether some value of the type `sent` cannot be a `wanted`. What is not known fits.
 
     Args:
         as_json: The value arrives as plain JSON, as dagwire sends it. Airflow's own XComs bring

@@ -182,7 +182,7 @@ class _Attempt:
         )
 
     def _skipped_for_item(self, decision: dict[str, list[str]]) -> list[str]:
-        """A mapped instance leaves its decision in an XCom, for the tasks with the same index."""
+        """Return the tasks that a mapped instance skips for its own item, from its XCom."""
         if self._info.map_index < 0:
             return []
         following = self._operator.downstream_task_ids

@@ -70,7 +70,10 @@ class Operators:
         return replace(plan, tasks=tasks)
 
     def _with_lists(self, task: TaskPlan) -> TaskPlan:
-        """The scheduler reads only the states of these lists' tasks. `count` gives the length."""
+        """Return the task with the lists that it is mapped over, for the scheduler.
+
+        The scheduler reads only the states of those lists' tasks. `count` gives the length.
+        """
         operator = self._dag.task_dict[task.id]
         lists: list[Result | Constant] = [
             Result(upstream.task_id)
