@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -91,7 +92,8 @@ def load_project(
 
     With `refresh`, outdated twins are written. Without it, each is one of the problems.
     `check_plan` gives the further errors of a Dag that the planner has accepted.
-    With `remember_trials`, Dags that are exactly as when they last passed are not built again.
+    With `remember_trials`, Dags that are exactly as when they last passed are not built again,
+    and others may be built again in a copy of this process, in place of a new interpreter.
     """
     path = Path(os.path.abspath(path))
     # The Dags are built against twins as they should be, so that one run shows all the mistakes.
@@ -106,7 +108,12 @@ def load_project(
     outcome, sites = outcome_of(dags, len(problems))
     passed = PassedBefore(str(path), outcome.snapshot) if remember_trials else None
     if outcome.snapshot and not (passed and passed.is_noted()):
-        changes = find_changes(outcome, trials.in_forks, trials.in_interpreters, distant)
+        # A new interpreter would import Airflow again, which takes longer than most runs.
+        is_slow_to_start = remember_trials and "airflow" in sys.modules
+        (quick,) = trials.in_forks([distant]) if is_slow_to_start else [None]
+        changes = find_changes(
+            outcome, trials.in_forks, trials.in_interpreters, distant, quick=quick
+        )
         problems += change_problems(changes, sites)
         if passed and not problems:
             passed.note()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import signal
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+_ALLOCATIONS_PER_COLLECTION = 500_000
 _gentle_stops: list[Callable[[], bool]] = []
 
 
@@ -27,6 +29,17 @@ def prepare_streams() -> None:
         # A terminal that cannot show a character must not end the command.
         if isinstance(output, io.TextIOWrapper):
             output.reconfigure(errors="backslashreplace")
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """Run the cycle collector seldom, for work that makes many objects and little garbage."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @contextmanager

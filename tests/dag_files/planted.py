@@ -126,6 +126,9 @@ MISTAKES = {
         "BashOperator needs str inside 'env'",
         "warning",
     ),
+    "set_in_a_command": Case('BashOperator(task_id="a", bash_command=" ".join(set("abcdefgh")))', "follows the order of a set"),
+    "after_a_subprocess": Case('import subprocess; subprocess.run("true"); BashOperator(task_id="a", bash_command=f"echo {datetime.now()}")', "bash_command is made from the clock"),
+    "first_of_the_month": Case('BashOperator(task_id="a", bash_command=f"echo {datetime.now().day == 15}")', "bash_command is made from the clock"),
     "moving_start": Case('sh("a", "ls")', "start_date is made from the clock", options="start_date=datetime.now(),  # <-"),
     "moving_default": Case('sh("a", "ls")', "start_date is made from the clock", options='default_args={"start_date": datetime.now()},  # <-'),
     "clock_in_a_command": Case('BashOperator(task_id="a", bash_command=f"echo {datetime.now():%F}")', "bash_command is made from the clock"),
@@ -151,6 +154,8 @@ FINE = {
         sh("b", "env", env=literal({"A": "{{ nope"}), doc_md="{{ nope")
         """
     ),
+    "tasks_from_a_set": Case('[sh(name, "ls", env={k: k for k in set("xyz")}) for name in set("abcdef")] >> sh("z", "ls")'),
+    "from_a_subprocess": Case('import subprocess; sh("a", subprocess.check_output(["echo", "ls"], text=True))'),
     "files": Case('Sql(task_id="a", sql="sql/fine.sql")'),
     "task_params": Case('sh("a", "{{ params.n }} {{ var.json.a.b }} {{ conn.db.host }}", params={"n": 1})'),
     "pulls": Case(

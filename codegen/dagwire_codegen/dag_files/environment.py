@@ -17,6 +17,7 @@ SWITCHED_OFF = {
     "AIRFLOW__LOGGING__LOGGING_LEVEL": "ERROR",
     "AIRFLOW__METRICS__STATSD_ON": "False",
     "AIRFLOW__METRICS__STATSD_DATADOG_ENABLED": "False",
+    "AIRFLOW__METRICS__LEGACY_NAMES_ON": "False",  # Airflow would parse a long YAML file for them.
     "AIRFLOW__METRICS__OTEL_ON": "False",
     "AIRFLOW__TRACES__OTEL_ON": "False",
     "AIRFLOW__SENTRY__SENTRY_ON": "False",

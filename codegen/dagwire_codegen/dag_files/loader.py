@@ -7,6 +7,7 @@ import pickle
 import signal
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
@@ -14,6 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dagwire._problems import DagError, Note, Problem
+from dagwire_codegen.dag_files.changes import changes_with_the_seed, problems_of
 from dagwire_codegen.dag_files.environment import parser_environment
 from dagwire_codegen.dag_files.finding import find_dags_folders
 from dagwire_codegen.dag_files.results import DagFile, DagsFolder, LoadedDag, Request
@@ -26,6 +28,8 @@ del sys.argv[1:]
 from dagwire_codegen.dag_files.parser.start import main
 main(scratch)
 """
+_OTHER_HASH_SEEDS = (1, 2, 3)
+"""Each needs its own interpreter. Two items of a set have one order under half of all seeds."""
 
 
 def has_airflow() -> bool:
@@ -66,7 +70,34 @@ def loading(
         ]
         if parsers:
             parsers[0].start()
-        yield lambda: [file for parser in parsers for file in _without_duplicates(parser.files())]
+        yield lambda: [
+            file
+            for folder, parser in zip(folders, parsers, strict=True)
+            for file in _without_duplicates(
+                _under_other_seeds(parser.files(), folder, *surroundings)
+            )
+        ]
+
+
+def _under_other_seeds(
+    files: list[DagFile], folder: DagsFolder, cwd: str, import_path: list[str]
+) -> list[DagFile]:
+    """Load again the files that use sets, and report what follows the order of one."""
+    folder = folder._replace(files=[file.path for file in files if file.uses_sets])
+    if not folder.files:
+        return files
+    requests = [Request(folder, False, False, hash_seed=seed) for seed in _OTHER_HASH_SEEDS]
+    again: dict[Path, list[DagFile]] = defaultdict(list)
+    with ExitStack() as stack:
+        parsers = [stack.enter_context(_parser(r, cwd, import_path)) for r in requests]
+        for parser in parsers:
+            parser.start()
+        for file in (file for parser in parsers for file in parser.files()):
+            again[file.path].append(file)
+    for file in files:
+        if file.uses_sets:
+            file.problems.extend(problems_of(changes_with_the_seed(file, again[file.path]), file))
+    return files
 
 
 class _Parser:
@@ -76,6 +107,7 @@ class _Parser:
         self._request, self._scratch, self._cwd = request, scratch, cwd
         self._command = [sys.executable, "-P", "-c", _START, str(scratch), *import_path]
         self._environment = parser_environment(request.folder, scratch)
+        self._environment["PYTHONHASHSEED"] = str(request.hash_seed)
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> subprocess.Popen[bytes]:

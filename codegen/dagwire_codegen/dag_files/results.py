@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dagwire._problems import Problem
+from dagwire._rebuilding.snapshot import Snapshot
 from dagwire._sites import Span
 
 IGNORE_FILE = ".airflowignore"
@@ -33,6 +34,8 @@ class Request(NamedTuple):
     check: bool
     preload: bool = True
     """Whether to import the files' libraries once for all of them."""
+    hash_seed: int = 0
+    """It is fixed, so that the same files always give the same result."""
 
 
 class LoadedDag(NamedTuple):
@@ -61,3 +64,7 @@ class DagFile(NamedTuple):
     """False if the file failed, so that it may hold Dags that are not listed."""
     is_guessed: bool = False
     """Whether it asked for a Variable, a Connection or a server that it could not have here."""
+    snapshot: Snapshot | None = None
+    """What Airflow would store of its Dags, to compare with another parse."""
+    uses_sets: bool = False
+    """With `check`: whether its Dags may follow the order of a set, and change in no other way."""

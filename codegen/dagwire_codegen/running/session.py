@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import gc
 import logging
 import sys
 import threading
@@ -22,7 +23,7 @@ from dagwire._model.plan import DagPlan
 from dagwire._packed.process import leave
 from dagwire._problems import shown_path
 from dagwire_codegen.loading import load_project, top_folder
-from dagwire_codegen.process import stopping_gently
+from dagwire_codegen.process import collecting_rarely, stopping_gently
 from dagwire_codegen.running.arguments import Arguments, request_from, world_from
 from dagwire_codegen.running.console import console
 from dagwire_codegen.running.printer import RunPrinter
@@ -41,7 +42,8 @@ def run_dag(
     atexit.register(until_exit.close)  # Before the project's own hooks, so that it runs after them.
     # Masking starts before the import, because a module may hand sys.stderr to its own logger.
     with stdout_to_stderr() if as_json else nullcontext(), console(world) as status:
-        project = load_project(path, refresh=True, remember_trials=True)
+        with _sparing_airflows_objects() if arguments.operators else nullcontext():
+            project = load_project(path, refresh=True, remember_trials=True)
         for twin in project.refreshed:
             echo(paint(f"refreshed {shown_path(str(twin))}", dim=True), err=True)
         plan, *others = project.dags(dag_id)
@@ -65,6 +67,17 @@ def run_dag(
     if printer.saw_timeout and _has_stragglers():
         leave(0 if succeeded else 1)
     return succeeded
+
+
+@contextmanager
+def _sparing_airflows_objects() -> Iterator[None]:
+    """Keep the cycle collector away from what the block imports, also when the process exits.
+
+    Sweeps of Airflow's objects would be a third of a short run.
+    """
+    with collecting_rarely():
+        yield
+        gc.freeze()
 
 
 def _run(

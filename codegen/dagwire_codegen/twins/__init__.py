@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from contextlib import suppress
@@ -12,25 +11,19 @@ from pathlib import Path
 
 from dagwire._problems import Problem
 from dagwire_codegen.files import change_files
+from dagwire_codegen.process import collecting_rarely
 from dagwire_codegen.sources import python_files, read_file
 from dagwire_codegen.twins.generator import Generated, generate
-
-# Syntax trees hold no cycles, yet collecting at Python's usual rate triples the time to read them.
-_ALLOCATIONS_PER_COLLECTION = 500_000
 
 
 def twins_under(path: str | os.PathLike[str]) -> Generated:
     """What the generator makes of the files at or under `path`. Nothing is written."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    try:
+    with collecting_rarely():  # At Python's usual rate, reading syntax trees takes thrice as long.
         return generate(
             map(str, python_files(path)),
             cache(read_file),
             [os.path.abspath(folder) for folder in sys.path],
         )
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def write_twins(files: dict[str, bytes | None]) -> list[Path]:

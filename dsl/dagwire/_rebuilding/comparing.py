@@ -75,6 +75,9 @@ def find_changes(
     forks: Trials,
     interpreters: Trials | None = None,
     distant: Conditions | None = None,
+    *,
+    quick: Outcome | None = None,
+    may_act: bool = False,
 ) -> list[Change]:
     """Compare the real build, `first`, with trials. Usually one trial is enough.
 
@@ -83,13 +86,18 @@ def find_changes(
 
     Args:
         forks: Quick trials, which share this process's libraries and its hash seed.
-        interpreters: Trials that start afresh. Only these are ever allowed side effects.
+        interpreters: Trials that start afresh. These are allowed side effects, at the true time.
         distant: The first trial's conditions, if the caller has already begun it.
+        quick: What a fork gave under `distant`. If it equals `first`, it serves as the first trial.
+        may_act: Forks are allowed side effects too, as this process has nothing that they can harm.
     """
     trials = interpreters or forks
     distant = distant or distant_conditions()
+    is_alike = quick and (quick.snapshot, quick.mistakes) == (first.snapshot, first.mistakes)
+    if quick and is_alike and not (quick.uses_sets and interpreters):
+        return _found_by_persisting(first, distant, quick, forks, None)
     # Code that acts on the world is only ever shown the true time.
-    present = distant._replace(clock=time.time(), side_effects=interpreters is not None)
+    present = distant._replace(clock=time.time(), side_effects=may_act or interpreters is not None)
     for conditions in (distant, present):
         (outcome,) = trials([conditions])
         if conditions is present and (outcome is None or outcome.mistakes > first.mistakes):

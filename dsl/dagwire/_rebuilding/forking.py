@@ -24,9 +24,9 @@ _SECONDS_FOR_ALL = 8
 class ForkedTrials:
     """Calls `build` in a new copy of this process for each trial, until its time is used up."""
 
-    def __init__(self, build: Callable[[], Outcome]) -> None:
+    def __init__(self, build: Callable[[], Outcome], seconds: float | None = None) -> None:
         self._build = build
-        self._seconds_left: float = _SECONDS_FOR_ALL
+        self._seconds_left = _SECONDS_FOR_ALL if seconds is None else seconds
 
     def __call__(self, all_conditions: Sequence[Conditions]) -> Iterator[Outcome | None]:
         for conditions in all_conditions:

@@ -7,7 +7,7 @@ import os
 import random
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from itertools import pairwise
 from threading import get_ident
@@ -54,7 +54,25 @@ class Outcome(NamedTuple):
 
 def run_trial(conditions: Conditions, build: Callable[[], Outcome]) -> Outcome:
     """Put this process under the conditions for good, and call `build`."""
+    return run_trials(conditions, [build])[0]
+
+
+def run_trials(conditions: Conditions, builds: Iterable[Callable[[], Outcome]]) -> list[Outcome]:
+    """Put this process under the conditions for good, and call each of `builds` in turn."""
     clock_file = _set_clock(conditions)
+    with ExitStack() as stack:
+        refused = [] if conditions.side_effects else stack.enter_context(side_effects_stopped())
+        return [_watched(build, conditions, clock_file, refused) for build in builds]
+
+
+def _watched(
+    build: Callable[[], Outcome], conditions: Conditions, clock_file: str | None, refused: list[str]
+) -> Outcome:
+    """Call `build`, and add to its outcome what it was seen to touch."""
+    if conditions.zone:
+        os.environ["TZ"] = conditions.zone
+        time.tzset()
+    refused.clear()
     random.seed(conditions.seed)
     undrawn = random.getstate()
     seen: dict[int, CodeType] = {}  # Holding each one keeps its id from being used again.
@@ -71,13 +89,11 @@ def run_trial(conditions: Conditions, build: Callable[[], Outcome]) -> Outcome:
             if not is_our_frame(frame):
                 executed.append(code)
 
-    with ExitStack() as stack:
-        refused = [] if conditions.side_effects else stack.enter_context(side_effects_stopped())
-        sys.settrace(on_call)
-        try:
-            outcome = build()
-        finally:
-            sys.settrace(None)
+    sys.settrace(on_call)
+    try:
+        outcome = build()
+    finally:
+        sys.settrace(None)
     own_code = (code for code in executed if is_users(code.co_filename))
     return outcome._replace(
         seconds=time.process_time(),
@@ -102,9 +118,6 @@ def import_time_machine() -> ModuleType:
 
 def _set_clock(conditions: Conditions) -> str | None:
     """Stop the clock at the chosen time. Returns the file whose code each reading then runs."""
-    if conditions.zone:
-        os.environ["TZ"] = conditions.zone
-        time.tzset()
     time_machine = import_time_machine()
     traveller = time_machine.travel(conditions.clock, tick=False).start()
     builder, real_sleep = get_ident(), time.sleep
@@ -131,6 +144,12 @@ def _is_logging(frame: FrameType) -> bool:
 def _uses_sets(code: CodeType) -> bool:
     """Guess from its bytecode. The answer decides only how many trials are made."""
     if not _HASHING_NAMES.isdisjoint(code.co_names) or dis.opmap["BUILD_SET"] in code.co_code[::2]:
+        return True
+    # `a.keys() - b` is a set too.
+    if "keys" in code.co_names and any(
+        each.opname == "BINARY_OP" and each.argrepr in ("-", "&", "|", "^")
+        for each in dis.get_instructions(code)
+    ):
         return True
     # Python stores a literal set as a constant after `for ... in`, and where it is only searched.
     return any(type(constant) is frozenset for constant in code.co_consts) and any(

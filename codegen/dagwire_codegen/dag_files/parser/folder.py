@@ -7,6 +7,7 @@ import os
 import shutil
 import signal
 import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -24,12 +25,13 @@ from dagwire.airflow._task import task_plans
 from dagwire_codegen.dag_files.environment import import_folders
 from dagwire_codegen.dag_files.parser import libraries
 from dagwire_codegen.dag_files.parser.arguments import unstored_arguments
-from dagwire_codegen.dag_files.parser.changes import changing_parts, outcome_of
 from dagwire_codegen.dag_files.parser.isolation import Died, in_a_copy
 from dagwire_codegen.dag_files.parser.one_file import ParsedFile, serialized_form
+from dagwire_codegen.dag_files.parser.trials import outcome_of, with_changes
 from dagwire_codegen.dag_files.results import IGNORE_FILE, DagFile, DagsFolder, LoadedDag, Request
 
 _MOST_WORKERS = 8
+_MOST_FILES_IN_A_BATCH = 10
 _SECONDS_FOR_LIBRARIES = 300
 _WARM_UP_ROUNDS = 8
 """Python rewrites a function after a few calls, which each copy would otherwise do again."""
@@ -47,10 +49,12 @@ def parse_folder(request: Request, scratch: Path) -> list[DagFile]:
     gc.freeze()  # A sweep in a copy would write to every page, and so copy it.
     gc.enable()
     workers = min(os.cpu_count() or 1, _MOST_WORKERS, len(files))
+    size = min(_MOST_FILES_IN_A_BATCH, len(files) // (2 * workers or 1) + 1)
+    batches = [files[start : start + size] for start in range(0, len(files), size)]
     if workers < 2:
-        return [_result(request, file) for file in files]
+        return [file for batch in batches for file in _results(request, batch)]
     with ProcessPoolExecutor(workers, get_context("fork")) as pool:
-        return list(pool.map(partial(_result, request), files))
+        return [file for found in pool.map(partial(_results, request), batches) for file in found]
 
 
 def _not_ignored(folder: DagsFolder, outline: Path) -> list[Path]:
@@ -81,18 +85,26 @@ def _warm_up() -> None:
             serialized_form(dag)
 
 
-def _result(request: Request, path: Path) -> DagFile:
+def _results(request: Request, paths: list[Path]) -> list[DagFile]:
+    began = time.monotonic()
+    loads = [_result(request, path) for path in paths]
+    files = {file.path: file for file, _ in loads}
+    if request.check and (with_dags := [load for load in loads if load[0].dags]):
+        tried = with_changes(with_dags, request.folder.root, time.monotonic() - began)
+        files |= {file.path: file for file in tried}
+    return list(files.values())
+
+
+def _result(request: Request, path: Path) -> tuple[DagFile, Outcome]:
     seconds = settings.get_dagbag_import_timeout(str(path))
     answer = in_a_copy(partial(_loaded, request, path), seconds)
     if isinstance(answer, Died):
         problem = Problem(f"importing {path.name} {answer.how}", Span(str(path), 1))
-        return DagFile(path, [], [problem], is_loaded=False)
+        return DagFile(path, [], [problem], is_loaded=False), Outcome({}, mistakes=1)
     file, outcome, imported = answer
     if request.preload:
         libraries.learn(imported)
-    if request.check and file.dags:
-        file.problems.extend(changing_parts(file, request.folder.root, outcome))
-    return file
+    return file, outcome
 
 
 def _loaded(request: Request, path: Path) -> tuple[DagFile, Outcome, list[str]]:
@@ -115,8 +127,9 @@ def _loaded(request: Request, path: Path) -> tuple[DagFile, Outcome, list[str]]:
     problems = [
         _located(problem) for problem in (*parsed.failures, *parsed.warnings, *parsed.findings)
     ]
-    file = DagFile(path, dags, problems, not parsed.failures, parsed.is_guessed)
-    return file, outcome_of(parsed), list(sys.modules)[known:]
+    outcome = outcome_of(parsed)
+    file = DagFile(path, dags, problems, not parsed.failures, parsed.is_guessed, outcome.snapshot)
+    return file, outcome, list(sys.modules)[known:]
 
 
 def _located(problem: Problem) -> Problem:

@@ -22,7 +22,7 @@ def preload(files: Iterable[Path], import_folders: list[str]) -> None:
     seen = set(pending)
     while pending:
         for module, names in _imports(pending.pop()):
-            if _is_library(module):
+            if is_library(module):
                 _import(module, names)
                 continue
             stems = [module.replace(".", "/") + end for end in ("", *(f"/{n}" for n in names))]
@@ -40,7 +40,7 @@ def learn(modules: Iterable[str]) -> None:
     """Note what a file's process had to import. What a second one needs too is imported here."""
     for module in modules:
         _times_imported[module] += 1
-        if _times_imported[module] == 2 and _is_library(module):
+        if _times_imported[module] == 2 and is_library(module):
             _import(module, [])
 
 
@@ -58,7 +58,7 @@ def _imports(file: Path) -> Iterator[tuple[str, list[str]]]:
             yield node.module, [alias.name for alias in node.names]
 
 
-def _is_library(module: str) -> bool:
+def is_library(module: str) -> bool:
     """Whether it is installed. The user's own modules must run anew for each file."""
     top = module.partition(".")[0]
     try:

@@ -1,41 +1,68 @@
-"""Finds the parts of a Dag file's Dags that would be different at the next parse."""
+"""Compares two parses of a Dag file, and words what is different between them."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from dagwire._problems import Problem
-from dagwire._rebuilding.comparing import Change, change_problems, find_changes
-from dagwire._rebuilding.forking import ForkedTrials
-from dagwire._rebuilding.snapshot import DAG_ID, TASK_IDS, Part, Snapshot
-from dagwire._rebuilding.trial import Outcome
+from dagwire._rebuilding.comparing import Change, change_problems
+from dagwire._rebuilding.snapshot import DAG_ID, TASK_IDS, Part, Snapshot, differences
 from dagwire._sites import Site, Span, source_line
-from dagwire_codegen.dag_files.parser.one_file import ParsedFile
 from dagwire_codegen.dag_files.results import DagFile
 
 # These follow from the tasks and their options, which are compared themselves.
 _DERIVED = frozenset({"tasks", "task_group", "dag_dependencies", "fileloc", "relative_fileloc"})
 _WRITTEN_AS = {"timetable": "schedule", "downstream_task_ids": "what follows the task"}
+# An object's address, and the name of the parser's scratch folder.
+_OF_ONE_PROCESS = re.compile(r"\bat 0x[0-9a-f]+|/dagwire-\w{8}\b")
 
 
-def outcome_of(parsed: ParsedFile) -> Outcome:
-    """Describe what Airflow would store, part by part."""
+def stored_parts(dags: Iterable[dict[str, Any]]) -> Snapshot:
+    """Describe serialized Dags, part by part."""
     snapshot: Snapshot = {}
-    for dag, serialized in parsed.dags:
+    for serialized in dags:
         for task_id, name, value in _parts(serialized["dag"]):
-            part = Part(dag.dag_id, task_id, _WRITTEN_AS.get(name, name))
+            part = Part(serialized["dag"]["dag_id"], task_id, _WRITTEN_AS.get(name, name))
             snapshot[part] = json.dumps(value, sort_keys=True)
-    return Outcome(snapshot, len(parsed.failures))
+    return snapshot
 
 
-def changing_parts(file: DagFile, root: Path, first: Outcome) -> list[Problem]:
-    """Load the file again under other conditions, in copies of this process."""
-    trials = ForkedTrials(lambda: outcome_of(ParsedFile(file.path, root)))
-    changes = find_changes(first, trials)
+def changes_with_the_seed(file: DagFile, others: Iterable[DagFile]) -> list[Change]:
+    """Compare a file with what other interpreters, under other hash seeds, have made of it."""
+    first = _as_hashed(file.snapshot)
+    parts = [
+        part
+        for other in others
+        if other.is_loaded
+        for part in differences(first, _as_hashed(other.snapshot), with_missing_dags=True)
+        if part.name != DAG_ID or part in first
+    ]
+    return [Change(part, "seed", ()) for part in dict.fromkeys(parts)]
+
+
+def _as_hashed(snapshot: Snapshot | None) -> Snapshot:
+    """Sort each list of texts, as Airflow does before it decides whether a Dag has changed."""
+
+    def in_order(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: in_order(item) for key, item in value.items()}
+        if not isinstance(value, list):
+            return value
+        are_texts = all(isinstance(item, str) for item in value)
+        return sorted(value) if are_texts else [*map(in_order, value)]
+
+    return {
+        part: in_order(json.loads(_OF_ONE_PROCESS.sub("", str(text))))
+        for part, text in (snapshot or {}).items()
+    }
+
+
+def problems_of(changes: list[Change], file: DagFile) -> list[Problem]:
+    """Word the changes of a file's Dags, once for each line that causes some."""
     of_dags = {
         (change.part.dag_id, change.part.name) for change in changes if not change.part.task_id
     }
