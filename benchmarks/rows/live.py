@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -99,20 +100,22 @@ def carried(bench: Bench) -> Iterator[Result]:
     The bundle has its own Airflow and provider, packed with `--libraries`. A parse and a task are
     timed as for any other bundle, once the worker has unpacked the libraries.
     """
-    ours, stock = (Dags(unique(name), "chain", 10) for name in ("ours", "stock"))
+    ours, stock = (Dags(unique(name), "chain", 3) for name in ("ours", "stock"))
     needed = [f"{name}=={version(name)}" for name in ("apache-airflow", _GOOGLE)]
     files = {name: _GOOGLE_IMPORTS + text for name, text in ours.dagwire().items()}
     files["pyproject.toml"] = f'[project]\nname = "bench"\nversion = "1"\ndependencies = {needed}\n'
     files["requirements.lock"] = (ROOT / "tools/providers.lock").read_text()
     folder = bench.project(files)
-    bench.run(folder, "dagwire", "pack", "--libraries", str(bench.folder()))
+    # The user's own cache keeps the compiled libraries, 2 GB of them, for the next run.
+    cache = {"XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")}
+    bench.run(folder, "dagwire", "pack", "--libraries", str(bench.folder()), environment=cache)
     sides = [
         Side("bundle", ours, f"benchmarks/{ours.id}", folder / "dist/bundle"),
         Side("stock", stock, f"benchmarks/{stock.id}.py", _GOOGLE_IMPORTS + stock.stock()),
     ]
     with _deployed(bench.airflow, sides):
         parses = _parses(bench, sides, 6)
-        times, peaks = _tasks(bench, sides, 3, bench.pick(3, 2))
+        times, peaks = _tasks(bench, sides, 2, 3)
     yield Result("parse", parses[0], parses[1])
     yield Result("one task", times[0], times[1])
     yield Result("one task, memory", peaks[0], peaks[1], "MB")

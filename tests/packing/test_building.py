@@ -174,3 +174,14 @@ def test_a_module_from_outside_the_project_is_refused(tmp_path: Path) -> None:
     top = f"import sys; sys.path.append({str(tmp_path)!r}); import settings"
     output = refusal(write(tmp_path / "project", {"sales.py": dag(top=top)}))
     assert f"{tmp_path}/settings.py, which is outside the project" in output
+
+
+def test_what_a_store_needs_must_be_in_the_bundle(tmp_path: Path) -> None:
+    def source(url: str) -> str:
+        text = dag(top="from dagwire import File, Store", options=f"store=Store({url!r})")
+        return text.replace("-> Any", "-> File")
+
+    said = refusal(write(tmp_path, {"sales.py": source("s3://lake/sales")}))
+    assert "no task can reach the store of Dag 'sales'" in said
+    assert "list universal-pathlib and the store's driver" in said
+    pack(write(tmp_path, {"sales.py": source("/mnt/lake")}))

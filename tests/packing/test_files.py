@@ -273,6 +273,11 @@ KEY = "-----BEGIN PRIVATE " + "KEY-----"
         ("airflow.cfg.bak", b"[core]\nfernet_key = made-up\n"),
         ("db.ini", b"url = postgresql://etl:made-up@db/sales"),
         ("ci.py", b"TOKEN = 'ghp_" + b"a" * 36 + b"'"),
+        ("call.py", b"connect(user='etl', password='horsebattery')"),
+        ("named.py", b"\xef\xbb\xbfDB_PASSWORD: str = 'Summer2024!'\r\n"),
+        ("default.py", b"os.getenv('SHOP_API_KEY', '0a1b2c3d4e5f6a7b8c')"),
+        ("entry.py", b"LOGIN = {'password': 'madeup123'}"),
+        ("url.py", b"create_engine('postgresql://etl:made-up@db/sales')"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -284,14 +289,26 @@ def test_a_credential_goes_in_only_by_name(tmp_path: Path, name: str, content: b
     assert f"conf/{name}" in choose_files(tmp_path).files
 
 
+PYTHON_WITHOUT_PASSWORDS = """
+"Reads postgresql://etl:abc123def@db/sales."
+PASSWORD, LABELS = "password", {"password": "Passwort"}
+DB_PASSWORD = "snowflake_password_v2"
+SECRET = "projects/123456/secrets/s3-prod-2"
+connect(password="{{ conn.db.password }}", next_page_token="0a1b2c3d4e5f6a7b8c")
+connect(f"postgresql://{user}:{password}@db", "postgresql://%s:%s@db", password=os.environ["P"])
+"""
+
+
 def test_what_only_speaks_of_credentials_goes_in(tmp_path: Path) -> None:
     files = {
         "alembic/env.py": f"PASSWORD = settings.password\nassert key.startswith('{KEY}')",
         "ca.pem": "-----BEGIN CERTIFICATE-----\nMIIE",
         "labels.json": '{"password": "Password", "private_key": "", "nextPageToken": "abcd1234"}',
+        "names.py": PYTHON_WITHOUT_PASSWORDS,
         "profiles.yml": "password: \"{{ env_var('DB_PASSWORD_2') }}\"",
         "requirements.txt": "--index-url https://me:${TOKEN}@host/simple\ngit+ssh://git@host/a",
         "run.sh": "export DB_PASSWORD=$1",
+        "test_db.py": "connect(password='madeup123')",
     }
     create(tmp_path, files)
     assert choose_files(tmp_path).files == list(files)

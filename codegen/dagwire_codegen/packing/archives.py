@@ -8,7 +8,8 @@ import shutil
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -40,17 +41,16 @@ class Archive(NamedTuple):
 
     def seal(self, target: Target) -> None:
         """Compile and zip what is in `tree`."""
-        if target.bytecode:
-            unpacking.compile_folder(str(self.tree))
-        with zipfile.ZipFile(self.zip, "w") as archive:
-            for file in _files(self.tree):
-                member = zipfile.ZipInfo(self._name(file))  # Dated 1980, whenever it was written.
-                member.compress_type = zipfile.ZIP_DEFLATED
-                status = file.stat()
-                member.file_size = status.st_size
-                member.external_attr = (0o100755 if status.st_mode & 0o100 else 0o100644) << 16
-                with file.open("rb") as source, archive.open(member, "w") as destination:
-                    shutil.copyfileobj(source, destination)
+        sources = [file for file in _files(self.tree) if not _is_bytecode(file)]
+        with zipfile.ZipFile(self.zip, "w") as archive, ThreadPoolExecutor(1) as meanwhile:
+            # With large libraries, compiling and zipping each take about a minute.
+            compiling = target.bytecode and meanwhile.submit(
+                unpacking.compile_folder, str(self.tree)
+            )
+            self._add(archive, sources)
+            if compiling:
+                compiling.result()
+            self._add(archive, filter(_is_bytecode, _files(self.tree)))
         with self.zip.open("rb") as sealed:
             (self.folder / "digest").write_text(hashlib.file_digest(sealed, "sha256").hexdigest())
 
@@ -62,6 +62,16 @@ class Archive(NamedTuple):
             message = "an archive in dagwire's cache is damaged"
             raise DagError([Problem(message, fix=f"delete {self.folder.parent}")])
         return data, digest
+
+    def _add(self, archive: zipfile.ZipFile, files: Iterable[Path]) -> None:
+        for file in files:
+            member = zipfile.ZipInfo(self._name(file))  # Dated 1980, whenever it was written.
+            member.compress_type = zipfile.ZIP_DEFLATED
+            status = file.stat()
+            member.file_size = status.st_size
+            member.external_attr = (0o100755 if status.st_mode & 0o100 else 0o100644) << 16
+            with file.open("rb") as source, archive.open(member, "w") as destination:
+                shutil.copyfileobj(source, destination)
 
     def _name(self, file: Path) -> str:
         name = file.relative_to(self.tree).as_posix()
@@ -123,6 +133,10 @@ def _cached(
     recipe = Path(__file__).read_bytes() + Path(unpacking.__file__).read_bytes()
     key = hashlib.sha256(tools + recipe + listing).hexdigest()[:32]
     return Archive(Path(cache.provide(f"{kind}-{key}", 2 * size, fill)))
+
+
+def _is_bytecode(file: Path) -> bool:
+    return file.parent.name == "__pycache__"
 
 
 def _files(tree: Path) -> Iterator[Path]:

@@ -23,6 +23,7 @@ from dagwire._problems import DagError, Note, Problem, collecting
 from dagwire._registry import Registry, plan_of
 from dagwire._sites import Span, is_ours
 from dagwire_codegen.checks.machine import Reading
+from dagwire_codegen.packing.store_needs import missing_for_tables
 
 TaskKey = tuple[str, str]
 
@@ -98,6 +99,8 @@ def rehearse(request: Request) -> None:
     if not build.problems:
         build.imported.extend(sys.modules.keys() - known)
         build.strays.extend(_strays(known, (*carried, f"{request.project}/")))
+        missing = (each for plan in registry.plans.values() for each in missing_for_tables(plan))
+        build.problems.extend(map(_located, missing))
     _finish(request, build)
 
 

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from dagwire_codegen.packing.source_passwords import password_line
+
 _CHUNK = 1 << 20
 _OVERLAP = 1 << 12
 
@@ -59,6 +61,7 @@ _SETTINGS = {
 _SETTINGS_SUFFIXES = {"", ".cfg", ".conf", ".config", ".ini", ".in", ".json", ".lock"}
 _SETTINGS_SUFFIXES |= {".properties", ".sh", ".tfvars", ".toml", ".txt", ".yaml", ".yml"}
 _BACKUP = re.compile(r"(\.(bak|old|orig|local)|~)$")
+_TEST_FILE = re.compile(r"test_.*|.*_test\.py|conftest\.py")
 _URL_LOGIN = re.compile(r"(?<=://)[^\s/]+@")
 
 
@@ -81,6 +84,10 @@ def find_credential(file: Path) -> str | None:
         for kind, pattern in _SETTINGS.items() if is_settings and b"\0" not in chunk else ():
             if re.search(pattern, chunk):
                 return kind
+    # Tests make up their passwords.
+    is_test = _TEST_FILE.fullmatch(file.name) or file.parent.name == "tests"
+    if file.suffix == ".py" and not is_test and (line := password_line(file.read_bytes())):
+        return f"a password on line {line}"
     return None
 
 

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 _LENIENT_DRIVERS = ("gs", "gcs", "abfs", "abfss", "az")
 
 
-def open_storage(url: str, connection: Connection | None) -> UPath:
-    """Return the path for a URL, set up to connect as the Connection says."""
+def storage_driver(url: str) -> tuple[str, Any]:
+    """Return the URL's protocol and fsspec's class for it. Raises ImportError or ValueError."""
     try:
         import fsspec  # type: ignore[import-untyped]
-        from upath import UPath
+        import upath  # noqa: F401 - only to see that it is there
     except ImportError:
         raise ImportError(
             "client.storage() needs universal-pathlib: install dagwire with its 'storage' extra, "
@@ -31,11 +31,18 @@ def open_storage(url: str, connection: Connection | None) -> UPath:
 
     protocol = fsspec.core.split_protocol(url)[0] or "file"
     try:
-        driver = fsspec.get_filesystem_class(protocol)
+        return protocol, fsspec.get_filesystem_class(protocol)
     except ImportError as error:
         raise ImportError(f"no driver for {protocol}:// is installed: {error}") from None
     except ValueError:
         raise ValueError(f"client.storage() knows no store called {protocol}://") from None
+
+
+def open_storage(url: str, connection: Connection | None) -> UPath:
+    """Return the path for a URL, set up to connect as the Connection says."""
+    protocol, driver = storage_driver(url)
+    from upath import UPath
+
     connection = connection or Connection()
     options = storage_options(protocol, connection)
     if protocol in _LENIENT_DRIVERS:

@@ -42,7 +42,8 @@ class Codec:
         builder = FormBuilder()
         self._form = builder.build(annotation)
         self.traits = Traits(builder.has_key_order, builder.hides_changes)
-        self.needs_store = builder.needs_store
+        self.stored_kinds = builder.stored_kinds
+        self.needs_store = bool(builder.stored_kinds)
         """Whether the type names a table, an array or a File, at any depth."""
 
     def encode(self, value: object, *, widens: bool = False) -> Any:

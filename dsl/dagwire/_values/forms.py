@@ -55,7 +55,7 @@ class FormBuilder:
     def __init__(self) -> None:
         self.has_key_order = False
         self.hides_changes = False
-        self.needs_store = False
+        self.stored_kinds: set[str] = set()
         self._records: dict[tuple[Any, bool], Form] = {}
 
     def build(self, annotation: Any) -> Form:
@@ -85,7 +85,7 @@ class FormBuilder:
         annotation = types.bare(written)
         cls = class_of(annotation)
         if stored := stored_form(written, has_codec=isinstance(cls, type) and cls in REGISTERED):
-            self.needs_store = True
+            self.stored_kinds.add(stored.name)
             return stored
         form = (
             self._union(written)

@@ -7,6 +7,7 @@ steps: reading the first message, which the launcher has done, and parsing the D
 from __future__ import annotations
 
 import atexit
+import gc
 import os
 from collections.abc import Callable
 from functools import partial
@@ -72,9 +73,10 @@ def run_task(payload: bytes | bytearray, carried: Carried) -> int:
 def _task_instance(carried: Carried, details: comms.StartupDetails, log: Any) -> Any:
     dag_id, task_id = details.ti.dag_id, details.ti.task_id
     try:
-        plan = carried.plan(dag_id, task_id)
-        with collector_paused():
+        with collector_paused():  # A provider's modules make many objects that stay.
+            plan = carried.plan(dag_id, task_id)
             dag = plan and bundled_dag(plan, carried.queue)
+            gc.freeze()
         if dag:
             refuse_other_user(getattr(dag.task_dict[task_id], "run_as_user", None))
     except Exception as error:

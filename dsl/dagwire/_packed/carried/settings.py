@@ -18,6 +18,7 @@ from dagwire._execution.airflow_config import (
 
 # Airflow's own task runner leaves this address in the environment. No driver accepts it.
 _NO_DATABASE = "airflow-db-not-allowed:///"
+_METRICS_SWITCHES = ("statsd_on", "statsd_datadog_enabled", "otel_on")
 
 
 def block_database() -> None:
@@ -33,6 +34,9 @@ def adapt_settings() -> list[str]:
     # The supervisor writes and uploads the task's log, with the worker's own packages.
     os.environ["AIRFLOW__LOGGING__LOGGING_CONFIG_CLASS"] = ""
     os.environ["AIRFLOW__LOGGING__REMOTE_LOGGING"] = "False"
+    # Airflow is slow to read its list of older metric names, even if it sends no metric.
+    if not any(is_true(airflow_setting("metrics", name, "")) for name in _METRICS_SWITCHES):
+        os.environ["AIRFLOW__METRICS__LEGACY_NAMES_ON"] = "False"
     # Airflow's API server asks this backend too, so the task gets the same secrets through it.
     backend = airflow_setting("secrets", "backend", "")
     if backend and not _can_import(backend.rpartition(".")[0]):

@@ -38,6 +38,7 @@ def start_airflow(log: TaskLog) -> Any:
             # By name: Airflow is optional, and that package is above this one.
             runner = import_module("dagwire.airflow._runner")
             runner.load_backends()
+            gc.freeze()  # No sweep need visit all of Airflow.
     except Exception as error:
         raise AirflowStartError(
             f"the bundle's Airflow cannot start with this machine's settings: {error}\n"
@@ -46,7 +47,6 @@ def start_airflow(log: TaskLog) -> Any:
     finally:
         del os.environ[_IS_WORKER]
         sys.meta_path.remove(finder)
-    gc.freeze()  # Later sweeps need not visit all of Airflow.
     return runner
 
 

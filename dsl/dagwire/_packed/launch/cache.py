@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import stat
 import time
 import zlib
 
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 LIMIT_VARIABLE = "DAGWIRE_CACHE_MB"
-DEFAULT_LIMIT_MB = 2048
+DEFAULT_LIMIT_MB = 8192
+"""The libraries of one bundle with the Google provider take a quarter of this."""
 IDLE_SECONDS = 7 * 24 * 3600
 PATIENCE_SECONDS = 600
 FRESH_SECONDS = 12 * 3600
@@ -141,19 +143,23 @@ def _checksum(top: str) -> bytes:
 
     `__pycache__` is left out: Python and libraries write there, and can do without what is lost.
     """
-    total, folders = 0, [top]
+    total, folders = 0, [""]
     for folder in folders:
-        with os.scandir(folder) as listing:
-            for item in listing:
-                if item.name == "__pycache__":
+        # Through a descriptor, so that the system does not follow the whole path for each file.
+        descriptor = os.open(top + folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            for name in os.listdir(descriptor):
+                if name == "__pycache__":
                     continue
-                status = item.stat(follow_symlinks=False)
-                facts = f"{item.path[len(top) :]} {status.st_mode & 0o700}"
-                if item.is_dir(follow_symlinks=False):
-                    folders.append(item.path)
+                status = os.lstat(name, dir_fd=descriptor)
+                facts = f"{folder}/{name} {status.st_mode & 0o700}"
+                if stat.S_ISDIR(status.st_mode):
+                    folders.append(f"{folder}/{name}")
                 else:
                     facts += f" {status.st_size} {status.st_mtime_ns}"
                 total += zlib.crc32(facts.encode(errors="replace"))
+        finally:
+            os.close(descriptor)
     return b"%d" % total
 
 
