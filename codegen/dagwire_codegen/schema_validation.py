@@ -19,7 +19,7 @@ _SAME_FOR_THE_SCHEMA = {"task_id": "", "downstream_task_ids": []}
 
 
 def validate(serialized: dict[str, Any], site: Site | None = None) -> list[Problem]:
-    """What Airflow's schema has against this Dag or any of its tasks, reported at `site`."""
+    """Return a problem, at `site`, for each way in which the Dag or a task breaks the schema."""
     dag = serialized["dag"]
     name = f"Dag {dag.get('dag_id')!r}"
     problems = _problems(name, None, serialized, site)

@@ -18,16 +18,15 @@ _TWIN_HEADER = re.compile(rb"^(?:\xef\xbb\xbf)?# Generated from .* by `dagwire g
 _DOTTED_IMPORT = re.compile(r"^from +([\w.]*\.)(\w+) +import", re.M)
 _INSTALLED = ("__pycache__", "node_modules", "site-packages")
 _BUILD_OUTPUT = ("build", "dist")
-_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
 def find_sources(path: str | os.PathLike[str]) -> list[Source]:
-    """The hand-written Python files at or under `path`, in a stable order."""
+    """Return the hand-written Python files at or under `path`, in a stable order."""
     return [source_at(file) for file in python_files(path) if not is_twin(file)]
 
 
 def python_files(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Every .py file, twins included, outside hidden folders, environments and build output."""
+    """Yield every .py file, twins included, but none in a folder that `holds_sources` refuses."""
     start = Path(os.path.abspath(path))
     if not start.is_dir():
         if not (start.is_file() and start.suffix == ".py"):
@@ -59,17 +58,23 @@ def python_files(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def holds_sources(folder: Path) -> bool:
+    """Return whether a folder is worth searching: it is not hidden, installed or build output."""
     if folder.name.startswith(".") or folder.name in _INSTALLED:
         return False
     if not os.access(folder, os.R_OK | os.X_OK):  # Such as a database's volume.
         return False
     if folder.name in _BUILD_OUTPUT:
         return (folder / "__init__.py").is_file()
-    return not any((folder / marker).exists() for marker in _ENVIRONMENT_MARKERS)
+    return not is_environment(folder)
+
+
+def is_environment(path: Path) -> bool:
+    """Return whether this is the folder of a virtual environment or a conda environment."""
+    return any(os.path.exists(path / marker) for marker in ("pyvenv.cfg", "conda-meta"))
 
 
 def read_file(path: str) -> bytes | None:
-    """None where there is no such file."""
+    """Return the file's content, or None if there is no such file."""
     try:
         with open(path, "rb") as file:
             return file.read()
@@ -78,6 +83,7 @@ def read_file(path: str) -> bytes | None:
 
 
 def source_at(path: Path, read: Read = read_file) -> Source:
+    """Work out from which folder, and under which name, this file is imported."""
     *folders, _ = str(path).split(os.sep)
     depth = _depth_named_by_imports(path, folders, read)
     while _is_package(folders[: len(folders) - depth], read):
@@ -89,7 +95,7 @@ def source_at(path: Path, read: Read = read_file) -> Source:
 
 
 def import_roots(root: Path, read: Read = read_file) -> list[Path]:
-    """`root`, then where an editable install of the project around it would look."""
+    """Return `root`, and the folders that an editable install of its project would add."""
     folder = project_around(root, read)
     return list(dict.fromkeys([root, folder / "src", folder])) if folder else [root]
 
@@ -101,18 +107,22 @@ def project_around(root: Path, read: Read = read_file) -> Path | None:
 
 
 def twin_of_source(path: str) -> str:
+    """Return the path of the twin of this source file."""
     return path.removesuffix(".py") + TWIN_FILE_SUFFIX
 
 
 def source_of_twin(path: str) -> str:
+    """Return the path of the source file of this twin."""
     return path.removesuffix(TWIN_FILE_SUFFIX) + ".py"
 
 
 def is_twin(path: Path) -> bool:
+    """Return whether `dagwire gen` wrote this file."""
     return path.name.endswith(TWIN_FILE_SUFFIX) and has_twin_header(path.read_bytes())
 
 
 def has_twin_header(content: bytes) -> bool:
+    """Return whether the text has the comment that `dagwire gen` writes."""
     # Not only on the first line: a licence hook or a merge conflict may have pushed it down.
     return _TWIN_HEADER.search(content) is not None
 
@@ -122,7 +132,10 @@ def _is_package(folders: list[str], read: Read) -> bool:
 
 
 def _depth_named_by_imports(path: Path, folders: list[str], read: Read) -> int:
-    """A folder with no __init__.py is a package too if the file imports a neighbour through it."""
+    """Return how many folders above the file its own imports treat as packages.
+
+    A folder with no __init__.py is a package too, if the file imports a neighbour through it.
+    """
     depth = 0
     text = (read(str(path)) or b"").decode("utf-8-sig", "replace")
     for prefix, name in _DOTTED_IMPORT.findall(text):

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from dagwire._wiring import TWIN_SUFFIX
 from dagwire_codegen.sources import Source, find_sources
+from dagwire_codegen.syntax import Function, FunctionOrClass, dotted_name, try_parse
 
 _TEST_CODE = re.compile(rb"^((async )?def test|class Test|(import|from) (pytest|unittest))", re.M)
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _TWIN_BUILD = "build"
 
 
@@ -66,11 +65,7 @@ class _File:
 
     @cached_property
     def tree(self) -> ast.Module | None:
-        try:
-            with warnings.catch_warnings(action="ignore"):  # The import gives them, with the path.
-                return ast.parse(self.text)
-        except (SyntaxError, ValueError, RecursionError):
-            return None
+        return try_parse(self.text)
 
     @property
     def is_broken_dagwire_code(self) -> bool:
@@ -78,12 +73,12 @@ class _File:
 
     @cached_property
     def statements(self) -> list[ast.stmt]:
-        """Those that run on import."""
+        """The statements that run when the file is imported."""
         return list(_run_on_import(self.tree)) if self.tree else []
 
     @cached_property
     def imports(self) -> list[tuple[str, str, str]]:
-        """For each imported name: its module, its name there, and its name here."""
+        """The module, the name there and the name here, for each name that is imported."""
         found = []
         for node in ast.walk(self.tree) if self.tree else ():
             if isinstance(node, ast.Import):
@@ -98,7 +93,7 @@ class _File:
         own = [i for i in self.imports if i[0].partition(".")[0] in self._own_packages]
         local = {here for _, there, here in own if there in names}
         local.update(
-            s.name for s in self.statements if isinstance(s, _DEFINITIONS) and s.name in names
+            s.name for s in self.statements if isinstance(s, FunctionOrClass) and s.name in names
         )
         if any(there == "*" for _, there, _ in own):
             local |= names
@@ -124,8 +119,8 @@ def _users_of(files: list[_File], name: str) -> dict[_File, list[ast.stmt]]:
         defined = set()
         for file in [file for file in files if file.mentions(news)]:
             uses = list(file.uses(names))
-            defined |= {use.name for use in uses if isinstance(use, _DEFINITIONS)}
-            if at_import := [use for use in uses if not isinstance(use, _DEFINITIONS)]:
+            defined |= {use.name for use in uses if isinstance(use, FunctionOrClass)}
+            if at_import := [use for use in uses if not isinstance(use, FunctionOrClass)]:
                 users[file] = at_import
         news = defined - names
         names |= news
@@ -156,7 +151,7 @@ def _run_on_import(parent: ast.AST) -> Iterator[ast.stmt]:
         if isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
             yield from _run_on_import(ast.Module(node.orelse, []))
             continue
-        is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+        is_function = isinstance(node, Function)
         if isinstance(node, ast.stmt) and not (is_function and isinstance(parent, ast.ClassDef)):
             yield node
         if not (is_function or isinstance(node, ast.expr)):
@@ -174,15 +169,13 @@ def _evaluated(statement: ast.stmt) -> Iterator[ast.AST]:
             child
             for child in ast.iter_child_nodes(node)
             if child not in annotations
-            and (isinstance(statement, _DEFINITIONS) or not isinstance(child, ast.stmt))
+            and (isinstance(statement, FunctionOrClass) or not isinstance(child, ast.stmt))
         ]
 
 
 def _first_name(node: ast.expr) -> str | None:
     """Return `a` for `a.b.c`."""
-    while isinstance(node, ast.Attribute):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else None
+    return next(iter(dotted_name(node)), None)
 
 
 def _is_assignment(statement: ast.stmt) -> bool:

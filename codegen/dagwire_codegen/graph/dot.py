@@ -60,7 +60,7 @@ def draw_svg(pictures: Sequence[Picture]) -> str:
 
 
 def _layout_size(picture: Picture) -> int:
-    """Graphviz places each task, and a hidden node for each column that an edge enters."""
+    """Count the nodes that Graphviz places: each task, and each column that an edge enters."""
     columns: dict[str, int] = {}
     for node in picture.nodes:
         columns[node.id] = max((columns[edge.upstream] + 1 for edge in node.edges), default=0)
@@ -78,7 +78,7 @@ def _lines(picture: Picture) -> Iterator[str]:
         return f'"{picture.dag_id}/{task_id}"'
 
     depth = 0
-    for item in picture.outline():
+    for item in picture.nested():
         if item is None:
             depth -= 1
             yield "  " * depth + "}"

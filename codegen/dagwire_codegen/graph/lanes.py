@@ -73,7 +73,7 @@ def _heading(node: Node) -> str:
 
 
 def _lanes(picture: Picture) -> list[tuple[str, str, str]] | None:
-    """For each node: its row, the row below, and any further row. None if too wide."""
+    """Return each node's row, the row below it and any further row; or None if too wide."""
     downstream: dict[str, set[str]] = {node.id: set() for node in picture.nodes}
     for node in picture.nodes:
         for edge in node.edges:
@@ -112,7 +112,7 @@ def _busy(lanes: list[set[str]]) -> set[int]:
 
 
 def _row(above: set[int], below: set[int], joined: set[int], node: int | None = None) -> str:
-    """One row of lanes, with a horizontal line through the `joined` ones."""
+    """Draw one row of lanes, with a horizontal line through the `joined` ones."""
     first, last = min(joined, default=0), max(joined, default=0)
     cells = []
     for index in range(max(above | below | joined, default=-1) + 1):

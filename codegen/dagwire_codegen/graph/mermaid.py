@@ -33,7 +33,7 @@ def _lines(picture: Picture, prefix: str) -> Iterator[str]:
     # Numbered, because a task may be called `end`, which is Mermaid's.
     keys = {node.id: f"{prefix}t{number}" for number, node in enumerate(picture.nodes)}
     depth = 0
-    for number, item in enumerate(picture.outline()):
+    for number, item in enumerate(picture.nested()):
         if item is None:
             depth -= 1
             yield "  " * depth + "end"
@@ -51,6 +51,6 @@ def _lines(picture: Picture, prefix: str) -> Iterator[str]:
 
 
 def _escaped(text: str) -> str:
-    """Labels are read as Markdown, then as HTML; a numeric entity means nothing to either."""
+    """Replace special characters with numeric entities, as a label is both Markdown and HTML."""
     special = r"[^\w ,.\[\]=']|(?<![^\W_])_|_(?![^\W_])|(?<=\d)\.(?= |$)"
     return re.sub(special, lambda match: f"#{ord(match[0])};", text)

@@ -1,4 +1,4 @@
-"""Choosing a format, and saving a picture."""
+"""Draws Dags in the format that was asked for, and saves the result."""
 
 from __future__ import annotations
 
@@ -23,10 +23,12 @@ _DRAW: dict[str, Callable[[Sequence[Picture]], str]] = {
 
 
 def draw(plans: Sequence[DagPlan], form: str) -> str:
+    """Return the Dags as one drawing in this format."""
     return _DRAW[form]([picture_of(plan) for plan in plans])
 
 
 def save(drawing: str, path: Path) -> None:
+    """Write the drawing. Raises DagError if a file is there that `dagwire graph` did not write."""
     if path.exists() and not (path.is_file() and _replaceable(path.read_bytes())):
         message = f"{shown_path(str(path))} exists, and dagwire graph did not write it"
         raise DagError([Problem(message, fix="remove it, or choose another name")])

@@ -1,4 +1,4 @@
-"""What a picture of a Dag says, whatever it is drawn with."""
+"""Decides what a picture of a Dag shows, whatever its format."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from dagwire._model.inputs import (
 )
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import DagPlan, GroupPlan, TaskPlan
-from dagwire._model.schedule import Intervals
+from dagwire._model.schedule import AssetOrTime, Intervals, Partitions
 from dagwire._values.types import type_name
 from dagwire_codegen.terminal.text import printable
 
@@ -65,7 +65,7 @@ class Node(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """All of its text is printable and on one line."""
+    """What is shown of one Dag. All of its text is printable and on one line."""
 
     dag_id: str
     schedule: str
@@ -78,8 +78,8 @@ class Picture(NamedTuple):
         """The Dag's id, with its schedule if it has one."""
         return f"{self.dag_id} ({self.schedule})" if self.schedule else self.dag_id
 
-    def outline(self) -> Iterator[Node | GroupPlan | None]:
-        """Each group, then its contents, then None to close it."""
+    def nested(self) -> Iterator[Node | GroupPlan | None]:
+        """Yield the tasks and groups in order. A group's contents follow it, and end with None."""
         contents: dict[str | None, list[Node | GroupPlan]] = defaultdict(list)
         for node in self.nodes:
             contents[node.group].append(node)
@@ -93,7 +93,7 @@ class Picture(NamedTuple):
 
 
 def group_title(group: GroupPlan) -> str:
-    """Return a group's name, with how it runs if that is not plainly."""
+    """Return a group's name, and whether it is mapped, a loop or fused."""
     ways = [f"for each {group.for_each.name}"] if group.for_each else []
     ways += [f"at most {group.loop.max_iterations:,} passes"] if group.loop else []
     ways += ["fused"] if group.fused else []
@@ -185,7 +185,7 @@ def _returns(task: TaskPlan) -> str:
 
 
 def _carried(plan: DagPlan, source: Input) -> Iterator[tuple[str, str]]:
-    """Each upstream that an argument reads, with the type that comes from it."""
+    """Yield each upstream that an argument reads, with the type that comes from it."""
     if isinstance(source, Result):
         returns = _returns(plan.tasks[source.task_id])
         yield source.task_id, f"list[{returns}]" if source.select == "all_items" else returns
@@ -203,7 +203,7 @@ def _carried(plan: DagPlan, source: Input) -> Iterator[tuple[str, str]]:
 
 
 def _settings(source: Input) -> Iterator[str]:
-    """The params and Variables that an argument reads."""
+    """Yield the params and Variables that an argument reads."""
     if isinstance(source, Variable):
         yield f"Variable {source.key}"
     elif isinstance(source, Params):
@@ -231,7 +231,7 @@ def _steps(part: Part) -> str:
 
 
 def _enclosing(plan: DagPlan, task_id: str) -> Iterator[str]:
-    """The task, then the groups around it."""
+    """Yield the task's id, then the ids of the groups around it."""
     yield task_id
     group = plan.tasks[task_id].group
     while group:
@@ -242,6 +242,12 @@ def _enclosing(plan: DagPlan, task_id: str) -> Iterator[str]:
 def _schedule(schedule: object) -> str:
     if isinstance(schedule, Intervals):
         return f"intervals of {schedule.every}"
+    if isinstance(schedule, Partitions):
+        return f"partitions of {schedule.cron}"
+    if isinstance(schedule, AssetOrTime):
+        return f"{schedule.assets} or {_schedule(schedule.cron)}"
+    if isinstance(schedule, list | tuple):
+        return ", ".join(schedule)
     return "" if schedule is None else str(schedule)
 
 

@@ -1,11 +1,11 @@
-"""Finds the parts of a module that run whatever is installed, and on every platform."""
+"""Finds the code of a module that is not guarded by a test of what the machine has."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+from dagwire_codegen.syntax import FunctionOrClass
 
 _IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
 _ALL_ERRORS = {"Exception", "BaseException"}
@@ -51,7 +51,7 @@ class Guards:
         self._flags = _ABOUT_THE_MACHINE | _QUALIFIED
 
     def learn(self, module: ast.Module) -> None:
-        """Add the module's own flags."""
+        """Note the names that this module sets from a test of the machine."""
         for node in ast.walk(module):
             if isinstance(node, ast.Try) and _catches_import_error(node):
                 # Inside a function, a handler for every error sets ordinary variables.
@@ -91,7 +91,7 @@ class Guards:
                 isinstance(node, ast.Call) and runs_elsewhere(node)
             ):
                 pass
-            elif isinstance(node, Definition):
+            elif isinstance(node, FunctionOrClass):
                 yield node
             else:
                 yield node
@@ -104,7 +104,7 @@ class Guards:
 
 
 def _catches_import_error(node: ast.Try) -> bool:
-    """A handler for every error counts, unless it only logs the error and raises again."""
+    """Return whether a missing module is handled. A catch-all that raises again does not."""
     for handler in node.handlers:
         caught = words(handler.type) if handler.type else _ALL_ERRORS
         raises = isinstance(handler.body[-1], ast.Raise)

@@ -8,7 +8,6 @@ follows each name that the code uses, so tests, scripts and unused helpers do no
 from __future__ import annotations
 
 import ast
-import warnings
 from collections import defaultdict, deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -16,10 +15,11 @@ from pathlib import Path
 
 from dagwire._problems import Problem
 from dagwire._sites import Span
-from dagwire_codegen.packing.import_guards import Definition, Guards, runs_elsewhere, words
+from dagwire_codegen.packing.import_guards import Guards, runs_elsewhere, words
 from dagwire_codegen.packing.module_search import ModuleSearch
 from dagwire_codegen.packing.project import ProjectFolder
 from dagwire_codegen.sources import Source
+from dagwire_codegen.syntax import FunctionOrClass, dotted_name, literal_text, try_parse
 
 _DECLARING = {"Task", "Dag", "TaskHandler", "wiring", "task", "dag", "task_group", "register"}
 """A function or class with one of these in a decorator is used even if no code names it."""
@@ -67,7 +67,7 @@ class _Module:
     package: str
     file: Path
     root: Path
-    definitions: dict[str, list[Definition]] = field(default_factory=lambda: defaultdict(list))
+    definitions: dict[str, list[FunctionOrClass]] = field(default_factory=lambda: defaultdict(list))
     imported: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """The dotted names that each local name stands for. Star imports are under "*"."""
     used: set[str] = field(default_factory=set)
@@ -82,12 +82,12 @@ class _Reader:
         self._search = search
         self._guards = Guards()
         self._modules: dict[Path, _Module] = {}
-        self._blocks: deque[tuple[_Module, ast.Module | Definition]] = deque()
+        self._blocks: deque[tuple[_Module, ast.Module | FunctionOrClass]] = deque()
         self._uses: list[tuple[_Module, str]] = []
         self._seen: set[ast.AST] = set()
         # The class of an object is not known, so a method counts once any code uses its name.
         self._attributes: set[str] = set()
-        self._methods: list[tuple[_Module, Definition]] = []
+        self._methods: list[tuple[_Module, FunctionOrClass]] = []
 
     def load(self, name: str, root: Path) -> _Module | None:
         """Queue the module's top level, and that of its packages, if they are the project's."""
@@ -116,29 +116,31 @@ class _Reader:
                     if method.name in self._attributes or method.name.startswith("__"):
                         self._reach(module, method)
 
-    def _reach(self, module: _Module, definition: Definition) -> None:
+    def _reach(self, module: _Module, definition: FunctionOrClass) -> None:
         if definition not in self._seen and not any(map(runs_elsewhere, definition.decorator_list)):
             self._seen.add(definition)
             self._blocks.append((module, definition))
 
-    def _read(self, module: _Module, block: ast.Module | Definition) -> None:
+    def _read(self, module: _Module, block: ast.Module | FunctionOrClass) -> None:
         header = [*block.bases, *block.keywords] if isinstance(block, ast.ClassDef) else []
         arguments = getattr(block, "args", None)
         nodes = [*header, *getattr(block, "decorator_list", []), *filter(None, [arguments])]
         for node in self._guards.unguarded([*nodes, *block.body]):
-            if isinstance(node, Definition):
+            if isinstance(node, FunctionOrClass):
                 self._define(module, node, block)
             elif isinstance(node, ast.Import | ast.ImportFrom):
                 self._import(module, node)
             elif isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
                 self._attributes.add(getattr(node, "attr", ""))
-                if name := _dotted(node):
+                if name := ".".join(dotted_name(node)):
                     self.changes_path |= name == "sys.path" or name.endswith("addsitedir")
                     self._uses.append((module, name))
             elif isinstance(node, ast.Call) and (name := imported_by_call(node)):
                 self._require(module, node, name)
 
-    def _define(self, module: _Module, node: Definition, block: ast.Module | Definition) -> None:
+    def _define(
+        self, module: _Module, node: FunctionOrClass, block: ast.Module | FunctionOrClass
+    ) -> None:
         if any(words(each) & _DECLARING for each in node.decorator_list):
             self._reach(module, node)
         if isinstance(block, ast.ClassDef):
@@ -209,22 +211,11 @@ def imported_by_call(node: ast.AST) -> str:
     """Return the name in a call such as `import_module("yaml")`, and "" for anything else."""
     if not (isinstance(node, ast.Call) and node.args):
         return ""
-    text = getattr(node.args[0], "value", None)
-    imports = _dotted(node.func).rpartition(".")[2] in ("import_module", "__import__")
-    return text if imports and isinstance(text, str) and text[:1].isidentifier() else ""
-
-
-def _dotted(node: ast.expr) -> str:
-    """Return "a.b.c" for that expression, and "" for one that does not start with a name."""
-    if isinstance(node, ast.Attribute):
-        return f"{owner}.{node.attr}" if (owner := _dotted(node.value)) else ""
-    return node.id if isinstance(node, ast.Name) else ""
+    text = literal_text(node.args[0]) or ""
+    imports = dotted_name(node.func)[-1:] in (("import_module",), ("__import__",))
+    return text if imports and text[:1].isidentifier() else ""
 
 
 def parse_file(file: Path) -> ast.Module:
-    """Parse a module. One that this Python cannot read counts as empty."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(file.read_bytes())
-    except (SyntaxError, ValueError):  # It may be written for the worker's newer Python.
-        return ast.Module([], [])
+    """Parse a module. It counts as empty if only the worker's newer Python can read it."""
+    return try_parse(file.read_bytes()) or ast.Module([], [])

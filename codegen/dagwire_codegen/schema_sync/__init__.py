@@ -1,4 +1,4 @@
-"""`dagwire schema sync`: from the installed Airflow to `schema/` and on to `generated/`."""
+"""Copies the installed Airflow's schemas to `schema/`, and writes `generated/` from them."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ RULES = SCHEMA_FOLDER / "rules.toml"
 
 
 def synced_files(repository: Path) -> dict[Path, bytes]:
-    """What each vendored and each generated file of the repository should hold."""
+    """Return the right content of each file in the repository's `schema/` and `generated/`."""
     rules_path = repository / RULES
     vendored = vendored_files(tomllib.loads(rules_path.read_text("utf-8")))
     generated = {
@@ -31,7 +31,7 @@ def synced_files(repository: Path) -> dict[Path, bytes]:
 
 
 def option_modules(vendored: dict[str, bytes], rules_path: Path) -> dict[str, str]:
-    """The package's modules that follow from the serialization schema, by file name."""
+    """Return the modules that are made from the serialization schema, by file name."""
     schema = json.loads(vendored["serialization.json"])
     choices = json.loads(vendored["airflow.json"])["choices"]
     options = select_options(schema, choices, rules_path)

@@ -19,7 +19,7 @@ def messages_module(schema: dict[str, Any]) -> str:
 
 
 def _structs(schema: dict[str, Any]) -> str:
-    """The supervisor's messages as msgspec Structs, each tagged by its `type`."""
+    """Return the source of a msgspec Struct for each message, tagged by its `type`."""
     try:
         import datamodel_code_generator as generator
     except ModuleNotFoundError:
@@ -61,7 +61,7 @@ def _is_message(shape: dict[str, Any]) -> bool:
 
 
 def _without_prose(shape: Any) -> Any:
-    """Titles and descriptions would become annotations that every task start has to evaluate."""
+    """Remove titles and descriptions, which each task would evaluate as annotations."""
     if isinstance(shape, list):
         return [_without_prose(item) for item in shape]
     if not isinstance(shape, dict):

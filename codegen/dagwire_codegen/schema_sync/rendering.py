@@ -13,6 +13,7 @@ HEADER = "# Generated from {} by `dagwire schema sync`. Do not edit."
 
 
 def render_template(name: str, options: dict[str, list[Option]]) -> str:
+    """Return the source of the generated module with this file name."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=jinja2.StrictUndefined,

@@ -30,6 +30,8 @@ _ANNOTATION_OF_KIND = {
 
 
 class Option(NamedTuple):
+    """One keyword of `Builder.Dag` or `Builder.Task`."""
+
     name: str
     kind: str
     annotation: str
@@ -42,7 +44,7 @@ class Option(NamedTuple):
 def select_options(
     schema: dict[str, Any], choices: dict[str, list[str]], rules_path: Path
 ) -> dict[str, list[Option]]:
-    """The options under "dag" and "task". Raises DagError where rules and schema disagree."""
+    """Return the options of "dag" and "task". Raises DagError if rules and schema disagree."""
     text = rules_path.read_text("utf-8")
     rules = tomllib.loads(text)
     selected: dict[str, list[Option]] = {}
@@ -88,7 +90,7 @@ def _options(
 
 
 def _kind(key: str, shape: dict[str, Any], rules: dict[str, Any]) -> str | None:
-    """None unless the key holds one scalar type, or that type or null."""
+    """Return the kind of option that a key is, or None if it holds no single scalar type."""
     if key in rules["strings"]:
         return "strings"
     if key in rules["floats"]:
@@ -122,7 +124,7 @@ def _name_clashes(options: list[Option], structural: list[str]) -> Iterator[tupl
 
 
 def _line_of(key: str, section: str, text: str) -> int:
-    """The line that names `key` in its section, else the section's first line."""
+    """Return the line that names `key` in its section, or else the section's first line."""
     start = text.index(f"[{section}]")
     found = re.compile(rf'^{re.escape(key)} =|"{re.escape(key)}"', re.M).search(text, start)
     return text.count("\n", 0, found.start() if found else start) + 1

@@ -1,4 +1,4 @@
-"""Reads what we vendor out of the installed Airflow, without importing it."""
+"""Reads the schemas of the installed Airflow, without importing it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _SCHEMAS = {
 
 
 def vendored_files(rules: dict[str, Any]) -> dict[str, bytes]:
-    """The files of `dagwire_schema` that come from Airflow, by name."""
+    """Return the files of `dagwire_schema` that come from Airflow, by name."""
     files = {name: _installed(*origin).read_bytes() for name, origin in _SCHEMAS.items()}
     origin = {
         "version": metadata.version("apache-airflow-core"),

@@ -1,14 +1,15 @@
-"""Spells one of the user's annotations again, for use in a twin."""
+"""Writes the user's annotations again, in the form that a twin needs."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Callable
 
+from dagwire_codegen.syntax import dotted_name, subscript_arguments
 from dagwire_codegen.twins.formatting import quoted
 from dagwire_codegen.twins.interface import TypeName
 from dagwire_codegen.twins.name_resolver import Name
-from dagwire_codegen.twins.parsed_module import Import, dotted_name, parsed_annotation
+from dagwire_codegen.twins.parsed_module import Import, parsed_annotation
 
 
 class AnnotationError(Exception):
@@ -20,7 +21,10 @@ class AnnotationError(Exception):
 
 
 class Speller:
-    """Unquotes strings and drops Annotated's metadata, which no type checker reads."""
+    """Writes annotations for a twin, and gathers the imports that they need.
+
+    It removes quotes, and the metadata of `Annotated`, which no type checker reads.
+    """
 
     def __init__(self, look_up: Callable[[Name], TypeName]) -> None:
         self._look_up = look_up
@@ -83,8 +87,8 @@ class Speller:
 
 
 def _arguments(node: ast.Subscript) -> list[ast.expr]:
-    """Return what is between the brackets."""
-    arguments = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    """Return what is between the brackets. Raises AnnotationError for a slice."""
+    arguments = subscript_arguments(node)
     if any(isinstance(argument, ast.Slice) for argument in arguments):
         raise AnnotationError("has a slice in it", "separate type arguments with commas")
     return arguments

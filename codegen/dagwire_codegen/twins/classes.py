@@ -11,18 +11,13 @@ from typing import NamedTuple
 from dagwire import Twin
 from dagwire._problems import Note, Problem
 from dagwire._wiring import TWIN_SUFFIX
+from dagwire_codegen.syntax import Function, dotted_name, literal_text
 from dagwire_codegen.twins.annotations import Speller
 from dagwire_codegen.twins.interface import Base, TaskClass, TypeName
 from dagwire_codegen.twins.name_resolver import Definition, Name, NameResolver, joined
-from dagwire_codegen.twins.options import literal_text, option_problems
+from dagwire_codegen.twins.options import option_problems
 from dagwire_codegen.twins.parameter_kinds import special_parameters
-from dagwire_codegen.twins.parsed_module import (
-    Function,
-    ParsedModule,
-    bound_by,
-    dotted_name,
-    statements,
-)
+from dagwire_codegen.twins.parsed_module import ParsedModule, bound_by, statements
 from dagwire_codegen.twins.signatures import MethodReader
 from dagwire_codegen.twins.type_names import own_import, params_type, type_name_in
 
@@ -143,11 +138,11 @@ class ClassFinder:
     def _methods(
         self, module: ParsedModule, node: ast.ClassDef
     ) -> tuple[dict[str, Function], Function | None]:
-        """The tasks by method name, and the wiring."""
+        """Return the class's tasks by method name, and its wiring."""
         tasks: dict[str, Function] = {}
         wiring = None
         for function in statements(node.body):
-            if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
+            if not isinstance(function, Function):
                 continue
             marks = self._decorators(module, function)
             if _WIRING in marks:
@@ -169,7 +164,7 @@ class ClassFinder:
     def _decorator(
         self, module: ParsedModule, decorator: ast.expr, user: ParsedModule
     ) -> tuple[str, Definition] | None:
-        """Which of our decorators this is, and the expression that holds its options."""
+        """Return which of dagwire's decorators this is, and the expression with its options."""
         use = Definition(module, decorator, f".{module.stem}")
         seen: set[ast.AST] = set()
         while True:
@@ -204,7 +199,7 @@ class ClassFinder:
         return None
 
     def _bases(self, module: ParsedModule, node: ast.ClassDef) -> list[tuple[_Class, str]]:
-        """The nearest ancestors that have twins, each with the route to its module."""
+        """Return the nearest ancestors that have twins, each with the route to its module."""
         found: dict[ast.ClassDef, tuple[_Class, str]] = {}
         self._collect_bases(Definition(module, node, f".{module.stem}"), node, found, {node})
         implied = frozenset().union(*(base.ancestors for base, _ in found.values()))
@@ -250,7 +245,7 @@ class ClassFinder:
 
 
 def _dag_id(node: ast.ClassDef, options: dict[str | None, ast.expr]) -> str | None:
-    """None when only running the code would tell."""
+    """Return the Dag's id, or None if only running the code would tell it."""
     if "id" in options:
         return literal_text(options["id"])
     return None if None in options else node.name

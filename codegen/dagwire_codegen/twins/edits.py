@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from dagwire_codegen.twins.parsed_module import dotted_name
+from dagwire_codegen.syntax import dotted_name, try_parse
 
 _GENERATED_COMMENT = re.compile(r"# (Generated from |ruff: noqa$|fmt: off$|isort: skip_file$)")
 _GENERATED_VARIABLES = {("__dagwire_twin__",), ("DAG_ID",), ("_source",), ("_",)}
@@ -14,9 +14,7 @@ _GENERATED_CALL = re.compile(r"\w+\._(call|build|dag|params)|\w+Expand")
 
 def was_edited(twin: bytes) -> bool:
     """Return whether the file holds a statement or top-level comment of a kind we never write."""
-    try:
-        tree = ast.parse(twin)
-    except (SyntaxError, ValueError):
+    if (tree := try_parse(twin)) is None:
         return True
     comments = [line for line in twin.decode(errors="replace").splitlines() if line[:1] == "#"]
     statements = (node for node in ast.walk(tree) if isinstance(node, ast.stmt))

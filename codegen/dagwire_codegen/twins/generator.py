@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dagwire._problems import DagError, Problem, in_source_order, shown_path
+from dagwire._rebuilding.callers import is_installed
 from dagwire._sites import Span
 from dagwire_codegen.sources import (
     TWIN_FILE_SUFFIX,
@@ -113,7 +114,7 @@ class _Batch:
             self._result.sources.append(path)
 
     def _add_twin(self, path: str, found: ModuleClasses) -> None:
-        """Raises DagError if no twin can be made."""
+        """Add the twin of one source to the result. Raises DagError if none can be made."""
         result, twin, site = self._result, twin_of_source(path), found.classes[0].site
         if any(each.is_dag for each in found.classes):
             result.with_dags.add(path)
@@ -123,8 +124,7 @@ class _Batch:
                 fix = "rename the file, using letters, digits and underscores"
                 raise DagError([Problem(message, site, fix=fix)])
             return
-        problems = found.faults
-        result.problems += problems
+        result.problems += found.faults
         existing = self._read(twin) or b""  # An empty file holds nobody's work.
         blocking = found.problems + self._follow_bases(found)
         if existing and not has_twin_header(existing):
@@ -133,7 +133,7 @@ class _Batch:
         if blocking:
             raise DagError(blocking)
         content = render(found.module, found.classes)
-        if problems:
+        if found.faults:
             result.drafts[twin] = content
         elif content == existing.replace(b"\r\n", b"\n"):  # As git checks it out on Windows.
             result.fresh.append(twin)
@@ -145,7 +145,7 @@ class _Batch:
         """Queue the project's modules that hold base classes, and check the installed ones."""
         problems = []
         for base in found.base_modules:
-            if {"site-packages", "dist-packages"}.isdisjoint(base.path.split(os.sep)):
+            if not is_installed(base.path):
                 self._pending.append(base.path)
             elif self._read(twin_of_source(base.path)) is None:
                 message = f"a base class comes from {base.source.module}, which ships no twin"

@@ -1,4 +1,4 @@
-"""Everything that a twin is made from, as plain data."""
+"""The plain data from which a twin is written."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ class TypeName(NamedTuple):
 
 
 class Parameter(NamedTuple):
+    """One data parameter. `type` is its annotation as the twin writes it."""
+
     name: str
     kind: ParameterKind
     type: str
@@ -27,7 +29,7 @@ class Parameter(NamedTuple):
 
 
 class Method(NamedTuple):
-    """A task or a wiring. `receiver` is its word for `self`; injected parameters are left out."""
+    """A task or a wiring, without its injected parameters. `receiver` is its name for `self`."""
 
     name: str
     receiver: str

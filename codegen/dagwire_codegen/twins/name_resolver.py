@@ -9,14 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dagwire_codegen.sources import Read, import_roots, source_at
-from dagwire_codegen.twins.parsed_module import (
-    Binding,
-    Import,
-    ParsedModule,
-    bound_by,
-    dotted_name,
-    statements,
-)
+from dagwire_codegen.syntax import dotted_name
+from dagwire_codegen.twins.parsed_module import Binding, Import, ParsedModule, bound_by, statements
 
 Name = tuple[str, ...]
 
@@ -33,6 +27,7 @@ class Definition(NamedTuple):
     route: str
 
     def seen_from(self, route: str) -> Definition:
+        """Return this definition for a module that reached the asking one by `route`."""
         return Definition(self.module, self.node, joined(route, self.route))
 
 
@@ -77,7 +72,7 @@ class NameResolver:
         return target
 
     def star_origin(self, module: ParsedModule, name: str) -> str | None:
-        """The module whose `import *` supplies `name`, as far as its source or `__all__` tells."""
+        """Return the module whose `import *` supplies `name`, if its source shows that."""
         for origin in reversed(module.star_imports):
             if origin in ("dagwire", "typing"):
                 if name in __import__(origin).__all__:
@@ -139,7 +134,7 @@ class NameResolver:
         return None
 
     def _project_roots(self, module: ParsedModule) -> list[str]:
-        """The module's own import root, then those of the nearest pyproject.toml."""
+        """Return the module's own import root, then those of the nearest pyproject.toml."""
         root = module.source.root
         if root not in self._roots:
             self._roots[root] = list(map(str, import_roots(root, self._read)))
@@ -147,7 +142,7 @@ class NameResolver:
 
 
 def joined(route: str, imported: str) -> str:
-    """Where an import leads when it is written in the file that `route` names."""
+    """Return the route of an import that is written in the file at `route`."""
     levels, names = _split(imported)
     if not levels:
         return imported

@@ -5,14 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from dagwire_codegen.syntax import Function, dotted_name, literal_text, subscript_arguments
 from dagwire_codegen.twins.name_resolver import Definition, NameResolver, Target
-from dagwire_codegen.twins.options import literal_text
-from dagwire_codegen.twins.parsed_module import (
-    Function,
-    ParsedModule,
-    dotted_name,
-    parsed_annotation,
-)
+from dagwire_codegen.twins.parsed_module import ParsedModule, parsed_annotation
 
 ANNOTATED = ("typing.Annotated", "typing_extensions.Annotated")
 _UNIONS = ("typing.Optional", "typing.Union")
@@ -21,7 +16,7 @@ _UNIONS = ("typing.Optional", "typing.Union")
 def special_parameters(
     resolver: NameResolver, module: ParsedModule, function: Function
 ) -> tuple[list[str], list[str]]:
-    """The names of the injected parameters, and of those that are TaskInputs."""
+    """Return the names of the injected parameters, and of those that are TaskInputs."""
     injected, task_inputs = [], []
     for parameter in (*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs):
         types = list(_alternatives(resolver, module, parameter.annotation, set()))
@@ -35,7 +30,7 @@ def special_parameters(
 def _alternatives(
     resolver: NameResolver, module: ParsedModule, node: ast.AST | None, aliases: set[ast.AST]
 ) -> Iterator[Target]:
-    """The types besides None that an annotation admits, through strings and aliases."""
+    """Yield each type but None that an annotation admits, through strings and aliases."""
     parts: list[ast.expr | None] = []
     if isinstance(node, ast.Constant):
         parts = [parsed_annotation(literal_text(node) or "")]
@@ -43,7 +38,7 @@ def _alternatives(
         parts = [node.left, node.right]
     elif isinstance(node, ast.Subscript):
         generic = resolver.resolve(module, dotted_name(node.value))
-        arguments = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        arguments = subscript_arguments(node)
         if generic in ANNOTATED or generic in _UNIONS:
             parts = [*(arguments[:1] if generic in ANNOTATED else arguments)]
         else:

@@ -11,8 +11,7 @@ from typing import NamedTuple
 from dagwire._problems import DagError, Problem
 from dagwire._sites import Span, name_span
 from dagwire_codegen.sources import Source
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+from dagwire_codegen.syntax import Function, FunctionOrClass
 
 
 class Import(NamedTuple):
@@ -24,6 +23,7 @@ class Import(NamedTuple):
 
     @property
     def bound(self) -> str:
+        """The name that this import gives to the importing module."""
         return self.alias or self.name or self.module.partition(".")[0]
 
 
@@ -55,12 +55,14 @@ class ParsedModule:
         self.classes = sorted(classes, key=lambda node: node.lineno)
 
     def span(self, node: ast.expr | ast.keyword | ast.arg) -> Span:
+        """Return the node's place in the file, in characters and not in bytes."""
         line, end_line = node.lineno, node.end_lineno or node.lineno
         start = len(self._before(line, node.col_offset)) + 1
         end = len(self._before(end_line, node.end_col_offset)) + 1
         return Span(self.path, line, start, end_line, end)
 
     def name_span(self, node: ast.ClassDef | Function) -> Span:
+        """Return the place of the name in a `class` or `def` line."""
         return name_span(self.path, self.lines[node.lineno - 1], node)
 
     def _before(self, line: int, byte_offset: int | None) -> str:
@@ -68,7 +70,10 @@ class ParsedModule:
 
 
 def statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """Yield a scope's statements. Of alternative branches the first comes last, and so wins."""
+    """Yield a scope's statements, also those inside `if`, `try` and `with`.
+
+    Of two branches the first comes last, so that its names replace those of the other.
+    """
     for statement in body:
         if isinstance(statement, ast.If):
             yield from statements(statement.orelse + statement.body)
@@ -83,7 +88,7 @@ def statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 def bound_by(statement: ast.stmt) -> Iterator[tuple[str, Binding]]:
     """Yield each name that the statement binds, with what it binds it to."""
-    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+    if isinstance(statement, FunctionOrClass):
         yield statement.name, statement
     elif isinstance(statement, ast.ImportFrom):
         module = "." * statement.level + (statement.module or "")
@@ -106,14 +111,6 @@ def bound_by(statement: ast.stmt) -> Iterator[tuple[str, Binding]]:
     elif type(statement).__name__ == "TypeAlias":  # `type X = ...`, a node since Python 3.12.
         fields = dict(ast.iter_fields(statement))
         yield fields["name"].id, fields["value"]
-
-
-def dotted_name(node: ast.AST) -> tuple[str, ...]:
-    """The parts of `a.b.c`; empty for any other expression."""
-    parts: tuple[str, ...] = ()
-    while isinstance(node, ast.Attribute):
-        parts, node = (node.attr, *parts), node.value
-    return (node.id, *parts) if isinstance(node, ast.Name) else ()
 
 
 @lru_cache(maxsize=256)

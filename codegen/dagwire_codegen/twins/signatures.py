@@ -10,9 +10,10 @@ from dagwire._model import signature_faults
 from dagwire._model.signature_faults import Fault
 from dagwire._problems import Problem
 from dagwire._sites import Span
+from dagwire_codegen.syntax import Function
 from dagwire_codegen.twins.annotations import AnnotationError, Speller
 from dagwire_codegen.twins.interface import Method, Parameter, ParameterKind
-from dagwire_codegen.twins.parsed_module import Function, ParsedModule
+from dagwire_codegen.twins.parsed_module import ParsedModule
 from dagwire_generated.fields import DAG_FIELDS
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 import builtins
 
+from dagwire_codegen.syntax import dotted_name
 from dagwire_codegen.twins.interface import TypeName, TypeNameKind
 from dagwire_codegen.twins.name_resolver import Definition, Name, NameResolver, Target
 from dagwire_codegen.twins.parameter_kinds import ANNOTATED
-from dagwire_codegen.twins.parsed_module import Import, ParsedModule, dotted_name
+from dagwire_codegen.twins.parsed_module import Import, ParsedModule
 
 _KINDS: dict[Target, TypeNameKind] = {
     "typing.Literal": "literal",
@@ -37,7 +38,7 @@ def type_name_in(resolver: NameResolver, module: ParsedModule, name: Name) -> Ty
 
 
 def params_type(resolver: NameResolver, value: Definition, module: ParsedModule) -> TypeName | None:
-    """The class of a `params=` value, which is that class or an instance of it, if it shows."""
+    """Return the class of a `params=` value, or None if the source does not show it."""
     name = dotted_name(value.node.func if isinstance(value.node, ast.Call) else value.node)
     target = resolver.resolve(value.module, name)
     if isinstance(target, str) and value.module is module:
@@ -62,7 +63,7 @@ def params_type(resolver: NameResolver, value: Definition, module: ParsedModule)
 
 
 def _module_import(module: ParsedModule, name: Name) -> Import:
-    """Of `import a.b` and `import a.c`, the one that makes `name` reachable."""
+    """Return the import that makes `name` reachable, given `import a.b` and `import a.c`."""
     candidates = [each for each in module.module_imports if each.bound == name[0]]
     spelling = ".".join(name)
     return max(candidates, key=lambda each: (spelling.startswith(f"{each.module}."), each.module))

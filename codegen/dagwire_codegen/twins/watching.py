@@ -56,7 +56,10 @@ def _follow_saves(path: Path) -> None:
 
 
 def _refresh(path: Path) -> list[Problem]:
-    """Unlike `gen`, one broken file holds no other back, and a twin outlasts an emptied file."""
+    """Write the twins that can be made, and return the problems.
+
+    Unlike `gen`, one broken file holds no other back, and a file that is emptied keeps its twin.
+    """
     try:
         generated = twins_under(path)
         files = {

@@ -14,19 +14,16 @@ from types import CodeType
 
 import dagwire
 import dagwire_generated
+from dagwire._rebuilding.callers import is_users
 
-_LIBRARY_FOLDERS = tuple(
-    os.path.dirname(module.__file__ or "") + os.sep for module in (os, dagwire, dagwire_generated)
-)
+_OUR_FOLDERS = tuple(package.__path__[0] + os.sep for package in (dagwire, dagwire_generated))
 _IMPORT_NAME = dis.opmap["IMPORT_NAME"]
 
 
 @cache
 def is_own_file(path: str | None) -> bool:
     """Return whether a file is the user's: not installed, and not part of Python or dagwire."""
-    if not path or path.startswith(("<", *_LIBRARY_FOLDERS)):
-        return False
-    return {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
+    return bool(path and is_users(path) and not path.startswith(_OUR_FOLDERS))
 
 
 def is_own_module(name: str) -> bool:
