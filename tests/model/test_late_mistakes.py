@@ -5,7 +5,7 @@ import inspect
 import pytest
 
 from dagwire import Bundle, DagDef, DagError, TaskDef
-from dagwire._model import options
+from dagwire._model import option_values
 from dagwire.testing import run
 from dagwire_generated.fields import TASK_FIELDS
 
@@ -59,7 +59,11 @@ def test_every_argument_of_airflows_operator_is_known():
     from airflow.sdk import BaseOperator
 
     theirs = set(inspect.signature(BaseOperator.__init__).parameters) - {"self", "kwargs"}
-    assert theirs <= {*TASK_FIELDS, *options._SET_BY_THE_WIRING, *options._ONLY_IN_AIRFLOW}
+    assert theirs <= {
+        *TASK_FIELDS,
+        *option_values._SET_BY_THE_WIRING,
+        *option_values._ONLY_IN_AIRFLOW,
+    }
 
 
 def test_a_bundle_follows_a_dag_that_is_renamed():

@@ -16,7 +16,8 @@ from dagwire._execution.secrets import is_sensitive
 from dagwire._model.plan import DagPlan
 from dagwire._model.schedule import awaited_assets
 from dagwire._serialization.encoding import Json
-from dagwire._values.codec import codec_for, to_json, to_param_json
+from dagwire._values.codec import codec_for, to_json
+from dagwire._values.plain_json import to_equal_json
 from dagwire._values.types import field_types
 from dagwire_codegen.diffing.examples import Examples
 from dagwire_codegen.diffing.json_schemas import complaint, values_to_try
@@ -102,7 +103,7 @@ def _typed_confs(plan: DagPlan) -> list[Json]:
         with suppress(Exception):
             for value in Examples(kinds[name]).values:
                 with suppress(Exception):
-                    choices[name].append(to_param_json(value, kinds[name]))
+                    choices[name].append(to_equal_json(value, kinds[name]))
     return list(map(conf_to_store, _confs(choices, choices.keys() - defaults.keys())))
 
 

@@ -104,7 +104,6 @@ class RuntimeImporter:
 
     def create_module(self, spec: ModuleSpec) -> None:
         """Let Python create the module object in its usual way."""
-        return
 
     def exec_module(self, module: ModuleType) -> None:
         """Run the module's stored bytecode, or its source if that is for another Python."""
