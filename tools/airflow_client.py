@@ -184,17 +184,27 @@ class Run:
         return str(self.airflow.query(sql, self.dag_id, self.run_id)[0]["state"])
 
     def wait(self, timeout: float = TIMEOUT) -> Run:
-        """Wait until the run has succeeded or failed."""
-        try:
-            wait_for(lambda: self.state in ("success", "failed"), self.dag_id, timeout)
-        except AirflowError as error:
-            raise AirflowError(f"{error}; its tasks are {self.states()}") from None
+        """Wait until the run has succeeded or failed. Give up if no task ends for `timeout`."""
+        self._wait_in_line(lambda: self.state in ("success", "failed"), self.dag_id, timeout)
         return self
 
     def wait_for_task(self, task_id: str, *states: str, map_index: int = -1) -> None:
         """Wait until the task is in one of these states."""
         key = task_id if map_index < 0 else f"{task_id}[{map_index}]"
-        wait_for(lambda: self.states().get(key) in states, f"{key} to be {' or '.join(states)}")
+        what = f"{key} to be {' or '.join(states)}"
+        self._wait_in_line(lambda: self.states().get(key) in states, what, TIMEOUT)
+
+    def _wait_in_line(self, probe: Callable[[], bool], what: str, timeout: float) -> None:
+        """Go on waiting for as long as tasks end, because other runs' tasks may be ahead."""
+        ended = "SELECT count(*) FROM task_instance WHERE state IN ('success', 'failed')"
+        while True:
+            before = self.airflow.query(ended)
+            try:
+                wait_for(probe, what, timeout)
+                return
+            except AirflowError as error:
+                if self.airflow.query(ended) == before:
+                    raise AirflowError(f"{error}; the run's tasks are {self.states()}") from None
 
     def instances(self) -> list[dict[str, Any]]:
         """Return the rows of `task_instance`, the latest try of each, with `map_index`."""

@@ -41,7 +41,8 @@ _CELERY_WORKER = (
 )
 _AIRFLOW = (sys.executable, "-m", "airflow")
 _COORDINATOR = "airflow.sdk.coordinators.executable.ExecutableCoordinator"
-_START_SECONDS = 240
+_PATIENCE_SECONDS = 240
+"""For a start or a parse. On a busy machine, importing a large provider takes a minute."""
 
 
 def settings(home: Path, port: int) -> Config:
@@ -65,6 +66,7 @@ def settings(home: Path, port: int) -> Config:
             "dags_are_paused_at_creation": False,
             "parallelism": 8,
             "hostname_callable": "socket.gethostname",  # The default asks DNS.
+            "dagbag_import_timeout": _PATIENCE_SECONDS,
             "min_serialized_dag_update_interval": 0,
             "execution_api_server_url": f"http://127.0.0.1:{port}/execution/",
             "simple_auth_manager_passwords_file": str(home / "passwords.json"),
@@ -86,6 +88,7 @@ def settings(home: Path, port: int) -> Config:
             "bundle_refresh_check_interval": 1,
             "min_file_process_interval": 10**8,
             "print_stats_interval": 0,
+            "dag_file_processor_timeout": _PATIENCE_SECONDS,
         },
         "scheduler": {"scheduler_idle_sleep_time": 0.5, "trigger_timeout_check_interval": 1},
         # A busy machine answers slowly, and a retried state change is refused as a conflict.
@@ -234,6 +237,7 @@ def _configure_celery(home: Path, config: Config) -> tuple[str, ...]:
         "broker_url": f"redis://:{secret}@127.0.0.1:{port}/0",
         "worker_concurrency": 4,
         "sync_parallelism": 1,
+        "operation_timeout": 60,
     }
     _write_settings(home, {"core": {"executor": "CeleryExecutor"}, "celery": celery}, config)
     return str(redis), "redis.conf"
@@ -279,7 +283,7 @@ def _log_tail(home: Path, name: str) -> str:
 
 
 def _wait_until_healthy(home: Path, children: Mapping[str, subprocess.Popen[bytes]]) -> None:
-    deadline = time.monotonic() + _START_SECONDS
+    deadline = time.monotonic() + _PATIENCE_SECONDS
     with httpx.Client(base_url=setting(home, "api", "base_url"), trust_env=False) as client:
         while time.monotonic() < deadline:
             for name, child in children.items():
@@ -291,4 +295,4 @@ def _wait_until_healthy(home: Path, children: Mapping[str, subprocess.Popen[byte
                 if all(health[part]["status"] == "healthy" for part in parts):
                     return
             time.sleep(0.5)
-    raise AirflowError(f"Airflow did not start in {_START_SECONDS} s; see {home / 'logs'}")
+    raise AirflowError(f"Airflow did not start in {_PATIENCE_SECONDS} s; see {home / 'logs'}")

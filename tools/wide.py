@@ -72,7 +72,8 @@ class Environment:
         variables = {name: value for name, value in os.environ.items() if name not in ignored}
         path = f"{self.folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
         variables |= NO_CALLS_HOME | {"VIRTUAL_ENV": str(self.folder), "PATH": path}
-        command = [self.python, "-m", "pytest", "--require-postgres", *arguments]
+        # A part's first test also waits for Airflow to start, and for the runs of all the others.
+        command = [self.python, "-m", "pytest", "--require-postgres", "--timeout=1800", *arguments]
         tests = subprocess.Popen(command, cwd=ROOT, env=variables)
         try:
             return tests.wait() == 0
