@@ -10,8 +10,12 @@ import pytest
 from botocore.auth import S3SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from moto.server import ThreadedMotoServer
 
+from dagwire._packed.libraries import azure
+from dagwire._packed.libraries.google import GoogleBucket
 from dagwire._packed.libraries.logins import LibrariesError, Login
 from dagwire._packed.libraries.s3 import Bucket
 from tests.packed.fake import startup_details
@@ -24,6 +28,7 @@ SOURCES = '[tool.uv.sources]\nhelper = { path = "../helper-1-py3-none-any.whl" }
 @pytest.fixture(autouse=True)
 def only_loopback(monkeypatch, tmp_path):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     for name in ("AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE"):
         monkeypatch.setenv(name, str(tmp_path / name))
@@ -69,6 +74,13 @@ class Store(http.server.BaseHTTPRequestHandler):
         return self.wfile.write(content[:100] if is_cut else content)
 
     do_GET = do_PUT = answer
+
+    def do_POST(self):
+        """Be Google's token service."""
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"access_token": SECRET, "expires_in": 600}).encode())
 
     def log_message(self, *arguments):
         pass
@@ -163,6 +175,49 @@ def test_a_connection_opens_a_server_and_is_written_nowhere(
     assert run_with_connection(worker, bundle, **fields).result == 3
 
 
+def test_azure_is_opened_by_a_connection_in_the_workers_environment(
+    tmp_path, worker, web, monkeypatch
+):
+    fields = {"host": f"http://{web.host}", "login": "me", "extra": {"sas_token": f"sig={SECRET}"}}
+    monkeypatch.setenv("AIRFLOW_CONN_LIBS", json.dumps(fields))
+    web.credential = f"sig={SECRET}"
+    bundle = pack(project(tmp_path), "--libraries", "abfss://libs@box/dagwire")
+    assert next(iter(web.files)).startswith("/box/dagwire/dagwire-libraries-")
+    task = worker.start(bundle, AIRFLOW_CONN_LIBS=json.dumps(fields))
+    assert task.begin(startup_details("sales", "work")).finish().result == 3
+
+
+@pytest.mark.parametrize(
+    ("size", "signature"),
+    [
+        (None, "IfXyB1/TSsbumv8j0aqm32fCY4XHqKPcRMd/jsVSsA4="),
+        (12, "3LgE4OCDzVYU0918oNaJ+RE+iwxrb/v5KTvDVurzgnM="),
+    ],
+)
+def test_a_signature_is_the_one_that_azure_storage_blob_made(monkeypatch, size, signature):
+    monkeypatch.setattr(azure, "formatdate", lambda usegmt: "Sat, 02 Jan 2027 00:00:00 GMT")
+    _, headers = azure.AzureContainer("box", Login("acct", "a2V5", {})).sign("a b/c.zip", size)
+    assert headers["Authorization"] == f"SharedKey acct:{signature}"
+
+
+@pytest.mark.wide
+def test_google_is_opened_by_a_service_accounts_key(tmp_path, worker, web, monkeypatch):
+    key = rsa.generate_private_key(65537, 2048)
+    pem = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
+    account = {"private_key": pem, "client_email": "a@b", "token_uri": f"http://{web.host}/token"}
+    variables = {
+        "AIRFLOW_CONN_LIBS": json.dumps({"extra": {"keyfile_dict": account}}),
+        "STORAGE_EMULATOR_HOST": f"http://{web.host}",
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    web.credential = f"Bearer {SECRET}"
+    bundle = pack(project(tmp_path), "--libraries", "gs://libs@bucket/dagwire")
+    assert next(iter(web.files)).startswith("/bucket/dagwire/dagwire-libraries-")
+    task = worker.start(bundle, **variables)
+    assert task.begin(startup_details("sales", "work")).finish().result == 3
+
+
 def test_s3_is_opened_by_the_machines_own_profile(tmp_path, worker, s3, monkeypatch):
     monkeypatch.setenv("AWS_ENDPOINT_URL", s3.meta.endpoint_url)
     folder, options = project(tmp_path), ["--libraries", "s3://libraries/a b+é"]
@@ -186,17 +241,25 @@ def test_a_signature_is_the_one_that_botocore_makes():
     assert ours.endswith(f"Signature={signer.signature(text, request)}")
 
 
-@pytest.mark.parametrize("login", [Login("a", "b", {"role_arn": "c"}), Login("a", None, {})])
-def test_a_connection_never_falls_back_to_another_identity(login):
+@pytest.mark.parametrize(
+    "opening",
+    [
+        lambda: Bucket("b", Login("a", "b", {"role_arn": "c"}), None),
+        lambda: Bucket("b", Login("a", None, {}), None),
+        lambda: GoogleBucket("b", Login(None, None, {"impersonation_chain": "c"})),
+        lambda: azure.AzureContainer("b", Login("a", "b", {"tenant_id": "c"})),
+    ],
+)
+def test_a_connection_never_falls_back_to_another_identity(opening):
     with pytest.raises(LibrariesError, match="Connection"):
-        Bucket("b", login, None)
+        opening()
 
 
 @pytest.mark.parametrize(
     ("address", "message"),
     [
-        ("gs://bucket/a", "HMAC keys"),
-        ("abfss://box/a", "sas_token"),
+        ("ftp://host/a", "give a folder, or"),
+        ("abfss://box@account.dfs.core.windows.net/a", "abfs://CONN_ID@container"),
         (f"http://me:{SECRET}@127.0.0.1/a", "takes no password"),
         (f"http://127.0.0.1/a?sig={SECRET}", "takes no password"),
         (f"http://{SECRET}@127.0.0.1/a", "AIRFLOW_CONN_"),

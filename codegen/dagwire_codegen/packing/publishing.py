@@ -14,10 +14,8 @@ from dagwire._packed.libraries.remote import Address, NotThereError, RemoteArchi
 from dagwire._problems import DagError, Problem
 from dagwire_codegen.files import write_atomically
 
-_GOOGLE = "use s3://CONN_ID@bucket/path, with a Connection that has HMAC keys and Google's endpoint"
-_AZURE = "use the container's https:// address, with a Connection that has a sas_token"
-_OTHER_WAYS = dict.fromkeys(("gs", "gcs"), _GOOGLE)
-_OTHER_WAYS |= dict.fromkeys(("az", "abfs", "abfss", "wasb", "wasbs"), _AZURE)
+_SCHEMES = ("s3", "gs", "abfs", "https", "http")
+_OTHER_NAMES = {"gcs": "gs", **dict.fromkeys(("az", "abfss", "wasb", "wasbs"), "abfs")}
 
 
 def parse_store(text: str) -> Address:
@@ -29,9 +27,9 @@ def parse_store(text: str) -> Address:
     url = urlsplit(text)
     if url.scheme == "file" and url.netloc in ("", "localhost"):
         return Address(os.path.abspath(unquote(url.path)))
-    if url.scheme not in ("s3", "https", "http"):
-        other = _OTHER_WAYS.get(url.scheme, "use a folder, or an s3:// or https:// address")
-        raise ValueError(f"a worker cannot fetch from {url.scheme}:// without libraries: {other}")
+    url = url._replace(scheme=_OTHER_NAMES.get(url.scheme, url.scheme))
+    if url.scheme not in _SCHEMES:
+        raise ValueError("give a folder, or an s3://, gs://, abfs:// or https:// address")
     conn_id, _, host = url.netloc.rpartition("@")
     is_plain = re.fullmatch(r"([\w.-]+|\[[\da-f:]+\])(:\d+)?", host) and "@" not in url.path
     if ":" in conn_id or url.query or url.fragment or not is_plain:
@@ -39,11 +37,13 @@ def parse_store(text: str) -> Address:
             "the address is written into the bundle, so it takes no password or query: keep them "
             f"in a Connection, and name it as in {url.scheme}://CONN_ID@host/path"
         )
+    if url.scheme == "abfs" and ("." in host or not conn_id):
+        raise ValueError("write abfs://CONN_ID@container/path: the Connection names the account")
     # Without this, a token in the place of the Connection's name would reach the bundle.
     if conn_id and not secret_in_environment("CONN", conn_id):
         raise ValueError(
             "the name before '@' is a Connection: give pack its own credentials for the store "
-            "in AIRFLOW_CONN_<NAME>, or '{}' there to use this machine's AWS identity"
+            "in AIRFLOW_CONN_<NAME>, or '{}' there to use this machine's identity"
         )
     return Address(f"{url.scheme}://{host}{url.path}", conn_id or None)
 

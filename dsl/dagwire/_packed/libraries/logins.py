@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import io
 import json
+import subprocess
+import sys
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -18,6 +20,7 @@ _INTEGERS = {0xCC: 1, 0xCD: 2, 0xCE: 4, 0xCF: 8}
 _TEXTS = {0xD9: 1, 0xDA: 2, 0xDB: 4}
 _ARRAYS = {0xDC: 2, 0xDD: 4}
 _MAPS = {0xDE: 2, 0xDF: 4}
+_PATIENCE_SECONDS = 60
 
 
 class LibrariesError(Exception):
@@ -32,6 +35,7 @@ class Login(NamedTuple):
     user: str | None
     password: str | None
     extra: dict[str, Any]
+    host: str | None = None
 
     def __repr__(self) -> str:
         return "Login(...)"
@@ -44,7 +48,7 @@ def login_from(conn_id: str, fields: dict[str, Any]) -> Login:
         extra = dict(json.loads(extra) if isinstance(extra, str) else extra)
     except (TypeError, ValueError):
         raise LibrariesError(f"the extra of Connection {conn_id!r} is not a JSON object") from None
-    return Login(fields.get("login"), fields.get("password"), extra)
+    return Login(fields.get("login"), fields.get("password"), extra, fields.get("host"))
 
 
 def login_in_environment(conn_id: str) -> Login | None:
@@ -60,6 +64,7 @@ def login_in_environment(conn_id: str) -> Login | None:
         raise LibrariesError(f"AIRFLOW_CONN_{conn_id.upper()} is neither JSON nor a URI") from None
     query = dict(parse_qsl(url.query))
     fields = {"login": unquote(url.username or ""), "password": unquote(url.password or "")}
+    fields["host"] = unquote(url.netloc.rpartition("@")[2])
     return login_from(conn_id, {**fields, "extra": query.get("__extra__", query)})
 
 
@@ -72,6 +77,24 @@ def ask_airflow(wire: Wire, conn_id: str) -> Login:
         cause = (body or next(iter(errors), None) or {}).get("error")
         raise LibrariesError(f"Airflow did not give the Connection {conn_id!r} ({cause})")
     return login_from(conn_id, body)
+
+
+def ask_python(program: str, given: str = "") -> Any:
+    """Run a program with the packages of this machine's Python. Return its JSON, or None.
+
+    A cloud's own library is far too large for a small bundle, but Airflow's Python often has it.
+    What the program says about a failure is dropped, since it could quote a credential.
+    """
+    try:
+        asked = subprocess.run(
+            [sys.executable, "-I", "-c", program],
+            input=given.encode(),
+            capture_output=True,
+            timeout=_PATIENCE_SECONDS,
+        )
+        return json.loads(asked.stdout)
+    except (subprocess.TimeoutExpired, ValueError):
+        return None
 
 
 def _unpack(stream: io.BytesIO) -> Any:

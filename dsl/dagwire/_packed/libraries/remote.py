@@ -1,4 +1,4 @@
-"""One archive of libraries in a folder, on a web server or in S3. `pack` and workers share this."""
+"""One archive of libraries in a folder, on a server or in a cloud, for `pack` and workers."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from urllib.error import HTTPError
 from urllib.parse import quote, unquote, urlsplit
 from urllib.request import Request, urlopen
 
+from dagwire._packed.libraries.azure import AzureContainer
+from dagwire._packed.libraries.google import GoogleBucket
 from dagwire._packed.libraries.logins import LibrariesError, Login
 from dagwire._packed.libraries.s3 import Bucket
 
@@ -31,7 +33,7 @@ class Address(NamedTuple):
     """Where an archive is. A bundle's header holds this, so it has no credential."""
 
     url: str
-    """A path, or an http, https or s3 URL."""
+    """A path, or an http, https, s3, gs or abfs URL."""
     conn_id: str | None = None
     endpoint: str | None = None
     """Only for an S3 store that is not Amazon's."""
@@ -42,8 +44,11 @@ class RemoteArchive:
 
     def __init__(self, address: Address, digest: str, size: int, login: Login | None) -> None:
         self._url, self._digest, self._size, self._login = address.url, digest, size, login
-        is_s3 = address.url.startswith("s3://")
-        self._bucket = Bucket(address.url.split("/")[2], login, address.endpoint) if is_s3 else None
+        scheme, _, rest = address.url.partition("://")
+        name, _, self._key = rest.partition("/")
+        self._bucket = Bucket(name, login, address.endpoint) if scheme == "s3" else None
+        self._google = GoogleBucket(name, login) if scheme == "gs" else None
+        self._azure = AzureContainer(name, login) if scheme == "abfs" else None
         self.address = address._replace(endpoint=self._bucket.endpoint if self._bucket else None)
 
     def download(self, destination: IO[bytes]) -> None:
@@ -69,7 +74,7 @@ class RemoteArchive:
         self._with_retries("read", copy)
 
     def upload(self, data: bytes) -> None:
-        """Send the archive to a server or to S3. Raises LibrariesError."""
+        """Send the archive to a server or to a cloud. Raises LibrariesError."""
         self._with_retries("write", lambda: self._request("PUT", data).close())
 
     def _with_retries(self, verb: str, action: Callable[[], None]) -> None:
@@ -103,7 +108,11 @@ class RemoteArchive:
     def _request(self, method: str, data: bytes | None) -> IO[bytes]:
         if self._bucket:
             body_digest = self._digest if data else hashlib.sha256().hexdigest()
-            url, headers = self._bucket.sign(method, self._url.split("/", 3)[3], body_digest)
+            url, headers = self._bucket.sign(method, self._key, body_digest)
+        elif self._google:
+            url, headers = self._google.sign(self._key)
+        elif self._azure:
+            url, headers = self._azure.sign(self._key, len(data) if data else None)
         else:
             url, headers = _with_login(self._url, self._login)
         request = Request(

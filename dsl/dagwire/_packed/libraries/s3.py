@@ -4,25 +4,21 @@ from __future__ import annotations
 
 import hashlib
 import hmac
-import json
 import os
-import subprocess
 import sys
 import time
 from urllib.parse import quote, urlsplit
 
-from dagwire._packed.libraries.logins import LibrariesError, Login
+from dagwire._packed.libraries.logins import LibrariesError, Login, ask_python
 
 # The Amazon provider would act as someone else than the Connection's keys alone say.
 _OTHER_IDENTITIES = ("role_arn", "profile_name", "assume_role_method")
-# Roles, profiles and single sign-on are botocore's work. It is far too large to carry in a small
-# bundle, but the Python that Airflow runs on usually has it.
+# Roles, profiles and single sign-on are botocore's work.
 _ASK_BOTOCORE = """
 import json, botocore.session
 found = botocore.session.get_session().get_credentials()
 print(json.dumps(found and tuple(found.get_frozen_credentials())[:3]))
 """
-_PATIENCE_SECONDS = 60
 
 
 class Bucket:
@@ -87,18 +83,13 @@ def _machine_keys() -> tuple[str, str, str | None]:
     access_key, secret = _variable("AWS_ACCESS_KEY_ID"), _variable("AWS_SECRET_ACCESS_KEY")
     if access_key and secret:
         return access_key, secret, _variable("AWS_SESSION_TOKEN")
-    command = [sys.executable, "-I", "-c", _ASK_BOTOCORE]
-    try:
-        asked = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_SECONDS
-        )
-        access_key, secret, token = json.loads(asked.stdout)
-    except (subprocess.TimeoutExpired, TypeError, ValueError):
+    if not (found := ask_python(_ASK_BOTOCORE)):
         raise LibrariesError(
             "there are no AWS credentials here: name a Connection, as in s3://CONN_ID@bucket, or "
             f"set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; a role or a profile needs botocore "
             f"in {sys.executable}"
-        ) from None
+        )
+    access_key, secret, token = found
     return str(access_key), str(secret), token
 
 
