@@ -17,7 +17,7 @@ if sys.argv[1] == "forget":
     import types
     from dagwire._memory.run import run_plan
 
-    module = types.ModuleType("dagwire_codegen.running.resuming.running")
+    module = types.ModuleType("dagwire_codegen.running.resuming.run_and_keep")
     module.run_and_keep = lambda *arguments, **options: run_plan(*arguments[:4])
     sys.modules[module.__name__] = module
 main(["run"])

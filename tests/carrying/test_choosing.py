@@ -14,7 +14,7 @@ from dagwire._packed.carried.settings import adapt_settings
 from dagwire._registry import plan_of
 from dagwire.airflow import to_dag
 from dagwire.airflow._stored import queues_of, stored_in_bundle
-from dagwire_codegen.checks.machine import Scope, watching
+from dagwire_codegen.checks.machine import Ownership, watching
 from dagwire_codegen.packing.airflow_imports import sources_with_airflow
 from dagwire_codegen.packing.carrying import _schema_version
 from tests.packing.projects import dag, refusal, write
@@ -143,11 +143,11 @@ def test_what_airflow_never_sends_to_a_bundle_is_refused(make, said):
 
 
 def test_only_a_setting_that_the_wiring_asks_for_is_a_reading(tmp_path):
-    with watching(Scope((str(tmp_path),))) as for_itself:
+    with watching(Ownership((str(tmp_path),))) as for_itself:
         bash()
         sdk.DAG("limits")
         to_dag(DagDef("watched").add_task(TaskDef("echo", echo).inputs(1)))
-    with watching(Scope((str(tmp_path),))) as asked:
+    with watching(Ownership((str(tmp_path),))) as asked:
         sdk.conf.get("team", "region", fallback="uk")
     assert for_itself == ([], [])
     assert "AIRFLOW__TEAM__REGION" in asked.by_users[0].what

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from dagwire_codegen.dag_files.finding import find_dags_folders
-from dagwire_codegen.dag_files.loader import load_dag_files
+from dagwire_codegen.dag_files.loader import loading
 from tests.commands.workspace import DAGWIRE
 
 IMPORTS = "import os, sys\nfrom airflow.sdk import DAG, BaseHook, BaseOperator, Variable\n"
@@ -17,6 +17,11 @@ IMPORTS = "import os, sys\nfrom airflow.sdk import DAG, BaseHook, BaseOperator, 
 
 def dag(name, before=""):
     return f"{IMPORTS}{before}\nwith DAG({name}):\n    BaseOperator(task_id='only')\n"
+
+
+def load_dag_files(path, **options):
+    with loading(find_dags_folders(path), **options) as wait:
+        return wait()
 
 
 def write(folder, files):

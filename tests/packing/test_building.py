@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from dagwire._importer import close_importers
-from dagwire_codegen.checks.machine import Scope, watching
+from dagwire_codegen.checks.machine import Ownership, watching
 from dagwire_codegen.packing.readings import load_watched
 from tests.packing.conftest import Worker
 from tests.packing.projects import archive, dag, dagwire, pack, refusal, write
@@ -77,7 +77,7 @@ def test_reading_the_environment_is_named_and_nothing_is_frozen_in(
 )
 def test_each_way_of_reading_is_seen(tmp_path: Path, code: str, what: str | None) -> None:
     file = str(tmp_path / "sales.py")
-    with watching(Scope((str(tmp_path),))) as readings:
+    with watching(Ownership((str(tmp_path),))) as readings:
         exec(compile(code, file, "exec"), {"os": os, "__file__": file})
     assert [reading.what for reading in readings.by_users][:1] == ([what] if what else [])
 
@@ -148,7 +148,7 @@ def test_a_build_that_dies_is_reported(tmp_path: Path) -> None:
 def test_what_a_library_reads_for_itself_does_not_count(tmp_path: Path) -> None:
     code = "import argparse, pydantic\nclass M(pydantic.BaseModel): x: int\n"
     code += "argparse.ArgumentParser().add_argument('a')"
-    with watching(Scope((str(tmp_path),))) as readings:
+    with watching(Ownership((str(tmp_path),))) as readings:
         exec(compile(code, str(tmp_path / "sales.py"), "exec"), {"__name__": "sales"})
     assert readings.by_users == []
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from dagwire_codegen.twins import refresh_twins, stale_twins
+from dagwire_codegen.twins import refresh_twins, twins_under
 from tests.twins.project import GOLDEN, SALES, Project
 
 
@@ -23,7 +23,8 @@ def edit(project: Project, name: str, old: str, new: str) -> None:
 
 
 def complaints(project: Project) -> list[str]:
-    return [problem.headline for problem in stale_twins(project.root)]
+    generated = twins_under(project.root)
+    return [problem.headline for problem in generated.problems + generated.outdated]
 
 
 @pytest.mark.parametrize(

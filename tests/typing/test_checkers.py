@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from dagwire_codegen.twins import stale_twins
+from dagwire_codegen.twins import twins_under
 from tests.twins.project import GOLDEN
 
 PROGRAMS = Path(__file__).with_name("programs")
@@ -48,7 +48,8 @@ def pyright(folder: Path) -> Findings:
 
 
 def test_the_programs_twins_are_fresh() -> None:
-    assert stale_twins(PROGRAMS) == []
+    generated = twins_under(PROGRAMS)
+    assert generated.problems + generated.outdated == []
 
 
 @pytest.mark.parametrize("checker", [mypy, pyright])

@@ -19,7 +19,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from dagwire._execution.conf import default_of
 from dagwire._rebuilding.callers import Caller, caller_of, is_standard, is_users, stack
 from dagwire._sites import Span, is_our_frame
-from dagwire_codegen.checks.airflow_settings import is_airflows_own
+from dagwire_codegen.checks.airflow_frames import is_airflows_own
 
 Kind: TypeAlias = Literal["variable", "file", "identity", "outside"]
 _Listener: TypeAlias = Callable[[Kind, str, Caller], bool]
@@ -58,8 +58,8 @@ class Reading(NamedTuple):
     """Such as "the environment variable REGION"."""
 
 
-class Scope(NamedTuple):
-    """Whose code and whose files count."""
+class Ownership(NamedTuple):
+    """Says which files go into the bundle, and which libraries are the team's own code."""
 
     carried: tuple[str, ...]
     """Folders that are the same on a worker: the project's, and its libraries'."""
@@ -70,7 +70,7 @@ class Scope(NamedTuple):
 class Disguise(NamedTuple):
     """How a trial makes this machine look like another one to libraries."""
 
-    scope: Scope
+    ownership: Ownership
     variables: Literal["changed", "unset"]
     spared: frozenset[str] = frozenset()
     """The packages that still get the true variables."""
@@ -84,7 +84,7 @@ class Readings(NamedTuple):
 
 
 @contextmanager
-def watching(scope: Scope) -> Iterator[Readings]:
+def watching(ownership: Ownership) -> Iterator[Readings]:
     """Note what is asked of the machine. The lists are filled when the block ends."""
     seen: dict[tuple[Caller, Kind], str] = {}
     asked_by_libraries: dict[str, dict[str, None]] = {}
@@ -97,7 +97,7 @@ def watching(scope: Scope) -> Iterator[Readings]:
         return False
 
     readings = Readings([], [])
-    with _listening(scope, note):
+    with _listening(ownership, note):
         yield readings
     for (caller, _), what in seen.items():
         readings.by_users.append(Reading(caller.site and caller.site.locate(), what))
@@ -128,21 +128,21 @@ def disguised(disguise: Disguise) -> Iterator[list[str]]:
         kept = {name: text for name, text in os.environ.items() if name == "AIRFLOW_HOME"}
         os.environ.clear()
         os.environ.update(kept, PATH=os.defpath)
-    with _listening(disguise.scope, misleads):
+    with _listening(disguise.ownership, misleads):
         yield misled
 
 
 @contextmanager
-def _listening(scope: Scope, listener: _Listener) -> Iterator[None]:
+def _listening(ownership: Ownership, listener: _Listener) -> Iterator[None]:
     same_everywhere = _with_separators(
-        [*scope.carried, sys.prefix, sys.base_prefix, *zoneinfo.TZPATH, "/dev", "/proc/self"]
+        [*ownership.carried, sys.prefix, sys.base_prefix, *zoneinfo.TZPATH, "/dev", "/proc/self"]
     )
     is_on = True
 
     def is_own(path: str) -> bool:
-        if path.startswith(scope.own_libraries):
+        if path.startswith(ownership.own_libraries):
             return True
-        return is_users(path) and not path.startswith(scope.carried[1:])
+        return is_users(path) and not path.startswith(ownership.carried[1:])
 
     def asks(kind: Kind, what: str) -> bool:
         frame = sys._getframe(1)
@@ -235,6 +235,7 @@ def _is_default_factory(start: Any) -> bool:
 
 
 def _is_own_setting(start: Any) -> bool:
+    """Return whether a library reads this for itself, so that it cannot reach a Dag."""
     for frame in stack(start):
         module = str(frame.f_globals.get("__name__"))
         if module.startswith(_OWN_SETTINGS) and frame.f_code.co_name != "which":

@@ -31,11 +31,11 @@ def command(path: Path) -> None:
     """
     start_early()
     with importing_dagwire():
-        from dagwire_codegen.checks.everything import check_everything
+        from dagwire_codegen.checks.checker import run_checks
         from dagwire_codegen.terminal import echo, paint
         from dagwire_codegen.terminal.diagnostics import print_problems
 
-    report = check_everything(Path(os.path.abspath(path)))
+    report = run_checks(Path(os.path.abspath(path)))
     for note in report.notes:
         echo(paint(f"note: {note}"), err=True)
     print_problems(report.problems)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -140,16 +141,9 @@ def _parsed(parse: Callable[[str], T], text: str | None, option: str) -> T | Non
         raise click.BadParameter(str(error), param_hint=option) from None
 
 
-def _some_of(dag_ids: Sequence[str]) -> str:
-    more = len(dag_ids) - _MOST_NAMED
-    return ", ".join(dag_ids[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
-
-
 def _describe(packed: Packed, output: Path, dynamic: bool) -> None:
-    import json
-
     from dagwire._problems import shown_path
-    from dagwire_codegen.terminal import counted, echo, paint, printable
+    from dagwire_codegen.terminal.text import counted, echo, first_of, paint, printable
 
     for place, what in packed.readings:
         line = f"note: a library reads {what}, and the Dags may depend on it"
@@ -163,7 +157,7 @@ def _describe(packed: Packed, output: Path, dynamic: bool) -> None:
     if dynamic or packed.readings:
         echo("It builds its Dags where it runs, so every parse imports the project.")
     if packed.on_airflow:
-        echo(f"The project's own Airflow runs {_some_of(packed.on_airflow)}.")
+        echo(f"The project's own Airflow runs {first_of(packed.on_airflow, _MOST_NAMED)}.")
         echo(_LIMITS_OF_CARRYING)
     echo("\nCopy it into Airflow's Dags folder, and add to airflow.cfg:\n")
     coordinators = json.dumps({"dagwire": {"classpath": _COORDINATOR}})

@@ -17,7 +17,6 @@ from tempfile import TemporaryDirectory
 from dagwire._problems import DagError, Note, Problem
 from dagwire_codegen.dag_files.changes import changes_with_the_seed, problems_of
 from dagwire_codegen.dag_files.environment import parser_environment
-from dagwire_codegen.dag_files.finding import find_dags_folders
 from dagwire_codegen.dag_files.results import DagFile, DagsFolder, LoadedDag, Request
 
 _START = """\
@@ -36,19 +35,6 @@ def has_airflow() -> bool:
     """Whether Airflow is installed. A folder of that name is not Airflow."""
     spec = find_spec("airflow")
     return spec is not None and spec.has_location
-
-
-def load_dag_files(path: Path, *, serialize: bool = False) -> list[DagFile]:
-    """Load every Airflow Dag file under `path`. A file's failure is among its `problems`.
-
-    Raises DagError if there are such files and Airflow is missing, or cannot start.
-    """
-    folders = find_dags_folders(path)
-    if folders and not has_airflow():
-        message = "Airflow's Dag files cannot be loaded, as Airflow is not installed"
-        raise DagError([Problem(message, fix="run this in the environment that has your Airflow")])
-    with loading(folders, serialize=serialize) as wait:
-        return wait()
 
 
 @contextmanager

@@ -12,11 +12,11 @@ from dagwire._problems import DagError, Problem
 from dagwire_codegen.diffing import past_runs
 from dagwire_codegen.diffing.changes import Change, code
 from dagwire_codegen.diffing.run_inputs import Refusal
+from dagwire_codegen.diffing.side_loader import Loaded, SideLoader
+from dagwire_codegen.diffing.side_process import SideProcess
 from dagwire_codegen.diffing.sides import find_sides
-from dagwire_codegen.diffing.stored_results import Failure
+from dagwire_codegen.diffing.stored_results import Unreadable
 from dagwire_codegen.diffing.structure import gone, structure_changes
-from dagwire_codegen.diffing.version import Loaded, Version
-from dagwire_codegen.diffing.worker import Worker
 from dagwire_codegen.terminal import counted
 
 _MOST_PATHS_PER_EDGE = 5
@@ -38,10 +38,10 @@ def compare(old_name: str, new_name: str) -> Diff:
         scratch = Path(folder).resolve()
         old_side, new_side = find_sides(old_name, new_name, scratch)
         with (
-            closing(Worker(Version(old_side, new_side, scratch / "old-worker"))) as older,
-            closing(Worker(Version(new_side, new_side, scratch / "new-worker"))) as newer,
+            closing(SideProcess(SideLoader(old_side, new_side, scratch / "old-process"))) as older,
+            closing(SideProcess(SideLoader(new_side, new_side, scratch / "new-process"))) as newer,
         ):
-            waits = older.start(Version.load), newer.start(Version.load)
+            waits = older.start(SideLoader.load), newer.start(SideLoader.load)
             old, new = (wait() for wait in waits)
             if not (old.dags or new.dags or old.unloaded or new.unloaded):
                 raise DagError([Problem(f"no Dags found in {old_name} or in {new_name}")])
@@ -89,7 +89,7 @@ def _may_hide_dags(side: Loaded, other: Loaded) -> bool:
     return any((file.file, file.why) not in elsewhere for file in side.unloaded)
 
 
-def _past_runs(old: Loaded, new: Loaded, newer: Worker) -> Iterator[Change]:
+def _past_runs(old: Loaded, new: Loaded, newer: SideProcess) -> Iterator[Change]:
     pairs = {
         id: (
             past_runs.timing_of(old.dags[id]) if id in old.dags else None,
@@ -103,14 +103,16 @@ def _past_runs(old: Loaded, new: Loaded, newer: Worker) -> Iterator[Change]:
             yield change
 
 
-def _stored_results(old: Loaded, new: Loaded, older: Worker, newer: Worker) -> Iterator[Change]:
-    stored = older.start(Version.stored_results, sorted(old.with_types & new.with_types))()
-    now = {id: own for id, own in newer.start(Version.failures, stored)().items() if own}
-    before = older.start(Version.failures, {id: stored[id] for id in now})()
+def _stored_results(
+    old: Loaded, new: Loaded, older: SideProcess, newer: SideProcess
+) -> Iterator[Change]:
+    stored = older.start(SideLoader.stored_results, sorted(old.with_types & new.with_types))()
+    now = {id: own for id, own in newer.start(SideLoader.failures, stored)().items() if own}
+    before = older.start(SideLoader.failures, {id: stored[id] for id in now})()
     for id, failures in now.items():
         # A value that the old task could not read either is no news.
         known = {_example_of(failure) for failure in before[id]}
-        by_edge: dict[tuple[str, str, str], dict[str, Failure]] = {}
+        by_edge: dict[tuple[str, str, str], dict[str, Unreadable]] = {}
         for failure in failures:
             was_read = (failure.reader, failure.parameter) in stored[id][failure.sender].readers
             if _example_of(failure) not in known and (was_read or not failure.still_sent):
@@ -122,17 +124,19 @@ def _stored_results(old: Loaded, new: Loaded, older: Worker, newer: Worker) -> I
                 yield Change(id, failure.reader, _wording(failure), failure.is_sure)
 
 
-def _run_inputs(old: Loaded, new: Loaded, older: Worker, newer: Worker) -> Iterator[Change]:
+def _run_inputs(
+    old: Loaded, new: Loaded, older: SideProcess, newer: SideProcess
+) -> Iterator[Change]:
     old_schemas, new_schemas = {}, {}
     for id in sorted(old.dags.keys() & new.dags.keys()):
         schemas = old.dags[id].param_schemas, new.dags[id].param_schemas
         # The same schemas refuse the same values, but a type can change where no schema shows it.
         old_schemas[id], new_schemas[id] = schemas if schemas[0] != schemas[1] else ({}, {})
-    given = older.start(Version.run_inputs, old_schemas)()
+    given = older.start(SideLoader.run_inputs, old_schemas)()
     now = {
-        id: own for id, own in newer.start(Version.refusals, given, new_schemas)().items() if own
+        id: own for id, own in newer.start(SideLoader.refusals, given, new_schemas)().items() if own
     }
-    before = older.start(Version.refusals, {id: given[id] for id in now}, old_schemas)()
+    before = older.start(SideLoader.refusals, {id: given[id] for id in now}, old_schemas)()
     for id, refusals in now.items():
         known = {(refusal.asset, refusal.example) for refusal in before[id]}
         by_place: dict[tuple[str | None, str], Refusal] = {}
@@ -147,11 +151,11 @@ def _run_inputs(old: Loaded, new: Loaded, older: Worker, newer: Worker) -> Itera
             yield Change(id, None, f"{_WILL_FAIL} {where}: {code(why)}", breaking=True)
 
 
-def _example_of(failure: Failure) -> tuple[str, str, str, int]:
+def _example_of(failure: Unreadable) -> tuple[str, str, str, int]:
     return failure.reader, failure.parameter, failure.sender, failure.example
 
 
-def _wording(failure: Failure) -> str:
+def _wording(failure: Unreadable) -> str:
     place, sender = (
         code(f"{failure.reader}.{failure.parameter}{failure.path}"),
         code(failure.sender),

@@ -65,7 +65,10 @@ def may_start_past_runs(old: DagOutline | None, new: DagOutline) -> bool:
 def count_runs(
     _: object, pairs: dict[str, tuple[Timing | None, Timing]]
 ) -> dict[str, Counts | str]:
-    """In a worker: count each Dag's runs with Airflow's own timetables, or say why that failed."""
+    """Count each Dag's due runs with Airflow's timetables, or say why that failed.
+
+    It imports Airflow, so it runs in a SideProcess.
+    """
     if not (pairs and has_airflow()):
         return dict.fromkeys(pairs, "Airflow is not installed")
     from dagwire_codegen.diffing.timetables import due_runs, last_run

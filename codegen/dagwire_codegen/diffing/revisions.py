@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 from dagwire._problems import DagError, Problem, shown_path
-from dagwire_codegen.packing.git import git_environment
+from dagwire_codegen.git import git_environment, run_git
 
 _LINK, _SUBMODULE, _EXECUTABLE = "120000", "160000", "100755"
 
@@ -29,9 +29,8 @@ def export(repository: Path, commit: str, target: Path) -> list[Path]:
     """
     target.mkdir(parents=True, exist_ok=True)
     files, missing = [], []
-    for entry in filter(
-        None, _git(repository, "ls-tree", "-rz", "--full-tree", commit).split("\0")
-    ):
+    listing = _git(repository, "ls-tree", "-rz", "--full-tree", commit)
+    for entry in filter(None, listing.split("\0")):
         details, _, name = entry.partition("\t")
         mode, _, object_id = details.split()
         if {"..", ".git"} & set(Path(name).parts):  # git itself would not check these out.
@@ -50,7 +49,7 @@ def _write(repository: Path, files: list[tuple[str, str, Path]], target: Path) -
     with subprocess.Popen(
         ["git", "cat-file", "--batch"],
         cwd=repository,
-        env=_environment(repository),
+        env=git_environment() | _variables(repository),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
     ) as git:
@@ -95,20 +94,13 @@ def _submodule(repository: Path, commit: str, path: str, wanted: str) -> Path | 
     return next((each for each in places if each.is_dir() and commit_named(each, wanted)), None)
 
 
-def _environment(folder: Path) -> dict[str, str]:
+def _variables(folder: Path) -> dict[str, str]:
     # A submodule's own git folder names a work tree, and git gives up if that is gone.
     is_git_folder = (folder / "HEAD").is_file() and (folder / "objects").is_dir()
-    own = {"GIT_DIR": str(folder), "GIT_WORK_TREE": str(folder)} if is_git_folder else {}
-    return git_environment() | own
+    return {"GIT_DIR": str(folder), "GIT_WORK_TREE": str(folder)} if is_git_folder else {}
 
 
 def _git(folder: Path, *arguments: str) -> str:
     """Return what git prints, which is nothing if it fails."""
-    finished = subprocess.run(
-        ["git", *arguments],
-        cwd=folder,
-        env=_environment(folder),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-    )
+    finished = run_git(folder, *arguments, variables=_variables(folder))
     return "" if finished.returncode else os.fsdecode(finished.stdout).removesuffix("\n")

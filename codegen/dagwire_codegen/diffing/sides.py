@@ -9,7 +9,7 @@ from typing import NamedTuple
 import click
 
 from dagwire_codegen.diffing.revisions import commit_named, export
-from dagwire_codegen.packing.git import repository_of
+from dagwire_codegen.git import repository_of
 
 
 class Side(NamedTuple):
@@ -26,9 +26,9 @@ class Side(NamedTuple):
     missing_submodules: tuple[Path, ...] = ()
 
     @property
-    def original_path(self) -> Path:
-        """Where `path` is in the work tree."""
-        return self.original_top / self.path.relative_to(self.top)
+    def original_folder(self) -> Path:
+        """Where `folder` is in the work tree."""
+        return self.original_top / self.folder.relative_to(self.top)
 
     @property
     def folder(self) -> Path:
@@ -47,7 +47,7 @@ def find_sides(old: str, new: str, scratch: Path) -> tuple[Side, Side]:
     return _side(old, "OLD", place, scratch / "old"), _side(new, "NEW", place, scratch / "new")
 
 
-def project_around(path: Path) -> Path:
+def top_of(path: Path) -> Path:
     """Return the nearest folder with a `pyproject.toml` or a repository, or the path's own."""
     folder = path if path.is_dir() else path.parent
     for each in (folder, *folder.parents):
@@ -67,7 +67,7 @@ def _side(text: str, argument: str, place: Path, scratch: Path) -> Side:
             message = f"{text!r} is both a path and a git revision; write ./{text} or {text}~0"
             raise click.BadParameter(message, param_hint=argument)
         path = Path(text).resolve()
-        return Side(text, path, project_around(path), project_around(path))
+        return Side(text, path, top_of(path), top_of(path))
     if not (repository and commit):
         hint = "; in a shallow clone, fetch it first" if repository else ""
         message = f"{text!r} is neither a path nor a git revision{hint}"

@@ -56,7 +56,7 @@ class Stored(NamedTuple):
     """Each task that reads it, with the parameter."""
 
 
-class Failure(NamedTuple):
+class Unreadable(NamedTuple):
     """An example that one task cannot read."""
 
     reader: str
@@ -88,9 +88,9 @@ def examples_of(plan: DagPlan) -> dict[str, Stored]:
     return stored
 
 
-def failures(plan: DagPlan, stored: dict[str, Stored]) -> list[Failure]:
+def failures(plan: DagPlan, stored: dict[str, Stored]) -> list[Unreadable]:
     """Return every example that a task of `plan` cannot read."""
-    found: list[Failure] = []
+    found: list[Unreadable] = []
     for task in plan.tasks.values():
         inputs = [] if _only_hands_on(task) else list(task.inputs.items())
         until = [task.gate.until] if task.gate and task.gate.until else []
@@ -114,19 +114,19 @@ class _Edge(Resolver):
         self._example: Parts | None = None
         self._position = self._length = 0
 
-    def failures(self, old: Stored) -> Iterator[Failure]:
+    def failures(self, old: Stored) -> Iterator[Unreadable]:
         new = _stored(self._plan.tasks[self._sender])
         edge = self._task.id, self._name, self._sender
         if old.is_per_item != new.is_per_item:
             why = "one result for each item" if old.is_per_item else "a single result"
-            yield Failure(*edge, -1, "", f"it stored {why}")
+            yield Unreadable(*edge, -1, "", f"it stored {why}")
             return
         for number, example in enumerate(old.examples):
             if error := self._error(example):
                 path, why = explained(error)
-                yield Failure(*edge, number, path, why, still_sent=example in new.examples)
+                yield Unreadable(*edge, number, path, why, still_sent=example in new.examples)
         if old.unknown_type and old.unknown_type != new.unknown_type:
-            yield Failure(*edge, -1, "", old.unknown_type, is_sure=False)
+            yield Unreadable(*edge, -1, "", old.unknown_type, is_sure=False)
 
     def _error(self, example: Parts) -> Exception | None:
         self._example, self._position, self._length = example, 0, 1

@@ -1,4 +1,4 @@
-"""Steps through Airflow's own timetables, as its scheduler does. Only a worker imports this."""
+"""Steps through Airflow's own timetables, as its scheduler does. It imports Airflow."""
 
 from __future__ import annotations
 

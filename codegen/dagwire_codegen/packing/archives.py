@@ -1,4 +1,4 @@
-"""A bundle's three zip archives. The two large ones are kept, under a digest of their contents."""
+"""Makes a bundle's three zip archives, and caches those of the runtime and the libraries."""
 
 from __future__ import annotations
 

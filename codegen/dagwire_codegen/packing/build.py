@@ -28,7 +28,9 @@ from dagwire_codegen.packing.store_needs import missing_for_tables
 TaskKey = tuple[str, str]
 
 
-class Request(NamedTuple):
+class BuildRequest(NamedTuple):
+    """What one build needs to know. Its paths are text, so that it can be sent as JSON."""
+
     path: str
     project: str
     record: ProjectRecord
@@ -45,6 +47,8 @@ class Request(NamedTuple):
 
 
 class Build(NamedTuple):
+    """What one build gave."""
+
     problems: list[Problem]
     readings: list[Reading]
     dags: dict[str, bytes]
@@ -60,7 +64,7 @@ class Build(NamedTuple):
     """The modules that the rehearsal imported, however they were found."""
 
 
-def check(request: Request) -> None:
+def check(request: BuildRequest) -> None:
     """First build: load the project in place, and make every check of `dagwire check`."""
     # The rehearsal imports this module too, and has none of what the commands need.
     from dagwire_codegen.packing.readings import load_watched
@@ -76,7 +80,7 @@ def check(request: Request) -> None:
     _finish(request, _summary(registry, request, problems, readings))
 
 
-def try_without_airflow(request: Request) -> None:
+def try_without_airflow(request: BuildRequest) -> None:
     """Build what needs no Airflow. Give nothing if a module fails, or even looks for Airflow."""
     add_site_folders(request.runtime, request.libraries)
     hider = hide_airflow()
@@ -88,7 +92,7 @@ def try_without_airflow(request: Request) -> None:
     _finish(request, _summary(registry, request._replace(light_dags=None), [], []))
 
 
-def rehearse(request: Request) -> None:
+def rehearse(request: BuildRequest) -> None:
     """Second build: load the bundle's copy of the project, as a worker would."""
     add_site_folders(request.runtime, request.libraries)
     carried, known = tuple(f"{path}/" for path in sys.path), set(sys.modules)
@@ -113,7 +117,7 @@ def _strays(known: set[str], carried: tuple[str, ...]) -> list[str]:
 
 
 def _summary(
-    registry: Registry, request: Request, problems: list[Problem], readings: list[Reading]
+    registry: Registry, request: BuildRequest, problems: list[Problem], readings: list[Reading]
 ) -> Build:
     if problems:
         registry = Registry()
@@ -138,7 +142,7 @@ def _summary(
     )
 
 
-def _encode(plan: DagPlan, request: Request) -> tuple[bytes, set[str]]:
+def _encode(plan: DagPlan, request: BuildRequest) -> tuple[bytes, set[str]]:
     """Return the Dag as it goes to Airflow, and the queues of its tasks."""
     if request.is_light(plan.id):
         queues = {task.options.get("queue", request.queue) for task in plan.tasks.values()}
@@ -158,7 +162,7 @@ def _located(problem: Problem) -> Problem:
     return Problem(problem.message, problem.span, notes, problem.fix)
 
 
-def _finish(request: Request, build: Build) -> None:
+def _finish(request: BuildRequest, build: Build) -> None:
     Path(request.result).write_bytes(pickle.dumps(build))
     sys.stdout.flush()
     sys.stderr.flush()

@@ -50,7 +50,10 @@ def check_platform(uv: Installer) -> None:
 
 
 def _runs_on(tag: Tag, target: Target) -> bool:
-    """uv checks published wheels. One built here is tagged `linux`, which names no C library."""
+    """Return whether a wheel with this tag runs on the target.
+
+    uv checks published wheels. One that is built here is tagged `linux`, which names no C library.
+    """
     if target.triple is None or not tag.platform.startswith("linux_"):
         return True
     if target.platform != Target().platform:

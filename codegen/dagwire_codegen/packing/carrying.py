@@ -14,7 +14,7 @@ from dagwire._packed.refusals import ADD_AIRFLOW
 from dagwire._problems import DagError, Problem
 from dagwire_codegen.dag_files.environment import SWITCHED_OFF
 from dagwire_codegen.packing.airflow_imports import sources_with_airflow
-from dagwire_codegen.packing.build import Build, Request
+from dagwire_codegen.packing.build import Build, BuildRequest
 from dagwire_codegen.packing.manifest import SUPERVISOR_SCHEMA_VERSION
 from dagwire_codegen.packing.two_builds import build_twice, build_without_airflow
 
@@ -42,7 +42,7 @@ class _LightPart(NamedTuple):
 
 
 def build_project(
-    request: Request, copy: Path, work: Path, *, with_airflow: bool, dynamic: bool
+    request: BuildRequest, copy: Path, work: Path, *, with_airflow: bool, dynamic: bool
 ) -> tuple[Build, Carrying]:
     """Build the Dags, each for the runtime that it needs. Raises DagError."""
     libraries = Path(request.libraries)
@@ -69,7 +69,9 @@ def _without_airflows_settings(work: Path) -> dict[str, str]:
     return kept | SWITCHED_OFF | {"AIRFLOW_HOME": str(work / "airflow-home")}
 
 
-def _choose_runtimes(request: Request, light: _LightPart, build: Build, dynamic: bool) -> Carrying:
+def _choose_runtimes(
+    request: BuildRequest, light: _LightPart, build: Build, dynamic: bool
+) -> Carrying:
     """Say what runs where, now that the whole project is built. Raises DagError."""
     light_dags = request.light_dags or []
     for key, task in build.tasks.items():

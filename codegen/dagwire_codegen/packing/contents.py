@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dagwire._problems import DagError, Problem
-from dagwire_codegen.packing import git
+from dagwire_codegen import git
 from dagwire_codegen.packing.credentials import find_credential, is_environment_file
 from dagwire_codegen.packing.layout import is_bundle
-from dagwire_codegen.packing.patterns import Parts, Pattern, read_patterns
+from dagwire_codegen.packing.patterns import PathParts, Pattern, read_patterns
 from dagwire_codegen.packing.project import place_of
+from dagwire_codegen.sources import is_environment
 
 MAX_FILES = 100_000
 MAX_BYTES = 10**9
@@ -107,7 +108,7 @@ class _Walk:
     def folder(
         self,
         folder: Path,
-        parts: Parts,
+        parts: PathParts,
         listing: git.Listing,
         choice: _Choice | None,
         above: tuple[Path, ...],
@@ -125,12 +126,15 @@ class _Walk:
     def _entry(
         self,
         path: Path,
-        parts: Parts,
+        parts: PathParts,
         listed: git.Listing,
         choice: _Choice | None,
         above: tuple[Path, ...],
     ) -> None:
-        """`listed` is git's answer for what is inside the entry, or for itself under ""."""
+        """Decide about one file or folder.
+
+        `listed` is git's answer for what is inside it, or for the entry itself under "".
+        """
         is_folder = os.path.isdir(path)
         choice = self._choice(parts, is_folder) or choice
         reason = Reason.EXCLUDED if choice is _Choice.EXCLUDE else None
@@ -157,7 +161,7 @@ class _Walk:
         if reason:
             self.contents.left_out["/".join(parts) + "/" * is_folder] = reason
 
-    def _choice(self, parts: Parts, is_folder: bool) -> _Choice | None:
+    def _choice(self, parts: PathParts, is_folder: bool) -> _Choice | None:
         including = [each for each in self.patterns.include if each.matches(parts, is_folder)]
         self.used.update(including)
         if any(each.matches(parts, is_folder) for each in self.patterns.exclude):
@@ -165,7 +169,7 @@ class _Walk:
                 return _Choice.EXCLUDE
         return _Choice.INCLUDE if including else None
 
-    def _is_searched(self, parts: Parts, reason: Reason) -> bool:
+    def _is_searched(self, parts: PathParts, reason: Reason) -> bool:
         """Whether to look for included files inside a folder that stays out."""
         # `*.csv` is meant for the project's own folders, not for an environment's.
         ordinary = reason in (Reason.IGNORED, Reason.BUILD_OUTPUT)
@@ -179,7 +183,7 @@ class _Walk:
             self._neighbours[real.parent] = self.ask_git(real.parent, deep=False)
         return real.name not in self._neighbours[real.parent]
 
-    def _add(self, file: Path, parts: Parts) -> Reason | None:
+    def _add(self, file: Path, parts: PathParts) -> Reason | None:
         """Add the file, unless it is a bundle or holds a credential."""
         name = "/".join(parts)
         if is_bundle(file):
@@ -204,13 +208,12 @@ class _Walk:
         return None
 
 
-def _default_reason(path: Path, parts: Parts, listed: git.Listing) -> Reason | None:
+def _default_reason(path: Path, parts: PathParts, listed: git.Listing) -> Reason | None:
     """Say why an entry stays out when no pattern of the user's matches it."""
     if any(listed.values()):
         return None
     name, is_folder = parts[-1], os.path.isdir(path)
-    is_environment = any(os.path.exists(path / sign) for sign in ("pyvenv.cfg", "conda-meta"))
-    if is_environment or _MADE_BY_TOOLS.fullmatch(name):
+    if is_environment(path) or _MADE_BY_TOOLS.fullmatch(name):
         return Reason.TOOLS
     if is_folder and name in ("build", "dist") and not os.path.exists(path / "__init__.py"):
         if len(parts) == 1 or (path.parent / "pyproject.toml").exists():

@@ -167,7 +167,7 @@ def _missing_for_runtime(
 
 
 def forget_this_machine(folder: Path) -> bytes:
-    """Remove what records where and how the install ran. Gives every remaining file's digest."""
+    """Remove the records of where and how the install ran, and list each file's digest."""
     (folder / ".lock").unlink(missing_ok=True)
     listing = []
     for record in sorted(folder.glob("*.dist-info/RECORD")):

@@ -81,9 +81,11 @@ class BundleWriter:
         self._size = 0
 
     def append(self, data: bytes) -> Extent:
+        """Add these bytes to the body, and return their offset, length and checksum."""
         return self._place(data), len(data), zlib.crc32(data)
 
     def store(self, value: Any) -> Extent:
+        """Add a marshalled value to the body, and return where it is."""
         return self.append(marshal.dumps(value, MARSHAL_VERSION))
 
     def add_archive(
@@ -98,7 +100,7 @@ class BundleWriter:
                 self._index_runtime(archive, data, place)
 
     def finish(self, sources: bytes, metadata: bytes) -> list[bytes]:
-        """The file in pieces, since joining them would copy every library once more."""
+        """Return the whole file in pieces. To join them would copy every library once more."""
         self.header["metadata"] = self.append(metadata)
         header = marshal.dumps(self.header, MARSHAL_VERSION)
         launcher = _LAUNCHER.format(
@@ -123,7 +125,7 @@ class BundleWriter:
         return self._size - len(data)
 
     def _index_runtime(self, archive: zipfile.ZipFile, data: bytes, offset: int) -> None:
-        """Where each module lies, so that the bootstrap can import it without reading the zip."""
+        """Record where each module is, so that the bootstrap need not read the zip."""
         extents = {}
         for member in archive.infolist():
             lengths = _ZIP_LOCAL_HEADER.unpack_from(data, member.header_offset)

@@ -150,7 +150,7 @@ def _read_poetry(file: Path) -> list[Locked]:
 
 
 def _read_pdm(file: Path) -> list[Locked]:
-    """PDM does not record which source has a package, so all are asked and the hash decides."""
+    """Read pdm.lock. It names no source for a package, so all are asked and the hash decides."""
     sources = _settings(file.parent, "pdm").get("source", [])
     indexes = [f"{each['name']}={os.path.expandvars(each['url'])}" for each in sources]
     packages = []

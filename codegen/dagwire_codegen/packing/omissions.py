@@ -1,4 +1,4 @@
-"""Words what `pack` left out of a bundle that the project's code may miss."""
+"""Describes the files that `pack` left out and that the project's code may need."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from dagwire_codegen.packing.contents import Contents, Reason
+from dagwire_codegen.terminal.text import first_of
 
 _MOST_NAMED = 10
 _ALWAYS_NAMED = (Reason.CREDENTIAL, Reason.IGNORED, Reason.HIDDEN, Reason.UNREADABLE)
@@ -25,8 +26,7 @@ def describe_omissions(project: Path, contents: Contents) -> list[str]:
         paths = [path for path, why in contents.left_out.items() if why is reason]
         mentioned = dict.fromkeys(filter(is_mentioned, paths[:_MOST_SEARCHED]))
         paths = list(mentioned | dict.fromkeys(paths if reason in _ALWAYS_NAMED else ()))
-        shown = paths[: max(_MOST_NAMED, len(mentioned))]
-        more = f" and {len(paths) - len(shown):,} more" if shown != paths else ""
-        if shown:
-            lines.append(f"left out ({reason.value}): {', '.join(shown)}{more}")
+        if paths:
+            shown = first_of(paths, max(_MOST_NAMED, len(mentioned)))
+            lines.append(f"left out ({reason.value}): {shown}")
     return lines

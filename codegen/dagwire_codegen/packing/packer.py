@@ -22,7 +22,7 @@ from dagwire_codegen.discovery.candidates import dag_sources
 from dagwire_codegen.files import write_atomically
 from dagwire_codegen.loading import load_project, top_folder
 from dagwire_codegen.packing.archives import Archive, libraries_archive, runtime_archive
-from dagwire_codegen.packing.build import Build, Request
+from dagwire_codegen.packing.build import Build, BuildRequest
 from dagwire_codegen.packing.carrying import Carrying, build_project
 from dagwire_codegen.packing.contents import Contents, choose_files, copy_files
 from dagwire_codegen.packing.layout import BundleWriter, is_bundle
@@ -75,7 +75,7 @@ def pack(
     sources = _sources(path)
     project = find_project(top_folder(path), sources)
     contents = choose_files(project.path)
-    _check_carried(project, sources, contents)
+    _refuse_left_out_dags(project, sources, contents)
     for line in describe_omissions(project.path, contents):
         progress(f"note: {line}")
     try:
@@ -83,11 +83,13 @@ def pack(
             work = Path(scratch).resolve()
             target = options.target
             progress(f"Installing dependencies for Python {target.version} on {target.platform}")
-            archives = _carried(cache, project, target, work / "worker")
+            archives = _runtime_and_libraries(cache, project, target, work / "worker")
             progress(_libraries_line(archives["libraries"]))
             # The Dags are built by this Python, which needs libraries that it can load.
             ours = (
-                archives if target == Target() else _carried(cache, project, Target(), work / "us")
+                archives
+                if target == Target()
+                else _runtime_and_libraries(cache, project, Target(), work / "us")
             )
 
             copy = archives["project"] = Archive(work / "project")
@@ -97,7 +99,7 @@ def pack(
             copy.seal(target)
 
             progress("Building the Dags twice")
-            request = Request(
+            request = BuildRequest(
                 path=str(path),
                 project=str(project.path),
                 record=_record(project, sources),
@@ -146,7 +148,9 @@ def _sources(path: Path) -> list[Source]:
     return sources
 
 
-def _check_carried(project: ProjectFolder, sources: Sequence[Source], contents: Contents) -> None:
+def _refuse_left_out_dags(
+    project: ProjectFolder, sources: Sequence[Source], contents: Contents
+) -> None:
     """Refuse a Dag whose own file stays out of the bundle."""
     names = [project.relative(source.path) for source in sources]
     for path, reason in contents.left_out.items():
@@ -188,7 +192,7 @@ def _libraries_line(libraries: Archive) -> str:
     return f"Carrying {', '.join(names)}"
 
 
-def _carried(
+def _runtime_and_libraries(
     cache: Cache, project: ProjectFolder, target: Target, work: Path
 ) -> dict[str, Archive]:
     libraries = libraries_archive(cache, project, target, work)

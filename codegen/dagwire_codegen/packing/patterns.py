@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dagwire._problems import DagError, Problem, did_you_mean
 from dagwire_codegen.packing.project import place_of, read_toml
 
-Parts = tuple[str, ...]
+PathParts = tuple[str, ...]
 """A path inside the project, split at its slashes."""
 
 
@@ -22,21 +22,21 @@ class Pattern:
         self.path = tuple(part for part in text.split("/") if part not in ("", "."))
         self._steps = self.path if self.anchored else ("**", *self.path)
 
-    def matches(self, parts: Parts, is_folder: bool) -> bool:
+    def matches(self, parts: PathParts, is_folder: bool) -> bool:
         """Whether the pattern matches this file or folder itself."""
         if self.text.endswith("/") and not is_folder:
             return False
         return parts == self.path or len(self._steps) in self._positions(parts)
 
-    def leads_into(self, parts: Parts) -> bool:
+    def leads_into(self, parts: PathParts) -> bool:
         """Whether the pattern could match something inside this folder."""
         return any(position < len(self._steps) for position in self._positions(parts))
 
-    def names(self, parts: Parts) -> bool:
+    def names(self, parts: PathParts) -> bool:
         """Whether the pattern spells out this path, or a path inside it, with no wildcard."""
         return self.path[: len(parts)] == parts
 
-    def _positions(self, parts: Parts) -> set[int]:
+    def _positions(self, parts: PathParts) -> set[int]:
         """Return how many steps of the pattern `parts` can use up."""
         steps, end = self._steps, len(self._steps)
         positions = {0}

@@ -11,7 +11,7 @@ from pathlib import Path
 from dagwire._planner.operator_checks import operator_errors
 from dagwire._rebuilding.snapshot import Snapshot
 from dagwire._rebuilding.trial import Conditions, Outcome
-from dagwire_codegen.checks.machine import NOT_FROM_AN_INDEX, Disguise, Reading, Scope, watching
+from dagwire_codegen.checks.machine import NOT_FROM_AN_INDEX, Disguise, Ownership, Reading, watching
 from dagwire_codegen.checks.trials import ProjectTrials
 from dagwire_codegen.loading import Project, load_project
 
@@ -24,14 +24,14 @@ def load_watched(path: Path, folder: str, libraries: str) -> tuple[Project, list
     Whatever the team's own code reads counts. Most libraries read settings of their own as they
     are imported, so those count only if the Dags change when the machine looks different.
     """
-    scope = Scope((folder, libraries), _own_libraries(libraries))
-    with watching(scope) as readings:
+    ownership = Ownership((folder, libraries), _own_libraries(libraries))
+    with watching(ownership) as readings:
         # No call of `to_dag` adds macros or a search path to a bundle's Dag.
         check_plan = partial(operator_errors, is_final=True)
         project = load_project(path, refresh=False, check_plan=check_plan)
     if readings.by_users or not readings.by_libraries:
         return project, [_named_briefly(reading, libraries) for reading in readings.by_users]
-    if _is_same_elsewhere(project.outcome.snapshot, project.trials, scope):
+    if _is_same_elsewhere(project.outcome.snapshot, project.trials, ownership):
         return project, []
     return project, readings.by_libraries
 
@@ -43,7 +43,7 @@ def _named_briefly(reading: Reading, libraries: str) -> Reading:
     return reading._replace(place=short)
 
 
-def _is_same_elsewhere(snapshot: Snapshot, trials: ProjectTrials, scope: Scope) -> bool:
+def _is_same_elsewhere(snapshot: Snapshot, trials: ProjectTrials, ownership: Ownership) -> bool:
     def outcome_under(disguise: Disguise) -> Outcome | None:
         conditions = Conditions(time.time(), zone=None, seed=1, side_effects=True)
         (outcome,) = trials.in_interpreters([conditions], disguise)
@@ -51,15 +51,15 @@ def _is_same_elsewhere(snapshot: Snapshot, trials: ProjectTrials, scope: Scope) 
 
     # A library may refuse a value that it does not expect. Then the others are tried without it.
     spared: frozenset[str] = frozenset()
-    outcome = outcome_under(Disguise(scope, "changed"))
+    outcome = outcome_under(Disguise(ownership, "changed"))
     while outcome and outcome.suspect and len(spared) < _MOST_SPARED:
         spared |= {outcome.suspect}
-        outcome = outcome_under(Disguise(scope, "changed", spared))
+        outcome = outcome_under(Disguise(ownership, "changed", spared))
     is_whole = outcome is not None and not outcome.mistakes
     if outcome and is_whole and outcome.snapshot != snapshot:
         return False
     if spared or not is_whole:  # Even those that were spared must take nothing from what is set.
-        outcome = outcome_under(Disguise(scope, "unset"))
+        outcome = outcome_under(Disguise(ownership, "unset"))
     return outcome is not None and outcome.snapshot == snapshot
 
 

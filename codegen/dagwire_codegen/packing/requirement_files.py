@@ -1,4 +1,4 @@
-"""Reads what uv would misread in requirements files, and pip's settings, which it never reads."""
+"""Reads requirements files and pip's settings, and turns them into what uv needs."""
 
 from __future__ import annotations
 

@@ -21,7 +21,7 @@ from dagwire._packed.refusals import ADD_AIRFLOW
 from dagwire._problems import DagError, Note, Problem
 from dagwire._sites import Site
 from dagwire._wiring import TWIN_SUFFIX
-from dagwire_codegen.packing.build import Build, Request
+from dagwire_codegen.packing.build import Build, BuildRequest
 from dagwire_codegen.packing.project import METADATA_FOLDER
 
 # dagwire_codegen is made importable by itself: its folder may be all of site-packages.
@@ -32,7 +32,7 @@ sys.path[:0] = paths
 package = sys.modules["dagwire_codegen"] = types.ModuleType("dagwire_codegen")
 package.__path__ = codegen
 from dagwire_codegen.packing import build
-getattr(build, step)(build.Request(*request))
+getattr(build, step)(build.BuildRequest(*request))
 """
 # 26 hours apart, so that even today's date differs.
 _FIRST = {"PYTHONHASHSEED": "1", "TZ": "WEST+12"}
@@ -44,7 +44,9 @@ _CAUSES = (
 )
 
 
-def build_twice(request: Request, copy: Path, work: Path, environment: Mapping[str, str]) -> Build:
+def build_twice(
+    request: BuildRequest, copy: Path, work: Path, environment: Mapping[str, str]
+) -> Build:
     """Make both builds. `copy` is the project as the bundle holds it. Raises DagError."""
     second, rehearsal, log = _start_on_copy("rehearse", request, copy, work, environment)
     paths = [request.libraries, str(copy / METADATA_FOLDER)]
@@ -67,7 +69,7 @@ def build_twice(request: Request, copy: Path, work: Path, environment: Mapping[s
 
 
 def build_without_airflow(
-    request: Request, copy: Path, work: Path, environment: Mapping[str, str]
+    request: BuildRequest, copy: Path, work: Path, environment: Mapping[str, str]
 ) -> Build:
     """Build those Dags of the bundle's copy that the light runtime can run."""
     process, on_copy, log = _start_on_copy("try_without_airflow", request, copy, work, environment)
@@ -79,8 +81,8 @@ def build_without_airflow(
 
 
 def _start_on_copy(
-    step: str, request: Request, copy: Path, work: Path, environment: Mapping[str, str]
-) -> tuple[subprocess.Popen[bytes], Request, Path]:
+    step: str, request: BuildRequest, copy: Path, work: Path, environment: Mapping[str, str]
+) -> tuple[subprocess.Popen[bytes], BuildRequest, Path]:
     """Start a build that sees only what a worker has. Return it, its own request and its log."""
     elsewhere, log = work / f"elsewhere-{step}", work / f"{step}.log"
     elsewhere.mkdir()
@@ -101,7 +103,7 @@ def _start_on_copy(
 
 
 def _start(
-    step: str, request: Request, flags: list[str], paths: list[str], **options: Any
+    step: str, request: BuildRequest, flags: list[str], paths: list[str], **options: Any
 ) -> subprocess.Popen[bytes]:
     instructions = Path(f"{request.result}.json")
     instructions.write_text(json.dumps([step, list(dagwire_codegen.__path__), paths, request]))
@@ -109,7 +111,7 @@ def _start(
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, **options)
 
 
-def _result(process: subprocess.Popen[bytes], request: Request, log: Path | None) -> Build:
+def _result(process: subprocess.Popen[bytes], request: BuildRequest, log: Path | None) -> Build:
     if process.wait() or not os.path.exists(request.result):
         said = log.read_text(errors="replace").splitlines()[-10:] if log else []
         message = f"the process that builds the Dags ended early, with status {process.returncode}"
@@ -141,7 +143,7 @@ def _as_on_worker(problem: Problem, copy: Path, project: str) -> Problem:
     )
 
 
-def _differences(first: Build, second: Build, request: Request) -> Iterator[Problem]:
+def _differences(first: Build, second: Build, request: BuildRequest) -> Iterator[Problem]:
     if (first.dags.keys(), set(first.handlers)) != (second.dags.keys(), set(second.handlers)):
         ids = [{*build.dags, *map(".".join, build.handlers)} for build in (first, second)]
         odd = min(ids[0] ^ ids[1])

@@ -88,6 +88,8 @@ def _is_debugging() -> bool:
 
 
 class _MaskingBytes:
+    """The `buffer` of a masking stream."""
+
     def __init__(self, stream: BinaryIO, mask: Callable[[str], str]) -> None:
         self._stream, self._mask = stream, mask
 
@@ -101,6 +103,8 @@ class _MaskingBytes:
 
 
 class _Masking:
+    """A text stream that masks secrets, and keeps out of the way of the status line."""
+
     def __init__(
         self,
         stream: TextIO,
@@ -117,12 +121,12 @@ class _Masking:
             self._stream = TextIOWrapper(raw, stream.encoding, stream.errors)
 
     def release(self) -> None:
-        """A logger that kept this stream may write to it after the run."""
+        """Go back to the real stream, for a logger that writes to this one after the run."""
         bypass, self._stream = self._stream, self._original
         bypass.flush()
 
     def fileno(self) -> int:
-        """For `subprocess.run(stdout=sys.stdout)`, which must not go past the filter."""
+        """Return the filtered descriptor, so that `subprocess.run(stdout=sys.stdout)` is masked."""
         return self._original.fileno()
 
     def write(self, text: str) -> int:
@@ -138,7 +142,7 @@ class _Masking:
             self.write(line)
 
     def close(self) -> None:
-        """A task may close "its" output; the run still has to print."""
+        """Only flush: a task may close its output, and the run still has to print."""
         self._stream.flush()
 
     @property

@@ -27,7 +27,7 @@ from dagwire_codegen.process import collecting_rarely, stopping_gently
 from dagwire_codegen.running.arguments import Arguments, request_from, world_from
 from dagwire_codegen.running.console import console
 from dagwire_codegen.running.printer import RunPrinter
-from dagwire_codegen.running.resuming.running import run_and_keep
+from dagwire_codegen.running.resuming.run_and_keep import run_and_keep
 from dagwire_codegen.sources import project_around
 from dagwire_codegen.terminal.streams import print_json, stdout_to_stderr
 from dagwire_codegen.terminal.text import echo, paint

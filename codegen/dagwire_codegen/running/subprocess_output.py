@@ -17,10 +17,10 @@ _CHUNK = 1 << 20
 
 
 class OutputFilter:
-    """Passes on what is written to `descriptors`, which all lead to one place, once started.
+    """Catches what is written to `descriptors`, and passes it on with its secrets masked.
 
-    They write to a nameless file meanwhile. A full pipe would block for ever a C library that
-    keeps the GIL.
+    The descriptors all lead to one place. After `start` they write to a nameless file, because a
+    full pipe would for ever block a C library that keeps the GIL.
     """
 
     def __init__(
@@ -95,7 +95,7 @@ class OutputFilter:
 
 
 def _safe_end(text: str, secrets: Sequence[str]) -> int:
-    """Up to here, `text` cannot be the start of a secret whose end is still to come."""
+    """Return how much of `text` can be passed on, as it holds no start of an unfinished secret."""
     end = len(text)
     start, longest = end - 1, max(map(len, secrets), default=0)
     while start >= 0 and start > end - longest:

@@ -1,10 +1,11 @@
-"""Coloured text that is plain when piped, and in which users' text is only ever text."""
+"""Colours text for a terminal, and escapes what a terminal would obey in the user's text."""
 
 from __future__ import annotations
 
 import os
 import re
 import sys
+from collections.abc import Sequence
 from typing import TextIO
 
 import click
@@ -37,6 +38,12 @@ def echo(text: str = "", *, err: bool = False, file: TextIO | None = None) -> No
     """Print a line. It keeps its colours only on a terminal, and without `NO_COLOR`."""
     stream = file or (sys.stderr if err else sys.stdout)
     click.echo(text, stream, color=is_rich_terminal(stream) and not os.environ.get("NO_COLOR"))
+
+
+def first_of(names: Sequence[str], most: int) -> str:
+    """Return "a, b and 3 more", with at most this many names."""
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,4 +1,4 @@
-"""Twins on disk: `gen`, `gen --check`, `gen --watch`, `check` and `run` all come through here."""
+"""Makes the twins of a project, and writes them. Every command gets its twins from here."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from dagwire_codegen.twins.generator import Generated, generate
 
 
 def twins_under(path: str | os.PathLike[str]) -> Generated:
-    """What the generator makes of the files at or under `path`. Nothing is written."""
+    """Make the twins of the files at or under `path`, without writing them."""
     with collecting_rarely():  # At Python's usual rate, reading syntax trees takes thrice as long.
         return generate(
             map(str, python_files(path)),
@@ -37,14 +37,11 @@ def write_twins(files: dict[str, bytes | None]) -> list[Path]:
     return list(changes)
 
 
-def stale_twins(path: str | os.PathLike[str]) -> list[Problem]:
-    """Each twin that is missing, stale, edited or orphaned, and what keeps one from being made."""
-    generated = twins_under(path)
-    return generated.problems + generated.outdated
-
-
 def refresh_twins(path: str | os.PathLike[str]) -> tuple[list[Path], list[Problem]]:
-    """The twins written or removed, and the problems. With any problem, no file changes."""
+    """Write the twins under `path`, and return the changed files and the problems.
+
+    If there is any problem, no file changes.
+    """
     generated = twins_under(path)
     if generated.problems:
         return [], generated.problems

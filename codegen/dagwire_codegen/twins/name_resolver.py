@@ -32,7 +32,7 @@ class Definition(NamedTuple):
 
 
 # Text is the full name of something in a library, such as "dagwire.Client". None is unknown.
-Target = Definition | str | None
+Meaning = Definition | str | None
 
 
 class NameResolver:
@@ -43,7 +43,7 @@ class NameResolver:
         self._library_folders = library_folders
         self._modules: dict[str, ParsedModule] = {}
         self._roots: dict[Path, list[str]] = {}
-        self._targets: dict[tuple[ParsedModule, Name, bool], Target] = {}
+        self._targets: dict[tuple[ParsedModule, Name, bool], Meaning] = {}
         self._following: set[tuple[ParsedModule, Name]] = set()
 
     def parsed(self, path: str) -> ParsedModule | None:
@@ -54,7 +54,7 @@ class NameResolver:
             self._modules[path] = ParsedModule(source_at(Path(path), self._read), content)
         return self._modules[path]
 
-    def resolve(self, module: ParsedModule, name: Name, libraries: bool = False) -> Target:
+    def resolve(self, module: ParsedModule, name: Name, libraries: bool = False) -> Meaning:
         """Return what `name` stands for. With `libraries`, read installed packages too."""
         key = (module, name, libraries)
         if key in self._targets:
@@ -81,7 +81,7 @@ class NameResolver:
                 return origin
         return None
 
-    def _in_module(self, module: ParsedModule, name: Name, libraries: bool) -> Target:
+    def _in_module(self, module: ParsedModule, name: Name, libraries: bool) -> Meaning:
         binding = module.bindings.get(name[0])
         if binding is None and (origin := self.star_origin(module, name[0])):
             binding = Import(origin, name[0])
@@ -89,7 +89,7 @@ class NameResolver:
 
     def _follow(
         self, module: ParsedModule, binding: Binding | None, rest: Name, libraries: bool
-    ) -> Target:
+    ) -> Meaning:
         if binding is None:
             return None
         if isinstance(binding, Import):
@@ -105,13 +105,13 @@ class NameResolver:
 
     def _imported(
         self, module: ParsedModule, imported: Import, rest: Name, libraries: bool
-    ) -> Target:
+    ) -> Meaning:
         origin = imported.module if imported.name or imported.alias else imported.bound
         rest = (imported.name, *rest) if imported.name else rest
         target = self._in_files(module, origin, rest, libraries)
         return target or (None if origin.startswith(".") else ".".join((origin, *rest)))
 
-    def _in_files(self, module: ParsedModule, origin: str, rest: Name, libraries: bool) -> Target:
+    def _in_files(self, module: ParsedModule, origin: str, rest: Name, libraries: bool) -> Meaning:
         dots, modules = _split(origin)
         if dots:
             folder = os.path.normpath(os.path.join(module.path, *[os.pardir] * len(dots)))
@@ -122,7 +122,7 @@ class NameResolver:
                     return target
         return None
 
-    def _under(self, folder: str, dots: str, modules: Name, rest: Name, libraries: bool) -> Target:
+    def _under(self, folder: str, dots: str, modules: Name, rest: Name, libraries: bool) -> Meaning:
         """Look for `rest` in the module, then take its first part for a submodule, and so on."""
         while rest:
             for file in [(*modules, "__init__"), modules][: 2 if modules else 1]:

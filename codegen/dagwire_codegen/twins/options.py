@@ -1,4 +1,4 @@
-"""Checks what a decorator's source alone shows to be wrong."""
+"""Finds the mistakes in a decorator's options that show in its source."""
 
 from __future__ import annotations
 
@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from dagwire._model.option_values import OptionError, checked_value
 from dagwire._model.options import unknown_option
 from dagwire._problems import Problem
+from dagwire_codegen.syntax import literal_text
 from dagwire_codegen.twins.parsed_module import ParsedModule
 from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS
 
 
 def option_problems(module: ParsedModule, call: ast.Call, is_dag: bool) -> Iterator[Problem]:
-    """Unknown options and bad ISO-8601 text. The build checks every value, once it has them."""
+    """Report unknown options and bad ISO-8601 text. The build checks the other values."""
     fields, structural = (DAG_FIELDS, ("id", "to")) if is_dag else (TASK_FIELDS, ("id",))
     for argument in call.args:
         message = f"Builder.{'Dag' if is_dag else 'Task'} takes keyword arguments only"
@@ -30,7 +31,3 @@ def option_problems(module: ParsedModule, call: ast.Call, is_dag: bool) -> Itera
                 checked_value(field, literal_text(keyword.value))
             except OptionError as error:
                 yield Problem(str(error), module.span(keyword.value))
-
-
-def literal_text(node: ast.AST | None) -> str | None:
-    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None

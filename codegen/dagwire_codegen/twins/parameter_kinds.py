@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from dagwire_codegen.syntax import Function, dotted_name, literal_text, subscript_arguments
-from dagwire_codegen.twins.name_resolver import Definition, NameResolver, Target
+from dagwire_codegen.twins.name_resolver import Definition, Meaning, NameResolver
 from dagwire_codegen.twins.parsed_module import ParsedModule, parsed_annotation
 
 ANNOTATED = ("typing.Annotated", "typing_extensions.Annotated")
@@ -29,7 +29,7 @@ def special_parameters(
 
 def _alternatives(
     resolver: NameResolver, module: ParsedModule, node: ast.AST | None, aliases: set[ast.AST]
-) -> Iterator[Target]:
+) -> Iterator[Meaning]:
     """Yield each type but None that an annotation admits, through strings and aliases."""
     parts: list[ast.expr | None] = []
     if isinstance(node, ast.Constant):
@@ -54,7 +54,7 @@ def _alternatives(
         yield from _alternatives(resolver, module, part, aliases)
 
 
-def _is_task_input(resolver: NameResolver, target: Target, seen: set[ast.AST]) -> bool:
+def _is_task_input(resolver: NameResolver, target: Meaning, seen: set[ast.AST]) -> bool:
     if not isinstance(target, Definition):
         return target == "dagwire.TaskInput"
     if not isinstance(target.node, ast.ClassDef) or target.node in seen:

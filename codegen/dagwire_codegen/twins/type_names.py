@@ -7,11 +7,11 @@ import builtins
 
 from dagwire_codegen.syntax import dotted_name
 from dagwire_codegen.twins.interface import TypeName, TypeNameKind
-from dagwire_codegen.twins.name_resolver import Definition, Name, NameResolver, Target
+from dagwire_codegen.twins.name_resolver import Definition, Meaning, Name, NameResolver
 from dagwire_codegen.twins.parameter_kinds import ANNOTATED
 from dagwire_codegen.twins.parsed_module import Import, ParsedModule
 
-_KINDS: dict[Target, TypeNameKind] = {
+_KINDS: dict[Meaning, TypeNameKind] = {
     "typing.Literal": "literal",
     "typing_extensions.Literal": "literal",
     **dict.fromkeys(ANNOTATED, "annotated"),

@@ -68,6 +68,8 @@ def replay(
 
 
 class _Replay(Run):
+    """A run in memory that takes its upstreams' results from Airflow."""
+
     def __init__(
         self,
         plan: DagPlan,
@@ -87,7 +89,7 @@ class _Replay(Run):
         return self._on_airflow[task.steps_of_tasks.get(task.id, task.id)]
 
     def _choose(self, selected: Sequence[str]) -> tuple[list[str], list[str]]:
-        """Airflow has no results of the steps inside a fused task, so those before it run too."""
+        """Choose the task, and the fused steps before it, whose results Airflow does not have."""
         target, tasks = self._target, self.plan.tasks
         fusion = self._airflow_task(target).fusion
         steps = set(fusion.steps if fusion else ())
@@ -198,6 +200,8 @@ class _Replay(Run):
 
 
 class _FallingBack(MemoryXComs):
+    """XComs that are looked for in memory first, and then in the run on Airflow."""
+
     def __init__(self, host: Host, run: _Replay) -> None:
         super().__init__(host.run, run.world)
         self._replay = run

@@ -1,4 +1,4 @@
-"""A digest of one Python value, such as a constant, a function or a class.
+"""Takes a digest of one Python value, such as a constant, a function or a class.
 
 What cannot be described gets a random digest, so that it never counts as unchanged.
 """
@@ -46,7 +46,7 @@ _BOOKKEEPING = frozenset(
 
 
 class Description:
-    """One value, as far as the user's functions, classes and modules inside it.
+    """The digest of one value. The user's functions, classes and modules in it are only listed.
 
     With `opens`, the value is itself such a function or class, and its inside is described.
     """

@@ -1,4 +1,4 @@
-"""Which outcomes of earlier tasks each task instance rests on.
+"""Tracks which outcomes of earlier tasks each task instance depends on.
 
 An instance that really runs gets a new stamp, even if it gives the same value again: it may
 have rewritten a file or a table that the tasks after it read.

@@ -1,4 +1,4 @@
-"""All that `dagwire check` does: dagwire's own Dags, and Airflow's Dag files beside them."""
+"""The steps of `dagwire check`, for dagwire's Dags and for Airflow's own Dag files."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from dagwire_codegen.terminal import counted
 
 
 class Report(NamedTuple):
-    """What `check` has to say."""
+    """What `dagwire check` prints."""
 
     problems: list[Problem]
     counts: list[str]
@@ -27,7 +27,7 @@ class Report(NamedTuple):
     notes: list[str]
 
 
-def check_everything(path: Path) -> Report:
+def run_checks(path: Path) -> Report:
     """Check what is under `path`. Airflow's files load in other processes meanwhile."""
     folders = find_dags_folders(path)
     paths = [file for folder in folders for file in folder.files]

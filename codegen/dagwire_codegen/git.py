@@ -1,4 +1,4 @@
-"""Asks git which files of a folder it tracks, and which others it does not ignore."""
+"""Asks git about a folder: its repository, the files that it tracks, and those that it ignores."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from dagwire._problems import DagError, Note, Problem, shown_path
+from dagwire_codegen.sources import is_environment
 
 Listing = dict[str, bool]
 """The paths that git would commit, relative to the folder. The value is True for a tracked one."""
@@ -46,19 +48,26 @@ def is_ignored(folder: Path) -> bool:
     return bool(_git(folder.parent, "check-ignore", "--", f"./{folder.name}", allowed=(0, 1)))
 
 
+def run_git(
+    folder: Path, *arguments: str, variables: Mapping[str, str] = {}
+) -> subprocess.CompletedProcess[bytes]:
+    """Run git in `folder`, and capture what it prints."""
+    return subprocess.run(
+        ["git", *arguments],
+        cwd=folder,
+        env=git_environment() | dict(variables),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+    )
+
+
 def git_environment() -> dict[str, str]:
     """Return the variables under which git answers for the folder that it is run in."""
     return {name: text for name, text in os.environ.items() if name not in _HOOK_VARIABLES}
 
 
 def _git(folder: Path, *arguments: str, allowed: tuple[int, ...] = (0,)) -> str:
-    finished = subprocess.run(
-        ["git", *arguments],
-        cwd=folder,
-        env=git_environment(),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-    )
+    finished = run_git(folder, *arguments)
     if finished.returncode not in allowed:
         said = os.fsdecode(finished.stderr).splitlines()
         message = f"git cannot say which files of {shown_path(str(folder))} it ignores"
@@ -75,7 +84,7 @@ def _list_without_git(top: Path, folder: Path, in_repository: bool) -> Listing:
             raise DagError([Problem(message, fix="install git")])
         # An environment often has an ignore file of its own, and never goes in.
         folders[:] = [name for name in folders if not name.startswith(".")]
-        folders[:] = [name for name in folders if not Path(parent, name, "pyvenv.cfg").exists()]
+        folders[:] = [name for name in folders if not is_environment(Path(parent, name))]
         links = [name for name in folders if Path(parent, name).is_symlink()]
         for name in files + links:
             listing[Path(parent, name).relative_to(folder).as_posix()] = False

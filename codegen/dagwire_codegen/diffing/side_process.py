@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 from typing import Concatenate, ParamSpec, TypeVar
 
 from dagwire._problems import DagError, Problem
-from dagwire_codegen.diffing.version import Version
+from dagwire_codegen.diffing.side_loader import SideLoader
 from dagwire_codegen.terminal.streams import STDERR, STDOUT
 
 P = ParamSpec("P")
@@ -22,19 +22,19 @@ T = TypeVar("T")
 _SECONDS_TO_CLEAN_UP = 5
 
 
-class Worker:
-    """A process that holds one Version, and calls its methods."""
+class SideProcess:
+    """A process that holds one SideLoader, and calls its methods."""
 
-    def __init__(self, version: Version) -> None:
-        self._label = version.side.label
+    def __init__(self, loader: SideLoader) -> None:
+        self._label = loader.side.label
         context = get_context("fork")
         self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(version, theirs, self._pipe))
+        self._process = context.Process(target=_serve, args=(loader, theirs, self._pipe))
         self._process.start()
         theirs.close()
 
     def start(
-        self, method: Callable[Concatenate[Version, P], T], *args: P.args, **kwargs: P.kwargs
+        self, method: Callable[Concatenate[SideLoader, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> Callable[[], T]:
         """Start a call, and return a function that waits for its result."""
         self._pipe.send((method, args, kwargs))
@@ -59,7 +59,7 @@ class Worker:
         self._pipe.close()
 
 
-def _serve(version: Version, pipe: Connection, other_end: Connection) -> None:
+def _serve(loader: SideLoader, pipe: Connection, other_end: Connection) -> None:
     try:
         other_end.close()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -68,7 +68,7 @@ def _serve(version: Version, pipe: Connection, other_end: Connection) -> None:
         with suppress(EOFError, BrokenPipeError):
             while True:
                 method, args, kwargs = pipe.recv()
-                pipe.send(method(version, *args, **kwargs))
+                pipe.send(method(loader, *args, **kwargs))
     except Exception:
         traceback.print_exc()
     finally:

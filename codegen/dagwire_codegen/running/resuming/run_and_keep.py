@@ -14,9 +14,9 @@ from dagwire._execution.tables.places import LocalStore
 from dagwire._memory.event_loop import outside_event_loop
 from dagwire._memory.intervals import data_interval
 from dagwire._memory.supplied import conf_from
+from dagwire_codegen.running.resuming.choosing import refusal, reuse_for_only, reuse_for_resume
 from dagwire_codegen.running.resuming.journal import Header, Journal
 from dagwire_codegen.running.resuming.keeping_run import KeepingRun, Reuse
-from dagwire_codegen.running.resuming.rehearsal import refusal, reuse_for_only, reuse_for_resume
 from dagwire_codegen.running.resuming.surroundings import digest_of
 from dagwire_codegen.terminal.text import echo, paint
 

@@ -1,4 +1,4 @@
-"""Loads one side, in its worker process, and answers questions about it."""
+"""Loads the Dags of one side of a diff, and answers questions about them."""
 
 from __future__ import annotations
 
@@ -27,8 +27,8 @@ from dagwire_codegen.dag_files.results import DagFile, DagsFolder
 from dagwire_codegen.diffing import run_inputs, stored_results
 from dagwire_codegen.diffing.outline import DagOutline, outline_of
 from dagwire_codegen.diffing.run_inputs import Refusal, RunInputs
-from dagwire_codegen.diffing.sides import Side, project_around
-from dagwire_codegen.diffing.stored_results import Failure, Stored
+from dagwire_codegen.diffing.sides import Side, top_of
+from dagwire_codegen.diffing.stored_results import Stored, Unreadable
 from dagwire_codegen.discovery.candidates import dag_sources
 from dagwire_codegen.loading import top_folder
 from dagwire_codegen.sources import holds_sources, import_roots
@@ -58,12 +58,12 @@ class Loaded(NamedTuple):
     """The ids of the Dags whose edges have types."""
 
 
-class Version:
-    """One side's Dags. Only its worker process may call `load`, which changes the process."""
+class SideLoader:
+    """Holds one side's Dags. `load` changes the process, so only a SideProcess may call it."""
 
     def __init__(self, side: Side, newer: Side, scratch: Path) -> None:
         self.side, self._scratch = side, scratch
-        self._newer_folder = newer.original_top / newer.folder.relative_to(newer.top)
+        self._newer_folder = newer.original_folder
         self._plans: dict[str, DagPlan] = {}
         self._unloaded: list[Unloaded] = []
 
@@ -96,7 +96,7 @@ class Version:
         """Return examples of what each task of these Dags may have stored."""
         return {id: stored_results.examples_of(self._entered(id)) for id in dag_ids}
 
-    def failures(self, stored: dict[str, dict[str, Stored]]) -> dict[str, list[Failure]]:
+    def failures(self, stored: dict[str, dict[str, Stored]]) -> dict[str, list[Unreadable]]:
         """Give those examples to this side's tasks, and return the ones that they cannot read."""
         return {id: stored_results.failures(self._entered(id), own) for id, own in stored.items()}
 
@@ -157,7 +157,7 @@ class Version:
         """Make an editable install, PYTHONPATH and relative paths lead to this side's files."""
         side = self.side
         is_copy = side.top != side.original_top
-        in_use = side.original_top if is_copy else project_around(Path.cwd())
+        in_use = side.original_top if is_copy else top_of(Path.cwd())
         ours = Path(dagwire.__file__).parents[2]
 
         def here(text: str) -> str:
@@ -174,7 +174,7 @@ class Version:
         os.chdir(here("."))
 
     def _put_twins_on_disk(self) -> None:
-        """Airflow imports twins from files, so write the right ones, into a copy of the project."""
+        """Write fresh twins into a copy of the project, as Airflow imports them from files."""
         if self.side.top == self.side.original_top:
             copy = self._scratch / "copy" / self.side.top.name
 
@@ -225,7 +225,7 @@ class Version:
     def _moves(self) -> list[tuple[str, str]]:
         """Return how to rewrite folders, so that a path made from `__file__` is no difference."""
         side, newer = self.side, self._newer_folder
-        folder = side.original_top / side.folder.relative_to(side.top)
+        folder = side.original_folder
         moves = [(side.top, side.original_top)]
         if not newer.is_relative_to(folder):
             is_same_layout = folder.name == newer.name and not newer.is_relative_to(folder.parent)

@@ -1,4 +1,4 @@
-"""Decides, before any task runs, what `--resume` and `--only` must run and may reuse."""
+"""Chooses, before any task runs, what `--resume` and `--only` must run and may reuse."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from dagwire_codegen.running.resuming.journal import InstanceKey, Journal
 
 
-class _Rehearsal(KeepingRun):
+class _DryRun(KeepingRun):
     """Goes through a run with the kept results and the mocks alone, and notes what would run."""
 
     def __init__(
@@ -58,14 +58,14 @@ def reuse_for_resume(
     setups = _torn_down(plan, journal)
     if not setups:
         return Reuse(salt)
-    rehearsal = _Rehearsal(plan, world, request, journal, Reuse(salt))
+    dry_run = _DryRun(plan, world, request, journal, Reuse(salt))
     succeeded = {id for (id, _, _), entry in journal.entries.items() if entry.state == "success"}
     # A teardown that failed is tried again on the same setup. One that succeeded needs a new one.
     needers = {id: _users(plan, id) | succeeded.intersection(_teardowns(plan, id)) for id in setups}
     forced: set[str] = set()
     while True:
-        running = reachable({*rehearsal.would_run, *forced}, plan.downstream)
-        running.intersection_update(rehearsal.results)
+        running = reachable({*dry_run.would_run, *forced}, plan.downstream)
+        running.intersection_update(dry_run.results)
         if not (needed := {id for id in setups - forced if needers[id] & running}):
             return Reuse(salt, frozenset(forced))
         forced |= needed
@@ -88,16 +88,14 @@ def reuse_for_only(
         everything = forced | reachable([target.id, loop.gate], upstream)
         reuse = Reuse(salt, forced, everything, loop, max(passes, default=1), forced | before)
 
-    rehearsal = _Rehearsal(plan, world, request, journal, reuse)
-    obstacles = {id: why for id, why in rehearsal.would_run.items() if why}
-    between = (
-        (before & reachable(setups, plan.downstream)) - forced - rehearsal.request.mocks.keys()
-    )
+    dry_run = _DryRun(plan, world, request, journal, reuse)
+    obstacles = {id: why for id, why in dry_run.would_run.items() if why}
+    between = (before & reachable(setups, plan.downstream)) - forced - dry_run.request.mocks.keys()
     obstacles |= dict.fromkeys(sorted(between), "the setup that it used has been torn down")
     for id, why in obstacles.items():
         raise refusal(target, f"it needs {id!r}, and {why}")
-    if not (setups or target.id in rehearsal.would_run or target.id in request.mocks):
-        results = rehearsal.results
+    if not (setups or target.id in dry_run.would_run or target.id in request.mocks):
+        results = dry_run.results
         if failed := [id for id in results if id in before and results[id].state == "failed"]:
             raise refusal(target, f"it needs {failed[0]!r}, which failed in the last run")
         raise refusal(target, "it is skipped on the last run's results")

@@ -1,4 +1,4 @@
-"""Tells what Airflow reads for itself from what a Dag's code asks it to read."""
+"""Tells from the stack whether Airflow reads something for itself, or because a Dag asked."""
 
 from __future__ import annotations
 
