@@ -8,14 +8,13 @@ from unittest import mock
 
 from msgspec.structs import replace
 
-from dagwire._execution.host import RESULT_KEY
 from dagwire._fusing import attempt_for
 from dagwire._memory import instance
 from dagwire._memory.observer import Observer
 from dagwire._memory.request import RunRequest
 from dagwire._memory.run import Run
 from dagwire._memory.world import World
-from dagwire._model.inputs import Result
+from dagwire._model.inputs import RESULT_KEY, Result
 from dagwire._registry import plan_of
 
 

@@ -15,7 +15,7 @@ from dagwire._execution.binding import call_site, folded
 from dagwire._execution.conf import conf_to_store
 from dagwire._execution.connection import secrets_of
 from dagwire._execution.exact_xcoms import fetch_by_key, store_by_key
-from dagwire._execution.host import RESULT_KEY, Binding, Host
+from dagwire._execution.host import Binding, Host
 from dagwire._execution.inputs import Absent, Resolver, from_stock
 from dagwire._execution.masker import Masker
 from dagwire._execution.state import (
@@ -29,6 +29,7 @@ from dagwire._execution.state import (
 from dagwire._execution.storage import open_storage
 from dagwire._execution.tables.task_store import TaskStore
 from dagwire._execution.triggering import DagTwin, id_and_conf
+from dagwire._model.inputs import RESULT_KEY
 from dagwire._model.signature import Injected
 from dagwire._values.codec import codec_for
 from dagwire._values.stored.access import using

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from dagwire._model.inputs import RESULT_KEY as RESULT_KEY
+from dagwire._model.inputs import RESULT_KEY
 
 if TYPE_CHECKING:
     from dagwire._execution.connection import Connection

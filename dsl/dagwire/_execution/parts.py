@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
-from dagwire._model.inputs import Part, Step
+from dagwire._model.inputs import Part, PathStep
 from dagwire._values.codec import ValueMismatchError, codec_for, convert
 from dagwire._values.stored.access import StoreAccess, using
 
@@ -35,6 +35,6 @@ def _part_of(plain: Any, part: Part, *, may_compute: bool) -> Any:
     return codec_for(part.type).encode_exactly(value)
 
 
-def _is_property(value: object, step: Step) -> bool:
+def _is_property(value: object, step: PathStep) -> bool:
     attribute = getattr(type(value), step.key, None) if step.is_attribute else None
     return hasattr(attribute, "fget") or hasattr(attribute, "func")

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.exact_xcoms import store
-from dagwire._execution.host import RESULT_KEY, Host, Outcome
+from dagwire._execution.host import Host, Outcome
 from dagwire._execution.secrets import SECRET_LIST_FIX, masked_value
 from dagwire._execution.signals import Fail
 from dagwire._model.fusion import batch_key
-from dagwire._model.inputs import Variable, origins
+from dagwire._model.inputs import RESULT_KEY, Variable, origins
 from dagwire._values.codec import codec_for
 from dagwire._values.exact_copy import Traits
 from dagwire._values.notes import items_of

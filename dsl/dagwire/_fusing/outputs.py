@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from dagwire._execution.exact_xcoms import store
-from dagwire._execution.host import RESULT_KEY, Host, Outcome
+from dagwire._execution.host import Host, Outcome
 from dagwire._execution.results import store_result, succeeded
 from dagwire._fusing.step_log import instance_name
 from dagwire._model.assets import AssetEvent
 from dagwire._model.fusion import SKIPPED_STEPS_KEY, Fusion
-from dagwire._model.inputs import NEXT_PASS_KEY
+from dagwire._model.inputs import NEXT_PASS_KEY, RESULT_KEY
 
 if TYPE_CHECKING:
     from dagwire._execution.tables.held import Held

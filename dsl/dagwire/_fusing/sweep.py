@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from dagwire._execution.attempt import Attempt
 from dagwire._execution.client import Client
 from dagwire._execution.failures import ERROR_KEY, Failure, StepFailure, error_text, own_log_url
-from dagwire._execution.host import RESULT_KEY, Host, Outcome, Resume, RunInfo
+from dagwire._execution.host import Host, Outcome, Resume, RunInfo
 from dagwire._execution.secrets import masked_value
 from dagwire._execution.signals import Defer
 from dagwire._fusing.journal import Entry, InstanceKey
@@ -27,6 +27,7 @@ from dagwire._fusing.waits import retry_seconds, wait_notes
 from dagwire._memory.results import TaskResult
 from dagwire._memory.scheduler import Scheduler
 from dagwire._memory.trigger_rules import WAITING
+from dagwire._model.inputs import RESULT_KEY
 
 if TYPE_CHECKING:
     from dagwire._execution.inputs import Resolver

@@ -44,12 +44,12 @@ class AssetCondition:
             condition = pending.pop()
             if isinstance(condition, Asset):
                 found[condition] = None
-            elif isinstance(condition, AssetGroup):
+            elif isinstance(condition, JoinedAssets):
                 pending.extend(reversed(condition.parts))
         return list(found)
 
 
-class AssetGroup(AssetCondition):
+class JoinedAssets(AssetCondition):
     """Conditions joined with one operator."""
 
     def __init__(self, *parts: AssetCondition) -> None:
@@ -61,14 +61,14 @@ class AssetGroup(AssetCondition):
         )
 
 
-class AllAssets(AssetGroup):
+class AllAssets(JoinedAssets):
     """Conditions joined with `&`."""
 
     def __repr__(self) -> str:
         return f"({' & '.join(map(repr, self.parts))})"
 
 
-class AnyAsset(AssetGroup):
+class AnyAsset(JoinedAssets):
     """Conditions joined with `|`."""
 
     def __repr__(self) -> str:

@@ -42,7 +42,7 @@ class Result(Struct, frozen=True):
     """False if the upstream's type lets its plain JSON show whether there is an exact copy."""
 
 
-class Step(Struct, frozen=True):
+class PathStep(Struct, frozen=True):
     """One field or index on the way to a part of a value."""
 
     key: Any
@@ -60,7 +60,7 @@ class Part(Struct, frozen=True):
 
     source: Input
     source_type: Any
-    steps: tuple[Step, ...]
+    steps: tuple[PathStep, ...]
     type: Any
 
 

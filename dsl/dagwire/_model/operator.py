@@ -16,7 +16,7 @@ from dagwire._values.types import type_name
 
 if TYPE_CHECKING:
     from dagwire._model.defs import DagDef, GroupDef
-    from dagwire._model.inputs import Part, Step
+    from dagwire._model.inputs import Part, PathStep
     from dagwire._model.subgraph import Subgraph
 
 Skips = Literal["other_branches", "next_tasks", "all_below"]
@@ -50,7 +50,7 @@ class OperatorBody(Body):
         self.staged = staged
         """The operator itself. Only `dagwire.airflow` looks inside."""
         self.declares_result = returns is not None
-        self.item_parts: dict[tuple[str, tuple[Step, ...]], Part | None] = {}
+        self.item_parts: dict[tuple[str, tuple[PathStep, ...]], Part | None] = {}
         """What the factory reads of each mapped item. The planner adds the types that it knows."""
         returns = returns if self.declares_result else type(None)
         data = {name: Parameter(name, Any) for name in inputs}

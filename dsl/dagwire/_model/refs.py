@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar, overlo
 from msgspec import UNSET
 
 from dagwire._model.expansion_defs import ForEachDef
-from dagwire._model.inputs import Step
+from dagwire._model.inputs import PathStep
 from dagwire._model.misuse import refuse_misuse
 from dagwire._problems import Problem, report
 from dagwire._sites import CallSite, caller
@@ -57,7 +57,7 @@ class Ref(Placeholder, Generic[T_co]):
     def get(self, part: Callable[[T_co], U], /) -> Ref[U]:
         """Return a reference to one part of the value: `summary.get(lambda s: s.rows)`."""
         site = caller()
-        reads: list[Step] = []
+        reads: list[PathStep] = []
         picked = part(_PathRecorder((), reads)) if callable(part) else None  # type: ignore[arg-type]
         # A read that is not on the path decided something, as in `a if s.b is None else c`.
         if isinstance(picked, _PathRecorder) and _recorded(picked)[0] == tuple(reads):
@@ -95,7 +95,7 @@ class TaskRef(Ref[T_co]):
 class PartRef(Ref[Any]):
     """A part of another reference's value, from `ref.get(...)`."""
 
-    def __init__(self, source: Ref[Any], steps: tuple[Step, ...], site: CallSite) -> None:
+    def __init__(self, source: Ref[Any], steps: tuple[PathStep, ...], site: CallSite) -> None:
         self._source, self._steps, self._site = source, steps, site
 
     def _label(self) -> str:
@@ -201,30 +201,30 @@ class Each(Placeholder, Generic[T_co]):
 class _PathRecorder:
     """Records what the lambda in `get` reads. It has no methods, as any name may be a field."""
 
-    def __init__(self, steps: tuple[Step, ...], reads: list[Step]) -> None:
+    def __init__(self, steps: tuple[PathStep, ...], reads: list[PathStep]) -> None:
         self.recorded = (steps, reads)
 
     def __getattribute__(self, name: str) -> Any:
         if name.startswith("__"):
             return object.__getattribute__(self, name)
-        return _stepped(self, Step(name, True))
+        return _stepped(self, PathStep(name, True))
 
     def __getitem__(self, key: object) -> Any:
         if isinstance(key, Uncopied | _PathRecorder):
             report(Problem("an index in get() must be known while wiring", caller()))
             return UNKNOWN
-        return _stepped(self, Step(key, False))
+        return _stepped(self, PathStep(key, False))
 
     def _label(self) -> str:
         return "the value inside get()"
 
 
-def _recorded(recorder: _PathRecorder) -> tuple[tuple[Step, ...], list[Step]]:
+def _recorded(recorder: _PathRecorder) -> tuple[tuple[PathStep, ...], list[PathStep]]:
     """Return the path to this recorder, and every read that the lambda has made."""
     return object.__getattribute__(recorder, "recorded")  # type: ignore[no-any-return]
 
 
-def _stepped(recorder: _PathRecorder, step: Step) -> _PathRecorder:
+def _stepped(recorder: _PathRecorder, step: PathStep) -> _PathRecorder:
     steps, reads = _recorded(recorder)
     reads.append(step)
     return _PathRecorder((*steps, step), reads)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING
 
-from dagwire._model.assets import AllAssets, Asset, AssetCondition, AssetGroup
+from dagwire._model.assets import AllAssets, Asset, AssetCondition, JoinedAssets
 from dagwire._model.schedule import awaited_assets
 from dagwire._serialization.encoding import Json, tag
 
@@ -24,7 +24,7 @@ def condition(wanted: AssetCondition) -> Json:
     """Return the condition as a timetable stores it."""
     if isinstance(wanted, Asset):
         return {"__type": _kind(wanted), **_described(wanted)}
-    assert isinstance(wanted, AssetGroup)
+    assert isinstance(wanted, JoinedAssets)
     kind = "asset_all" if isinstance(wanted, AllAssets) else "asset_any"
     return {"__type": kind, "objects": [condition(part) for part in wanted.parts]}
 
@@ -32,7 +32,7 @@ def condition(wanted: AssetCondition) -> Json:
 def needs_several_events(wanted: AssetCondition) -> bool:
     """Return whether the condition has an `&` anywhere."""
     return isinstance(wanted, AllAssets) or (
-        isinstance(wanted, AssetGroup) and any(map(needs_several_events, wanted.parts))
+        isinstance(wanted, JoinedAssets) and any(map(needs_several_events, wanted.parts))
     )
 
 

@@ -9,9 +9,8 @@ from airflow import sdk
 from msgspec.structs import replace
 
 from dagwire._execution.attempt import Attempt
-from dagwire._execution.host import RESULT_KEY
 from dagwire._execution.signals import Fail, Skip
-from dagwire._model.inputs import Constant, Input, Result, Step
+from dagwire._model.inputs import RESULT_KEY, Constant, Input, PathStep, Result
 from dagwire._model.operator import OperatorBody
 from dagwire._values.codec import ValueMismatchError
 from dagwire._values.notes import plain_copy
@@ -28,7 +27,7 @@ _last_read: list[tuple[object, Attempt, dict[str, Any]]] = []
 """The task instance that last read its inputs, and what it got. An attempt reads them once."""
 
 
-def input_value(context: Mapping[str, Any], name: str, steps: tuple[Step, ...]) -> Any:
+def input_value(context: Mapping[str, Any], name: str, steps: tuple[PathStep, ...]) -> Any:
     """Return an input of the running operator as plain JSON, or the part that `steps` lead to."""
     ti = context["ti"]
     plans = task_plans(ti.task.dag)
@@ -37,7 +36,7 @@ def input_value(context: Mapping[str, Any], name: str, steps: tuple[Step, ...]) 
     if isinstance(source, Result) and source.foreign and (steps or _is_untyped(source, plans)):
         # Between two operators this is Airflow's own XComArg, so `x["key"]` names an XCom.
         if not steps or not isinstance(steps[0].key, str):
-            steps = (Step(RESULT_KEY, False), *steps)
+            steps = (PathStep(RESULT_KEY, False), *steps)
         pulled = sdk.XComArg(ti.task.dag.get_task(source.task_id), steps[0].key).resolve(context)
         return _followed(pulled, steps[1:], name)
     attempt, values = read_inputs(context)
@@ -49,7 +48,7 @@ def input_value(context: Mapping[str, Any], name: str, steps: tuple[Step, ...]) 
 
 def input_in_template(ti: Any, name: str, *steps: tuple[Any, bool]) -> Any:
     """Return the value of an input that the factory put into text."""
-    return input_value(ti.get_template_context(), name, tuple(Step(*step) for step in steps))
+    return input_value(ti.get_template_context(), name, tuple(PathStep(*step) for step in steps))
 
 
 def read_inputs(context: Mapping[str, Any]) -> tuple[Attempt, dict[str, Any]]:
@@ -77,7 +76,7 @@ def _is_untyped(source: Input, plans: Mapping[str, TaskPlan]) -> bool:
     return isinstance(body, OperatorBody) and not body.declares_result
 
 
-def _followed(value: Any, steps: tuple[Step, ...], name: str) -> Any:
+def _followed(value: Any, steps: tuple[PathStep, ...], name: str) -> Any:
     try:
         for step in steps:
             value = value[step.key]

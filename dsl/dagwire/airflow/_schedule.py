@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from airflow import sdk
 
-from dagwire._model.assets import AllAssets, Asset, AssetCondition, AssetGroup
+from dagwire._model.assets import AllAssets, Asset, AssetCondition, JoinedAssets
 from dagwire._model.schedule import AssetOrTime, Intervals, Partitions, cron_text, cron_texts
 from dagwire.airflow._versions import SDK_DEFINITIONS
 
@@ -54,6 +54,6 @@ def airflow_schedule(schedule: Any, zone: Timezone | FixedTimezone) -> Any:
 def _condition(wanted: AssetCondition) -> Any:
     if isinstance(wanted, Asset):
         return airflow_asset(wanted)
-    assert isinstance(wanted, AssetGroup)
+    assert isinstance(wanted, JoinedAssets)
     kind = sdk.AssetAll if isinstance(wanted, AllAssets) else sdk.AssetAny
     return kind(*map(_condition, wanted.parts))

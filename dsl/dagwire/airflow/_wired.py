@@ -11,9 +11,8 @@ from airflow import sdk
 from airflow.sdk.definitions._internal.node import DAGNode
 from airflow.sdk.definitions.xcom_arg import PlainXComArg
 
-from dagwire._execution.host import RESULT_KEY
 from dagwire._model.defs import TaskDef
-from dagwire._model.inputs import Step
+from dagwire._model.inputs import RESULT_KEY, PathStep
 from dagwire._model.operator import OperatorBody
 from dagwire._model.refs import UNKNOWN, Placeholder, TaskRef, Uncopied
 from dagwire._problems import DagError, Problem
@@ -44,9 +43,9 @@ class WiredInput(Uncopied, sdk.XComArg):
     """An input, or a part of it. It sits in a template field until Airflow renders that."""
 
     _socket: Socket
-    _steps: tuple[Step, ...]
+    _steps: tuple[PathStep, ...]
 
-    def __init__(self, socket: Socket, steps: tuple[Step, ...] = ()) -> None:
+    def __init__(self, socket: Socket, steps: tuple[PathStep, ...] = ()) -> None:
         self._socket, self._steps = socket, steps
 
     def iter_references(self) -> Iterator[tuple[Any, str]]:
@@ -61,7 +60,7 @@ class WiredInput(Uncopied, sdk.XComArg):
     def __getitem__(self, key: object) -> WiredInput:
         if not isinstance(key, str | int):
             raise TypeError(f"an input can be indexed by text or a number, not {key!r}")
-        return type(self)(self._socket, (*self._steps, Step(key, False)))
+        return type(self)(self._socket, (*self._steps, PathStep(key, False)))
 
     def __iter__(self) -> Iterator[object]:
         raise TypeError(f"{self._socket.name!r} has no value yet, so it cannot be looped over")
@@ -104,7 +103,7 @@ class WiredInput(Uncopied, sdk.XComArg):
 class WiredValue(WiredInput, PlainXComArg):  # type: ignore[misc]  # Ours is hashable.
     """An input that is the same for every instance of the task."""
 
-    def __init__(self, socket: Socket, steps: tuple[Step, ...] = ()) -> None:
+    def __init__(self, socket: Socket, steps: tuple[PathStep, ...] = ()) -> None:
         super().__init__(socket, steps)
         self.operator = socket.stand_in
         self.key = str(steps[0].key) if steps else RESULT_KEY
@@ -135,7 +134,7 @@ class WiredItem(WiredInput):
     def __getattr__(self, name: str) -> WiredItem:
         if name.startswith("_") or name == "template_fields":
             raise AttributeError(name)
-        return WiredItem(self._socket, (*self._steps, Step(name, True)))
+        return WiredItem(self._socket, (*self._steps, PathStep(name, True)))
 
 
 # These are methods of an XComArg, and also likely names for a record's fields.

@@ -13,8 +13,8 @@ from airflow.sdk.bases.xcom import BaseXCom
 from airflow.sdk.execution_time import comms, task_runner
 from airflow.sdk.execution_time.xcom import XCom
 
-from dagwire._execution.host import RESULT_KEY, RunInfo, XComs
-from dagwire._model.inputs import Result
+from dagwire._execution.host import RunInfo, XComs
+from dagwire._model.inputs import RESULT_KEY, Result
 from dagwire._values.codec import Encoded, codec_for
 from dagwire.airflow._comms import send, turn
 

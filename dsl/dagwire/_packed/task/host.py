@@ -9,7 +9,6 @@ from typing import Any
 from dagwire._execution.airflow_config import airflow_setting
 from dagwire._execution.errors import DagNotFoundError
 from dagwire._execution.host import (
-    RESULT_KEY,
     Display,
     Lifecycle,
     OtherRuns,
@@ -20,7 +19,7 @@ from dagwire._execution.host import (
 )
 from dagwire._execution.signals import Ask, Defer
 from dagwire._model.assets import Asset, AssetEvent, event_from_airflow
-from dagwire._model.inputs import Result
+from dagwire._model.inputs import RESULT_KEY, Result
 from dagwire._packed.protocol.channel import Channel, RefusedError
 from dagwire._packed.protocol.startup import StartupDetails, run_info
 from dagwire._packed.task.cluster import (

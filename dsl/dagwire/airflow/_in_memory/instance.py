@@ -12,10 +12,11 @@ from airflow.sdk.api.datamodels._generated import TaskInstanceState
 from airflow.sdk.execution_time import task_runner
 
 from dagwire._execution.failures import ERROR_KEY
-from dagwire._execution.host import RESULT_KEY, SKIPPED_KEY, Outcome, RunInfo
+from dagwire._execution.host import SKIPPED_KEY, Outcome, RunInfo
 from dagwire._execution.inputs import from_stock
 from dagwire._execution.signals import Ask, Defer
 from dagwire._model.assets import AssetEvent
+from dagwire._model.inputs import RESULT_KEY
 from dagwire._values.codec import ValueMismatchError
 from dagwire.airflow._in_memory import triggers
 from dagwire.airflow._in_memory.children import serving_children
