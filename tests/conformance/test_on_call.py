@@ -45,6 +45,12 @@ def test_a_mapped_instance_is_named_after_its_item_however_it_ends(server):
     assert labels == ["name=leeds, size=1", "name=york, size=2"]
 
 
+def test_a_batch_is_named_after_its_items_and_shows_them(server):
+    page = page_of(server, "weigh/0")
+    assert page["rendered_map_index"] == "items 0 to 1"
+    assert page["rendered_fields"] == {"items": [5, 6], "weigh, item 1: grams": 6}
+
+
 def test_no_secret_is_stored_in_the_database(server):
     server.finished(NIGHT)
     # The other target's run counts too, and its task hides an input only once it has masked it.

@@ -104,3 +104,15 @@ def test_a_schedule_on_assets_is_shown_whole_and_by_name(cli):
         '`AssetOrTime((Asset.ref(fx) | rates) & orders, ["0 1 * * *", "0 2 * * *"])`',
         'asset `orders`: `group`: `"asset"` -> `"sales"`',
     ]
+
+
+def test_a_changed_deadline_is_one_short_line(cli):
+    old = f"""{HEAD}
+from datetime import timedelta
+from airflow.sdk import DeadlineAlert, DeadlineReference, SyncCallback
+when, call = DeadlineReference.DAGRUN_QUEUED_AT, SyncCallback("os.getcwd")
+bundle = Bundle(dag("late", deadline=DeadlineAlert(when, timedelta(hours=1), call)))
+"""
+    assert between(cli, old, old.replace("hours=1", "hours=2")) == [
+        ("late", None, "`deadline.1.interval`: `1:00:00` -> `2:00:00`", False)
+    ]

@@ -15,6 +15,7 @@ from dagwire._model.inputs import Result
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import CALLBACK_OPTIONS, DagPlan, TaskPlan
 from dagwire._planner.asset_uses import uses_in
+from dagwire._serialization.dag import SOURCE_HEADING
 from dagwire._serialization.encoding import Json
 from dagwire._serialization.task import TASK_TYPE
 from dagwire_codegen.diffing.arguments import Call, stock_call, wired_call
@@ -96,6 +97,9 @@ def outline_of(serialized: Json, plan: DagPlan | None, moved: Callable[[Any], An
     timetable = serialized["dag"]["timetable"]
     serialized = _untagged(moved(serialized))
     dag = serialized["dag"]
+    dag["doc_md"] = (dag.get("doc_md") or "").partition(SOURCE_HEADING)[0] or None
+    if alerts := dag.get("deadline"):
+        dag["deadline"] = {str(number): alert for number, alert in enumerate(alerts, 1)}
     configured = {name: _setting(*where) for name, where in _FROM_SETTINGS.items()}
     options = _without_defaults(configured | dag, "dag", _NOT_DAG_OPTIONS)
     for name in options.keys() & {"tags", "allowed_run_types"}:
@@ -270,6 +274,10 @@ def _untagged(value: Any) -> Any:
         return [_untagged(item) if isinstance(item, list | dict) else item for item in value]
     if not isinstance(value, dict):
         return value
+    if "__classname__" in value and "__data__" in value:
+        inner = _untagged(value["__data__"])
+        name = value["__classname__"].rpartition(".")[2]
+        return {"type": name, **inner} if isinstance(inner, dict) else inner
     kind = value.get("__type")
     if kind in ("asset_all", "asset_any"):
         parts = sorted(_untagged(value["objects"]), key=str)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
+from fnmatch import fnmatchcase
 from itertools import zip_longest
 from typing import Any
 
@@ -113,7 +114,8 @@ def _shown(name: str, value: Any) -> str | None:
         return None
     if name in _DATES and isinstance(value, int | float):
         return datetime.fromtimestamp(value, UTC).isoformat()
-    if name in _DURATIONS and isinstance(value, int | float):
+    is_duration = name in _DURATIONS or fnmatchcase(name, "deadline.*.interval")
+    if is_duration and isinstance(value, int | float):
         return str(timedelta(seconds=value))
     return json.dumps(_masked(value), ensure_ascii=False)
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from dagwire._model.plan import DagPlan
 
 FORMAT_VERSION = 3
+SOURCE_HEADING = "#### Defined by the class"
+"""Starts what `to_dag` adds to a Dag's documentation."""
 
 
 def serialize_dag(

@@ -1,13 +1,17 @@
-"""What Airflow's UI shows as a task's documentation."""
+"""What Airflow's UI shows as the documentation of a task or a Dag."""
 
 from __future__ import annotations
 
 import linecache
 import re
+import sys
 import textwrap
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from dagwire._model.signature import underlying
+from dagwire._serialization.dag import SOURCE_HEADING
+from dagwire._wiring.methods import wirings
 
 if TYPE_CHECKING:
     from dagwire._model.body import Body
@@ -16,19 +20,36 @@ if TYPE_CHECKING:
 def documentation(body: Body) -> str | None:
     """Return the docstring, and then the source with the class that holds it, as Markdown."""
     parts = [body.doc] if body.doc else []
-    if source := _source(body):
+    if source := _source(body.function):
         if body.owner:
             source = (
                 f"# In class {body.owner.__qualname__}, module {body.owner.__module__}\n{source}"
             )
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
-        parts.append(f"{fence}python\n{source}\n{fence}")
+        parts.append(_fenced(source))
     return "\n\n".join(parts) or None
 
 
-def _source(body: Body) -> str:
+def with_wiring(doc: str | None, cls: type, dag_file: str) -> str | None:
+    """Return a Dag's docstring, and then where its class is and the source of its wiring.
+
+    Airflow's Code view shows only the Dag file. If the class is in it, nothing is added.
+    """
+    if getattr(sys.modules.get(cls.__module__), "__file__", dag_file) == dag_file:
+        return doc
+    heading = f"{SOURCE_HEADING} `{cls.__qualname__}`, in the module `{cls.__module__}`"
+    sources = [_fenced(source) for flow in wirings(cls) if (source := _source(flow))]
+    ending = "Each task's own documentation has its source."
+    return "\n\n".join(filter(None, [doc, heading, *sources, ending]))
+
+
+def _fenced(source: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
+    return f"{fence}python\n{source}\n{fence}"
+
+
+def _source(function: Callable[..., Any]) -> str:
     # inspect.getsource tokenizes each function, which takes longer than building its operator.
-    code = getattr(underlying(body.function), "__code__", None)
+    code = getattr(underlying(function), "__code__", None)
     if code is None:
         return ""
     lines = linecache.getlines(code.co_filename)

@@ -36,6 +36,9 @@ class Night:
             raise ValueError(f"the till refused {password}")
 
     @Builder.Task
+    def weigh(self, grams: int) -> None: ...
+
+    @Builder.Task
     def killed(self, kill: bool) -> None:
         if kill:
             os.kill(os.getpid(), signal.SIGKILL)
@@ -57,6 +60,7 @@ class Night:
     def flow(f: NightRef) -> None:
         kill = f.params.get(lambda p: p.kill)
         f.expand.close(each(f.shops()))
+        f.expand.weigh(each([5, 6], batch=2))
         f.killed(kill)
         login = {"user": "me", "password": 12345678}
         f.shown(

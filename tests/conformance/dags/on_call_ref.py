@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     # Night.close
     from .on_call import Shop
 
+    # Night.weigh
+
     # Night.killed
 
     # Night.shown
@@ -42,6 +44,11 @@ class NightRefExpand(Expander):
         if TYPE_CHECKING:
             _ = Night.close
         return self._call("close", shop=shop)
+
+    def weigh(self, grams: In[int] | Each[int]) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Night.weigh
+        return self._call("weigh", grams=grams)
 
     def killed(self, kill: In[bool] | Each[bool]) -> TaskRef[list[None]]:
         if TYPE_CHECKING:
@@ -100,6 +107,11 @@ class NightRef(Twin):
         if TYPE_CHECKING:
             _ = Night.close
         return self._call("close", shop=shop)
+
+    def weigh(self, grams: In[int]) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Night.weigh
+        return self._call("weigh", grams=grams)
 
     def killed(self, kill: In[bool]) -> TaskRef[None]:
         if TYPE_CHECKING:
