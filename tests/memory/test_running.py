@@ -541,3 +541,45 @@ def test_a_ref_to_an_asset_reads_the_state_of_that_asset():
     world = dagwire.testing.World()
     dagwire.testing.run_task(remember, world=world)
     assert dagwire.testing.run_task(recall, world=world).value == 7
+
+
+def test_a_retry_starts_the_timeout_of_a_reschedule_again():
+    tries = []
+
+    def poll(ctx: Context) -> None:
+        tries.append(ctx.try_number)
+        if tries.count(ctx.try_number) < 3:
+            raise Reschedule(timedelta(minutes=1), timeout=timedelta(minutes=3))
+        if ctx.try_number == 1:
+            raise ConnectionError
+
+    dag = DagDef("d").add_task(TaskDef("poll", poll).config("retries", 1))
+    assert dagwire.testing.run(dag).state == "success"
+
+
+@pytest.mark.parametrize("fused", [False, True])
+def test_a_task_of_a_for_each_may_leave_every_parameter_to_its_default(fused):
+    def ping(seconds: int = 5) -> int:
+        return seconds
+
+    def body(group, item):
+        group.add_task(task := TaskDef("ping", ping))
+        return task
+
+    dag = DagDef("d")
+    dagwire.for_each(dag.group("g", fused=fused), ["a", "b"], body)
+    assert dagwire.testing.run(dag)["g.ping"].value == [5, 5]
+
+
+class Paging(dagwire.TaskInput):
+    limit: int = 100
+
+
+FEW = Paging(limit=5)
+
+
+def test_a_task_input_that_is_not_wired_keeps_the_default_of_its_parameter():
+    def fetch(paging: Paging = FEW) -> int:
+        return paging.limit
+
+    assert dagwire.testing.run_task(fetch).value == 5

@@ -44,12 +44,13 @@ def bind(
 ) -> dict[str, Any]:
     """Return decoded values by parameter name. A parameter that keeps its default is left out."""
     signature, arguments = task.body.signature, call_site(task, run)
-    if run.map_index >= 0 and signature.data and not arguments:
+    is_mapped_stub = run.map_index >= 0 and not (arguments or task.for_each)
+    if is_mapped_stub and signature.data:
         raise BindingError(
             f"Airflow sends no arguments to a mapped stub, so {task.body.name}() cannot get its "
             "own; read them with client.get_xcom() and ctx.map_index, or map in a native Dag"
         )
-    if (whole := signature.task_input) and (run.bindings or not arguments):
+    if (whole := signature.task_input) and (run.bindings or not (arguments or whole.has_default)):
         fetchers = {a.name: partial(resolver.resolve, a.source) for a in arguments}
         return {whole.name: _task_input(task, bare(whole.type), fetchers)}
     sources = _by_position(task, arguments) if run.bindings or not arguments else task.inputs

@@ -38,7 +38,7 @@ class Retry(Signal):
 class Reschedule(Signal):
     """Free the worker and call the task again later, without using a retry.
 
-    The task fails once `timeout` has passed since it first ran.
+    The task fails once `timeout` has passed since it first ran. A retry starts that time again.
     """
 
     def __init__(self, after: timedelta | str, *, timeout: timedelta | str | None = None) -> None:

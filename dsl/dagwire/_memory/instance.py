@@ -55,6 +55,7 @@ def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, 
         resume, others_ran = None, run.start_triggered_runs()
         if outcome.state == "up_for_retry":
             result.tries += 1
+            waited = timedelta(0)  # Airflow keeps the reschedules of each try apart.
         elif outcome.state in ("success", "failed", "skipped"):
             result.state, result.error = outcome.state, outcome.error
         elif operator and outcome.state == "deferred" and task.id not in run.request.events:

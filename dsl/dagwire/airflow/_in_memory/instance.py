@@ -163,6 +163,7 @@ class _Attempt:
             return Outcome("skipped")
         error = error or RuntimeError("Airflow ended the task as failed, with no exception")
         if state == "up_for_retry":
+            instance.reschedules, instance.first_start = 0, datetime.now(UTC)
             return Outcome("up_for_retry", error=error)
         xcoms.setdefault(ERROR_KEY, None)  # In memory, this marks the instance as failed.
         return Outcome("failed", error=error)
