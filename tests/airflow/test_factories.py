@@ -9,7 +9,7 @@ from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, BaseOperator, Label, TaskGroup, setup, task, task_group, teardown
 
-from dagwire import Builder, DagDef, TaskDef, each, gather
+from dagwire import Builder, DagDef, DagError, TaskDef, each, gather
 from dagwire.airflow import to_dag
 from tests.airflow.stored import assert_stored_alike
 from tests.serialization.compare import ours
@@ -328,6 +328,68 @@ def test_a_mapped_operators_own_value_beats_a_late_default_even_if_it_is_airflow
         factory()
     dag = to_dag(ours(lambda f: f.operator(factory)), default_args={"retries": 3})
     assert_stored_alike(dag, stock)
+
+
+def test_an_assigned_value_beats_a_late_default_even_if_it_is_airflows_default():
+    class Once(BaseOperator):
+        def __init__(self, **options):
+            super().__init__(**options)
+            self.retries = 0
+
+    def assigned(command):
+        operator = bash("assigned", command)
+        operator.retries, operator.on_failure_callback = 0, []
+        return operator
+
+    def factory():
+        assigned("true"), bash("left_open"), Once(task_id="by_its_class"), double(1)
+        BashOperator.partial(task_id="mapped").expand(bash_command=["a"]).retries = 0
+
+    defaults = {"retries": 3, "on_failure_callback": alert, "doc_md": "By default."}
+    with DAG("oracle", default_args=defaults) as stock:
+        factory()
+    assert_stored_alike(to_dag(ours(lambda f: f.operator(factory)), default_args=defaults), stock)
+    dag = to_dag(ours(lambda f: f.expand.operator(assigned, each(["a"]))), default_args=defaults)
+    assert dag.get_task("assigned").retries == 0
+
+
+def test_an_item_in_params_is_airflows_expand_over_params():
+    items = [{"table": "a"}, {"table": "b"}]
+    with DAG("oracle") as stock:
+        BashOperator.partial(task_id="sh", bash_command="{{ params.table }}").expand(params=items)
+
+    def wire(f):
+        f.expand.operator(lambda item: bash("sh", "{{ params.table }}", params=item), each(items))
+
+    assert_stored_alike(to_dag(ours(wire)), stock)
+
+
+@pytest.mark.parametrize(
+    ("name", "factory"),
+    [
+        ("pool", lambda item: bash("sh", item, pool=item)),
+        ("queue", lambda item: bash("sh", item, queue=f"for_{item}")),
+        ("executor_config", lambda item: bash("sh", item, executor_config={"size": item})),
+        ("task_id", lambda item: bash(f"sh_{item}", item)),
+    ],
+)
+def test_an_item_in_an_option_that_the_scheduler_reads_is_refused(name, factory):
+    with pytest.raises(DagError, match=f"{name} cannot come from an item"):
+        to_dag(ours(lambda f: f.expand.operator(factory, each(["a"]))))
+
+
+@pytest.mark.parametrize(
+    "factory",
+    [
+        lambda x: bash("sh", f"echo {x}", params={"n": f"{x}"}),
+        lambda x: bash("sh", f"echo {x}", output_encoding=f"utf-{x}"),
+    ],
+)
+def test_text_that_would_never_be_filled_in_is_refused(factory):
+    with pytest.raises(DagError, match="not a template field"):
+        ours(lambda f: f.operator(factory, f.number()))
+    with pytest.raises(DagError, match="not a template field"):
+        ours(lambda f: f.expand.operator(factory, each([8])))
 
 
 def test_a_setting_that_a_factory_assigns_to_the_dag_is_kept():

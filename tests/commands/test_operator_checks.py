@@ -8,7 +8,10 @@ from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
 
 from dagwire import Bundle, DagDef, DagError, TaskDef, testing
+from dagwire._planner.operator_checks import operator_problems
+from dagwire._registry import plan_of
 from dagwire.airflow import to_dag
+from dagwire_codegen.checks.trials import ProjectTrials
 
 DEMO = """
 from airflow.providers.standard.operators.bash import BashOperator
@@ -98,6 +101,36 @@ def test_an_input_is_compared_as_json_with_the_constructor(factory, returns, say
         with pytest.raises(DagError) as why:
             to_dag(dag)
         assert says in str(why.value)
+
+
+@pytest.mark.parametrize(
+    ("given", "returns", "is_warning"),
+    [
+        (lambda x: {"n": x}, int, True),
+        (lambda x: x, dict[str, int], True),
+        (lambda x: x, int, False),
+    ],
+)
+def test_a_wrong_item_in_the_right_container_is_only_a_warning(given, returns, is_warning):
+    class Dbt(BashOperator):
+        template_fields = ("vars",)
+
+        def __init__(self, vars: dict[str, str], **options):
+            super().__init__(bash_command="dbt run", **options)
+            self.vars = vars
+
+    dag = with_operator(lambda x: Dbt(task_id="dbt", vars=given(x)), returns)
+    (problem,) = operator_problems(plan_of(dag), is_final=True)
+    assert problem.is_warning is is_warning
+
+
+def test_a_first_run_refuses_a_changing_dag_without_importing_airflow_again(cli, monkeypatch):
+    monkeypatch.setattr(ProjectTrials, "in_interpreters", lambda *_: pytest.fail("a slow trial"))
+    cli.dag(DEMO.format(literal="", command="x"))
+    assert cli("run", "--mock", "sh=null").status == 0
+    monkeypatch.setattr(ProjectTrials, "in_interpreters", ProjectTrials.in_forks)
+    cli.dag(DEMO.format(literal="", command='f"{x} {dt.date.today()}"'))
+    assert "is made from the clock" in cli("run", "--mock", "sh=null").err
 
 
 def test_check_looks_for_template_files_beside_the_class(cli):

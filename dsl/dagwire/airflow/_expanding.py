@@ -102,8 +102,11 @@ def _expand(pattern: StagedOperator, sockets: list[Socket]) -> None:
         ]
         return ExpandOverLists({}, {name: given.pop(name) for name in names})
 
+    # Airflow lays mapped params over the others, when it makes each instance's operator.
+    of_items = {} if pattern.wired_params is None else {"params": pattern.wired_params}
     if not isinstance(operator, DecoratedOperator):
         mapped = take_mapped(arguments)
+        mapped.arguments |= of_items
         type(operator).partial(**arguments)._expand(mapped, strict=False)
         return
     function = arguments.pop("python_callable")
@@ -112,7 +115,7 @@ def _expand(pattern: StagedOperator, sockets: list[Socket]) -> None:
     named = dict(zip(names, arguments.pop("op_args", ()), strict=False))
     named |= arguments.pop("op_kwargs", {})
     mapped = take_mapped(named)
-    if misplaced := take_mapped(arguments).arguments:
+    if misplaced := take_mapped(arguments).arguments | of_items:
         raise TypeError(f"a @task can be mapped over its own arguments only, not {[*misplaced]}")
     decorator: Any = _TaskDecorator(
         function=function,

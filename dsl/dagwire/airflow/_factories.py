@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from contextlib import nullcontext
 from itertools import islice
 from typing import Any
 
@@ -23,6 +24,7 @@ from dagwire.airflow._input_checks import input_problems
 from dagwire.airflow._reading import Reader, factory_settings
 from dagwire.airflow._stage import Stage, clone, shared_stage
 from dagwire.airflow._wired import Socket, WiredInput, WiredItem, WiredValue
+from dagwire.airflow._wired_options import inputs_in_options
 
 _OWN_EXPAND = (
     "if the constructor needs the item's value, let Airflow call it later: "
@@ -50,7 +52,8 @@ def call_factory(call: FactoryCall) -> Subgraph:
         children = stage.mirror(call.group).children
         known = len(children)
         trial.sockets = sockets
-        returned = _returned_nodes(trial.call(call.group, _run, call.factory, trial), trial)
+        with inputs_in_options(trial) if sockets else nullcontext():
+            returned = _returned_nodes(trial.call(call.group, _run, call.factory, trial), trial)
         for staged in trial.joined:
             staged.written = factory_settings(staged)
         if problems := list(input_problems(trial.joined, sockets)):

@@ -37,7 +37,7 @@ def input_problems(made: list[StagedOperator], sockets: list[Socket]) -> Iterato
     for staged in made:
         yield from _strays(staged, sockets)
         reached = inputs_in(filled_in_values(staged), sockets)
-        given = inputs_in(staged.arguments, sockets)
+        given = inputs_in([staged.arguments, staged.wired_params], sockets)
         used.update(wired._socket for wired in (*reached, *given))
         for socket in sockets:
             if problem := _misplaced(staged, socket, reached):
@@ -54,7 +54,7 @@ def input_problems(made: list[StagedOperator], sockets: list[Socket]) -> Iterato
 
 def _strays(staged: StagedOperator, sockets: list[Socket]) -> Iterator[Problem]:
     """Report what belongs to the wiring, and reached the operator without being an input."""
-    for held in contents([staged.arguments, filled_in_values(staged)]):
+    for held in contents([staged.arguments, staged.wired_params, filled_in_values(staged)]):
         is_anothers = isinstance(held, WiredInput) and held._socket not in sockets
         if is_anothers or (isinstance(held, Placeholder) and held is not UNKNOWN):
             what = held._label() if isinstance(held, Placeholder) else "another factory's input"
@@ -73,6 +73,7 @@ def _misplaced(staged: StagedOperator, socket: Socket, reached: list[WiredInput]
             message = f"{name!r} has no value yet, so repr() cannot put it into text"
             return _problem(message, f'write f"{{{name}}}", or compute the text in a task')
     arguments = operator.partial_kwargs if operator.is_mapped else staged.arguments or {}
+    arguments = arguments | ({} if staged.wired_params is None else {"params": staged.wired_params})
     # An item may go anywhere: Airflow makes each instance's operator when its value is known.
     takers = [
         field
@@ -93,7 +94,31 @@ def _misplaced(staged: StagedOperator, socket: Socket, reached: list[WiredInput]
         )
         known = f"its template fields are {', '.join(fields)}" if fields else "it has none"
         return _problem(message, known)
+    if field := _with_unrendered_text(arguments, staged, socket):
+        message = f"{name!r} is put into text for {field}, which is not a template field"
+        return _problem(message, "pass the item as it is, and make the text where the list is made")
     return None
+
+
+def _with_unrendered_text(
+    arguments: dict[str, Any], staged: StagedOperator, socket: Socket
+) -> str | None:
+    """Return the argument with an f-string of the input that reaches no template field."""
+    if not socket.texts:
+        return None
+    fields = staged.operator.template_fields
+    given = _texts([value for field, value in arguments.items() if field in fields])
+    passed_on = _texts(filled_in_values(staged)) - given
+    for field in [field for field in arguments if field not in fields]:
+        for text in _texts(arguments[field]):
+            has_input = any(template in text for template in socket.texts)
+            if has_input and not any(text in each for each in passed_on):
+                return field
+    return None
+
+
+def _texts(value: object) -> set[str]:
+    return {held for held in contents(value) if isinstance(held, str)}
 
 
 def _problem(message: str, fix: str) -> Problem:

@@ -16,6 +16,7 @@ from dagwire._model.refs import UNKNOWN, Ref
 from dagwire._model.subgraph import LeadTask, Subgraph
 from dagwire._problems import DagError, Problem
 from dagwire._sites import caller
+from dagwire.airflow._assignments import stop_watching
 from dagwire.airflow._expanding import expanded_inputs
 from dagwire.airflow._input_checks import filled_in_values
 from dagwire.airflow._settings import OPERATOR_DEFAULTS, setting_of
@@ -29,7 +30,7 @@ _NOT_SETTINGS = ("dag", "task_group", "params", "default_args")
 def factory_settings(staged: StagedOperator) -> frozenset[str]:
     """Return the names of the `BaseOperator` arguments that do not have their default."""
     operator, defaults = staged.operator, staged.stage.default_args
-    written = set(staged.arguments or ()) - defaults.keys()
+    written = (set(staged.arguments or ()) - defaults.keys()) | stop_watching(operator)
     for name in OPERATOR_DEFAULTS.keys() - _NOT_SETTINGS:
         default = defaults.get(name, OPERATOR_DEFAULTS[name])
         value = setting_of(operator, name, default)

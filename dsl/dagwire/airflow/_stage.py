@@ -18,6 +18,7 @@ from dagwire._model.refs import Uncopied
 from dagwire._planner.options import dag_options, task_defaults
 from dagwire._problems import collecting
 from dagwire._sites import CallSite, is_our_frame
+from dagwire.airflow._assignments import watch_assignments
 from dagwire.airflow._settings import airflow_default_args
 from dagwire.airflow._wired import Socket, substituted
 from dagwire_generated.fields import TASK_FIELDS
@@ -49,6 +50,9 @@ class StagedOperator(Uncopied):
         self.sibling_ids: dict[str, TaskDef] = {}
         """The other tasks of its factory, by the ids that they had there."""
         self.made_at = self._read_call_stack()
+        self.wired_params, stage.wired_params = stage.wired_params, None
+        """The `params` that it was given, if they hold an input. They are not in `arguments`."""
+        watch_assignments(operator)
 
     def made_again(self, default_args: dict[str, Any]) -> Any:
         """Return a new operator, in no Dag, from the same class and arguments."""
@@ -100,6 +104,8 @@ class Stage(Uncopied, sdk.DAG):
         self.definition = dag
         self.partial_names: dict[str, set[str]] = {}
         """By task id: the arguments that `partial()` was given."""
+        self.wired_params: object = None
+        """The `params` of the operator that is being made, if they hold an input."""
         self._as_made = {name: copy(getattr(self, name)) for name in _OTHER_SETTINGS}
         self.joined: list[StagedOperator] = []
         """What the factory that is running has made so far."""

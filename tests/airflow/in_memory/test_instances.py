@@ -19,7 +19,7 @@ from airflow.triggers.base import BaseTrigger, TaskSuccessEvent, TriggerEvent
 from airflow.utils.session import create_session
 from sqlalchemy import text
 
-from dagwire import Asset, DagDef, DagError, TaskDef, for_each, repeat, testing
+from dagwire import Asset, DagDef, DagError, TaskDef, each, for_each, repeat, testing
 from dagwire.airflow import to_dag
 from tests.serialization.compare import ours
 
@@ -32,6 +32,14 @@ def bash(command, task_id="sh", **options):
 
 def run(factory, **given):
     return testing.run(ours(lambda f: f.operator(factory)), operators=True, **given)
+
+
+def test_an_item_reaches_templates_through_params():
+    def say(row):
+        return bash("echo {{ params.table }} {{ params.n }}", params={"table": row["t"], "n": 1})
+
+    dag = ours(lambda f: f.expand.operator(say, each([{"t": "a"}, {"t": "b"}]), returns=str))
+    assert testing.run(dag, operators=True)["sh"].value == ["a 1", "b 1"]
 
 
 def test_without_the_flag_nothing_runs_and_the_error_names_it(tmp_path):

@@ -24,6 +24,9 @@ from dagwire.airflow._wired import WiredInput
 if TYPE_CHECKING:
     from dagwire._model.plan import TaskPlan
 
+_FOR_A_PROCESS = ("env", "env_vars", "cmds", "arguments", "command")
+"""The usual names for a process's environment and arguments, in which only text works."""
+
 
 def input_problems(
     tasks: Iterable[Any], plans: Mapping[str, TaskPlan], calls: Calls
@@ -31,7 +34,8 @@ def input_problems(
     """Yield each input that the operator's annotation rules out.
 
     dagwire holds its own tasks to their types, so there it is an error. For a stock `@task` it is a
-    warning: nothing makes that return what it declares.
+    warning: nothing makes that return what it declares. So is a wrong item in a list or dict of the
+    right kind: many operators declare `dict[str, str]`, and pass on any JSON.
     """
     for task in tasks:
         cls: Any = task.operator_class if task.is_mapped else type(task)
@@ -46,7 +50,9 @@ def input_problems(
                 if misfit(sent, wanted, as_json=is_wired):
                     site = argument_place(calls(task)[0], field)
                     message = _message(cls, field, path, wanted, given, sent)
-                    yield Problem(message, site, fix=_fix(given, wanted), is_warning=not is_wired)
+                    is_whole = not path and misfit(sent, wanted, as_json=is_wired, levels=1)
+                    is_sure = is_wired and (is_whole or field in _FOR_A_PROCESS)
+                    yield Problem(message, site, fix=_fix(given, wanted), is_warning=not is_sure)
 
 
 def _message(

@@ -18,19 +18,21 @@ _SENT_AS_LIST = (tuple, set, frozenset, abc.Sequence)
 _MAX_DEPTH = 8
 
 
-def misfit(sent: Any, wanted: Any, *, as_json: bool, depth: int = 0) -> bool:
+def misfit(sent: Any, wanted: Any, *, as_json: bool, levels: int = _MAX_DEPTH) -> bool:
     """Return whether some value of the type `sent` cannot be a `wanted`. What is not known fits.
 
     Args:
         as_json: The value arrives as plain JSON, as dagwire sends it. Airflow's own XComs bring
             other classes back as they were.
+        levels: How deep to compare. With 1, the items of a list or dict are left out.
     """
-    if depth > _MAX_DEPTH:
+    if levels == 0:
         return False
     # None is left out: whether it is ever sent is not known, and many operators take it unsaid.
     kinds = [kind for kind in members(sent) if kind is not type(None)]
     return any(
-        not any(_fits(kind, option, as_json, depth) for option in members(wanted)) for kind in kinds
+        not any(_fits(kind, option, as_json, levels) for option in members(wanted))
+        for kind in kinds
     )
 
 
@@ -51,7 +53,7 @@ def json_class(kind: Any, as_json: bool) -> type | None:
     return dict if is_plain_record or cls is abc.Mapping else None
 
 
-def _fits(kind: Any, wanted: Any, as_json: bool, depth: int) -> bool:
+def _fits(kind: Any, wanted: Any, as_json: bool, levels: int) -> bool:
     arrives, target = json_class(kind, as_json), class_of(wanted)
     if get_origin(wanted) is Literal:
         return arrives is None or any(type(value) is arrives for value in get_args(wanted))
@@ -70,4 +72,4 @@ def _fits(kind: Any, wanted: Any, as_json: bool, depth: int) -> bool:
     count = 2 if arrives is dict else 1
     if class_of(kind) is tuple or not count == len(get_args(kind)) == len(get_args(wanted)):
         return True
-    return not misfit(get_args(kind)[-1], get_args(wanted)[-1], as_json=as_json, depth=depth + 1)
+    return not misfit(get_args(kind)[-1], get_args(wanted)[-1], as_json=as_json, levels=levels - 1)

@@ -1,0 +1,52 @@
+"""Inputs and items that a factory gives to `BaseOperator`'s own arguments, such as `params`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from airflow.sdk.bases import operator as operator_module
+
+from dagwire._problems import DagError, Problem
+from dagwire._sites import caller
+from dagwire.airflow._stage import Stage
+from dagwire.airflow._wired import WiredItem, inputs_in
+
+_READ_BY_THE_SCHEDULER = (
+    *("task_id", "pool", "pool_slots", "queue", "priority_weight", "weight_rule", "executor"),
+    *("executor_config", "trigger_rule", "retries", "depends_on_past", "wait_for_downstream"),
+    *("max_active_tis_per_dag", "max_active_tis_per_dagrun", "start_date", "end_date"),
+)
+
+
+@contextmanager
+def inputs_in_options(trial: Stage) -> Iterator[None]:
+    """Look at each constructor's arguments in this block, before Airflow checks them.
+
+    `params` that hold an input are kept out of the constructor, which accepts only JSON there, and
+    become the stage's `wired_params`. An item in an option of the scheduler's is refused.
+    """
+    merge = operator_module.get_merged_defaults
+
+    def has_item(value: object) -> bool:
+        return any(isinstance(wired, WiredItem) for wired in inputs_in(value, trial.sockets))
+
+    def looking_first(*, task_params: Any, **others: Any) -> Any:
+        constructor = sys._getframe(1).f_locals
+        fields = getattr(constructor.get("self"), "template_fields", ())
+        for name in _READ_BY_THE_SCHEDULER:
+            if name not in fields and has_item(constructor.get("kwargs", {}).get(name)):
+                message = f"{name} cannot come from an item: Airflow gives every instance the same"
+                fix = "write one value, or map one task for each value over its own list"
+                raise DagError([Problem(message, caller().argument(name), fix=fix)])
+        if inputs_in(task_params, trial.sockets):
+            trial.wired_params, task_params = task_params, None
+        return merge(task_params=task_params, **others)
+
+    vars(operator_module)["get_merged_defaults"] = looking_first
+    try:
+        yield
+    finally:
+        vars(operator_module)["get_merged_defaults"] = merge
