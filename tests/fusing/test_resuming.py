@@ -87,6 +87,22 @@ def test_a_step_whose_default_argument_was_mended_gives_a_new_result():
     assert clear(dag_with(5), world, "g")["add"].value == 7
 
 
+def test_a_step_that_is_wired_to_another_slice_gives_a_new_result():
+    def listed() -> list[int]:
+        return [-5, 1, 2]
+
+    def dag_from(start):
+        dag = DagDef("d")
+        group, values = dag.group("g", fused=True), task(dag, listed).result
+        part = values.get(lambda values: values[start:])
+        task(dag, add, task(group, positive, task(group, total, part)))
+        return dag
+
+    world = testing.World()
+    assert run_lowered(dag_from(0), world, run_id="r").state == "failed"
+    assert clear(dag_from(1), world, "g")["add"].value == 4
+
+
 def test_a_task_with_nothing_before_it_leaves_no_result_outside_its_run():
     dag, world = DagDef("d"), testing.World()
     group = dag.group("g", fused=True)

@@ -583,3 +583,25 @@ def test_a_task_input_that_is_not_wired_keeps_the_default_of_its_parameter():
         return paging.limit
 
     assert dagwire.testing.run_task(fetch).value == 5
+
+
+class Price(dagwire.TaskInput):
+    cents: int
+
+    def __post_init__(self):
+        self.cents *= 100
+
+
+class LongPaging(Paging):
+    pages: int = 3
+
+
+def test_a_task_input_arrives_as_it_was_sent():
+    def charge(price: Price) -> int:
+        return price.cents
+
+    def fetch(paging: Paging) -> str:
+        return repr(paging)
+
+    assert dagwire.testing.run_task(charge, {"price": Price(2)}).value == 200
+    assert dagwire.testing.run_task(fetch, {"paging": LongPaging()}).value == repr(LongPaging())

@@ -67,7 +67,7 @@ def bind(
             noted.add(name, source, plain)
         if isinstance(task.body, OperatorBody):
             plain = without_notes(plain)
-        if whole and isinstance(plain, dict):
+        if whole and isinstance(plain, dict) and not _is_instance(plain):
             plain = split_note(plain)[0]
             values[name] = _task_input(
                 task, bare(whole.type), {k: partial(plain.get, k) for k in plain}
@@ -75,6 +75,11 @@ def bind(
         else:
             values.update(_decoded(task, name, parameter.type, parameter.has_default, plain))
     return values
+
+
+def _is_instance(encoded: dict[str, Any]) -> bool:
+    """Return whether this is a record that would change if it were made again from its fields."""
+    return not split_note(encoded)[1].keys().isdisjoint(("built", "subclass"))
 
 
 def _subject(task: TaskPlan, name: str) -> str:

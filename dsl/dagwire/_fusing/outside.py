@@ -9,8 +9,6 @@ from functools import cached_property
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-
 from dagwire._execution.exact_xcoms import fetch
 from dagwire._execution.inputs import Absent
 from dagwire._memory.trigger_rules import States
@@ -22,6 +20,7 @@ from dagwire._model.inputs import (
     LoopState,
     Result,
     Variable,
+    json_without_types,
     leaves,
 )
 from dagwire._model.signature import underlying
@@ -168,5 +167,4 @@ def _instructions(code: object) -> object:
 
 
 def _digest(value: object) -> str:
-    encoded = msgspec.json.encode(value, enc_hook=lambda declared_type: None)
-    return hashlib.sha256(encoded).hexdigest()
+    return hashlib.sha256(json_without_types(value)).hexdigest()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, TypeAlias
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Struct, json
 from msgspec.structs import asdict, replace
 
 RESULT_KEY = "return_value"
@@ -165,3 +165,8 @@ def replace_inputs(source: Any, new: Callable[[Input], Input | None]) -> Any:
     if isinstance(source, Constant):
         return source
     return replace(source, **{k: replace_inputs(v, new) for k, v in asdict(source).items()})
+
+
+def json_without_types(wiring: object) -> bytes:
+    """Return JSON by which inputs can be compared between processes. Their types are left out."""
+    return json.encode(wiring, enc_hook=lambda other: repr(other) if type(other) is slice else None)

@@ -7,10 +7,8 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from dagwire._importer import Importer
-from dagwire._model.inputs import RESULT_KEY, Result, leaves
+from dagwire._model.inputs import RESULT_KEY, Result, json_without_types, leaves
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import TaskPlan
 from dagwire._project import ProjectDags, Source
@@ -78,8 +76,7 @@ def record_task(task: TaskPlan) -> TaskRecord:
     if task.for_each or task.loop:
         parts["group"] = [task.for_each and task.for_each.item, task.loop, task.gate]
     # Types are left out. They come from the source, which the bundle carries.
-    encoder = msgspec.json.Encoder(enc_hook=lambda declared_type: None)
-    checksums = {name: zlib.crc32(encoder.encode(part)) for name, part in parts.items()}
+    checksums = {name: zlib.crc32(json_without_types(part)) for name, part in parts.items()}
     return TaskRecord(checksums, _first_inputs(task))
 
 
