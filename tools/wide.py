@@ -112,7 +112,7 @@ def first_airflow_for_bundles(folder: Path) -> Prepared:
     # These two hold the code. `apache-airflow` only names them, and may not be on offer as 3.4.0.
     code = ["apache-airflow-core==3.4.0", "apache-airflow-task-sdk==1.4.0"]
     _add_dagwire(environment, environment.install("--no-deps", *code))
-    return environment, [*_ON_ANOTHER_AIRFLOW, _EXAMPLES_ON_AIRFLOW]
+    return environment, [*_ON_ANOTHER_AIRFLOW, _EXAMPLES_ON_AIRFLOW, "tests/carrying/test_live.py"]
 
 
 def newest_python(folder: Path) -> Prepared:

@@ -52,7 +52,9 @@ def cluster(folder, lineage):
     home = write(folder / "airflow", ON_THE_WORKER)
     config = {
         "core": {
-            "xcom_backend": "airflow.providers.common.io.xcom.backend.XComObjectStorageBackend"
+            "xcom_backend": "airflow.providers.common.io.xcom.backend.XComObjectStorageBackend",
+            "default_task_retries": 1,
+            "default_task_retry_delay": 1,
         },
         "common.io": {
             "xcom_objectstorage_path": f"file://{home}/xcoms",
@@ -78,14 +80,14 @@ def run_all(cluster, name, bundle):
 
 @pytest.fixture(scope="module")
 def older(cluster, folder):
-    names = ("mail.py", "greet.sh", "plain.py", "cluster.py")
+    names = ("mail.py", "greet.sh", "plain.py", "cluster.py", "defaults.py")
     files = {"pyproject.toml": OLDER, **sources(*names, prefix="older")}
     return run_all(cluster, "older", packed(folder / "older", files))
 
 
 @pytest.fixture(scope="module")
 def newer(cluster, folder, older):
-    names = ("mail.py", "greet.sh", "cluster.py")
+    names = ("mail.py", "greet.sh", "cluster.py", "defaults.py")
     files = {"pyproject.toml": NEWER, **sources(*names, prefix="newer")}
     return run_all(cluster, "newer", packed(folder / "newer", files, "--with-airflow"))
 
@@ -111,6 +113,22 @@ def test_a_light_task_does_not_pass_over_the_clusters_backends(older):
     assert "--with-airflow" in failure(run, "secret")
     assert result(run, "length") == 5000
     assert result(run, "large") == 5000 * "x"
+
+
+def test_the_clusters_retries_reach_the_tasks_that_state_none(older, newer):
+    for runs in (older, newer):
+        assert result(runs["defaults"], "flaky") == 2
+        assert "AssertionError" in failure(runs["defaults"], "once")
+
+
+def test_a_fused_tasks_work_is_handed_over_through_the_xcom_backend(cluster, newer):
+    run = newer["defaults"].wait()
+    (left,) = (v for key, v in run.xcoms("flaky").items() if key.startswith("dagwire_progress"))
+    assert str(cluster.home / "xcoms") in left
+    cluster.set_variable("newer_gate", "0")
+    run.clear("fused")
+    assert run.wait().instance("fused")["state"] == "success"
+    assert "Resuming: 1 results are remembered" in run.log("fused")
 
 
 def test_the_workers_plugins_and_local_settings_may_need_what_the_bundle_lacks(older):

@@ -65,7 +65,7 @@ _COORDINATOR = "airflow.sdk.coordinators.executable.ExecutableCoordinator"
 @click.option(
     "--libraries",
     metavar="URL",
-    help="Keep the dependencies in this folder, s3:// or https:// store, for workers to fetch.",
+    help="Keep the dependencies in this folder or store (s3, gs, abfs, https) for workers.",
 )
 @click.option(
     "--list",
