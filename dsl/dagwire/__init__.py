@@ -59,8 +59,8 @@ if TYPE_CHECKING:
     from dagwire._registry import TaskHandler as TaskHandler
     from dagwire._values.codec import register_codec as register_codec
     from dagwire._values.mismatch import ValueMismatchError as ValueMismatchError
-    from dagwire._values.stored.column_types import Columns as Columns
-    from dagwire._values.stored.file import File as File
+    from dagwire._values.tables.column_types import Columns as Columns
+    from dagwire._values.tables.file import File as File
     from dagwire._wiring import wiring as wiring
     from dagwire._wiring.calls import DEFAULT as DEFAULT
     from dagwire._wiring.calls import Expander as Expander
@@ -95,8 +95,8 @@ else:
         "dagwire._registry": "TaskHandler",
         "dagwire._values.codec": "register_codec",
         "dagwire._values.mismatch": "ValueMismatchError",
-        "dagwire._values.stored.column_types": "Columns",
-        "dagwire._values.stored.file": "File",
+        "dagwire._values.tables.column_types": "Columns",
+        "dagwire._values.tables.file": "File",
         "dagwire._wiring": "wiring",
         "dagwire._wiring.expanding": "for_each repeat",
         "dagwire._wiring.calls": "DEFAULT Expander",

@@ -39,7 +39,7 @@ from dagwire._execution.tables.places import LocalStore
 from dagwire._fusing import journal
 from dagwire._registry import _handlers_of
 from dagwire._values import codec, custom
-from dagwire._values.stored.polars_frames import PolarsFrames
+from dagwire._values.tables.polars_frames import PolarsFrames
 from dagwire.airflow import to_dag
 from tests.fusing.building import add, task
 from tests.fusing.lowered import run_lowered

@@ -27,7 +27,7 @@ from dagwire._values import types
 from dagwire._values.codec import codec_for
 from dagwire._values.custom import REGISTERED
 from dagwire._values.record_kinds import record_kind
-from dagwire._values.stored.column_types import Columns, columns_in, marked_members
+from dagwire._values.tables.column_types import Columns, columns_in, marked_members
 from dagwire_codegen.diffing.tables import stored_examples
 
 _LONG_LIST, _LONG_TEXT = 130, 5000

@@ -35,7 +35,7 @@ from dagwire._values.codec import ValueMismatchError, codec_for
 from dagwire._values.exact_copy import Parts, join, may_have_copy, split
 from dagwire._values.mismatch import expected_json
 from dagwire._values.notes import items_of
-from dagwire._values.stored.access import using
+from dagwire._values.tables.access import using
 from dagwire_codegen.diffing.examples import Examples
 from dagwire_codegen.diffing.tables import ExampleStore
 

@@ -9,8 +9,8 @@ from typing import Any
 from dagwire._values import types
 from dagwire._values.class_names import class_named, name_of
 from dagwire._values.mismatch import ValueMismatchError
-from dagwire._values.stored.access import StoreAccess, Unread
-from dagwire._values.stored.column_types import (
+from dagwire._values.tables.access import StoreAccess, Unread
+from dagwire._values.tables.column_types import (
     ColumnType,
     Schema,
     columns_in,
@@ -18,8 +18,8 @@ from dagwire._values.stored.column_types import (
     require_values,
     schema_of,
 )
-from dagwire._values.stored.kind import TABLES, stored_class
-from dagwire._values.stored.reference import TYPE_KEY, Reference
+from dagwire._values.tables.kind import TABLES, stored_class
+from dagwire._values.tables.reference import TYPE_KEY, Reference
 
 _ARRAY, _FILE = "numpy.ndarray", "dagwire.File"
 

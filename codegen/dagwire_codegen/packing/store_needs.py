@@ -13,7 +13,7 @@ from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import DagPlan
 from dagwire._problems import Problem
 from dagwire._values.codec import codec_for
-from dagwire._values.stored.kind import kind_named
+from dagwire._values.tables.kind import kind_named
 
 
 def missing_for_tables(plan: DagPlan) -> Iterator[Problem]:

@@ -21,7 +21,7 @@ from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import DagPlan
 from dagwire._problems import Problem, collecting, report
 from dagwire._values.codec import ValueMismatchError, codec_for
-from dagwire._values.stored.access import using
+from dagwire._values.tables.access import using
 from dagwire._values.types import type_name
 
 T = TypeVar("T")

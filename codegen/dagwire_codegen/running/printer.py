@@ -23,7 +23,7 @@ from dagwire._memory.results import RunResult, TaskResult
 from dagwire._memory.world import World
 from dagwire._model.plan import DagPlan, TaskPlan
 from dagwire._problems import user_frames
-from dagwire._values.stored.reference import described, is_reference, references_in
+from dagwire._values.tables.reference import described, is_reference, references_in
 from dagwire_codegen.running.console import StatusLine
 from dagwire_codegen.terminal.text import counted, echo, paint, printable
 

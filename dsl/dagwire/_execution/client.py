@@ -32,7 +32,7 @@ from dagwire._execution.triggering import DagTwin, id_and_conf
 from dagwire._model.inputs import RESULT_KEY
 from dagwire._model.signature import Injected
 from dagwire._values.codec import codec_for
-from dagwire._values.stored.access import using
+from dagwire._values.tables.access import using
 from dagwire._values.types import admits_none
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
-from dagwire._values.stored.access import ACCESS
+from dagwire._values.tables.access import ACCESS
 
 if TYPE_CHECKING:
     from dagwire._execution.client import Client

@@ -7,7 +7,7 @@ from typing import Any
 
 from dagwire._model.inputs import Part, PathStep
 from dagwire._values.codec import ValueMismatchError, codec_for, convert
-from dagwire._values.stored.access import StoreAccess, using
+from dagwire._values.tables.access import StoreAccess, using
 
 
 def part_of(plain: Any, part: Part, store: StoreAccess) -> Any:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from dagwire._execution.attempt import Attempt
 from dagwire._execution.current import running
 from dagwire._memory.host import host_as_it_stands
-from dagwire._values.stored.access import using
-from dagwire._values.stored.kind import kind_named
-from dagwire._values.stored.reference import TYPE_KEY, references_in
+from dagwire._values.tables.access import using
+from dagwire._values.tables.kind import kind_named
+from dagwire._values.tables.reference import TYPE_KEY, references_in
 
 if TYPE_CHECKING:
     from dagwire._execution.host import RunInfo

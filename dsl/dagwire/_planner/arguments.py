@@ -40,7 +40,7 @@ from dagwire._problems import Note, Problem, report
 from dagwire._sites import Site
 from dagwire._values.assignable import assignable, element_types, needs_conversion
 from dagwire._values.form import MAX_DEPTH
-from dagwire._values.stored.column_types import column_mismatches
+from dagwire._values.tables.column_types import column_mismatches
 from dagwire._values.types import admits_none, class_of, is_anything, members, type_name
 
 _MAX_REFERENCES = 500_000

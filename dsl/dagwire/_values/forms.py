@@ -32,10 +32,10 @@ from dagwire._values.pydantic_models import ModelForm
 from dagwire._values.record_kinds import record_kind
 from dagwire._values.records import ClassForm, Field, RecordForm
 from dagwire._values.scalars import FLOAT, INT, SCALARS, STR, LiteralForm, WrittenNumber, from_numpy
-from dagwire._values.stored.access import Unread
-from dagwire._values.stored.column_types import marked_fields, marked_members
-from dagwire._values.stored.forms import UPathForm, is_upath, stored_form
-from dagwire._values.stored.kind import stored_class
+from dagwire._values.tables.access import Unread
+from dagwire._values.tables.column_types import marked_fields, marked_members
+from dagwire._values.tables.forms import UPathForm, is_upath, stored_form
+from dagwire._values.tables.kind import stored_class
 from dagwire._values.types import Encoded, class_of, is_pydantic_model, is_record, type_name
 from dagwire._values.unions import OptionalForm, UnionForm
 from dagwire._values.wrappers import ConstrainedForm, EncodedForm, LenientForm

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from dagwire._problems import did_you_mean
 from dagwire._values.assignable import assignable, element_types
-from dagwire._values.stored.column_types import marked_fields
+from dagwire._values.tables.column_types import marked_fields
 from dagwire._values.types import (
     admits_none,
     bare,

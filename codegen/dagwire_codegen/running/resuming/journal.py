@@ -22,7 +22,7 @@ from msgspec import Struct
 
 from dagwire._model.plan import DagPlan
 from dagwire._problems import DagError, shown_path
-from dagwire._values.stored.reference import references_in
+from dagwire._values.tables.reference import references_in
 from dagwire_codegen.files import write_atomically
 from dagwire_codegen.terminal.text import echo, paint
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagwire._execution.tables.places import Scratch
-from dagwire._values.stored.reference import references_in
+from dagwire._values.tables.reference import references_in
 
 if TYPE_CHECKING:
-    from dagwire._values.stored.kind import Parcel
+    from dagwire._values.tables.kind import Parcel
 
 MOST_BYTES_HELD = 512 * 2**20
 """Past this, the oldest tables are written, so that a long batch does not fill the memory."""

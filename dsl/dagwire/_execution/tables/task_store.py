@@ -12,9 +12,9 @@ from dagwire._execution.tables.places import Scratch, local_path, unique_name
 from dagwire._execution.tables.transfer import download, naming_failures, upload, write_whole
 from dagwire._model.store import StorePlan, url_fault
 from dagwire._values.mismatch import ValueMismatchError
-from dagwire._values.stored.access import StoreAccess
-from dagwire._values.stored.kind import Kind, kind_named
-from dagwire._values.stored.reference import TYPE_KEY, Reference
+from dagwire._values.tables.access import StoreAccess
+from dagwire._values.tables.kind import Kind, kind_named
+from dagwire._values.tables.reference import TYPE_KEY, Reference
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from upath import UPath
 
     from dagwire._execution.client import Client
-    from dagwire._values.stored.column_types import Schema
+    from dagwire._values.tables.column_types import Schema
 
 NO_STORE_FIX = 'add store=Store("s3://bucket/folder", conn_id=...) to Builder.Dag(...)'
 _LONGEST_NAME = 200

@@ -108,7 +108,7 @@ def _spans_of(remote: UPath, columns: Collection[str], size: int) -> list[tuple[
     try:
         import pyarrow.parquet as pq
 
-        from dagwire._values.stored.arrow_tables import index_fields
+        from dagwire._values.tables.arrow_tables import index_fields
     except ModuleNotFoundError:
         # polars alone can read the file, but cannot tell where a column is.
         return [(0, size)]

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dagwire._values.mismatch import UnfitTableError
-from dagwire._values.stored.column_types import ColumnType, Schema, require_columns, require_values
-from dagwire._values.stored.kind import (
+from dagwire._values.tables.column_types import ColumnType, Schema, require_columns, require_values
+from dagwire._values.tables.kind import (
     SAMPLE_ROWS,
     Kind,
     Parcel,

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from dagwire._values.mismatch import UnfitTableError
-from dagwire._values.stored.column_types import Schema
-from dagwire._values.stored.kind import Kind, Parcel
+from dagwire._values.tables.column_types import Schema
+from dagwire._values.tables.kind import Kind, Parcel
 
 
 class Arrays(Kind):

@@ -9,8 +9,8 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from dagwire._values.mismatch import UnfitTableError
-from dagwire._values.stored.column_types import Schema
-from dagwire._values.stored.reference import MOST_COLUMNS_NAMED
+from dagwire._values.tables.column_types import Schema
+from dagwire._values.tables.reference import MOST_COLUMNS_NAMED
 
 SAMPLE_ROWS = 8
 """A sender proves on this many rows that its types survive. The cost does not grow with a table."""

@@ -12,8 +12,8 @@ from typing import Any
 import polars as pl
 
 from dagwire._values.mismatch import UnfitTableError
-from dagwire._values.stored.column_types import ColumnType, Schema, require_columns, require_values
-from dagwire._values.stored.kind import (
+from dagwire._values.tables.column_types import ColumnType, Schema, require_columns, require_values
+from dagwire._values.tables.kind import (
     SAMPLE_ROWS,
     Kind,
     Parcel,

@@ -6,9 +6,9 @@ import shutil
 from typing import Any
 
 from dagwire._values.mismatch import UnfitTableError
-from dagwire._values.stored.column_types import Schema
-from dagwire._values.stored.file import File
-from dagwire._values.stored.kind import Kind, Parcel
+from dagwire._values.tables.column_types import Schema
+from dagwire._values.tables.file import File
+from dagwire._values.tables.kind import Kind, Parcel
 
 
 class Files(Kind):

@@ -9,8 +9,8 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 if TYPE_CHECKING:
-    from dagwire._values.stored.column_types import Schema
-    from dagwire._values.stored.reference import Reference
+    from dagwire._values.tables.column_types import Schema
+    from dagwire._values.tables.reference import Reference
 
 
 class StoreAccess(ABC):

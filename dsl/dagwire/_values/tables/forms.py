@@ -17,10 +17,10 @@ from dagwire._values.mismatch import (
 )
 from dagwire._values.notes import plain_copy
 from dagwire._values.scalars import instance_of
-from dagwire._values.stored.access import ACCESS, EXTENT, StoreAccess, Unread
-from dagwire._values.stored.column_types import columns_in, schema_of
-from dagwire._values.stored.kind import TABLES, kind_named, stored_class
-from dagwire._values.stored.reference import TYPE_KEY
+from dagwire._values.tables.access import ACCESS, EXTENT, StoreAccess, Unread
+from dagwire._values.tables.column_types import columns_in, schema_of
+from dagwire._values.tables.kind import TABLES, kind_named, stored_class
+from dagwire._values.tables.reference import TYPE_KEY
 
 
 def stored_form(annotation: Any, *, has_codec: bool) -> StoredForm | None:

@@ -15,9 +15,9 @@ import pyarrow as pa
 
 from dagwire._values.mismatch import UnfitTableError
 from dagwire._values.sameness import is_same
-from dagwire._values.stored import arrow_tables
-from dagwire._values.stored.column_types import Schema
-from dagwire._values.stored.kind import (
+from dagwire._values.tables import arrow_tables
+from dagwire._values.tables.column_types import Schema
+from dagwire._values.tables.kind import (
     SAMPLE_ROWS,
     Kind,
     Parcel,
@@ -25,7 +25,7 @@ from dagwire._values.stored.kind import (
     require_rows,
     table_facts,
 )
-from dagwire._values.stored.pandas_dtypes import dtype_note, restored
+from dagwire._values.tables.pandas_dtypes import dtype_note, restored
 
 _EXACT_KEY = b"dagwire.pandas"
 _TIME_INDEXES = (pd.DatetimeIndex, pd.TimedeltaIndex)
