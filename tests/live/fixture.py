@@ -50,7 +50,8 @@ def airflow(
         yield LocalAirflow(Path(home))
         return
     celery = pytestconfig.getoption("--celery")
-    started = LocalAirflow.start(tmp_path_factory.mktemp("airflow"), celery=celery)
+    config = {"core": {"sensitive_var_conn_names": "house_pin"}}
+    started = LocalAirflow.start(tmp_path_factory.mktemp("airflow"), config=config, celery=celery)
     yield started
     started.stop()
 

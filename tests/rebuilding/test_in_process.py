@@ -223,3 +223,12 @@ def test_a_dag_that_is_installed_as_a_package_is_imported_again_too(project, mon
     monkeypatch.syspath_prepend(project.folder)
     project.write(flow(options="start_date=datetime.now(UTC)"))
     assert "from the clock" in refusal(project, lambda: Bundle(project.load().Flow))[0]
+
+
+def test_where_the_kernel_cannot_hold_back_c_code_a_trial_has_the_true_date(project, monkeypatch):
+    monkeypatch.setattr("dagwire._rebuilding.side_effects.refuse_system_calls", lambda: False)
+    (kept := project.folder / "kept.csv").touch()
+    before = f"import ctypes\nif date.today().year > 2150: ctypes.CDLL(None).unlink({bytes(kept)})"
+    module = project.load(flow("str(date.today())", before=before))
+    assert "the argument 'given'" in refusal(project, lambda: Bundle(module.Flow))[0]
+    assert kept.exists()

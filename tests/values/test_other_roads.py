@@ -17,7 +17,7 @@ from dagwire import Asset, Client, Context, DagDef, DagError, TaskDef, ValueMism
 from dagwire._execution.conf import conf_to_store, params_from
 from dagwire._execution.triggering import id_and_conf
 from dagwire._planner.dag import plan_dag
-from dagwire._values.airflow_serde import wrap
+from dagwire._values.airflow_serde import unwrap, wrap
 from dagwire._values.codec import codec_for
 from dagwire._values.jsonb import through_jsonb
 from dagwire.testing import World, run
@@ -134,14 +134,14 @@ def test_an_assets_state_stays_plain_for_stock_tasks_and_its_copy_goes_with_it()
     def keep(client: Client) -> None:
         state = client.asset_state(ORDERS)
         state.set("k", [date(2026, 1, 2)])
-        seen.append(world.state[ORDERS]["k"][0])
+        seen.append(world.state[ORDERS.name]["k"][0])
         state.set("k", ["2026-01-02"])
         seen.append(state.get("k", list[Any]))
         state.set("k", [date(2026, 1, 2)])
         state.delete("k")
 
     run(DagDef("d").add_task(TaskDef("keep", keep)), world=world)
-    assert (seen, world.state[ORDERS]) == ([["2026-01-02"]] * 2, {})
+    assert (seen, world.state[ORDERS.name]) == ([["2026-01-02"]] * 2, {})
 
 
 def by_event(kind, value):
@@ -183,10 +183,11 @@ def test_a_trigger_may_pass_on_any_default():
         assert described(by_trigger(kind, value, default=value)) == described(value)
 
 
-def test_a_datetime_keeps_its_zone_on_the_way_to_a_trigger():
-    from airflow.sdk.serde import deserialize
+def test_a_datetime_keeps_its_zone_on_the_way_to_a_trigger_and_from_a_stock_task():
+    from airflow.sdk.serde import deserialize, serialize
 
     assert deserialize(wrap({"at": IN_PARIS}))["at"].tzinfo.key == "Europe/Paris"
+    assert codec_for(datetime).decode(unwrap(serialize(IN_PARIS))).tzinfo.key == "Europe/Paris"
 
 
 def test_a_subclass_from_an_installed_package_never_becomes_its_base(tmp_path, monkeypatch):

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from dagwire._model.plan import DagPlan
 from dagwire._planner.operator_checks import has_operators, operator_problems
 from dagwire._problems import Problem, collecting, in_source_order, shown_path
+from dagwire_codegen.checks.shared_assets import shared_asset_problems
+from dagwire_codegen.checks.stub_options import stub_option_problems
 from dagwire_codegen.checks.unrendered import unrendered_templates
 from dagwire_codegen.dag_files.finding import find_dags_folders, is_stock_file
 from dagwire_codegen.dag_files.loader import has_airflow, loading
@@ -54,6 +56,8 @@ def run_checks(path: Path) -> Report:
     # A `to_dag` file would only repeat the project's mistakes, or fail on an outdated twin.
     shown = [file for file in files if not problems or is_stock_file(file.path)]
     problems += [*warnings, *(problem for file in shown for problem in file.problems)]
+    problems += shared_asset_problems(project.registry.plans if project else {}, files)
+    problems += stub_option_problems(project.registry.handlers if project else {}, files)
     problems = _once_for_each_place(problems)
     counts = _counts(project, files, problems)
     if not (counts or notes):

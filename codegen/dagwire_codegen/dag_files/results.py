@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,6 +52,10 @@ class LoadedDag(NamedTuple):
     """False if `to_dag` made it."""
     arguments: dict[str, dict[str, Any]] | None = None
     """With `serialized`: by task id, the operator's own arguments that Airflow does not store."""
+    assets: Sequence[dict[str, Any]] = ()
+    """The assets that it defines, as Airflow stores them."""
+    stub_options: Mapping[str, list[str]] = {}
+    """By the id of each stub: its options that only its handler can act on."""
 
 
 class DagFile(NamedTuple):

@@ -8,6 +8,7 @@ from typing import Any
 from dagwire._execution.errors import TaskTimeoutError
 from dagwire._execution.host import Resume
 from dagwire._values.airflow_serde import unwrap
+from dagwire._values.notes import without_notes
 
 # Airflow hands the method's name back to us; a failed wait replaces it with its own.
 AFTER_EVENT, AFTER_ANSWER, _AFTER_FAILURE = "dagwire_event", "dagwire_answer", "__fail__"
@@ -19,7 +20,7 @@ SHORTEST_RESCHEDULE = timedelta(seconds=10)
 def resume_from(method: str, stored: object) -> Resume:
     """Return what a task comes back with, from Airflow's `next_method` and `next_kwargs`."""
     try:
-        arguments = unwrap(stored) if isinstance(stored, dict) else {}
+        arguments = without_notes(unwrap(stored)) if isinstance(stored, dict) else {}
     except ValueError as error:
         return Resume(error=error)
     if method == _AFTER_FAILURE:

@@ -47,10 +47,10 @@ def _on_own_thread() -> Callable[..., Any]:
 
 
 @contextmanager
-def side_effects_stopped() -> Iterator[list[str]]:
+def side_effects_stopped() -> Iterator[tuple[list[str], bool]]:
     """Drop Python's changes to files. Make C's fail, and connections and subprocesses too.
 
-    It gives the list of what Python code has tried and been refused.
+    It gives the list of what Python code has been refused, and whether C code is held back too.
     It is for a process that ends after the block. Nothing is allowed again after it, because a
     thread that the build started may still be running.
     """
@@ -116,9 +116,8 @@ def side_effects_stopped() -> Iterator[list[str]]:
     builtins.__import__ = lambda *given, **named: disconnect(real_import(*given, **named))
     builtins.open = io.open = open_for_nothing
     sys.addaudithook(audit)
-    refuse_system_calls()
     try:
-        yield refused
+        yield refused, refuse_system_calls()
     finally:
         cleaner = get_ident()
         for path in temporary:

@@ -59,9 +59,14 @@ def run_trial(conditions: Conditions, build: Callable[[], Outcome]) -> Outcome:
 
 def run_trials(conditions: Conditions, builds: Iterable[Callable[[], Outcome]]) -> list[Outcome]:
     """Put this process under the conditions for good, and call each of `builds` in turn."""
-    clock_file = _set_clock(conditions)
+    import_time_machine()
+    refused: list[str] = []
     with ExitStack() as stack:
-        refused = [] if conditions.side_effects else stack.enter_context(side_effects_stopped())
+        if not conditions.side_effects:
+            refused, covers_c_code = stack.enter_context(side_effects_stopped())
+            if not covers_c_code:  # Code that can act on the world is only shown the true time.
+                conditions = conditions._replace(clock=time.time())
+        clock_file = _set_clock(conditions)
         return [_watched(build, conditions, clock_file, refused) for build in builds]
 
 

@@ -18,6 +18,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
+from dagwire._values.notes import with_note
 from dagwire._values.sameness import zone_name
 
 _CLASS, _VERSION, _DATA = "__classname__", "__version__", "__data__"
@@ -25,7 +26,7 @@ _FIXED_ZONE = "pendulum.tz.timezone.FixedTimezone"
 
 
 def unwrap(plain: Any) -> Any:
-    """Return a value that Airflow serialized as the plain JSON that dagwire's codecs read."""
+    """Return a value that Airflow serialized as the JSON that dagwire's codecs read."""
     if isinstance(plain, list):
         return [unwrap(item) for item in plain]
     if not isinstance(plain, dict):
@@ -43,7 +44,9 @@ def unwrap(plain: Any) -> Any:
 def _datetime_text(data: dict[str, Any]) -> Any:
     # A naive datetime is stored as the writer's local time, which is how Airflow reads it back.
     zone = _zone(data["tz"][0]) if data["tz"] else None
-    return msgspec.to_builtins(datetime.fromtimestamp(data["timestamp"], zone))
+    moment = datetime.fromtimestamp(data["timestamp"], zone)
+    name = zone_name(moment)
+    return with_note(msgspec.to_builtins(moment), {"zone": name} if name else {})
 
 
 def _zone(name: str | int) -> tzinfo:

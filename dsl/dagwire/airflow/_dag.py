@@ -112,10 +112,12 @@ def _refuse_mistakes(dag: sdk.DAG, site: CallSite) -> None:
         raise DagError(errors)
 
 
-def _with_keywords(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> DagPlan:
+def _with_keywords(plan: DagPlan, dag_kwargs: Mapping[str, Any], site: CallSite) -> DagPlan:
     """Return a plan, only to be compared, that has `to_dag`'s keywords among its options."""
     sites = {name: site.argument(name) for name in dag_kwargs}
-    return replace(plan, options=plan.options | dag_kwargs, option_sites=plan.option_sites | sites)
+    return replace(
+        plan, options={**plan.options, **dag_kwargs}, option_sites=plan.option_sites | sites
+    )
 
 
 def _converted(plan: DagPlan, dag_kwargs: dict[str, Any], site: CallSite) -> sdk.DAG:

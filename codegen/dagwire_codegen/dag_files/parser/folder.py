@@ -22,11 +22,13 @@ from dagwire._problems import Note, Problem
 from dagwire._rebuilding.trial import Outcome, import_time_machine
 from dagwire._sites import Span
 from dagwire.airflow._task import task_plans
+from dagwire_codegen.dag_files.assets import assets_defined_in
 from dagwire_codegen.dag_files.environment import import_folders
 from dagwire_codegen.dag_files.parser import libraries
 from dagwire_codegen.dag_files.parser.arguments import unstored_arguments
 from dagwire_codegen.dag_files.parser.isolation import Died, in_a_copy
 from dagwire_codegen.dag_files.parser.one_file import ParsedFile, serialized_form
+from dagwire_codegen.dag_files.parser.stubs import expected_of_handlers
 from dagwire_codegen.dag_files.parser.trials import outcome_of, with_changes
 from dagwire_codegen.dag_files.results import IGNORE_FILE, DagFile, DagsFolder, LoadedDag, Request
 
@@ -121,6 +123,8 @@ def _loaded(request: Request, path: Path) -> tuple[DagFile, Outcome, list[str]]:
             serialized if request.serialize else None,
             is_stock=not task_plans(dag),
             arguments=unstored_arguments(dag) if request.serialize else None,
+            assets=assets_defined_in(serialized),
+            stub_options=expected_of_handlers(dag),
         )
         for dag, serialized in parsed.dags
     ]

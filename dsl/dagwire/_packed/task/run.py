@@ -38,7 +38,7 @@ from dagwire._packed.task.secrets import SupervisorSecrets
 from dagwire_generated import messages
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection, Sequence
 
     from dagwire._model.plan import TaskPlan
     from dagwire._packed.catalogue import Catalogue
@@ -59,18 +59,18 @@ class TaskRun:
         self._details = details
         self._channel = Channel(wire)
         self._xcoms = SupervisorXComs(self._channel, details)
-        self._secrets = SupervisorSecrets(self._channel, details)
         self._display = SupervisorDisplay(self._channel)
         self._host = Host(
             run=self._xcoms.run,
             xcoms=self._xcoms,
-            secrets=self._secrets,
+            secrets=SupervisorSecrets(self._channel, details),
             state=SupervisorState(self._channel, details),
             other_runs=SupervisorRuns(self._channel),
             lifecycle=SupervisorLifecycle(details, self._abandon),
             display=self._display,
         )
         self._reporting = allocate_lock()
+        self._known_secrets: Collection[str] = ()
 
     def run(self, catalogue: Catalogue) -> None:
         """Load the task from the catalogue, run it once, and report its state."""
@@ -86,6 +86,7 @@ class TaskRun:
                 packed, defaults = plan, _default_options()
                 plan = _with_default_timeout(packed, defaults.get("execution_timeout"))
                 attempt = attempt_for(plan, self._host, defaults)
+                self._known_secrets = attempt.client._masker.known
                 catalogue.check_unchanged(packed)
                 self._prepare(plan, attempt)
                 self._log.write(
@@ -223,7 +224,7 @@ class TaskRun:
 
     def _reason(self, error: BaseException) -> str:
         """One line for Airflow's UI. It is stored, not logged, so nothing else masks it."""
-        text = error_text(error, self._secrets.masked)
+        text = error_text(error, self._known_secrets)
         if getattr(error, "plain", False):
             text = text.partition(": ")[2]
         return text.partition("\n")[0][:500]

@@ -27,7 +27,6 @@ class SupervisorSecrets(Secrets):
         self._channel = channel
         self._is_stub = details.is_stub
         self._team = details.ti_context.dag_run.team_name
-        self.masked: list[str] = []
 
     def get_variable(self, key: str) -> str | None:
         refuse_worker_secrets(self._is_stub)
@@ -60,7 +59,6 @@ class SupervisorSecrets(Secrets):
         return self._either(f"Connection {conn_id!r}", own, served)
 
     def mask(self, secrets: Sequence[str]) -> None:
-        self.masked += secrets
         self._channel.send(messages.MaskSecret(value=list(secrets)))
 
     def _either(self, name: str, own: T | None, served: T | None) -> T | None:

@@ -1,0 +1,36 @@
+"""What the `@task.stub` tasks of a stock Dag expect from the process that runs them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from airflow import sdk
+
+from dagwire._model.plan import CALLBACK_OPTIONS
+
+
+def expected_of_handlers(dag: sdk.DAG) -> dict[str, list[str]]:
+    """Return, by the id of each stub, its options that Airflow does not send to a bundle."""
+    stubs: list[Any] = [task for task in dag.tasks if getattr(task, "is_stub", False)]
+    return {stub.task_id: _options_of(stub) for stub in stubs}
+
+
+def _options_of(stub: Any) -> list[str]:
+    names = ("execution_timeout", "outlets", *CALLBACK_OPTIONS.values())
+    options = [name for name in names if getattr(stub, name, None)]
+    if not getattr(stub, "do_xcom_push", True):
+        options.append("do_xcom_push")
+    if getattr(stub, "multiple_outputs", False) and _is_read_by_key(stub):
+        options.append("multiple_outputs")
+    return options
+
+
+def _is_read_by_key(stub: Any) -> bool:
+    """Whether a task takes `stub()["key"]`, which gives None if nothing has pushed that key."""
+    for reader in stub.downstream_list:
+        fields = [getattr(reader, name, None) for name in reader.template_fields]
+        fields += [getattr(reader, "partial_kwargs", None)]
+        for task, key in sdk.XComArg.iter_xcom_references(fields):
+            if task.task_id == stub.task_id and key != "return_value":
+                return True
+    return False

@@ -1,0 +1,75 @@
+"""`check` compares the project with the stock Dags beside it: their assets, and their stubs."""
+
+STOCK = """
+from airflow.providers.standard.triggers.file import FileDeleteTrigger
+from airflow.sdk import DAG, Asset, AssetWatcher, BaseOperator
+
+watcher = AssetWatcher(name="gone", trigger=FileDeleteTrigger(filepath="/data/flag"))
+with DAG("stock", schedule=Asset("watched", watchers=[watcher]) & Asset("plain")):
+    outlets = [Asset("noted", group="lake", extra={"team": "a"}), Asset("placed", uri="x://a")]
+    BaseOperator(task_id="write", outlets=[*outlets, Asset("named", extra={"team": "a"})])
+"""
+DEMO = """
+from dagwire import Asset
+@Builder.Dag(schedule=Asset("watched") | Asset("plain") | Asset.ref("named"))
+class Demo:
+    @Builder.Task(inlets=[Asset("noted")])
+    def read(self) -> None: ...
+    @wiring
+    def flow(f: DemoRef) -> None:
+        f.read()
+"""
+ENTRY = """
+from dagwire import Asset, DagDef, TaskDef
+from dagwire.airflow import to_dag
+
+def work() -> None: ...
+to_dag(DagDef("entry").config("schedule", Asset("placed")).add_task(TaskDef("work", work)))
+"""
+
+
+def test_an_asset_that_a_stock_dag_defines_otherwise_is_refused(cli):
+    cli.write("stock.py", STOCK)
+    cli.write("entry.py", ENTRY)
+    cli.dag(DEMO)
+    result = cli("check")
+    assert [error.partition("error: ")[2].partition(" from ")[0] for error in result.errors] == [
+        "the asset 'watched' differs in its watchers",
+        "the asset 'noted' differs in its group and extra",
+        "the asset 'placed' differs in its uri",
+    ]
+    assert "Asset.ref('watched')" in result.err
+
+
+STUBS = """
+from datetime import timedelta
+from airflow.sdk import DAG, task
+
+@task.stub(execution_timeout=timedelta(minutes=1), on_failure_callback=print)
+def fetch() -> dict[str, int]: ...
+
+@task.stub(on_failure_callback=print)
+def in_another_language(): ...
+
+@task
+def show(rows): ...
+
+with DAG("mixed"):
+    show(fetch()["rows"]) >> in_another_language()
+"""
+HANDLERS = """
+@Builder.Dag(id="mixed")
+class Demo:
+    @Builder.Task(execution_timeout="PT1M")
+    def fetch(self) -> dict[str, int]: return {"rows": 1}
+"""
+
+
+def test_an_option_on_a_stub_that_its_handler_would_ignore_is_refused(cli):
+    cli.write("stubs.py", STUBS)
+    cli.dag(HANDLERS)
+    errors = [error.partition("error: ")[2] for error in cli("check").errors]
+    assert [error.partition(" would ")[0] for error in errors] == [
+        "on_failure_callback on the stub 'fetch'",
+        "multiple_outputs on the stub 'fetch'",
+    ]
