@@ -2,12 +2,14 @@
 
 from configparser import ConfigParser
 from datetime import UTC, datetime, timedelta
+from importlib.util import module_from_spec
 from pathlib import Path
 
 import pytest
 from airflow.serialization.serialized_objects import DagSerialization
 
 from dagwire._execution.airflow_config import airflow_setting, secret_in_environment
+from dagwire._packed.carried import starting
 from dagwire._packed.task import cluster
 from tests.packed.fake import parse_request, startup_details
 from tests.packing.projects import write
@@ -82,6 +84,24 @@ def test_a_task_starts_without_a_service_only_if_the_cluster_allows(
         cluster.refuse_light_start(is_stub=False)
     monkeypatch.setenv("AIRFLOW__DAGWIRE__BYPASS", f"other,{bypass}")
     cluster.refuse_light_start(is_stub=False)
+
+
+def test_a_carried_airflow_does_not_lose_lineage(settings, monkeypatch):
+    settings.write_text("[openlineage]\nconfig_path = /etc/lineage.yml")
+    monkeypatch.setattr("sys.path", [])
+    with pytest.raises(cluster.ClusterSettingError, match="providers-openlineage"):
+        starting.adapt_settings()
+
+
+def test_a_carried_airflow_starts_no_pod_without_the_clusters_hook(tmp_path, monkeypatch):
+    files = {
+        "airflow/providers/cncf/kubernetes/__init__.py": "",
+        "airflow_local_settings.py": "import only_on_the_worker\ndef pod_mutation_hook(pod): ...",
+    }
+    monkeypatch.syspath_prepend(write(tmp_path, files))
+    spec = starting._LocalSettingsFinder(log=None).find_spec("airflow_local_settings")
+    with pytest.raises(starting.AirflowStartError, match=r"pod_mutation_hook.*only_on_the_worker"):
+        spec.loader.exec_module(module_from_spec(spec))
 
 
 def test_a_teams_secret_comes_first_and_cannot_be_named_by_another(settings, monkeypatch):

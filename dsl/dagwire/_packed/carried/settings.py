@@ -15,6 +15,7 @@ from dagwire._execution.airflow_config import (
     is_true,
     plugins_folder,
 )
+from dagwire._packed.task.cluster import refuse_lost_lineage
 
 # Airflow's own task runner leaves this address in the environment. No driver accepts it.
 _NO_DATABASE = "airflow-db-not-allowed:///"
@@ -30,7 +31,12 @@ def block_database() -> None:
 
 
 def adapt_settings() -> list[str]:
-    """Turn off what the bundle need not or cannot do. Return a warning for each loss."""
+    """Turn off what the bundle need not or cannot do. Return a warning for each loss.
+
+    Raises ClusterSettingError for what the cluster must not lose.
+    """
+    if not _can_import("airflow.providers.openlineage"):
+        refuse_lost_lineage()
     # The supervisor writes and uploads the task's log, with the worker's own packages.
     os.environ["AIRFLOW__LOGGING__LOGGING_CONFIG_CLASS"] = ""
     os.environ["AIRFLOW__LOGGING__REMOTE_LOGGING"] = "False"
@@ -46,6 +52,11 @@ def adapt_settings() -> list[str]:
             os.environ["AIRFLOW__SENTRY__SENTRY_ON"] = "False"
             return ["This task does not report to Sentry, because the bundle has no sentry-sdk."]
     return []
+
+
+def can_start_pods() -> bool:
+    """Whether the bundle has the provider that calls the cluster's `pod_mutation_hook`."""
+    return _can_import("airflow.providers.cncf.kubernetes")
 
 
 def _can_import(module: str) -> bool:

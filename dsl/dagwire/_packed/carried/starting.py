@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from dagwire._gc import collector_paused
-from dagwire._packed.carried.settings import adapt_settings
+from dagwire._packed.carried.settings import adapt_settings, can_start_pods
 from dagwire._packed.protocol.logs import WARNING, TaskLog
 
 _LOCAL_SETTINGS = "airflow_local_settings"
@@ -76,5 +76,8 @@ class _OptionalLoader(SourceFileLoader):
         try:
             super().exec_module(module)
         except ImportError as error:
+            if can_start_pods() and b"pod_mutation_hook" in self.get_data(self.path):
+                message = f"pods would start without the pod_mutation_hook of {self.path}: {error}"
+                raise AirflowStartError(message) from None
             self._log.write(WARNING, f"{self.path} does not apply inside this bundle: {error}")
             raise ModuleNotFoundError(name=self.name) from None

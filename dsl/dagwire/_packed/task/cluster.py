@@ -42,6 +42,16 @@ def refuse_light_start(is_stub: bool) -> None:
         _refuse(f"this cluster reports each task to {listener}", is_stub, "listeners")
 
 
+def refuse_lost_lineage() -> None:
+    """Raise if the cluster uses OpenLineage, for a carried Airflow that lacks its provider."""
+    if _lineage_listener() and not _may_bypass("listeners"):
+        raise ClusterSettingError(
+            "this cluster reports each task to OpenLineage, and the bundle lacks "
+            "apache-airflow-providers-openlineage. To do without it, add listeners to the workers' "
+            "setting [dagwire] bypass"
+        )
+
+
 def refuse_foreign_xcom(is_stub: bool) -> None:
     """Raise if another Dag's or a stock task's XCom may be only a reference to its value."""
     if backend := _xcom_backend():
