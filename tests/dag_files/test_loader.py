@@ -40,9 +40,10 @@ def test_a_folder_loads_as_on_airflow_whatever_its_files_do(tmp_path, monkeypatc
     port = server.getsockname()[1]
     counted = "import common.state as state; state.seen.append(1)"
     files = {
-        "airflow.cfg": "[core]\ndagbag_import_timeout = 3\nmax_active_runs_per_dag = 7\n"
+        "airflow.cfg": "[core]\nmax_active_runs_per_dag = 7\n"
         f"[database]\nsql_alchemy_conn = postgresql://127.0.0.1:{port}/airflow\n",
-        "config/airflow_local_settings.py": "def task_policy(task): task.queue = 'by_policy'",
+        "config/airflow_local_settings.py": "def task_policy(task): task.queue = 'by_policy'\n"
+        "def get_dagbag_import_timeout(path): return 3 if path.endswith('hangs.py') else 300",
         "plugins/from_plugins.py": "NAME = 'plugins'",
         "include/from_include.py": "NAME = 'include'",
         "dags/common/state.py": "seen = []",
