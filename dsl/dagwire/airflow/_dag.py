@@ -13,6 +13,7 @@ from airflow.sdk.definitions._internal.contextmanager import DagContext
 from msgspec.structs import replace
 
 from dagwire._gc import collector_paused
+from dagwire._model.option_values import as_list
 from dagwire._model.options import GROUP_FIELDS
 from dagwire._planner.cron import unstated_zone_problems
 from dagwire._planner.operator_checks import has_operators
@@ -21,9 +22,10 @@ from dagwire._problems import DagError, Problem
 from dagwire._rebuilding.in_process import refuse_changing
 from dagwire._registry import plan_of
 from dagwire._serialization.groups import edge_labels
-from dagwire._sites import CallSite, caller
+from dagwire._sites import CallSite, Site, caller
 from dagwire.airflow._alerts import leave_errors_for_alerts
 from dagwire.airflow._checks.dag import ALL_KNOWN, DagChecks
+from dagwire.airflow._docs import with_wiring
 from dagwire.airflow._expanded_groups import empty_group, give_list
 from dagwire.airflow._keywords import KEYWORDS_GIVEN
 from dagwire.airflow._nodes import Nodes
@@ -45,7 +47,8 @@ _UNCHECKED_DEFAULTS = {
     "do_xcom_push": "write it in task_defaults=Builder.Task(...)",
     "multiple_outputs": "return a dataclass, and read its fields with ref.get(...)",
 }
-
+_OF_A_DAG_FILE = "unusual_prefix_"
+"""How Airflow starts the name of a Dag file's module."""
 
 _LAST_CONVERSIONS: dict[object, tuple[dict[str, Any], CallSite, str]] = {}
 """For a Dag with operators: the keywords, the line and the Dag file of its last `to_dag`."""
@@ -65,6 +68,11 @@ def to_dag(dag: type | DagDef, /, **dag_kwargs: Any) -> sdk.DAG:
             if is_parse:
                 refuse_changing(dag, _with_keywords(plan, dag_kwargs, site), remember=True)
             converted = _converted(plan, dag_kwargs, site)
+            if is_parse:
+                _refuse_unreachable_callbacks(converted, plan.option_sites.get("deadline", site))
+            cls = dag if isinstance(dag, type) else dag.source
+            if is_parse and cls and "doc_md" not in plan.options | dag_kwargs:
+                converted.doc_md = with_wiring(plan.doc, cls, converted.fileloc)
             if is_parse and has_operators(plan):
                 _refuse_mistakes(converted, site)
                 _LAST_CONVERSIONS[_identity(plan)] = dag_kwargs, site, converted.fileloc
@@ -110,6 +118,16 @@ def _refuse_mistakes(dag: sdk.DAG, site: CallSite) -> None:
     problems = DagChecks(dag, lambda made: [site]).problems()
     if errors := [problem for problem in problems if not problem.is_warning]:
         raise DagError(errors)
+
+
+def _refuse_unreachable_callbacks(dag: sdk.DAG, site: Site) -> None:
+    """The triggerer never loads a Dag file, so it would drop this callback when a run is late."""
+    for alert in as_list(dag.deadline):
+        module, _, name = alert.callback.path.rpartition(".")
+        if type(alert.callback).__name__ == "AsyncCallback" and module.startswith(_OF_A_DAG_FILE):
+            message = f"Airflow's triggerer cannot import {name}() from a Dag file"
+            fix = "use a SyncCallback, or move it to a package that the triggerer has"
+            raise DagError([Problem(message, site, fix=fix)])
 
 
 def _with_keywords(plan: DagPlan, dag_kwargs: Mapping[str, Any], site: CallSite) -> DagPlan:
