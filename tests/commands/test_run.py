@@ -1,6 +1,7 @@
 """`dagwire run`, when its output is piped."""
 
 import re
+from datetime import UTC, datetime
 
 import pytest
 
@@ -307,7 +308,8 @@ def test_a_logical_date_is_read_in_the_dags_zone(
         "return [t and t.isoformat() for t in (ctx.logical_date, ctx.data_interval_end)]",
         f'schedule={schedule}, timezone="America/Chicago"',
     )
-    assert cli("run", "--json", "--logical-date", given).values["work"] == [start, end]
+    in_utc = [datetime.fromisoformat(each).astimezone(UTC).isoformat() for each in (start, end)]
+    assert cli("run", "--json", "--logical-date", given).values["work"] == in_utc
     assert cli("run", "--json").values["work"] == [None, None]
 
 

@@ -605,3 +605,23 @@ def test_a_task_input_arrives_as_it_was_sent():
 
     assert dagwire.testing.run_task(charge, {"price": Price(2)}).value == 200
     assert dagwire.testing.run_task(fetch, {"paging": LongPaging()}).value == repr(LongPaging())
+
+
+def test_a_mock_for_a_group_of_our_own_tasks_is_refused_and_not_ignored():
+    def charge() -> None:
+        pytest.fail("the real task has run")
+
+    dag = DagDef("d")
+    dag.group("billing", fused=True).add_task(TaskDef("charge", charge))
+    with pytest.raises(DagError, match="'billing' is a group"):
+        dagwire.testing.run(dag, mocks={"billing": None})
+
+
+def test_a_runs_dates_are_in_utc_as_on_airflow():
+    def days(ctx: Context) -> list[date]:
+        return [each.date() for each in (ctx.logical_date, ctx.data_interval_end)]
+
+    dag = DagDef("d").config("schedule", dagwire.Intervals("@daily")).add_task(TaskDef("t", days))
+    midnight = datetime.fromisoformat("2026-01-01T00:00:00+09:00")
+    result = dagwire.testing.run(dag.config("timezone", "Asia/Tokyo"), logical_date=midnight)
+    assert result["t"].value == [date(2025, 12, 31), date(2026, 1, 1)]

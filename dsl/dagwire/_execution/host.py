@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -66,6 +66,11 @@ class RunInfo(Struct, kw_only=True, frozen=True):
     """Only from a `@task.stub` call site; they replace the plan's inputs."""
     resume: Resume | None = None
     triggering_events: Sequence[AssetEvent] = ()
+
+
+def in_utc(moment: datetime | None) -> datetime | None:
+    """Return one of a run's dates as a task gets it on Airflow, whatever the Dag's time zone."""
+    return moment and moment.astimezone(UTC)
 
 
 class Outcome(Struct, frozen=True):

@@ -24,15 +24,23 @@ _INDEX = "map index"
 def mocks_by_task(
     plan: DagPlan, mocks: Mapping[str, object], others_run: bool = False
 ) -> dict[str, object]:
-    """Return the mocks with one for each operator that needs none, or whose group has one."""
-    found = {id: mock for id, mock in mocks.items() if id in plan.tasks or id not in plan.groups}
+    """Return the mocks with one for each operator that needs none, or whose group has one.
+
+    The id of a group that has no operator is left in, for `request_problems` to refuse.
+    """
+    found = dict(mocks)
     for task in plan.tasks.values():
-        if isinstance(task.body, OperatorBody) and task.id not in found:
+        if isinstance(task.body, OperatorBody):
+            ids = [task.id]
             group = task.group
-            while group is not None and group not in mocks:
+            while group is not None:
+                ids.append(group)
+                found.pop(group, None)
                 group = plan.groups[group].parent
-            if group is not None or (task.body.does_nothing and not others_run):
-                found[task.id] = None if group is None else mocks[group]
+            if mocked_id := next((id for id in ids if id in mocks), None):
+                found[task.id] = mocks[mocked_id]
+            elif task.body.does_nothing and not others_run:
+                found[task.id] = None
     return found
 
 

@@ -43,7 +43,11 @@ def request_problems(
     """Yield each way in which the request does not fit the Dag's selected tasks."""
     named = [*request.mocks, *request.events, *request.answers, *filter(None, [request.only])]
     for id in named:
-        if id not in plan.tasks:
+        if id in plan.groups:
+            message = f"{id!r} is a group of Dag {plan.id!r}, not a task"
+            own_tasks = "name its tasks; the mock of a group stands only for its operators"
+            yield Problem(message, plan.groups[id].site, fix=own_tasks)
+        elif id not in plan.tasks:
             fix = did_you_mean(id, plan.tasks)
             yield Problem(f"Dag {plan.id!r} has no task {id!r}", plan.site, fix=fix)
     for moment in (request.logical_date, *(request.data_interval or ())):

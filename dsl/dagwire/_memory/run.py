@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from dagwire._execution.client import Client
 from dagwire._execution.conf import params_from
-from dagwire._execution.host import Host, Outcome, RunInfo
+from dagwire._execution.host import Host, Outcome, RunInfo, in_utc
 from dagwire._memory.event_loop import outside_event_loop
 from dagwire._memory.fused_states import show_as_one_task
 from dagwire._memory.host import memory_host
@@ -63,12 +63,12 @@ class Run(Scheduler):
         """Held around calls to the observer, since items may run on threads."""
         if problems := list(request_problems(plan, request, may_run)):
             raise DagError(problems)
-        start, end = request.data_interval or data_interval(plan, request.logical_date)
+        start, end = map(in_utc, request.data_interval or data_interval(plan, request.logical_date))
         self.info = RunInfo(
             dag_id=plan.id,
             task_id="",
             run_id=request.run_id or f"manual__{datetime.now(UTC).isoformat()}",
-            logical_date=request.logical_date,
+            logical_date=in_utc(request.logical_date),
             data_interval_start=start,
             data_interval_end=end,
             conf=conf_from(plan, request.params),

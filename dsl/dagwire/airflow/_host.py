@@ -26,6 +26,7 @@ from dagwire._execution.host import (
     RunInfo,
     Secrets,
     StateBackend,
+    in_utc,
 )
 from dagwire._execution.signals import Ask, Defer
 from dagwire._model.assets import Asset, AssetEvent, event_from_airflow
@@ -246,19 +247,15 @@ def _run_info(ti: RuntimeTaskInstance, resume: Resume | None) -> RunInfo:
         try_number=ti.try_number,
         map_index=-1 if ti.map_index is None else ti.map_index,
         loop_pass=loop.index if (loop := getattr(server, "loop", None)) else 0,
-        logical_date=_in_utc(run.logical_date),
-        data_interval_start=_in_utc(run.data_interval_start),
-        data_interval_end=_in_utc(run.data_interval_end),
+        logical_date=in_utc(run.logical_date),
+        data_interval_start=in_utc(run.data_interval_start),
+        data_interval_end=in_utc(run.data_interval_end),
         partition_key=getattr(run, "partition_key", None),  # Airflow 3.1 has none.
         conf=run.conf or {},
         can_retry=bool(server.should_retry),
         resume=resume,
         triggering_events=[event_from_airflow(event) for event in run.consumed_asset_events],
     )
-
-
-def _in_utc(moment: datetime | None) -> datetime | None:
-    return moment and moment.astimezone(UTC)
 
 
 def _age(event: Any) -> tuple[datetime, int]:
