@@ -80,31 +80,33 @@ def _watched(
     refused.clear()
     random.seed(conditions.seed)
     undrawn = random.getstate()
-    seen: dict[int, CodeType] = {}  # Holding each one keeps its id from being used again.
-    executed: list[CodeType] = []
+    own_code: dict[int, CodeType] = {}  # Holding each one keeps its id from being used again.
     clock_reads: dict[CallSite | None, None] = {}
+    files_of_others: set[str] = set()
 
     def on_call(frame: FrameType, event: str, argument: object) -> None:
-        code = frame.f_code
-        if code.co_filename == clock_file:
+        # This runs for every call. Asking for `f_code` would also run every audit hook.
+        file = frame.f_globals.get("__file__")
+        if file in files_of_others:
+            return
+        if file == clock_file:
             if not _is_logging(frame):
                 clock_reads[caller_of(frame).site] = None
-        elif id(code) not in seen:
-            seen[id(code)] = code
-            if not is_our_frame(frame):
-                executed.append(code)
+        elif isinstance(file, str) and (is_our_frame(frame) or not is_users(file)):
+            files_of_others.add(file)
+        elif id(code := frame.f_code) not in own_code and is_users(code.co_filename):
+            own_code[id(code)] = code
 
     sys.settrace(on_call)
     try:
         outcome = build()
     finally:
         sys.settrace(None)
-    own_code = (code for code in executed if is_users(code.co_filename))
     return outcome._replace(
         seconds=time.process_time(),
         was_stopped=bool(refused),
         clock_reads=tuple(site.locate() for site in clock_reads if site),
-        uses_sets=any(map(_uses_sets, own_code)),
+        uses_sets=any(map(_uses_sets, own_code.values())),
         uses_random=random.getstate() != undrawn,
     )
 
