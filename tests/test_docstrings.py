@@ -41,7 +41,7 @@ def undocumented(path, folder):
                 yield f"{module}:{node.name}.{member.name}"
 
 
-@pytest.mark.parametrize("folder", ["dsl"])
+@pytest.mark.parametrize("folder", ["dsl", "codegen"])
 def test_every_public_name_has_a_docstring(folder):
     paths = sorted((ROOT / folder).rglob("*.py"))
     assert paths

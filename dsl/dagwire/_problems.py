@@ -54,6 +54,11 @@ class Problem(NamedTuple):
         place = f"{shown_path(span.path)}:{span.line}:{span.column}: " if span else ""
         return f"{place}{self.label} {self.message}"
 
+    def located(self) -> Problem:
+        """Return the problem with spans in place of code objects, which pickle refuses."""
+        notes = (Note(note.text, note.site and note.site.locate()) for note in self.notes)
+        return self._replace(site=self.span, notes=tuple(notes))
+
     def __str__(self) -> str:
         notes = [f"  note: {note}" for note in self.notes]
         return "\n".join([self.headline, *notes, *([f"  fix: {self.fix}"] if self.fix else [])])
@@ -69,12 +74,7 @@ class DagError(Exception):
         super().__init__("\n".join(map(str, self.problems)))
 
     def __reduce__(self) -> tuple[type[DagError], tuple[list[Problem]]]:
-        # A site holds a code object, which pickle refuses.
-        def located(problem: Problem) -> Problem:
-            notes = (Note(note.text, note.site and note.site.locate()) for note in problem.notes)
-            return problem._replace(site=problem.span, notes=tuple(notes))
-
-        return DagError, (list(map(located, self.problems)),)
+        return DagError, ([problem.located() for problem in self.problems],)
 
 
 def in_source_order(problems: Iterable[Problem]) -> list[Problem]:

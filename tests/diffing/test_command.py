@@ -168,6 +168,21 @@ FUSED = "f.group('g', fused=True)"
             '`argument n`: `"Variable n, or 1"` -> `"Variable n, or 2"`',
         ),
         ("f.report(variable('api_key', int, default=N))", None),
+        ("f.expand.report(each([0], batch=N))", "`batch`: `1` -> `2`"),
+        ("f.expand.report(each([N], batch=5))", "`items`: `[[1]]` -> `[[2]]`"),
+        (
+            f"for_each({FUSED}, [N], lambda g, n: g.report(n), batch=5)",
+            "step `g.report`: `items`: `[[1]]` -> `[[2]]`",
+        ),
+        (
+            f"f.report(repeat({FUSED}, 0, lambda g, n: g.extract().get(lambda o: o.total), "
+            "max_iterations=N))",
+            "step `g.__loop_gate`: `max_iterations`: `1` -> `2`",
+        ),
+        (
+            "f.expand.report(each(variable('kN', list[int])))",
+            '`values`: `"Variable k1"` -> `"Variable k2"`',
+        ),
     ],
 )
 def test_a_change_to_a_call_is_listed_wherever_the_call_is(cli, wired, line):

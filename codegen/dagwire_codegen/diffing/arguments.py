@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from datetime import timedelta
 from typing import Any, NamedTuple
 
 from msgspec import UNSET
@@ -24,7 +23,6 @@ from dagwire._model.inputs import (
     Variable,
 )
 from dagwire._model.plan import TaskPlan
-from dagwire._planner.fusing_rules import STEP_OPTIONS
 from dagwire._serialization.encoding import Json
 from dagwire._values.codec import ValueMismatchError, codec_for, to_json
 from dagwire._values.notes import without_notes
@@ -46,42 +44,26 @@ class Call(NamedTuple):
     parameters: list[str]
     """In order. Only a dagwire task's are known."""
     details: Json
-    """What only counts between two tasks of the same kind."""
-    steps: dict[str, Json]
-    """For a fused or batched task: what each step is given, and its own options, by its id."""
+    """What only counts between two stock tasks."""
 
 
 def wired_call(task: TaskPlan) -> Call:
     """Describe a dagwire task's call. A parameter that is left out has its default."""
-    if task.fusion:
-        steps = {id: task.fusion.dag.tasks[id] for id in task.fusion.steps}
-        if task.id in steps:  # A batched task, which is called as it would be without batches.
-            return wired_call(steps[task.id])._replace(steps={task.id: _options(steps[task.id])})
-        return Call(True, {}, [], [], {}, {id: _step(step) for id, step in steps.items()})
     arguments, plain = {}, []
-    parameters = {} if task.added else task.body.signature.data
+    parameters = {} if task.added or task.fusion else task.body.signature.data
     for name, parameter in parameters.items():
         source = task.inputs.get(name)
         with suppress(ValueMismatchError):
             if source is None and isinstance(parameter.default, str | int | float | None):
                 source = Constant(to_json(parameter.default))
             if source is not None:
-                value = arguments[name] = _described(source)
+                value = arguments[name] = described(source)
                 is_literal = isinstance(source, Constant)
                 if isinstance(source, Result) or (
                     is_literal and codec_for(parameter.type).decode(value) == value
                 ):
                     plain.append(name)
-    conditions = {
-        f"runs {id} if": _described(branch.condition)
-        for branch in task.branches
-        for id in branch.task_ids
-    }
-    if task.added and "condition" in task.inputs:
-        conditions["condition"] = _described(task.inputs["condition"])
-    if task.gate and task.gate.until:
-        conditions["until"] = _described(task.gate.until)
-    return Call(True, arguments, plain, list(parameters), conditions, {})
+    return Call(True, arguments, plain, list(parameters), {})
 
 
 def stock_call(fields: Json) -> Call:
@@ -99,61 +81,48 @@ def stock_call(fields: Json) -> Call:
         "function": fields.get("python_callable_name", "").rpartition(".")[2],
         "multiple_outputs": fields.get("multiple_outputs", False),
     }
-    return Call(False, arguments, plain, [], details, {})
+    return Call(False, arguments, plain, [], details)
 
 
 def comparable(old: Call, new: Call) -> tuple[Json, Json]:
     """Return the parts of two calls that can be compared, by the words for each in a report."""
-    if old.is_wired == new.is_wired:
-        return _labelled(old.arguments) | old.details, _labelled(new.arguments) | new.details
+    if old.is_wired and new.is_wired:  # Their wiring is compared, which says more.
+        return {}, {}
+    if not (old.is_wired or new.is_wired):
+        return labelled(old.arguments) | old.details, labelled(new.arguments) | new.details
     names = {str(n): name for n, name in enumerate(old.parameters or new.parameters, 1)}
     before, after = (
         {names.get(name, name): call.arguments[name] for name in call.plain} for call in (old, new)
     )
     shared = before.keys() & after.keys()
-    return _labelled({n: before[n] for n in shared}), _labelled({n: after[n] for n in shared})
+    return labelled({n: before[n] for n in shared}), labelled({n: after[n] for n in shared})
 
 
-def _step(step: TaskPlan) -> Json:
-    """Describe a step of a fused task. Airflow stores none of this."""
-    call = wired_call(step)
-    return (
-        _labelled(call.arguments) | call.details | _options(step) | {"after": sorted(step.upstream)}
-    )
-
-
-def _options(step: TaskPlan) -> Json:
-    """Return those of a step's own options that are plain data."""
-    return {
-        name: value.total_seconds() if isinstance(value, timedelta) else value
-        for name, value in step.options.items()
-        if name in STEP_OPTIONS and isinstance(value, str | int | float | timedelta)
-    }
-
-
-def _labelled(arguments: Json) -> Json:
+def labelled(arguments: Json) -> Json:
+    """Return the arguments under the words for each in a report."""
     return {f"argument {name}": value for name, value in arguments.items()}
 
 
-def _described(source: Input) -> Any:
+def described(source: Input) -> Any:
+    """Return an input as a report shows it: a literal as itself, and any other in words."""
     match source:
         case Constant():
             return without_notes(source.value)
         case Result():
             return f"result of {source.task_id}"
         case Part():
-            whole = _described(source.source)
+            whole = described(source.source)
             return f"{whole}{''.join(map(str, source.steps))}" if source.steps else whole
         case Collection():
-            items = list(map(_described, source.items))
+            items = list(map(described, source.items))
             return items if source.keys is None else dict(zip(source.keys, items, strict=True))
         case Equals():
-            return f"{_described(source.source)} == {without_notes(source.other)!r}"
+            return f"{described(source.source)} == {without_notes(source.other)!r}"
         case Variable():
             is_shown = source.default is not UNSET and not is_sensitive(source.key)
             return f"Variable {source.key}" + f", or {without_notes(source.default)!r}" * is_shown
         case LoopState():
-            return {"first": _described(source.start), "then": _described(source.previous)}
+            return {"first": described(source.start), "then": described(source.previous)}
         case Params():
             return "params"
         case Item() | GroupItem():

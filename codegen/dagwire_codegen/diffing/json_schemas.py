@@ -7,7 +7,7 @@ from typing import Any
 from dagwire._serialization.encoding import Json
 
 _MAX_REASON = 200
-_OF_EVERY_TYPE = [
+_OF_EVERY_TYPE: list[Any] = [
     *("text", "", "Any text? é 1", "x" * 5000, "a@example.com", "https://example.com/a"),
     *("2020-01-02", "2020-01-02T03:04:05+00:00", "03:04:05", "PT90S"),
     *(1, 0, -1, 2**63 - 1, -(2**63), 1.5, -1.5, True, False, None, [], {}),

@@ -21,6 +21,7 @@ from dagwire._serialization.task import TASK_TYPE
 from dagwire_codegen.diffing.arguments import Call, stock_call, wired_call
 from dagwire_codegen.diffing.schedules import by_name
 from dagwire_codegen.diffing.stored_results import spelled_out
+from dagwire_codegen.diffing.wiring import store_of, wiring_of
 
 _FROM_SETTINGS = {
     "max_active_tasks": ("core", "max_active_tasks_per_dag", "16"),
@@ -65,6 +66,8 @@ class TaskOutline(NamedTuple):
     upstream: set[str]
     call: Call | None
     """For a `@task` or a dagwire task: what its function is given."""
+    wiring: dict[str, Json]
+    """For a dagwire Dag: the task as it was written, or each of its steps, by id."""
 
 
 class DagOutline(NamedTuple):
@@ -112,6 +115,11 @@ def outline_of(serialized: Json, plan: DagPlan | None, moved: Callable[[Any], An
         task["task_id"]: _task(shared | task, options, plans.get(task["task_id"]), moved)
         for task in dag["tasks"]
     }
+    if plan:
+        options |= moved(store_of(plan))
+        wiring = moved(wiring_of(plan))
+        for id, outline in tasks.items():
+            outline.wiring.update(wiring.get(id, {}))
     for task in dag["tasks"]:
         for id in task.get("downstream_task_ids", ()):
             tasks[id].upstream.add(task["task_id"])
@@ -194,7 +202,7 @@ def _task(task: Json, dag: Json, plan: TaskPlan | None, moved: Callable[[Any], A
         options["mapped_over"] = _mapped_over(expansion, with_names=not is_function)
     if own_params := _params(task):
         options["params"] = own_params
-    return TaskOutline(options, set(), call)
+    return TaskOutline(options, set(), call, {})
 
 
 def _kept_from_airflow(task: TaskPlan) -> Json:

@@ -37,7 +37,7 @@ def structure_changes(id: str, old: DagOutline, new: DagOutline) -> Iterator[Cha
     for name in sorted(old.tasks.keys() | new.tasks.keys()):
         before, after = old.tasks.get(name), new.tasks.get(name)
         if before and after:
-            yield from (Change(id, name, line) for line in _task_changes(before, after))
+            yield from (Change(id, name, line) for line in _task_changes(name, before, after))
         elif before:
             alike = [other for other, task in added.items() if _is_alike(before, task)]
             yield Change(id, name, gone(alike), breaking=True)
@@ -67,7 +67,7 @@ def _is_alike(old: TaskOutline, new: TaskOutline) -> bool:
     return (old.options, old.upstream) == (new.options, new.upstream)
 
 
-def _task_changes(old: TaskOutline, new: TaskOutline) -> Iterator[str]:
+def _task_changes(task_id: str, old: TaskOutline, new: TaskOutline) -> Iterator[str]:
     if more := new.upstream - old.upstream:
         yield f"now waits for {_listed(more)}"
     if fewer := old.upstream - new.upstream:
@@ -75,9 +75,13 @@ def _task_changes(old: TaskOutline, new: TaskOutline) -> Iterator[str]:
     yield from _differences(old.options, new.options, defaults_of("operator"))
     if old.call and new.call:
         yield from _differences(*comparable(old.call, new.call), {})
-        for id in sorted(old.call.steps.keys() & new.call.steps.keys()):
-            lines = _differences(old.call.steps[id], new.call.steps[id], {})
-            yield from (f"step {code(id)}: {line}" for line in lines)
+    for id in sorted(old.wiring.keys() & new.wiring.keys()):
+        before, after = old.wiring[id], new.wiring[id]
+        if id == task_id:  # Those of its options that Airflow stores are compared above.
+            stored = old.options.keys() | new.options.keys()
+            before, after = ({n: w[n] for n in w.keys() - stored} for w in (before, after))
+        step = "" if id == task_id else f"step {code(id)}: "
+        yield from (step + line for line in _differences(before, after, {}))
 
 
 def _members(noun: str, old: Mapping[str, Json], new: Mapping[str, Json]) -> Iterator[str]:

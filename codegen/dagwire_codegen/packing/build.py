@@ -19,7 +19,7 @@ from dagwire._packed.launch.environment import add_site_folders
 from dagwire._packed.records import ProjectRecord, TaskRecord, record_task
 from dagwire._packed.refusals import refusals
 from dagwire._planner.stores import missing_store
-from dagwire._problems import DagError, Note, Problem, collecting
+from dagwire._problems import DagError, Problem, collecting
 from dagwire._registry import Registry, plan_of
 from dagwire._sites import Span, is_ours
 from dagwire_codegen.checks.machine import Reading
@@ -104,7 +104,7 @@ def rehearse(request: BuildRequest) -> None:
         build.imported.extend(sys.modules.keys() - known)
         build.strays.extend(_strays(known, (*carried, f"{request.project}/")))
         missing = (each for plan in registry.plans.values() for each in missing_for_tables(plan))
-        build.problems.extend(map(_located, missing))
+        build.problems.extend(map(Problem.located, missing))
     _finish(request, build)
 
 
@@ -130,7 +130,7 @@ def _summary(
         except DagError as error:
             problems = [*problems, *error.problems]
     return Build(
-        problems=[_located(problem) for problem in problems],
+        problems=[problem.located() for problem in problems],
         readings=readings,
         dags=dags,
         sites={plan.id: plan.site.locate() for plan in plans},
@@ -154,12 +154,6 @@ def _encode(plan: DagPlan, request: BuildRequest) -> tuple[bytes, set[str]]:
 def _tasks(registry: Registry) -> dict[TaskKey, TaskPlan]:
     native = (task for plan in registry.plans.values() for task in plan.on_airflow.tasks.values())
     return {**registry.handlers, **{(task.dag_id, task.id): task for task in native}}
-
-
-def _located(problem: Problem) -> Problem:
-    """Without code objects, which cannot leave this process."""
-    notes = tuple(Note(note.text, note.site and note.site.locate()) for note in problem.notes)
-    return Problem(problem.message, problem.span, notes, problem.fix)
 
 
 def _finish(request: BuildRequest, build: Build) -> None:

@@ -12,13 +12,14 @@ from dagwire._execution.tables.places import local_path
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import DagPlan
 from dagwire._problems import Problem
+from dagwire._sites import Site
 from dagwire._values.codec import codec_for
 from dagwire._values.tables.kind import kind_named
 
 
 def missing_for_tables(plan: DagPlan) -> Iterator[Problem]:
     """Yield a problem for each kind of table, and for a store, that no task could use."""
-    first_use = {}
+    first_use: dict[str, Site | None] = {}
     for task in reversed(plan.tasks.values()):
         if not isinstance(task.body, OperatorBody):
             signature = task.body.signature

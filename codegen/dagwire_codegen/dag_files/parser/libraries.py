@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from dagwire._rebuilding.callers import is_installed
+from dagwire_codegen.syntax import try_parse
 
 _times_imported: Counter[str] = Counter()
 
@@ -46,9 +47,10 @@ def learn(modules: Iterable[str]) -> None:
 
 def _imports(file: Path) -> Iterator[tuple[str, list[str]]]:
     try:
-        statements: list[ast.AST] = [*ast.parse(file.read_bytes()).body]
-    except (OSError, SyntaxError, ValueError, RecursionError):  # Loading the file reports it.
+        tree = try_parse(file.read_bytes())
+    except OSError:  # Loading the file reports it, as it does a syntax error.
         return
+    statements = list(tree.body) if tree else []
     for node in statements:
         if isinstance(node, ast.Try | ast.With):
             statements += node.body
