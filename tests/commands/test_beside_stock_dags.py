@@ -45,7 +45,7 @@ STUBS = """
 from datetime import timedelta
 from airflow.sdk import DAG, task
 
-@task.stub(execution_timeout=timedelta(minutes=1), on_failure_callback=print)
+@task.stub(execution_timeout=timedelta(minutes=1), on_failure_callback=print, email="a@b")
 def fetch() -> dict[str, int]: ...
 
 @task.stub(on_failure_callback=print)
@@ -71,5 +71,6 @@ def test_an_option_on_a_stub_that_its_handler_would_ignore_is_refused(cli):
     errors = [error.partition("error: ")[2] for error in cli("check").errors]
     assert [error.partition(" would ")[0] for error in errors] == [
         "on_failure_callback on the stub 'fetch'",
+        "email on the stub 'fetch'",
         "multiple_outputs on the stub 'fetch'",
     ]

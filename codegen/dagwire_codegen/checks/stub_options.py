@@ -11,10 +11,11 @@ from dagwire._model.plan import TaskPlan
 from dagwire._problems import Note, Problem
 from dagwire_codegen.dag_files.results import DagFile
 
-_FOR_KEYS = (
-    "pass the whole result; or write multiple_outputs=False on the stub, and call "
-    "client.set_xcom() for each key in the handler"
-)
+_NOT_ON_A_HANDLER = {
+    "multiple_outputs": "pass the whole result; or write multiple_outputs=False on the stub, and "
+    "call client.set_xcom() for each key in the handler",
+    "email": "write email=None on the stub, and give the handler an on_failure_callback",
+}
 
 
 def stub_option_problems(
@@ -32,5 +33,5 @@ def stub_option_problems(
                     "not send it to a bundle",
                     dag.task_sites[task_id],
                     (Note("the handler is", handler.site),),
-                    _FOR_KEYS if name == "multiple_outputs" else fix,
+                    _NOT_ON_A_HANDLER.get(name, fix),
                 )

@@ -20,6 +20,8 @@ def _options_of(stub: Any) -> list[str]:
     options = [name for name in names if getattr(stub, name, None)]
     if not getattr(stub, "do_xcom_push", True):
         options.append("do_xcom_push")
+    if stub.email and (stub.email_on_failure or stub.email_on_retry):
+        options.append("email")
     if getattr(stub, "multiple_outputs", False) and _is_read_by_key(stub):
         options.append("multiple_outputs")
     return options
