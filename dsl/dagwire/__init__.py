@@ -41,13 +41,13 @@ if TYPE_CHECKING:
     from dagwire._model.defs import DagDef as DagDef
     from dagwire._model.defs import GroupDef as GroupDef
     from dagwire._model.defs import TaskDef as TaskDef
+    from dagwire._model.ref_functions import each as each
+    from dagwire._model.ref_functions import gather as gather
+    from dagwire._model.ref_functions import variable as variable
     from dagwire._model.refs import Each as Each
     from dagwire._model.refs import In as In
     from dagwire._model.refs import Ref as Ref
     from dagwire._model.refs import TaskRef as TaskRef
-    from dagwire._model.refs import each as each
-    from dagwire._model.refs import gather as gather
-    from dagwire._model.refs import variable as variable
     from dagwire._model.schedule import AssetOrTime as AssetOrTime
     from dagwire._model.schedule import Intervals as Intervals
     from dagwire._model.schedule import Partitions as Partitions
@@ -87,7 +87,8 @@ else:
         "dagwire._execution.state": "NEVER_EXPIRE StateStore TaskStateStore",
         "dagwire._model.assets": "Asset AssetCondition AssetEvent",
         "dagwire._model.defs": "DagDef GroupDef TaskDef",
-        "dagwire._model.refs": "Each In Ref TaskRef each gather variable",
+        "dagwire._model.ref_functions": "each gather variable",
+        "dagwire._model.refs": "Each In Ref TaskRef",
         "dagwire._model.schedule": "AssetOrTime Intervals Partitions Schedule",
         "dagwire._model.store": "Store",
         "dagwire._model.task_input": "ArgName TaskInput",
