@@ -18,7 +18,7 @@ from pathlib import Path
 from airflow import sdk, settings
 from airflow.configuration import conf
 
-from dagwire._problems import Note, Problem
+from dagwire._problems import Problem
 from dagwire._rebuilding.trial import Outcome, import_time_machine
 from dagwire._sites import Span
 from dagwire.airflow._task import task_plans
@@ -129,14 +129,8 @@ def _loaded(request: Request, path: Path) -> tuple[DagFile, Outcome, list[str]]:
         for dag, serialized in parsed.dags
     ]
     problems = [
-        _located(problem) for problem in (*parsed.failures, *parsed.warnings, *parsed.findings)
+        problem.located() for problem in (*parsed.failures, *parsed.warnings, *parsed.findings)
     ]
     outcome = outcome_of(parsed)
     file = DagFile(path, dags, problems, not parsed.failures, parsed.is_guessed, outcome.snapshot)
     return file, outcome, list(sys.modules)[known:]
-
-
-def _located(problem: Problem) -> Problem:
-    """Return the problem without code objects, which cannot leave this process."""
-    notes = tuple(Note(note.text, note.site and note.site.locate()) for note in problem.notes)
-    return problem._replace(site=problem.span, notes=notes)

@@ -9,11 +9,12 @@ import copyreg
 import marshal
 import os
 import re
+import struct
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
-from types import CodeType, FunctionType, MappingProxyType, ModuleType
+from types import CodeType, FunctionType, GeneratorType, MappingProxyType, ModuleType
 from typing import Any
 
 from dagwire._model.refs import Uncopied
@@ -27,6 +28,7 @@ from dagwire_codegen.running.resuming.own_code import (
 )
 
 _SCALARS = frozenset({type(None), bool, int, float, complex, bytes, bytearray, type(...)})
+_OPAQUE = frozenset({GeneratorType, memoryview, struct.Struct})
 _LONG = 200
 """From this length on, plain data is described in one step."""
 _MOST_OBJECTS = 20_000
@@ -151,7 +153,9 @@ def _parts_of(value: Any, kind: type) -> list[object]:
         return [value.__module__, value.__qualname__, REGISTERED.get(value)]
     if kind is FunctionType:
         # Code with no file was made from the user's data, as a Jinja template's is from its text.
-        generated = value.__code__ if value.__code__.co_filename.startswith("<") else None
+        # The special methods that attrs writes only repeat the class, and differ in each process.
+        is_generated = value.__code__.co_filename.startswith("<") and value.__name__[:2] != "__"
+        generated = value.__code__ if is_generated else None
         return [value.__module__, value.__qualname__, generated, _held_by(value)]
     if kind in (staticmethod, classmethod):
         return [kind, value.__func__]
@@ -161,6 +165,8 @@ def _parts_of(value: Any, kind: type) -> list[object]:
         return [repr(value)]
     if value is os.environ:  # The variables that count are those that the code names.
         return []
+    if kind in _OPAQUE:
+        raise TypeError("neither pickle nor repr() shows what it holds")
     reduce = copyreg.dispatch_table.get(kind)  # As pickle does, for a compiled regular expression.
     try:
         reduced = reduce(value) if reduce else value.__reduce_ex__(4)
