@@ -71,6 +71,24 @@ def test_stock_params_break_when_airflow_would_refuse_an_old_conf(cli):
     assert found == {id: case[2] for id, case in STOCK.items()}
 
 
+def test_a_port_whose_params_have_no_default_is_the_same_dag(cli):
+    stock = """\
+from airflow.sdk import DAG, Param, task
+params = {"n": Param(type="integer"), "wait": Param(type="string", format="duration")}
+with DAG("port", params=params):
+    @task
+    def work(): ...
+    work()
+"""
+    port = f"""{HEAD}
+from datetime import timedelta
+@dataclass
+class Settings: n: int; wait: timedelta
+bundle = Bundle(dag("port", params=Settings))
+"""
+    assert between(cli, stock, port) == []
+
+
 def linked(fields, schedule="ORDERS", asset='"orders"'):
     return f"""{HEAD}
 @dataclass

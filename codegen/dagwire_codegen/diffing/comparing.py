@@ -129,9 +129,11 @@ def _run_inputs(
 ) -> Iterator[Change]:
     old_schemas, new_schemas = {}, {}
     for id in sorted(old.dags.keys() & new.dags.keys()):
-        schemas = old.dags[id].param_schemas, new.dags[id].param_schemas
-        # The same schemas refuse the same values, but a type can change where no schema shows it.
-        old_schemas[id], new_schemas[id] = schemas if schemas[0] != schemas[1] else ({}, {})
+        old_schemas[id], new_schemas[id] = old.dags[id].param_schemas, new.dags[id].param_schemas
+        # Trying schemas is slow. If they are the same, only those that every conf must fill count.
+        if old_schemas[id] == new_schemas[id]:
+            required = {name: own for name, own in old_schemas[id].items() if "default" not in own}
+            old_schemas[id] = new_schemas[id] = required
     given = older.start(SideLoader.run_inputs, old_schemas)()
     now = {
         id: own for id, own in newer.start(SideLoader.refusals, given, new_schemas)().items() if own

@@ -8,10 +8,18 @@ from dagwire._serialization.encoding import Json
 
 _MAX_REASON = 200
 _OF_EVERY_TYPE: list[Any] = [
-    *("text", "", "Any text? é 1", "x" * 5000, "a@example.com", "https://example.com/a"),
-    *("2020-01-02", "2020-01-02T03:04:05+00:00", "03:04:05", "PT90S"),
+    *("text", "", "Any text? é 1", "x" * 5000),
     *(1, 0, -1, 2**63 - 1, -(2**63), 1.5, -1.5, True, False, None, [], {}),
 ]
+# jsonschema checks some formats only if another package is installed, so it cannot sort these out.
+_BY_FORMAT = {
+    "date": "2020-01-02",
+    "date-time": "2020-01-02T03:04:05+00:00",
+    "time": "03:04:05",
+    "duration": "PT90S",
+    "uuid": "abcdef12-3456-4789-8bcd-ef1234567890",
+    "email": "a@example.com",
+}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 
 
@@ -42,6 +50,8 @@ def _candidates(schema: Any) -> list[Any]:
         values += _candidates(member)
     if "type" not in schema:
         return values
+    if schema.get("format") in _BY_FORMAT:
+        return [*values, _BY_FORMAT[schema["format"]], None]
     values += _OF_EVERY_TYPE
     values += [schema[key] + step for key in _BOUNDS if key in schema for step in (0, 1, -1)]
     values += ["x" * min(schema[key], 5000) for key in ("minLength", "maxLength") if key in schema]
