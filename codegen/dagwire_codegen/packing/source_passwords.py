@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
+
+from dagwire_codegen.syntax import literal_text, try_parse
 
 _HINT = re.compile(rb"passw|secret|_?key|token|://[^\s/]+@", re.I)
 _PASSWORD_NAME = re.compile(r"(passw(or)?d|passphrase)$", re.I)
@@ -26,14 +27,9 @@ _SHORTEST_PASSWORD, _SHORTEST_KEY = 6, 16
 
 def password_line(source: bytes) -> int | None:
     """Return the first line on which the source has a password or a key, if there is one."""
-    if not _HINT.search(source):
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
-        return None  # A template, or code that no task can import.
-    return min(_password_lines(tree), default=None)
+    # What does not parse is a template, or code that no task can import.
+    tree = try_parse(source) if _HINT.search(source) else None
+    return min(_password_lines(tree), default=None) if tree else None
 
 
 def _password_lines(tree: ast.AST) -> Iterator[int]:
@@ -73,7 +69,7 @@ def _name(target: ast.expr) -> str:
 
 
 def _text(node: ast.AST | None) -> str:
-    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
+    return literal_text(node) or ""
 
 
 def _has_login(text: str) -> bool:
