@@ -23,7 +23,7 @@ from dagwire._problems import (
 from dagwire._project import ProjectDags
 from dagwire._rebuilding.comparing import change_problems, find_changes
 from dagwire._rebuilding.passed import PassedBefore
-from dagwire._rebuilding.trial import Outcome
+from dagwire._rebuilding.trial import BuildResult
 from dagwire._registry import Registry
 from dagwire._sites import Span
 from dagwire_codegen.checks.trial_process import Recipe, outcome_of
@@ -47,7 +47,7 @@ class Project(NamedTuple):
     roots: dict[str, Path]
     """By Dag id: the folder from which its module was imported."""
     importer: Importer
-    outcome: Outcome
+    outcome: BuildResult
     """What this build gave, to compare with `trials`."""
     trials: ProjectTrials
 

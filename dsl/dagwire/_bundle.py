@@ -7,8 +7,10 @@ from dagwire._discovery import BUNDLES_MADE
 from dagwire._model.defs import DagDef
 from dagwire._model.plan import DagPlan
 from dagwire._packed.launch.script import serve_registry
+from dagwire._planner.operator_checks import operator_errors
 from dagwire._problems import report
 from dagwire._rebuilding.callers import importing_frame
+from dagwire._rebuilding.in_process import is_inside_dagwire, refuse_changing
 from dagwire._registry import Registrable, Registry
 
 
@@ -28,10 +30,6 @@ class Bundle(Registry):
     def _check_further(self, dag: type | DagDef, plan: DagPlan) -> None:
         # Airflow gives a script this argument when it starts it, perhaps to run a task.
         if not any(argument.startswith("--comm") for argument in sys.argv):
-            # Not at the top: a task would pay for these imports and never use them.
-            from dagwire._planner.operator_checks import operator_errors
-            from dagwire._rebuilding.in_process import is_inside_dagwire, refuse_changing
-
             refuse_changing(dag, plan)
             if not is_inside_dagwire():  # A command checks the operators itself.
                 report(*operator_errors(plan))

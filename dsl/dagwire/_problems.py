@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from types import TracebackType
 from typing import NamedTuple
 
-from dagwire._sites import CallSite, Site, Span, is_our_frame
+from dagwire._sites import CallSite, Site, Span, is_our_frame, is_users
 
 
 class Note(NamedTuple):
@@ -171,13 +171,7 @@ def problem_from_exception(
         CallSite(entry.tb_frame.f_code, entry.tb_lasti)
         for entry in user_frames(error.__traceback__)
     ]
-    libraries = (os.path.dirname(os.__file__) + os.sep, "<")
-    own = [
-        site
-        for site in sites
-        if not site.code.co_filename.startswith(libraries)
-        and "site-packages" not in site.code.co_filename
-    ] or sites[:1]
+    own = [site for site in sites if is_users(site.code.co_filename)] or sites[:1]
     return Problem(
         f"{doing} raised {type(error).__name__}: {error}",
         own[-1] if own else fallback,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import linecache
+import os
 import sys
 from functools import lru_cache
 from opcode import opname
@@ -11,6 +12,8 @@ from types import CodeType, FrameType
 from typing import NamedTuple
 
 _OUR_PACKAGES = frozenset({"dagwire", "dagwire_generated", "dagwire_codegen"})
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_INSTALLED = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
 
 
 class Span(NamedTuple):
@@ -105,6 +108,21 @@ def is_our_frame(frame: FrameType) -> bool:
     """Return whether the frame runs dagwire's own code, or a generated twin's."""
     names = frame.f_globals
     return "__dagwire_twin__" in names or _is_our_module(str(names.get("__name__")))
+
+
+def is_installed(path: str) -> bool:
+    """Return whether the file belongs to an installed package."""
+    return _INSTALLED[0] in path or _INSTALLED[1] in path
+
+
+def is_standard(path: str) -> bool:
+    """Return whether the code is Python's own, or has no file, like a dataclass's `__init__`."""
+    return path.startswith(("<", _STANDARD_LIBRARY)) and not is_installed(path)
+
+
+def is_users(path: str) -> bool:
+    """Return whether the file is neither Python's nor an installed package's."""
+    return not (is_standard(path) or is_installed(path))
 
 
 def caller() -> CallSite:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from types import FrameType
 
-from dagwire._rebuilding.callers import is_standard, stack
-from dagwire._sites import is_our_frame
+from dagwire._rebuilding.callers import stack
+from dagwire._sites import is_our_frame, is_standard
 
 
 def is_airflows_own(start: FrameType, is_users: Callable[[str], bool]) -> bool:

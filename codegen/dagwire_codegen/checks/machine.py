@@ -17,8 +17,8 @@ from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from dagwire._execution.conf import default_of
-from dagwire._rebuilding.callers import Caller, caller_of, is_standard, is_users, stack
-from dagwire._sites import Span, is_our_frame
+from dagwire._rebuilding.callers import Caller, caller_of, stack
+from dagwire._sites import Span, is_our_frame, is_standard, is_users
 from dagwire_codegen.checks.airflow_frames import is_airflows_own
 
 Kind: TypeAlias = Literal["variable", "file", "identity", "outside"]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from dagwire._problems import collecting
 from dagwire._project import ProjectDags, Source
 from dagwire._rebuilding.snapshot import Sites, snapshot_of
-from dagwire._rebuilding.trial import Outcome, import_time_machine, run_trial
+from dagwire._rebuilding.trial import BuildResult, import_time_machine, run_trial
 from dagwire_codegen.checks.machine import Disguise, disguised
 from dagwire_codegen.discovery.importer import SourceImporter
 
@@ -29,10 +29,10 @@ class Recipe(NamedTuple):
         return SourceImporter(self.shared_roots, self.unwritten_twins)
 
 
-def outcome_of(dags: ProjectDags, mistakes: int) -> tuple[Outcome, Sites]:
+def outcome_of(dags: ProjectDags, mistakes: int) -> tuple[BuildResult, Sites]:
     """Describe a build for comparing. Refused Dags count too, to show all mistakes in one go."""
     snapshot, sites = snapshot_of(dags.registry.definitions)
-    return Outcome(snapshot, mistakes), sites
+    return BuildResult(snapshot, mistakes), sites
 
 
 def main() -> None:
@@ -47,7 +47,7 @@ def main() -> None:
     os._exit(0)  # The project's threads and exit handlers belong to the real build.
 
 
-def build(recipe: Recipe, disguise: Disguise | None = None) -> Outcome:
+def build(recipe: Recipe, disguise: Disguise | None = None) -> BuildResult:
     """Import the project anew in this process, which must be a trial's."""
     dags = ProjectDags(recipe.importer())
     with ExitStack() as stack, collecting() as problems:

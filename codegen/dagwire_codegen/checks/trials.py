@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 
 from dagwire._rebuilding.comparing import distant_conditions
 from dagwire._rebuilding.forking import ForkedTrials
-from dagwire._rebuilding.trial import Conditions, Outcome
+from dagwire._rebuilding.trial import BuildResult, Conditions
 from dagwire_codegen.checks import interpreters
 from dagwire_codegen.checks.machine import Disguise
 from dagwire_codegen.checks.trial_process import Recipe, build
@@ -47,13 +47,13 @@ class ProjectTrials:
             self._ask(self._begun, conditions, None)
         return conditions
 
-    def in_forks(self, all_conditions: Sequence[Conditions]) -> Iterator[Outcome | None]:
+    def in_forks(self, all_conditions: Sequence[Conditions]) -> Iterator[BuildResult | None]:
         """Yield the outcome under each of the conditions, from a copy of this process."""
         return self._forks(all_conditions)
 
     def in_interpreters(
         self, all_conditions: Sequence[Conditions], disguise: Disguise | None = None
-    ) -> Iterator[Outcome | None]:
+    ) -> Iterator[BuildResult | None]:
         """Yield the outcome under each of the conditions, from a few new interpreters at once."""
         # A build that waits for the stopped clock would never end.
         real_build = time.monotonic() - self._made
@@ -80,14 +80,14 @@ class ProjectTrials:
             pickle.dump((self._recipe, conditions, disguise), process.stdin)
             process.stdin.flush()
 
-    def _build_again(self) -> Outcome:
+    def _build_again(self) -> BuildResult:
         os.chdir(self._surroundings[1])
         return build(self._recipe)
 
-    def _answer(self, process: subprocess.Popen[bytes]) -> Outcome | None:
+    def _answer(self, process: subprocess.Popen[bytes]) -> BuildResult | None:
         try:
             answer, _ = process.communicate(timeout=self._patience)
         except subprocess.TimeoutExpired:
             return None
-        outcome: Outcome | None = pickle.loads(answer) if answer else None
+        outcome: BuildResult | None = pickle.loads(answer) if answer else None
         return outcome

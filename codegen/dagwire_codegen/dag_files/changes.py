@@ -10,7 +10,7 @@ from typing import Any
 
 from dagwire._problems import Problem
 from dagwire._rebuilding.comparing import Change, change_problems
-from dagwire._rebuilding.snapshot import DAG_ID, TASK_IDS, Part, Snapshot, differences
+from dagwire._rebuilding.snapshot import DAG_ID, TASK_IDS, DagPart, Snapshot, differences
 from dagwire._sites import Site, Span, source_line
 from dagwire_codegen.dag_files.results import DagFile
 
@@ -26,7 +26,7 @@ def stored_parts(dags: Iterable[dict[str, Any]]) -> Snapshot:
     snapshot: Snapshot = {}
     for serialized in dags:
         for task_id, name, value in _parts(serialized["dag"]):
-            part = Part(serialized["dag"]["dag_id"], task_id, _WRITTEN_AS.get(name, name))
+            part = DagPart(serialized["dag"]["dag_id"], task_id, _WRITTEN_AS.get(name, name))
             snapshot[part] = json.dumps(value, sort_keys=True)
     return snapshot
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from dagwire._planner.operator_checks import operator_errors
 from dagwire._rebuilding.snapshot import Snapshot
-from dagwire._rebuilding.trial import Conditions, Outcome
+from dagwire._rebuilding.trial import BuildResult, Conditions
 from dagwire_codegen.checks.machine import NOT_FROM_AN_INDEX, Disguise, Ownership, Reading, watching
 from dagwire_codegen.checks.trials import ProjectTrials
 from dagwire_codegen.loading import Project, load_project
@@ -44,7 +44,7 @@ def _named_briefly(reading: Reading, libraries: str) -> Reading:
 
 
 def _is_same_elsewhere(snapshot: Snapshot, trials: ProjectTrials, ownership: Ownership) -> bool:
-    def outcome_under(disguise: Disguise) -> Outcome | None:
+    def outcome_under(disguise: Disguise) -> BuildResult | None:
         conditions = Conditions(time.time(), zone=None, seed=1, side_effects=True)
         (outcome,) = trials.in_interpreters([conditions], disguise)
         return outcome

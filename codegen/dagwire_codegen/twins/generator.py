@@ -10,8 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dagwire._problems import DagError, Problem, in_source_order, shown_path
-from dagwire._rebuilding.callers import is_installed
-from dagwire._sites import Span
+from dagwire._sites import Span, is_installed
 from dagwire_codegen.sources import (
     TWIN_FILE_SUFFIX,
     Read,

@@ -190,7 +190,7 @@ class Cancellation:
         if self._wakes_on_signal:
             signal.pthread_kill(self._thread, signal.SIGURG)
         else:
-            import ctypes  # Slow to import, and a task on the main thread never needs it.
+            import ctypes  # Python can be built without it, and the main thread does not need it.
 
             thread, error = ctypes.c_ulong(self._thread), ctypes.py_object(Interrupted)
             ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)

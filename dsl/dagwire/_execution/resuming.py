@@ -11,7 +11,9 @@ from dagwire._values.airflow_serde import unwrap
 from dagwire._values.notes import without_notes
 
 # Airflow hands the method's name back to us; a failed wait replaces it with its own.
-AFTER_EVENT, AFTER_ANSWER, _AFTER_FAILURE = "dagwire_event", "dagwire_answer", "__fail__"
+AFTER_EVENT, AFTER_ANSWER, AFTER_FAILURE = "dagwire_event", "dagwire_answer", "__fail__"
+TIMED_OUT = "Trigger timeout"
+"""The error that Airflow gives when a trigger has not fired in time."""
 
 SHORTEST_RESCHEDULE = timedelta(seconds=10)
 """Any sooner, the scheduler may queue the task before it has seen this process end, and fail it."""
@@ -23,7 +25,7 @@ def resume_from(method: str, stored: object) -> Resume:
         arguments = without_notes(unwrap(stored)) if isinstance(stored, dict) else {}
     except ValueError as error:
         return Resume(error=error)
-    if method == _AFTER_FAILURE:
+    if method == AFTER_FAILURE:
         return Resume(error=_trigger_failure(arguments))
     if method == AFTER_ANSWER:
         return _answer(arguments.get("event") or {}, arguments.get("options") or [])
@@ -32,7 +34,7 @@ def resume_from(method: str, stored: object) -> Resume:
 
 def _trigger_failure(arguments: dict[str, Any]) -> Exception:
     reason = arguments.get("error")
-    if reason == "Trigger timeout":
+    if reason == TIMED_OUT:
         return TaskTimeoutError("the trigger did not fire before the Defer's timeout")
     lines = "".join(arguments.get("traceback") or ()).strip().splitlines()
     cause = lines[-1] if lines else f"{reason}; see the triggerer's log"

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
-from datetime import UTC, date, datetime, timedelta, timezone
-from decimal import Decimal
+from collections.abc import Mapping
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
-from uuid import UUID
 
 from dagwire._execution.signals import Ask, Defer
-from dagwire._values.airflow_serde import wrap
+from dagwire._values.airflow_serde import rebuild, wrap
 
 if TYPE_CHECKING:
     from dagwire._execution.host import Outcome
@@ -49,35 +47,6 @@ def request_in(notes: Mapping[str, Any]) -> Defer | Ask:
     timeout = None if notes["timeout"] is None else timedelta(seconds=notes["timeout"])
     if "defer" in notes:
         classpath, kwargs = notes["defer"]
-        return Defer(classpath, _rebuilt(kwargs), timeout=timeout)
+        return Defer(classpath, rebuild(kwargs), timeout=timeout)
     subject, options, body = notes["ask"]
     return Ask(subject, options=options, body=body, timeout=timeout)
-
-
-def _rebuilt(wrapped: Any) -> Any:
-    """Undo `wrap`, so that a trigger gets arguments of the types that the step gave."""
-    if isinstance(wrapped, list):
-        return [_rebuilt(item) for item in wrapped]
-    if not isinstance(wrapped, dict):
-        return wrapped
-    if "__classname__" in wrapped:
-        return _CLASSES[wrapped["__classname__"]](_rebuilt(wrapped["__data__"]))
-    return {key: _rebuilt(item) for key, item in wrapped.items()}
-
-
-def _moment(data: dict[str, Any]) -> datetime:
-    offset = data["tz"] and data["tz"][0]
-    zone = UTC if offset == "UTC" else offset and timezone(timedelta(seconds=offset))
-    return datetime.fromtimestamp(data["timestamp"], zone)
-
-
-_CLASSES: dict[str, Callable[[Any], Any]] = {
-    "builtins.tuple": tuple,
-    "builtins.set": set,
-    "builtins.frozenset": frozenset,
-    "datetime.datetime": _moment,
-    "datetime.date": date.fromisoformat,
-    "datetime.timedelta": lambda seconds: timedelta(seconds=seconds),
-    "decimal.Decimal": Decimal,
-    "uuid.UUID": UUID,
-}

@@ -9,7 +9,7 @@ from dagwire._model.body import Body, body_of
 from dagwire._model.definition import Configurable, Definition
 from dagwire._model.operator import FactoryCall, OperatorBody, make_subgraph
 from dagwire._model.options import GROUP_FIELDS, GroupOptions, Options, site_of
-from dagwire._model.refs import Each, NodesRef, ParamsRef, Ref, TaskRef, snapshot
+from dagwire._model.refs import Each, NodesRef, ParamsRef, Ref, TaskRef, literal_copy
 from dagwire._problems import DagError, Problem
 from dagwire._sites import CallSite, caller
 from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS
@@ -142,8 +142,8 @@ class TaskDef(_Node, Configurable):
     def inputs(self, *positional: object, **keywords: object) -> Self:
         """Give the task its arguments. A task among them becomes an upstream; `each(...)` maps."""
         if positional:
-            self._positional, self._keywords = tuple(map(snapshot, positional)), {}
-        self._keywords.update({name: snapshot(value) for name, value in keywords.items()})
+            self._positional, self._keywords = tuple(map(literal_copy, positional)), {}
+        self._keywords.update({name: literal_copy(value) for name, value in keywords.items()})
         self._inputs_site = caller()
         return self._changed()
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from msgspec import UNSET
 
-from dagwire._model.refs import UNKNOWN, Each, GatherRef, In, Ref, VariableRef, snapshot
+from dagwire._model.refs import UNKNOWN, Each, GatherRef, In, Ref, VariableRef, literal_copy
 from dagwire._problems import Problem, report
 from dagwire._sites import CallSite, caller
 
@@ -28,9 +28,9 @@ def gather(items: list[In[T]], /) -> Ref[list[T]]: ...
 def gather(items: Any, /) -> Ref[Any]:
     """Join several references and literals into a reference to one list or dict."""
     if isinstance(items, Mapping) and all(isinstance(key, str) for key in items):
-        return GatherRef(list(map(snapshot, items.values())), tuple(items))
+        return GatherRef(list(map(literal_copy, items.values())), tuple(items))
     if isinstance(items, Sequence) and not isinstance(items, str | bytes):
-        return GatherRef(list(map(snapshot, items)), None)
+        return GatherRef(list(map(literal_copy, items)), None)
     message = f"gather() takes a list, or a dict with text keys, not this {type(items).__name__}"
     report(Problem(message, caller().argument(None, 0), fix="wrap an iterable in list()"))
     return UNKNOWN
@@ -51,8 +51,8 @@ def each(
     """
     if problems := batch_argument_problems(batch, concurrency, caller()):
         report(*problems)
-        return Each(snapshot(items))
-    return Each(snapshot(items), batch, concurrency)
+        return Each(literal_copy(items))
+    return Each(literal_copy(items), batch, concurrency)
 
 
 def batch_argument_problems(batch: object, concurrency: object, call: CallSite) -> list[Problem]:
@@ -86,4 +86,4 @@ def variable(key: str, type: Any = str, *, default: object = UNSET) -> Ref[Any]:
     if not isinstance(key, str) or not key:
         report(Problem("variable() needs the Variable's key, as text", caller().argument(None, 0)))
         return UNKNOWN
-    return VariableRef(key, type, snapshot(default), caller())
+    return VariableRef(key, type, literal_copy(default), caller())

@@ -65,7 +65,7 @@ class Ref(Placeholder, Generic[T_co]):
 
     def equals(self: Ref[T], other: T, /) -> Ref[bool]:
         """Return a reference to whether the value equals `other`, for `f.when(...)`."""
-        return EqualsRef(self, snapshot(other), caller())
+        return EqualsRef(self, literal_copy(other), caller())
 
 
 In: TypeAlias = Ref[T] | T
@@ -231,7 +231,7 @@ refuse_misuse(Each, UNKNOWN)
 refuse_misuse(_PathRecorder, UNKNOWN, allowed=("getitem", "getattr"))
 
 
-def snapshot(value: object) -> object:
+def literal_copy(value: object) -> object:
     """Return a deep copy of a literal, because the wiring may change it after passing it."""
     if isinstance(value, str | int | float | Uncopied | None):
         return value

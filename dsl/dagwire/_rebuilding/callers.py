@@ -1,32 +1,13 @@
-"""Tells the user's own code from libraries and from dagwire, and finds it on the stack."""
+"""Finds the user's own code on the stack, and the library through which it made a call."""
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import NamedTuple
 
-from dagwire._sites import CallSite, is_our_frame
-
-_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
-_INSTALLED = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
-
-
-def is_installed(path: str) -> bool:
-    """Return whether the file belongs to an installed package."""
-    return _INSTALLED[0] in path or _INSTALLED[1] in path
-
-
-def is_standard(path: str) -> bool:
-    """Return whether the code is Python's own, or has no file, like a dataclass's `__init__`."""
-    return path.startswith(("<", _STANDARD_LIBRARY)) and not is_installed(path)
-
-
-def is_users(path: str) -> bool:
-    """Return whether the file is neither Python's nor an installed package's."""
-    return not (is_standard(path) or is_installed(path))
+from dagwire._sites import CallSite, is_our_frame, is_standard, is_users
 
 
 def stack(frame: FrameType | None) -> Iterator[FrameType]:

@@ -13,12 +13,12 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple, TypeAlias
 
 from dagwire._problems import Note, Problem
-from dagwire._rebuilding.snapshot import DAG_ID, TASK_IDS, Part, Sites, differences
-from dagwire._rebuilding.trial import Conditions, Outcome
+from dagwire._rebuilding.snapshot import DAG_ID, TASK_IDS, DagPart, Sites, differences
+from dagwire._rebuilding.trial import BuildResult, Conditions
 from dagwire._sites import Span
 
 Cause: TypeAlias = Literal["randomness", "clock", "zone", "seed"]
-Trials: TypeAlias = Callable[[Sequence[Conditions]], Iterable[Outcome | None]]
+Trials: TypeAlias = Callable[[Sequence[Conditions]], Iterable[BuildResult | None]]
 """Makes a trial for each of the conditions, in order. None stands for one that gave no answer."""
 
 FIRST_SEED = 1
@@ -56,7 +56,7 @@ _WORDING: dict[Cause, tuple[str, str]] = {
 class Change(NamedTuple):
     """A part of a Dag that is not the same in every build."""
 
-    part: Part
+    part: DagPart
     cause: Cause
     clock_reads: tuple[Span, ...]
 
@@ -71,12 +71,12 @@ def distant_conditions() -> Conditions:
 
 
 def find_changes(
-    first: Outcome,
+    first: BuildResult,
     forks: Trials,
     interpreters: Trials | None = None,
     distant: Conditions | None = None,
     *,
-    quick: Outcome | None = None,
+    quick: BuildResult | None = None,
     may_act: bool = False,
 ) -> list[Change]:
     """Compare the real build, `first`, with trials. Usually one trial is enough.
@@ -127,7 +127,7 @@ def change_problems(changes: Sequence[Change], sites: Sites) -> list[Problem]:
     for part, cause, clock_reads in changes:
         if part.dag_id in reshaped and part.name == f"the task {part.task_id!r}":
             continue
-        site = sites.get(part) or sites.get(Part(part.dag_id, None, DAG_ID))
+        site = sites.get(part) or sites.get(DagPart(part.dag_id, None, DAG_ID))
         verb, fix = _WORDING[cause]
         if cause == "clock" and part.name.endswith("_date"):
             fix = f'write a fixed date, such as {part.name}="2026-01-01T00:00:00+00:00"'
@@ -143,13 +143,17 @@ def change_problems(changes: Sequence[Change], sites: Sites) -> list[Problem]:
     return problems
 
 
-def _differing(one: Outcome, other: Outcome) -> list[Part]:
+def _differing(one: BuildResult, other: BuildResult) -> list[DagPart]:
     is_whole = one.mistakes == other.mistakes
     return differences(one.snapshot, other.snapshot, with_missing_dags=is_whole)
 
 
 def _found_by_persisting(
-    first: Outcome, base: Conditions, seen: Outcome, forks: Trials, interpreters: Trials | None
+    first: BuildResult,
+    base: Conditions,
+    seen: BuildResult,
+    forks: Trials,
+    interpreters: Trials | None,
 ) -> list[Change]:
     """Make more trials where one can agree by luck, as it does on `today().day == 1`."""
     rounds: list[tuple[Trials, list[Conditions]]] = []
@@ -169,11 +173,11 @@ def _found_by_persisting(
 
 
 def _explained(
-    first: Outcome, base: Conditions, seen: Outcome, trials: Trials, has_hash_seed: bool
+    first: BuildResult, base: Conditions, seen: BuildResult, trials: Trials, has_hash_seed: bool
 ) -> list[Change]:
     """Change one condition at a time, until each difference between two builds has a cause."""
     unexplained = set(_differing(first, seen))
-    changes: dict[Part, Change] = {}
+    changes: dict[DagPart, Change] = {}
     for cause, conditions in _variations(base, seen.uses_random or has_hash_seed):
         if not unexplained:
             break

@@ -15,7 +15,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from dagwire._rebuilding.trial import Conditions, Outcome, run_trial
+from dagwire._rebuilding.trial import BuildResult, Conditions, run_trial
 
 _SECONDS_FOR_ALL = 8
 """Airflow allows a Dag file 30 s. Also, a copy can hang on a lock that another thread held."""
@@ -24,11 +24,11 @@ _SECONDS_FOR_ALL = 8
 class ForkedTrials:
     """Calls `build` in a new copy of this process for each trial, until its time is used up."""
 
-    def __init__(self, build: Callable[[], Outcome], seconds: float | None = None) -> None:
+    def __init__(self, build: Callable[[], BuildResult], seconds: float | None = None) -> None:
         self._build = build
         self._seconds_left = _SECONDS_FOR_ALL if seconds is None else seconds
 
-    def __call__(self, all_conditions: Sequence[Conditions]) -> Iterator[Outcome | None]:
+    def __call__(self, all_conditions: Sequence[Conditions]) -> Iterator[BuildResult | None]:
         for conditions in all_conditions:
             began, left = time.monotonic(), self._seconds_left
             outcome = _forked(self._build, conditions, left) if left > 0 else None
@@ -36,7 +36,9 @@ class ForkedTrials:
             yield outcome
 
 
-def _forked(build: Callable[[], Outcome], conditions: Conditions, seconds: float) -> Outcome | None:
+def _forked(
+    build: Callable[[], BuildResult], conditions: Conditions, seconds: float
+) -> BuildResult | None:
     reading, writing = os.pipe()
     with open(reading, "rb") as answer:
         try:

@@ -15,7 +15,7 @@ from dagwire._model.defs import DagDef
 from dagwire._model.plan import DagPlan
 from dagwire._problems import Problem, report
 from dagwire._rebuilding.callers import stack
-from dagwire._rebuilding.handover import hand_over
+from dagwire._rebuilding.seen_plans import give_to_trial
 from dagwire._sites import is_our_frame
 
 
@@ -28,7 +28,7 @@ def refuse_changing(
         will_run: The caller goes on to run tasks, which a trial must never do.
         remember: Note on disk that this Dag passed, and make no trial while it stays the same.
     """
-    if hand_over(plan, will_run=will_run):
+    if give_to_trial(plan, will_run=will_run):
         return
     if is_inside_dagwire() or _is_in_a_bundle():
         return

@@ -17,15 +17,15 @@ from dagwire._discovery import held_by
 from dagwire._model.defs import DagDef
 from dagwire._model.plan import DagPlan
 from dagwire._problems import collecting, report
-from dagwire._rebuilding.callers import importing_frame, is_users
+from dagwire._rebuilding.callers import importing_frame
 from dagwire._rebuilding.comparing import Change, change_problems, find_changes, warn_of_no_trial
 from dagwire._rebuilding.forking import ForkedTrials
-from dagwire._rebuilding.handover import handing_over
 from dagwire._rebuilding.passed import PassedBefore
+from dagwire._rebuilding.seen_plans import collecting_plans
 from dagwire._rebuilding.snapshot import DAG_ID, Snapshot, snapshot_of
-from dagwire._rebuilding.trial import Conditions, Outcome
+from dagwire._rebuilding.trial import BuildResult, Conditions
 from dagwire._registry import plan_of
-from dagwire._sites import is_ours
+from dagwire._sites import is_ours, is_users
 from dagwire_generated.builder import DECLARED_DAGS
 
 Origin: TypeAlias = ModuleType | type | DagDef
@@ -69,7 +69,7 @@ def _changes_of(dag_id: str, verdict: _Verdict) -> Iterator[Change]:
 
 def _judged(origin: Origin, snapshot: Snapshot) -> _Verdict:
     trials = ForkedTrials(partial(_rebuild, origin))
-    first: Outcome | None = Outcome(snapshot, mistakes=0)
+    first: BuildResult | None = BuildResult(snapshot, mistakes=0)
     if isinstance(origin, ModuleType):  # It may make more Dags than the one that we have seen.
         (first,) = trials([Conditions(time.time(), zone=None, seed=0)])
     dag_ids = {part.dag_id for part in snapshot}
@@ -119,16 +119,16 @@ def _packages_with_dags(_count: int) -> set[str]:
     return {cls.__module__.partition(".")[0] for cls in DECLARED_DAGS.values()}
 
 
-def _rebuild(origin: Origin) -> Outcome:
+def _rebuild(origin: Origin) -> BuildResult:
     """Build the origin's Dags again. This runs inside a trial."""
     plans: list[DagPlan] = []
     failures = 0
-    with collecting() as problems, handing_over() as handed_over:
+    with collecting() as problems, collecting_plans() as seen:
         try:
             plans += map(plan_of, _made_again(origin))
         except (Exception, SystemExit):
             failures = 1
-    return Outcome(snapshot_of(plans + handed_over)[0], failures + len(problems))
+    return BuildResult(snapshot_of(plans + seen)[0], failures + len(problems))
 
 
 def _made_again(origin: Origin) -> list[type | DagDef]:

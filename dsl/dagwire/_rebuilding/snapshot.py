@@ -29,7 +29,7 @@ _NOT_WIRING = frozenset(
 _WIRING = [name for name in TaskPlan.__struct_fields__ if name not in {*_NOT_WIRING, "params"}]
 
 
-class Part(NamedTuple):
+class DagPart(NamedTuple):
     """One thing that a user writes: an option, an argument, or the shape of the graph."""
 
     dag_id: str
@@ -38,9 +38,9 @@ class Part(NamedTuple):
     """As a message calls it: "start_date", or "the argument 'day'"."""
 
 
-Snapshot: TypeAlias = dict[Part, object]
+Snapshot: TypeAlias = dict[DagPart, object]
 """Each part's value, as `plain` gives it. Any kind of Dag can be described in this way."""
-Sites: TypeAlias = dict[Part, Site | None]
+Sites: TypeAlias = dict[DagPart, Site | None]
 
 DAG_ID = "the Dag's id"
 TASK_IDS = "the list of tasks"
@@ -52,12 +52,12 @@ def snapshot_of(dags: Iterable[DagDef | DagPlan]) -> tuple[Snapshot, Sites]:
     sites: Sites = {}
     for dag in dags:
         for task_id, name, value, site in _parts(dag):
-            part = Part(str(dag.id), task_id, name)
+            part = DagPart(str(dag.id), task_id, name)
             values[part], sites[part] = plain(value), site
     return values, sites
 
 
-def differences(one: Snapshot, other: Snapshot, *, with_missing_dags: bool) -> list[Part]:
+def differences(one: Snapshot, other: Snapshot, *, with_missing_dags: bool) -> list[DagPart]:
     """Return the parts whose values differ, with those that only one side has.
 
     A task or a Dag that only one side has counts once, not once for each of its parts.

@@ -14,10 +14,10 @@ from threading import get_ident
 from types import CodeType, FrameType, ModuleType
 from typing import NamedTuple
 
-from dagwire._rebuilding.callers import caller_of, is_users
+from dagwire._rebuilding.callers import caller_of
 from dagwire._rebuilding.side_effects import side_effects_stopped
 from dagwire._rebuilding.snapshot import Snapshot
-from dagwire._sites import CallSite, Span, is_our_frame
+from dagwire._sites import CallSite, Span, is_our_frame, is_users
 
 _HASHING_NAMES = frozenset({"set", "frozenset", "hash"})
 
@@ -34,7 +34,7 @@ class Conditions(NamedTuple):
     side_effects: bool = False
 
 
-class Outcome(NamedTuple):
+class BuildResult(NamedTuple):
     """What a build gave, and what it was seen to touch."""
 
     snapshot: Snapshot
@@ -52,12 +52,14 @@ class Outcome(NamedTuple):
     """If the build failed under conditions of the caller's own: the package that may be why."""
 
 
-def run_trial(conditions: Conditions, build: Callable[[], Outcome]) -> Outcome:
+def run_trial(conditions: Conditions, build: Callable[[], BuildResult]) -> BuildResult:
     """Put this process under the conditions for good, and call `build`."""
     return run_trials(conditions, [build])[0]
 
 
-def run_trials(conditions: Conditions, builds: Iterable[Callable[[], Outcome]]) -> list[Outcome]:
+def run_trials(
+    conditions: Conditions, builds: Iterable[Callable[[], BuildResult]]
+) -> list[BuildResult]:
     """Put this process under the conditions for good, and call each of `builds` in turn."""
     import_time_machine()
     refused: list[str] = []
@@ -71,8 +73,11 @@ def run_trials(conditions: Conditions, builds: Iterable[Callable[[], Outcome]]) 
 
 
 def _watched(
-    build: Callable[[], Outcome], conditions: Conditions, clock_file: str | None, refused: list[str]
-) -> Outcome:
+    build: Callable[[], BuildResult],
+    conditions: Conditions,
+    clock_file: str | None,
+    refused: list[str],
+) -> BuildResult:
     """Call `build`, and add to its outcome what it was seen to touch."""
     if conditions.zone:
         os.environ["TZ"] = conditions.zone

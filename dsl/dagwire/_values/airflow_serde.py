@@ -41,10 +41,14 @@ def unwrap(plain: Any) -> Any:
         raise ValueError(f"cannot read Airflow's serialized {plain[_CLASS]}: {error!r}") from None
 
 
-def _datetime_text(data: dict[str, Any]) -> Any:
+def _datetime(data: dict[str, Any]) -> datetime:
     # A naive datetime is stored as the writer's local time, which is how Airflow reads it back.
     zone = _zone(data["tz"][0]) if data["tz"] else None
-    moment = datetime.fromtimestamp(data["timestamp"], zone)
+    return datetime.fromtimestamp(data["timestamp"], zone)
+
+
+def _datetime_text(data: dict[str, Any]) -> Any:
+    moment = _datetime(data)
     name = zone_name(moment)
     return with_note(msgspec.to_builtins(moment), {"zone": name} if name else {})
 
@@ -115,3 +119,26 @@ def _stored_zone(moment: datetime) -> list[object] | None:
 
 def _envelope(classname: str, version: int, data: Any) -> dict[str, Any]:
     return {_CLASS: classname, _VERSION: version, _DATA: data}
+
+
+def rebuild(wrapped: Any) -> Any:
+    """Return the value that was given to `wrap`, with the types that it had."""
+    if isinstance(wrapped, list):
+        return [rebuild(item) for item in wrapped]
+    if not isinstance(wrapped, dict):
+        return wrapped
+    if _CLASS in wrapped:
+        return _WRAPPED_CLASSES[wrapped[_CLASS]](rebuild(wrapped[_DATA]))
+    return {key: rebuild(item) for key, item in wrapped.items()}
+
+
+_WRAPPED_CLASSES: dict[str, Callable[[Any], Any]] = {
+    "builtins.tuple": tuple,
+    "builtins.set": set,
+    "builtins.frozenset": frozenset,
+    "datetime.datetime": _datetime,
+    "datetime.date": date.fromisoformat,
+    "datetime.timedelta": lambda seconds: timedelta(seconds=seconds),
+    "decimal.Decimal": Decimal,
+    "uuid.UUID": UUID,
+}

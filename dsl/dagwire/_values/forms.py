@@ -12,6 +12,7 @@ from abc import ABC
 from collections import abc, deque
 from datetime import datetime
 from enum import Enum
+from pathlib import PurePath
 from typing import Annotated, Any, ForwardRef, Literal, get_args, get_origin
 
 import msgspec
@@ -167,9 +168,7 @@ class FormBuilder:
             return self._records.get(key) or self._record(annotation, key)
         if is_upath(cls):
             return UPathForm(cls)
-        # Not imported here: a task that has no paths should not wait for pathlib.
-        pathlib = sys.modules.get("pathlib")
-        if pathlib and issubclass(cls, pathlib.PurePath):
+        if issubclass(cls, PurePath):
             return ConvertedForm(cls, Conversion(str, cls), ANY)
         is_users = cls.__module__.partition(".")[0] not in sys.stdlib_module_names
         if is_declared and is_users and (inspect.isabstract(cls) or ABC in cls.__bases__):

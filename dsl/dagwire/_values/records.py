@@ -14,7 +14,7 @@ from msgspec import UNSET
 
 from dagwire._values.attributes import attributes_note, recomputed_names
 from dagwire._values.class_names import class_named, name_of
-from dagwire._values.columns import decode_columns, encode_columns
+from dagwire._values.flat_records import decode_flat_records, encode_flat_records
 from dagwire._values.form import Form, Sending, deeper
 from dagwire._values.mismatch import ValueMismatchError, expected, expected_json, refusal
 from dagwire._values.notes import NO_NOTE, NOTE_KEY, Note, split_note, with_note
@@ -98,10 +98,12 @@ class RecordForm(ClassForm):
 
     def encode_all(self, values: list[Any], sending: Sending) -> list[Any] | None:
         kinds = self._flat_fields
-        return encode_columns(values, self._cls, kinds, sending) if kinds else None
+        return encode_flat_records(values, self._cls, kinds, sending) if kinds else None
 
     def decode_all(self, items: list[Any]) -> list[Any] | None:
-        return decode_columns(items, self._cls, self._flat_fields) if self._flat_fields else None
+        return (
+            decode_flat_records(items, self._cls, self._flat_fields) if self._flat_fields else None
+        )
 
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
         if type(value) is not self._cls:

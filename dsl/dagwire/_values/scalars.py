@@ -65,7 +65,7 @@ def converted(plain: Any, annotation: Any, *, strict: bool = True) -> Any:
         raise refusal(error) from None
 
 
-class Scalar(Form):
+class ScalarForm(Form):
     """A type that msgspec reads from one JSON scalar, and that `write` turns into one."""
 
     def __init__(self, cls: type, json_kind: type, write: Callable[[Any], Any]) -> None:
@@ -83,7 +83,7 @@ class Scalar(Form):
         return in_its_class(converted(split_note(encoded)[0], self._cls), encoded)
 
 
-class _Int(Scalar):
+class _Int(ScalarForm):
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
         if type(value) is not int:
             plain = self.encode(int(instance_of(int, "int", value)), sending, depth)
@@ -93,7 +93,7 @@ class _Int(Scalar):
         raise ValueMismatchError("an integer beyond 64 bits cannot be stored as JSON")
 
 
-class _Float(Scalar):
+class _Float(ScalarForm):
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
         if type(value) is not float:
             number = instance_of((float, int), "float", value)
@@ -117,7 +117,7 @@ class _Float(Scalar):
             raise ValueMismatchError("number out of range") from None
 
 
-class _Text(Scalar):
+class _Text(ScalarForm):
     """Text, or bytes as base64: the scalars that can be large."""
 
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
@@ -129,7 +129,7 @@ class _Text(Scalar):
         return plain if is_exact else with_class(plain, value, self._cls, sending)
 
 
-class _Datetime(Scalar):
+class _Datetime(ScalarForm):
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
         if type(value) is datetime and value.tzinfo in (None, UTC):
             return to_builtins(value)
@@ -160,7 +160,7 @@ class _Datetime(Scalar):
         return moment.astimezone(zone)
 
 
-class _Date(Scalar):
+class _Date(ScalarForm):
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
         value = instance_of(date, "date", value)
         if value != value:  # pandas.NaT
@@ -171,7 +171,7 @@ class _Date(Scalar):
         return with_class(date.isoformat(value), value, date, sending)
 
 
-class _Decimal(Scalar):
+class _Decimal(ScalarForm):
     def decode(self, encoded: Any) -> Any:
         return super().decode(encoded.text if type(encoded) is WrittenNumber else encoded)
 
@@ -241,7 +241,7 @@ def _has_nanoseconds() -> ValueMismatchError:
     return ValueMismatchError("nanoseconds would be lost; round the value to microseconds")
 
 
-NONE = Scalar(type(None), type(None), lambda value: None)
+NONE = ScalarForm(type(None), type(None), lambda value: None)
 INT, FLOAT, STR = _Int(int, int, int), _Float(float, float, float), _Text(str, str, str.__str__)
 
 # A subclass comes before its base: a bool is an int, and a datetime is a date.
@@ -249,7 +249,7 @@ SCALARS: dict[type, Form] = {
     form.classes[0]: form
     for form in (
         NONE,
-        Scalar(bool, bool, bool),
+        ScalarForm(bool, bool, bool),
         INT,
         FLOAT,
         STR,
@@ -257,9 +257,9 @@ SCALARS: dict[type, Form] = {
         _Text(bytearray, str, _base64),
         _Datetime(datetime, str, str),
         _Date(date, str, str),
-        Scalar(time, str, _time_text),
-        Scalar(timedelta, str, _duration_text),
+        ScalarForm(time, str, _time_text),
+        ScalarForm(timedelta, str, _duration_text),
         _Decimal(Decimal, str, _decimal_text),
-        Scalar(UUID, str, str),
+        ScalarForm(UUID, str, str),
     )
 }

@@ -10,7 +10,7 @@ from dagwire._model.defs import GroupDef, TaskDef
 from dagwire._model.expansion_defs import ExpansionDef, ForEachDef, RepeatDef
 from dagwire._model.expansions import GATE_NAME
 from dagwire._model.ref_functions import batch_argument_problems, count_problems
-from dagwire._model.refs import UNKNOWN, BodyRef, Ref, TaskRef, snapshot
+from dagwire._model.refs import UNKNOWN, BodyRef, Ref, TaskRef, literal_copy
 from dagwire._planner.added_tasks import GATE, ITEM_RESULT
 from dagwire._problems import Problem, report
 from dagwire._sites import CallSite, caller
@@ -68,7 +68,7 @@ def for_each(
     definition._refuse(problems)
     definition._expansion = written = ForEachDef(
         site=site,
-        items=snapshot(items),
+        items=literal_copy(items),
         name=_item_name(body),
         batch=None if problems else batch,
         concurrency=1 if problems else concurrency,
@@ -130,7 +130,7 @@ def repeat(
         return UNKNOWN
     definition._refuse(count_problems("max_iterations", max_iterations, site))
     definition._expansion = written = RepeatDef(
-        site=site, start=snapshot(start), max_iterations=max_iterations
+        site=site, start=literal_copy(start), max_iterations=max_iterations
     )
     written.returned = result = _checked(body(group, BodyRef(definition)), "repeat", site)
     if callable(until) and not isinstance(until, Ref):

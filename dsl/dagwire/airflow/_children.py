@@ -24,10 +24,10 @@ def serve_children(logs: int) -> None:
     ours, theirs = socket.socketpair()
     theirs.set_inheritable(True)
     os.environ[_CHILDRENS_DESCRIPTOR] = str(theirs.detach())
-    threading.Thread(target=_relay, args=(ours, logs), daemon=True).start()
+    threading.Thread(target=_answer_children, args=(ours, logs), daemon=True).start()
 
 
-def _relay(child: socket.socket, logs: int) -> None:
+def _answer_children(child: socket.socket, logs: int) -> None:
     wire = Wire(child)
     while True:
         payload = bytes(wire.receive())

@@ -21,7 +21,13 @@ from dagwire._values.jsonb import with_stand_ins
 from dagwire._values.notes import without_notes
 from dagwire.airflow._settings import apply_settings, setting_of
 from dagwire.airflow._stage import Stage, StagedOperator
-from dagwire.airflow._wired import Socket, WiredInput, WiredItem, inputs_in, substituted
+from dagwire.airflow._wired import (
+    FactoryParameter,
+    WiredInput,
+    WiredItem,
+    inputs_in,
+    with_items_replaced,
+)
 
 if TYPE_CHECKING:
     from dagwire._model.defs import GroupDef
@@ -47,7 +53,7 @@ class _FromItems:
             return values[-1]
 
         # The ids tell Airflow which values are data, and so must not be rendered as templates.
-        return substituted(self.arguments, fill), set(map(id, values))
+        return with_items_replaced(self.arguments, fill), set(map(id, values))
 
 
 class ExpandOverLists(_FromItems, DictOfListsExpandInput):
@@ -59,22 +65,22 @@ class _ExpandOverRecords(_FromItems, ListOfDictsExpandInput):
 
 
 def mapped_version(
-    trial: Stage, stage: Stage, group: GroupDef | None, sockets: list[Socket]
+    first_stage: Stage, stage: Stage, group: GroupDef | None, parameters: list[FactoryParameter]
 ) -> Any:
-    """Make on `stage` a mapped operator like the one operator that the factory made on `trial`."""
-    pattern = trial.joined[0] if len(trial.joined) == 1 else None
+    """Make on `stage` a mapped copy of the one operator that the factory made on `first_stage`."""
+    pattern = first_stage.joined[0] if len(first_stage.joined) == 1 else None
     if (
         pattern is None
         or pattern.arguments is None
-        or trial.mirror(group).children.keys() != {pattern.operator.task_id}
+        or first_stage.mirror(group).children.keys() != {pattern.operator.task_id}
     ):
         message = "to be mapped, the factory must make exactly one operator, and not expand it"
         fix = "for several tasks to an item, use for_each(...)"
         raise DagError([Problem(message, caller().argument("factory", 0), fix=fix)])
-    for socket in sockets:
-        socket.is_open = False
-    trial.pass_changes_to(stage)
-    stage.call(group, _expand, pattern, sockets)
+    for parameter in parameters:
+        parameter.is_open = False
+    first_stage.pass_changes_to(stage)
+    stage.call(group, _expand, pattern, parameters)
     (staged,) = stage.joined
     staged.made_at, staged.written = pattern.made_at, pattern.written
     apply_settings(staged.operator, _set_after_construction(pattern))
@@ -84,7 +90,7 @@ def mapped_version(
     return staged.operator
 
 
-def _expand(pattern: StagedOperator, sockets: list[Socket]) -> None:
+def _expand(pattern: StagedOperator, parameters: list[FactoryParameter]) -> None:
     # Airflow adds these by itself, to the mapped operator or to each instance's.
     given = {**pattern.stage.default_args, "dag": pattern.stage}
     operator, arguments = pattern.operator, dict(pattern.arguments or {})
@@ -98,7 +104,7 @@ def _expand(pattern: StagedOperator, sockets: list[Socket]) -> None:
         names = [
             name
             for name, value in given.items()
-            if any(isinstance(wired, WiredItem) for wired in inputs_in(value, sockets))
+            if any(isinstance(wired, WiredItem) for wired in inputs_in(value, parameters))
         ]
         return ExpandOverLists({}, {name: given.pop(name) for name in names})
 
@@ -151,7 +157,7 @@ def connected(expand_input: Any, task: TaskPlan, dag: sdk.DAG) -> Any:
 
     def real(value: Any) -> Any:
         if isinstance(value, WiredInput):
-            source = task.inputs[value._socket.name]
+            source = task.inputs[value._parameter.name]
             if isinstance(source, Collection):
                 return [value[position] for position in range(len(source.items))]
             return counted(source, dag)
@@ -181,7 +187,7 @@ def expanded_inputs(expand_input: Any) -> list[WiredInput]:
 def _over_items(arguments: dict[str, Any], task: TaskPlan, dag: sdk.DAG) -> _FromItems:
     lists = {name: counted(item.source, dag) for name, item in task.items.items()}
     takers = {
-        value._socket.name: name
+        value._parameter.name: name
         for name, value in arguments.items()
         if isinstance(value, WiredItem) and not value._steps
     }

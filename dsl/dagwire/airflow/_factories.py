@@ -20,10 +20,10 @@ from dagwire._model.subgraph import Subgraph
 from dagwire._problems import DagError, Problem, problem_from_exception
 from dagwire._sites import caller
 from dagwire.airflow._expanding import mapped_version
-from dagwire.airflow._input_checks import input_problems
-from dagwire.airflow._reading import Reader, factory_settings
+from dagwire.airflow._factory_checks import factory_problems
+from dagwire.airflow._factory_reader import Reader, factory_settings
 from dagwire.airflow._stage import Stage, clone, shared_stage
-from dagwire.airflow._wired import Socket, WiredInput, WiredItem, WiredValue
+from dagwire.airflow._wired import FactoryParameter, WiredInput, WiredItem, WiredValue
 from dagwire.airflow._wired_options import inputs_in_options
 
 _OWN_EXPAND = (
@@ -42,35 +42,40 @@ def call_factory(call: FactoryCall) -> Subgraph:
     # An operator that gets another id, or is only a pattern, must not use up its id in the Dag.
     is_shared = call.dag is not None and call.id is None
     stage = shared_stage(call.dag) if call.dag and is_shared else Stage(call.dag)
-    trial = Stage(call.dag) if is_mapped else stage
+    first_stage = Stage(call.dag) if is_mapped else stage
     values = [*call.inputs, *[UNKNOWN] * (len(names) - len(call.inputs))]
     code = getattr(underlying(call.factory), "__code__", None)
-    sockets = [Socket(name, value, trial, code) for name, value in zip(names, values, strict=True)]
-    for socket in sockets:
-        socket.dag_id = call.dag.id if call.dag else None
+    parameters = [
+        FactoryParameter(name, value, first_stage, code)
+        for name, value in zip(names, values, strict=True)
+    ]
+    for parameter in parameters:
+        parameter.dag_id = call.dag.id if call.dag else None
     try:
         children = stage.mirror(call.group).children
         known = len(children)
-        trial.sockets = sockets
-        with inputs_in_options(trial) if sockets else nullcontext():
-            returned = _returned_nodes(trial.call(call.group, _run, call.factory, trial), trial)
-        for staged in trial.joined:
+        first_stage.parameters = parameters
+        with inputs_in_options(first_stage) if parameters else nullcontext():
+            returned = _returned_nodes(
+                first_stage.call(call.group, _run, call.factory, first_stage), first_stage
+            )
+        for staged in first_stage.joined:
             staged.written = factory_settings(staged)
-        if problems := list(input_problems(trial.joined, sockets)):
+        if problems := list(factory_problems(first_stage.joined, parameters)):
             raise DagError(problems)
         if is_mapped:
-            returned = [mapped_version(trial, stage, call.group, sockets)]
+            returned = [mapped_version(first_stage, stage, call.group, parameters)]
         new = [*islice(reversed(children.values()), len(children) - known)]
-        return Reader(call, stage, sockets).read(returned, new[::-1])
+        return Reader(call, stage, parameters).read(returned, new[::-1])
     except DagError:
         raise
     except Exception as error:
         problem = problem_from_exception(error, "making the operator", caller())
         raise DagError([problem._replace(fix=_OWN_EXPAND if is_mapped else None)]) from None
     finally:
-        trial.sockets = []
-        for socket in sockets:
-            socket.is_open = False
+        first_stage.parameters = []
+        for parameter in parameters:
+            parameter.is_open = False
 
 
 def _refusal(message: str, fix: str) -> DagError:
@@ -90,7 +95,7 @@ def _input_names(factory: Callable[..., Any]) -> list[str]:
 
 
 def _run(factory: Callable[..., object], stage: Stage) -> object:
-    inputs = [(WiredItem if isinstance(s.value, Each) else WiredValue)(s) for s in stage.sockets]
+    inputs = [(WiredItem if isinstance(s.value, Each) else WiredValue)(s) for s in stage.parameters]
     result = factory(*inputs)
     if isinstance(result, sdk.BaseOperator) and result.get_dag() is None:  # It was made earlier.
         result = clone(result)

@@ -18,7 +18,7 @@ from dagwire.airflow._feeding import MACRO, input_in_template, read_inputs
 from dagwire.airflow._settings import OPERATOR_DEFAULTS, apply_settings, setting_of, task_settings
 from dagwire.airflow._stage import StagedOperator, clone
 from dagwire.airflow._task import attempt_at
-from dagwire.airflow._wired import substituted
+from dagwire.airflow._wired import with_items_replaced
 
 if TYPE_CHECKING:
     from dagwire._model.plan import GroupPlan, TaskPlan
@@ -53,7 +53,9 @@ def place_operator(task: TaskPlan, dag: sdk.DAG, group: sdk.TaskGroup) -> Any:
     else:
         operator._BaseOperator__init_kwargs.update(dag=dag, task_group=group)
     for outer in operator.iter_mapped_task_groups() if task.body.mapped_by_factory else ():
-        if all(wired._socket.name in task.inputs for wired in expanded_inputs(outer._expand_input)):
+        if all(
+            wired._parameter.name in task.inputs for wired in expanded_inputs(outer._expand_input)
+        ):
             outer._expand_input = connected(outer._expand_input, task, dag)
     return operator
 
@@ -148,7 +150,7 @@ def _rename_in_templates(operator: Any, staged: StagedOperator, dag: sdk.DAG) ->
 
     values = operator.partial_kwargs if operator.is_mapped else vars(operator)
     for field in values.keys() & set(operator.template_fields):
-        values[field] = substituted(values[field], renamed)
+        values[field] = with_items_replaced(values[field], renamed)
 
 
 def _checking_first(hook: Callable[[Any], object] | None) -> Callable[[Any], object]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, NoReturn
 from airflow import sdk
 from airflow.sdk.api.datamodels import _generated as datamodels
 from airflow.sdk.execution_time import comms, task_runner
+from airflow.sdk.execution_time.hitl import upsert_hitl_detail
 
 from dagwire._execution.host import SKIPPED_KEY, Outcome
 from dagwire._execution.resuming import AFTER_ANSWER, AFTER_EVENT, SHORTEST_RESCHEDULE
@@ -44,7 +45,7 @@ def signal_for(error: BaseException) -> BaseException:
     return signal.with_traceback(error.__traceback__)
 
 
-def report(outcome: Outcome, context: Any) -> None:
+def tell_airflow(outcome: Outcome, context: Any) -> None:
     """Tell Airflow how the task ended: return for a plain success, and otherwise raise."""
     if outcome.state == "success":
         for event in outcome.events:
@@ -91,13 +92,12 @@ class _Trigger(NamedTuple):
 
 
 def _ask(request: Ask, ti: Any) -> NoReturn:
-    from airflow.sdk.execution_time.hitl import upsert_hitl_detail
-
     upsert_hitl_detail(ti.id, request.options, request.subject, request.body, params={})
     resume: dict[str, Any] = {"method_name": AFTER_ANSWER, "kwargs": {"options": request.options}}
     if AWAITING_INPUT.available:
         raise exceptions.TaskAwaitingInput(**resume, timeout=request.timeout)
 
+    # Only an older Airflow needs the standard provider, which a worker may not have.
     from airflow.providers.standard.triggers.hitl import HITLTrigger
 
     deadline = None if request.timeout is None else datetime.now(UTC) + request.timeout

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from copy import copy
 from types import CodeType, FrameType
@@ -17,16 +16,15 @@ from dagwire._model.defs import DagDef, GroupDef, TaskDef
 from dagwire._model.refs import Uncopied
 from dagwire._planner.options import dag_options, task_defaults
 from dagwire._problems import collecting
-from dagwire._sites import CallSite, is_our_frame
+from dagwire._sites import CallSite, is_our_frame, is_users
 from dagwire.airflow._assignments import watch_assignments
 from dagwire.airflow._settings import airflow_default_args
-from dagwire.airflow._wired import Socket, substituted
+from dagwire.airflow._wired import FactoryParameter, with_items_replaced
 from dagwire_generated.fields import TASK_FIELDS
 
 # Airflow wraps the `__init__` of every operator class in this same function.
 _CONSTRUCTOR = sdk.BaseOperator.__init__.__code__
 _PARTIAL: CodeType = vars(operator_module)["partial"].__code__
-_LIBRARIES = (f"{os.sep}site-packages{os.sep}", os.path.dirname(os.__file__) + os.sep, "<attrs")
 # The Dag's settings that a factory may assign. The others are merged, or belong to the graph.
 _OTHER_SETTINGS = {field.name for field in attrs.fields(sdk.DAG)} & {
     *("template_searchpath", "template_undefined", "jinja_environment_kwargs"),
@@ -56,7 +54,7 @@ class StagedOperator(Uncopied):
 
     def made_again(self, default_args: dict[str, Any]) -> Any:
         """Return a new operator, in no Dag, from the same class and arguments."""
-        arguments = substituted(self.arguments, lambda value: value)
+        arguments = with_items_replaced(self.arguments, lambda value: value)
         arguments |= {"dag": None, "task_group": None, "_airflow_from_mapped": True}
         return type(self.operator)(**arguments, default_args=default_args)
 
@@ -76,7 +74,7 @@ class StagedOperator(Uncopied):
             frame = frame.f_back
         while frame and is_our_frame(frame):
             frame = frame.f_back
-        users = (f for f in frames if not is_our_frame(f) and not _is_library(f))
+        users = (f for f in frames if not is_our_frame(f) and is_users(f.f_code.co_filename))
         line = next(users, frame or frames[-1])
         return CallSite(line.f_code, line.f_lasti)
 
@@ -88,10 +86,6 @@ def _keep_callable(decorator: Any) -> None:
     """
     if decorator.is_teardown:
         decorator.kwargs.pop("trigger_rule", None)
-
-
-def _is_library(frame: FrameType) -> bool:
-    return any(part in frame.f_code.co_filename for part in _LIBRARIES)
 
 
 class Stage(Uncopied, sdk.DAG):
@@ -109,7 +103,7 @@ class Stage(Uncopied, sdk.DAG):
         self._as_made = {name: copy(getattr(self, name)) for name in _OTHER_SETTINGS}
         self.joined: list[StagedOperator] = []
         """What the factory that is running has made so far."""
-        self.sockets: list[Socket] = []
+        self.parameters: list[FactoryParameter] = []
         self.task_defs: dict[str, TaskDef] = {}
         self.group_defs: dict[str | None, GroupDef | None] = {None: None}
         self._mirrors: dict[GroupDef | None, sdk.TaskGroup] = {None: self.task_group}
@@ -138,7 +132,9 @@ class Stage(Uncopied, sdk.DAG):
             self.joined.append(StagedOperator(task, self))
 
     def get_task(self, task_id: str) -> Any:
-        stand_ins = {socket.stand_in.task_id: socket.stand_in for socket in self.sockets}
+        stand_ins = {
+            parameter.stand_in.task_id: parameter.stand_in for parameter in self.parameters
+        }
         known = task_id in self.task_dict or task_id not in stand_ins
         return super().get_task(task_id) if known else stand_ins[task_id]
 
@@ -199,10 +195,10 @@ def _defaults(dag: DagDef) -> dict[str, Any]:
 
 def clone(node: Any) -> Any:
     """Return a copy of an operator or a group that shares no list, dict or set with it."""
-    twin = copy(node)
+    copied = copy(node)
     slots = [field.name for field in getattr(type(node), "__attrs_attrs__", ())]
     for name in (*vars(node), *slots):
         value = vars(node)[name] if name in vars(node) else getattr(node, name, None)
         if isinstance(value, list | dict | set):
-            object.__setattr__(twin, name, copy(value))
-    return twin
+            object.__setattr__(copied, name, copy(value))
+    return copied

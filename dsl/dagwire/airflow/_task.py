@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import signal
 from collections.abc import Iterator
-from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -16,12 +15,13 @@ from dagwire._execution.host import Resume
 from dagwire._execution.resuming import resume_from
 from dagwire._execution.signals import Signal
 from dagwire._fusing import attempt_for
+from dagwire._model.default_args import in_our_spelling
 from dagwire._model.refs import Uncopied
 from dagwire._planner.fusing_rules import RETRY_OPTIONS
 from dagwire._values.codec import ValueMismatchError, to_json
 from dagwire.airflow._comms import guard_forks
 from dagwire.airflow._host import airflow_host
-from dagwire.airflow._outcomes import report
+from dagwire.airflow._outcomes import tell_airflow
 from dagwire.airflow._settings import OPERATOR_DEFAULTS
 from dagwire.airflow._versions import SKIPPED_INSTANCES
 
@@ -61,12 +61,7 @@ def _step_defaults(operator: Any) -> dict[str, Any]:
     """Return the retries and timeout that a step would get from Airflow, as a task of its own."""
     names = (*RETRY_OPTIONS, "execution_timeout")
     given = OPERATOR_DEFAULTS | operator.dag.default_args
-    defaults = {name: given[name] for name in names if given.get(name) is not None}
-    for name in defaults.keys() & {"retry_delay", "max_retry_delay"}:
-        if not isinstance(defaults[name], timedelta):
-            defaults[name] = timedelta(seconds=defaults[name])
-    if defaults.get("retry_exponential_backoff") is True:
-        defaults["retry_exponential_backoff"] = 2
+    defaults = {n: in_our_spelling(n, given[n]) for n in names if given.get(n) is not None}
     if operator.execution_timeout:  # From a cluster policy.
         defaults["execution_timeout"] = operator.execution_timeout
     return defaults
@@ -132,7 +127,7 @@ class DagwireTask(sdk.BaseOperator):
             missed = {*plan.options.get("outlets", ())} - {event.asset for event in outcome.events}
             names = {asset.name for asset in missed}
             self.outlets = [o for o in self.outlets if getattr(o, "name", None) not in names]
-        report(outcome, context)
+        tell_airflow(outcome, context)
 
 
 class LoopGateOperator(DagwireTask):

@@ -20,7 +20,7 @@ from dagwire._sites import caller
 from dagwire.airflow._feeding import MACRO, input_value
 
 
-class Socket(Uncopied):
+class FactoryParameter(Uncopied):
     """One parameter of a factory, and what is wired to it."""
 
     def __init__(self, name: str, value: object, stage: sdk.DAG, code: CodeType | None) -> None:
@@ -42,28 +42,28 @@ class Socket(Uncopied):
 class WiredInput(Uncopied, sdk.XComArg):
     """An input, or a part of it. It sits in a template field until Airflow renders that."""
 
-    _socket: Socket
+    _parameter: FactoryParameter
     _steps: tuple[PathStep, ...]
 
-    def __init__(self, socket: Socket, steps: tuple[PathStep, ...] = ()) -> None:
-        self._socket, self._steps = socket, steps
+    def __init__(self, parameter: FactoryParameter, steps: tuple[PathStep, ...] = ()) -> None:
+        self._parameter, self._steps = parameter, steps
 
     def iter_references(self) -> Iterator[tuple[Any, str]]:
         # Once the factory has returned, the plan holds the edges.
-        if self._socket.is_open:
-            yield self._socket.stand_in, str(self._steps[0].key) if self._steps else RESULT_KEY
+        if self._parameter.is_open:
+            yield self._parameter.stand_in, str(self._steps[0].key) if self._steps else RESULT_KEY
 
     def resolve(self, context: Mapping[str, Any]) -> Any:
         """Return the value. Airflow calls this in place of rendering, so it is no template."""
-        return input_value(context, self._socket.name, self._steps)
+        return input_value(context, self._parameter.name, self._steps)
 
     def __getitem__(self, key: object) -> WiredInput:
         if not isinstance(key, str | int):
             raise TypeError(f"an input can be indexed by text or a number, not {key!r}")
-        return type(self)(self._socket, (*self._steps, PathStep(key, False)))
+        return type(self)(self._parameter, (*self._steps, PathStep(key, False)))
 
     def __iter__(self) -> Iterator[object]:
-        raise TypeError(f"{self._socket.name!r} has no value yet, so it cannot be looped over")
+        raise TypeError(f"{self._parameter.name!r} has no value yet, so it cannot be looped over")
 
     def __bool__(self) -> bool:
         self._refuse_in_factory("tested with `if`")
@@ -80,22 +80,22 @@ class WiredInput(Uncopied, sdk.XComArg):
     __hash__ = object.__hash__
 
     def __repr__(self) -> str:
-        return f"<{self._socket.name}{''.join(map(str, self._steps))}, wired by dagwire>"
+        return f"<{self._parameter.name}{''.join(map(str, self._steps))}, wired by dagwire>"
 
     def __str__(self) -> str:
         """Return a template that gives the value, as Airflow's own XComArg does."""
         text = self._template()
-        self._socket.texts[text] = self
+        self._parameter.texts[text] = self
         return text
 
     def _template(self) -> str:
         steps = "".join(f", ({step.key!r}, {step.is_attribute})" for step in self._steps)
-        return f"{{{{ {MACRO}(ti, {self._socket.name!r}{steps}) }}}}"
+        return f"{{{{ {MACRO}(ti, {self._parameter.name!r}{steps}) }}}}"
 
     def _refuse_in_factory(self, attempt: str) -> None:
         """Refuse a decision that would always go one way. A constructor is free to look."""
-        if sys._getframe(2).f_code is self._socket.code:
-            message = f"{self._socket.name!r} has no value yet, so it cannot be {attempt} here"
+        if sys._getframe(2).f_code is self._parameter.code:
+            message = f"{self._parameter.name!r} has no value yet, so it cannot be {attempt} here"
             fix = "compute the value in a task, or branch with f.when(...)"
             raise DagError([Problem(message, caller(), fix=fix)])
 
@@ -103,17 +103,17 @@ class WiredInput(Uncopied, sdk.XComArg):
 class WiredValue(WiredInput, PlainXComArg):  # type: ignore[misc]  # Ours is hashable.
     """An input that is the same for every instance of the task."""
 
-    def __init__(self, socket: Socket, steps: tuple[PathStep, ...] = ()) -> None:
-        super().__init__(socket, steps)
-        self.operator = socket.stand_in
+    def __init__(self, parameter: FactoryParameter, steps: tuple[PathStep, ...] = ()) -> None:
+        super().__init__(parameter, steps)
+        self.operator = parameter.stand_in
         self.key = str(steps[0].key) if steps else RESULT_KEY
 
     def _serialize(self) -> dict[str, Any]:
-        task = self._socket.task
+        task = self._parameter.task
         return {"task_id": task.id if task else self.operator.task_id, "key": self.key}
 
     def _template(self) -> str:
-        task, dag_id = self._socket.task, self._socket.dag_id
+        task, dag_id = self._parameter.task, self._parameter.dag_id
         if task is None or dag_id is None or len(self._steps) > 1 or not _is_pulled_plainly(task):
             return super()._template()
         place = f"task_ids='{task.id}', dag_id='{dag_id}', key={self.key!r}"
@@ -134,7 +134,7 @@ class WiredItem(WiredInput):
     def __getattr__(self, name: str) -> WiredItem:
         if name.startswith("_") or name == "template_fields":
             raise AttributeError(name)
-        return WiredItem(self._socket, (*self._steps, PathStep(name, True)))
+        return WiredItem(self._parameter, (*self._steps, PathStep(name, True)))
 
 
 # These are methods of an XComArg, and also likely names for a record's fields.
@@ -161,21 +161,21 @@ def contents(value: object) -> Iterator[str | WiredInput | Placeholder]:
                 pending.extend(getattr(value, field.name, None) for field in fields)
 
 
-def inputs_in(value: object, sockets: list[Socket]) -> list[WiredInput]:
+def inputs_in(value: object, parameters: list[FactoryParameter]) -> list[WiredInput]:
     """Return the inputs inside `value`, including those that were put into text."""
     found = []
-    for held in contents(value) if sockets else ():
+    for held in contents(value) if parameters else ():
         if isinstance(held, WiredInput):
             found.append(held)
         elif isinstance(held, str):
-            found += [wired for s in sockets for text, wired in s.texts.items() if text in held]
+            found += [wired for s in parameters for text, wired in s.texts.items() if text in held]
     return found
 
 
-def substituted(value: Any, replace: Callable[[Any], Any]) -> Any:
+def with_items_replaced(value: Any, replace: Callable[[Any], Any]) -> Any:
     """Return a copy of nested lists, tuples and dicts, with `replace` applied to the rest."""
     if type(value) is dict:
-        return {key: substituted(item, replace) for key, item in value.items()}
+        return {key: with_items_replaced(item, replace) for key, item in value.items()}
     if type(value) in (list, tuple):
-        return type(value)(substituted(item, replace) for item in value)
+        return type(value)(with_items_replaced(item, replace) for item in value)
     return replace(value)

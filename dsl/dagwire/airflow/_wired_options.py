@@ -31,7 +31,7 @@ def inputs_in_options(trial: Stage) -> Iterator[None]:
     merge = operator_module.get_merged_defaults
 
     def has_item(value: object) -> bool:
-        return any(isinstance(wired, WiredItem) for wired in inputs_in(value, trial.sockets))
+        return any(isinstance(wired, WiredItem) for wired in inputs_in(value, trial.parameters))
 
     def looking_first(*, task_params: Any, **others: Any) -> Any:
         constructor = sys._getframe(1).f_locals
@@ -41,7 +41,7 @@ def inputs_in_options(trial: Stage) -> Iterator[None]:
                 message = f"{name} cannot come from an item: Airflow gives every instance the same"
                 fix = "write one value, or map one task for each value over its own list"
                 raise DagError([Problem(message, caller().argument(name), fix=fix)])
-        if inputs_in(task_params, trial.sockets):
+        if inputs_in(task_params, trial.parameters):
             trial.wired_params, task_params = task_params, None
         return merge(task_params=task_params, **others)
 

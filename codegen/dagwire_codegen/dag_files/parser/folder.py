@@ -19,7 +19,7 @@ from airflow import sdk, settings
 from airflow.configuration import conf
 
 from dagwire._problems import Problem
-from dagwire._rebuilding.trial import Outcome, import_time_machine
+from dagwire._rebuilding.trial import BuildResult, import_time_machine
 from dagwire._sites import Span
 from dagwire.airflow._task import task_plans
 from dagwire_codegen.dag_files.assets import assets_defined_in
@@ -97,19 +97,19 @@ def _results(request: Request, paths: list[Path]) -> list[DagFile]:
     return list(files.values())
 
 
-def _result(request: Request, path: Path) -> tuple[DagFile, Outcome]:
+def _result(request: Request, path: Path) -> tuple[DagFile, BuildResult]:
     seconds = settings.get_dagbag_import_timeout(str(path))
     answer = in_a_copy(partial(_loaded, request, path), seconds)
     if isinstance(answer, Died):
         problem = Problem(f"importing {path.name} {answer.how}", Span(str(path), 1))
-        return DagFile(path, [], [problem], is_loaded=False), Outcome({}, mistakes=1)
+        return DagFile(path, [], [problem], is_loaded=False), BuildResult({}, mistakes=1)
     file, outcome, imported = answer
     if request.preload:
         libraries.learn(imported)
     return file, outcome
 
 
-def _loaded(request: Request, path: Path) -> tuple[DagFile, Outcome, list[str]]:
+def _loaded(request: Request, path: Path) -> tuple[DagFile, BuildResult, list[str]]:
     """Return the file's result, what to compare with another parse, and the modules it imported."""
     known = len(sys.modules)
     parsed = ParsedFile(path, request.folder.root, check=request.check)

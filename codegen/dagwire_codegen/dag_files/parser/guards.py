@@ -10,8 +10,8 @@ import socket
 import sys
 from typing import Any
 
-from dagwire._rebuilding.callers import caller_of, is_users
-from dagwire._sites import CallSite
+from dagwire._rebuilding.callers import caller_of
+from dagwire._sites import CallSite, is_users
 
 _SENDING = frozenset({"socket.connect", "socket.sendto"})
 _LOOKING_UP = frozenset({"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"})

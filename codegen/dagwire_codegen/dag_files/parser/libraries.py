@@ -11,7 +11,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-from dagwire._rebuilding.callers import is_installed
+from dagwire._sites import is_installed
 from dagwire_codegen.syntax import try_parse
 
 _times_imported: Counter[str] = Counter()

@@ -8,8 +8,8 @@ from typing import Any
 
 from airflow import sdk
 
-from dagwire._rebuilding.callers import is_users, stack
-from dagwire._sites import CallSite, Site, Span, is_our_frame
+from dagwire._rebuilding.callers import stack
+from dagwire._sites import CallSite, Site, Span, is_our_frame, is_users
 
 
 class MadeAt:

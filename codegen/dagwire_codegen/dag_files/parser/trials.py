@@ -12,7 +12,7 @@ from pathlib import Path
 from dagwire._problems import Problem
 from dagwire._rebuilding.comparing import distant_conditions, find_changes
 from dagwire._rebuilding.forking import ForkedTrials
-from dagwire._rebuilding.trial import Conditions, Outcome, run_trials
+from dagwire._rebuilding.trial import BuildResult, Conditions, run_trials
 from dagwire._sites import Span, is_ours
 from dagwire_codegen.dag_files.changes import problems_of, stored_parts
 from dagwire_codegen.dag_files.parser.isolation import Died, in_a_copy
@@ -25,12 +25,16 @@ _PATIENCE_FOR_EACH_SECOND = 20
 """A trial is slower than the real load, and a file can need a dozen."""
 
 
-def outcome_of(parsed: ParsedFile) -> Outcome:
+def outcome_of(parsed: ParsedFile) -> BuildResult:
     """Describe what Airflow would store of the file."""
-    return Outcome(stored_parts(serialized for _, serialized in parsed.dags), len(parsed.failures))
+    return BuildResult(
+        stored_parts(serialized for _, serialized in parsed.dags), len(parsed.failures)
+    )
 
 
-def with_changes(loads: list[tuple[DagFile, Outcome]], root: Path, seconds: float) -> list[DagFile]:
+def with_changes(
+    loads: list[tuple[DagFile, BuildResult]], root: Path, seconds: float
+) -> list[DagFile]:
     """Return the files, each with a problem for what would be different at its next parse.
 
     To copy this process takes longer than to load a file. So the first trials share one copy, and
@@ -52,11 +56,15 @@ def with_changes(loads: list[tuple[DagFile, Outcome]], root: Path, seconds: floa
 
 
 def _tried(
-    file: DagFile, first: Outcome, quick: Outcome | None, distant: Conditions, forks: ForkedTrials
+    file: DagFile,
+    first: BuildResult,
+    quick: BuildResult | None,
+    distant: Conditions,
+    forks: ForkedTrials,
 ) -> DagFile:
     outcomes = [quick]
 
-    def noted(all_conditions: Sequence[Conditions]) -> Iterator[Outcome | None]:
+    def noted(all_conditions: Sequence[Conditions]) -> Iterator[BuildResult | None]:
         for outcome in forks(all_conditions):
             outcomes.append(outcome)
             yield outcome
@@ -73,7 +81,7 @@ def _tried(
     return file._replace(problems=file.problems + problems, uses_sets=uses_sets)
 
 
-def _load_and_forget(path: Path, root: Path) -> Outcome:
+def _load_and_forget(path: Path, root: Path) -> BuildResult:
     """Load the file, and undo what the next one would be most likely to notice."""
     modules, import_path, environment = set(sys.modules), list(sys.path), dict(os.environ)
     with chdir(os.getcwd()):

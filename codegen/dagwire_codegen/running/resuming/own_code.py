@@ -14,7 +14,7 @@ from types import CodeType
 
 import dagwire
 import dagwire_generated
-from dagwire._rebuilding.callers import is_users
+from dagwire._sites import is_users
 
 _OUR_FOLDERS = tuple(package.__path__[0] + os.sep for package in (dagwire, dagwire_generated))
 _IMPORT_NAME = dis.opmap["IMPORT_NAME"]

@@ -96,9 +96,8 @@ def parse_result(file: str, relative_file: str, dags: list[bytes], errors: list[
         "type": packed_text("DagFileParsingResult"),
         "fileloc": packed_text(file),
         "import_errors": packed_map(import_errors),
-        "parsed_definitions": _array(
-            [packed_text(some_dags)]
-        ),  # Clears that error once it is mended.
+        # This clears the error of the broken Dags once they are mended.
+        "parsed_definitions": _array([packed_text(some_dags)]),
         "serialized_dags": _array([dag + place for dag in dags]),
     }
     return b"\x92\x01" + packed_map(body)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections import abc
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date, datetime, time, timedelta
@@ -103,18 +104,13 @@ def _is_row(cls: Any) -> bool:
 def _fields(row: type) -> Schema:
     hints = types.field_types(row)
     if hasattr(row, "__dataclass_fields__"):
-        import dataclasses  # Already loaded, by the class.
-
         hints = {field.name: hints[field.name] for field in dataclasses.fields(row)}
     return {name: _declared(hint, f"{row.__name__}.{name}") for name, hint in hints.items()}
 
 
 def _declared(hint: Any, field: str) -> ColumnType:
-    kinds, name, is_optional = (
-        types.without_none(hint),
-        types.type_name(hint),
-        types.admits_none(hint),
-    )
+    kinds, name = types.without_none(hint), types.type_name(hint)
+    is_optional = types.admits_none(hint)
     cls = types.class_of(kinds[0]) if len(kinds) == 1 else None
     if hasattr(cls, "__supertype__"):
         inner = _declared(cls.__supertype__, field)  # type: ignore[union-attr]

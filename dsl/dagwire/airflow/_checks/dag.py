@@ -13,7 +13,7 @@ from dagwire._sites import Site
 from dagwire.airflow._checks.fields import templates_of
 from dagwire.airflow._checks.finding import Certainty
 from dagwire.airflow._checks.inputs import input_problems
-from dagwire.airflow._checks.templates import Calls, TemplateChecker
+from dagwire.airflow._checks.templates import SitesOf, TemplateChecker
 from dagwire.airflow._task import task_plans
 
 ALL_KNOWN: tuple[Certainty, ...] = ("sure", "as_configured", "as_loaded")
@@ -22,7 +22,7 @@ ALL_KNOWN: tuple[Certainty, ...] = ("sure", "as_configured", "as_loaded")
 class DagChecks:
     """The checks of one Dag. Create it before Airflow reads the template files into the tasks."""
 
-    def __init__(self, dag: sdk.DAG, calls: Calls) -> None:
+    def __init__(self, dag: sdk.DAG, calls: SitesOf) -> None:
         self._dag, self._other_calls = dag, calls
         self._plans = task_plans(dag)
         self._templates = templates_of(dag, dag.tasks)

@@ -18,7 +18,7 @@ from dagwire.airflow._checks.annotations import annotation_of, constructor_annot
 from dagwire.airflow._checks.fields import arguments_of
 from dagwire.airflow._checks.json_shapes import json_class, misfit
 from dagwire.airflow._checks.places import argument_place
-from dagwire.airflow._checks.templates import Calls
+from dagwire.airflow._checks.templates import SitesOf
 from dagwire.airflow._wired import WiredInput
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _FOR_A_PROCESS = ("env", "env_vars", "cmds", "arguments", "command")
 
 
 def input_problems(
-    tasks: Iterable[Any], plans: Mapping[str, TaskPlan], calls: Calls
+    tasks: Iterable[Any], plans: Mapping[str, TaskPlan], calls: SitesOf
 ) -> Iterator[Problem]:
     """Yield each input that the operator's annotation rules out.
 
@@ -59,7 +59,9 @@ def _message(
     cls: type, field: str, path: tuple[type, ...], wanted: Any, given: Any, sent: Any
 ) -> str:
     is_wired = isinstance(given, WiredInput)
-    source = repr(given._socket.name) if is_wired else f"the result of {given.operator.task_id!r}"
+    source = (
+        repr(given._parameter.name) if is_wired else f"the result of {given.operator.task_id!r}"
+    )
     arrives = json_class(sent, is_wired)
     how = f", and arrives as {arrives.__name__}" if arrives and arrives != class_of(sent) else ""
     place = f"inside {field!r}" if path else f"for {field!r}"
@@ -69,7 +71,7 @@ def _message(
 
 
 def _fix(given: Any, wanted: Any) -> str:
-    name = given._socket.name if isinstance(given, WiredInput) else "..."
+    name = given._parameter.name if isinstance(given, WiredInput) else "..."
     as_text = f'write f"{{{name}}}" to pass it as text, or ' * (str in members(wanted))
     return f"{as_text}convert it in the task that returns it"
 
@@ -115,9 +117,9 @@ def _wired_type(given: WiredInput, plan: TaskPlan | None, plans: Mapping[str, Ta
     if plan is None or not isinstance(plan.body, OperatorBody):
         return Any
     if given._steps:
-        part = plan.body.item_parts.get((given._socket.name, given._steps))
+        part = plan.body.item_parts.get((given._parameter.name, given._steps))
         return part.type if part else Any
-    return _type_of(plan.inputs.get(given._socket.name), plans)
+    return _type_of(plan.inputs.get(given._parameter.name), plans)
 
 
 def _type_of(source: inputs.Input | None, plans: Mapping[str, TaskPlan]) -> Any:

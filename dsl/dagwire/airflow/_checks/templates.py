@@ -20,7 +20,7 @@ from dagwire.airflow._checks.names import CONTEXT_NAMES, Names, names_set_in
 from dagwire.airflow._checks.places import argument_place, place_in_line, place_of_text
 from dagwire.airflow._checks.pulls import pull_findings
 
-Calls: TypeAlias = Callable[[Any], Sequence[Site]]
+SitesOf: TypeAlias = Callable[[Any], Sequence[Site]]
 """Gives the user's lines that made a task or the Dag, innermost first. There is at least one."""
 
 _REFERENCES = (nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)
@@ -36,7 +36,7 @@ class TemplateChecker:
         trusted: The kinds of finding that are errors. The others are warnings.
     """
 
-    def __init__(self, dag: sdk.DAG, calls: Calls, trusted: Collection[Certainty]) -> None:
+    def __init__(self, dag: sdk.DAG, calls: SitesOf, trusted: Collection[Certainty]) -> None:
         self._dag, self._calls, self._trusted = dag, calls, trusted
         self._trees: dict[str, nodes.Template] = {}
 

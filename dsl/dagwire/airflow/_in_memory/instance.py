@@ -21,8 +21,8 @@ from dagwire._values.codec import ValueMismatchError
 from dagwire.airflow._in_memory import triggers
 from dagwire.airflow._in_memory.children import serving_children
 from dagwire.airflow._in_memory.requests import Supervisor
-from dagwire.airflow._in_memory.surroundings import RUNNER_LOG, as_task_process
 from dagwire.airflow._in_memory.task_instances import task_instance
+from dagwire.airflow._in_memory.task_process import RUNNER_LOG, as_task_process
 
 if TYPE_CHECKING:
     from dagwire._memory.run import Run

@@ -20,8 +20,8 @@ from dagwire._problems import DagError, Problem
 from dagwire.airflow._dag import converted_as_before
 from dagwire.airflow._in_memory.instance import Instance
 from dagwire.airflow._in_memory.requests import Supervisor
-from dagwire.airflow._in_memory.surroundings import as_task_process
 from dagwire.airflow._in_memory.task_instances import task_instance
+from dagwire.airflow._in_memory.task_process import as_task_process
 from dagwire.airflow._settings import setting_of
 
 if TYPE_CHECKING:

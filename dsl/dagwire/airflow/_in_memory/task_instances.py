@@ -127,15 +127,15 @@ def _unshared(value: Any, copies: dict[int, Any]) -> Any:
     if type(value) is tuple:
         return tuple(_unshared(item, copies) for item in value)
     if type(value) is list:
-        twin = copies[id(value)] = copy(value)
-        twin[:] = [_unshared(item, copies) for item in value]
+        copied = copies[id(value)] = copy(value)
+        copied[:] = [_unshared(item, copies) for item in value]
     elif type(value) is dict or _is_rendered_in_place(value):
-        twin = copies[id(value)] = copy(value)
-        held = twin if type(value) is dict else vars(twin)
+        copied = copies[id(value)] = copy(value)
+        held = copied if type(value) is dict else vars(copied)
         held.update({name: _unshared(item, copies) for name, item in held.items()})
     else:
         return value
-    return twin
+    return copied
 
 
 def _is_rendered_in_place(value: Any) -> bool:

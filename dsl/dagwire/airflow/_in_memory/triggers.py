@@ -8,16 +8,13 @@ from pkgutil import resolve_name
 from traceback import format_exception
 from typing import Any
 
+from dagwire._execution.resuming import AFTER_FAILURE, TIMED_OUT
 from dagwire._values.jsonb import through_jsonb
 from dagwire.airflow._versions import SDK_DEFINITIONS
 
 serde = import_module(
     "airflow.sdk.serde" if SDK_DEFINITIONS.available else "airflow.serialization.serde"
 )
-
-FAIL = "__fail__"
-"""The method that Airflow resumes an operator with when its wait has failed."""
-TIMED_OUT = "Trigger timeout"
 
 
 def first_event(deferral: Any, ti: Any) -> Any:
@@ -48,6 +45,6 @@ def resumed_with(waiting: Any, payload: object) -> dict[str, Any]:
 def resumed_to_fail(error: BaseException) -> dict[str, Any]:
     """Return the server's record of an operator whose wait has ended with this error."""
     if isinstance(error, TimeoutError):
-        return {"next_method": FAIL, "next_kwargs": {"error": TIMED_OUT}}
+        return {"next_method": AFTER_FAILURE, "next_kwargs": {"error": TIMED_OUT}}
     kwargs = {"error": f"Trigger failure: {error}", "traceback": format_exception(error)}
-    return {"next_method": FAIL, "next_kwargs": kwargs}
+    return {"next_method": AFTER_FAILURE, "next_kwargs": kwargs}

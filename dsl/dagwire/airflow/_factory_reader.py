@@ -18,10 +18,10 @@ from dagwire._problems import DagError, Problem
 from dagwire._sites import caller
 from dagwire.airflow._assignments import stop_watching
 from dagwire.airflow._expanding import expanded_inputs
-from dagwire.airflow._input_checks import filled_in_values
+from dagwire.airflow._factory_checks import filled_in_values
 from dagwire.airflow._settings import OPERATOR_DEFAULTS, setting_of
 from dagwire.airflow._stage import Stage, StagedOperator
-from dagwire.airflow._wired import Socket, WiredItem, inputs_in
+from dagwire.airflow._wired import FactoryParameter, WiredItem, inputs_in
 from dagwire_generated.fields import TASK_FIELDS
 
 _NOT_SETTINGS = ("dag", "task_group", "params", "default_args")
@@ -49,13 +49,13 @@ def factory_settings(staged: StagedOperator) -> frozenset[str]:
 class Reader:
     """Reads one call of a factory."""
 
-    def __init__(self, call: FactoryCall, stage: Stage, sockets: list[Socket]) -> None:
-        self._call, self._stage, self._sockets = call, stage, sockets
+    def __init__(self, call: FactoryCall, stage: Stage, parameters: list[FactoryParameter]) -> None:
+        self._call, self._stage, self._parameters = call, stage, parameters
         self._site = caller()
         self._subgraph = Subgraph()
         self._operators = {staged.operator.task_id: staged.operator for staged in stage.joined}
         self._groups: dict[str, Any] = {}
-        self._inputs = {socket.stand_in.task_id: socket.value for socket in sockets}
+        self._inputs = {parameter.stand_in.task_id: parameter.value for parameter in parameters}
 
     def read(self, returned: list[Any], top: list[Any]) -> Subgraph:
         """Return the definitions. `top` is what the factory added directly where it was called."""
@@ -125,7 +125,7 @@ class Reader:
             task.subgraph = self._subgraph  # type: ignore[attr-defined]
         else:
             task = TaskDef(call.id if is_lead and call.id is not None else name, body)
-        given = self._sockets[: len(call.inputs)]
+        given = self._parameters[: len(call.inputs)]
         task.inputs(**{s.name: s.value for s in given if s.name in body.signature.data})
         task.role = "setup" if operator.is_setup else "teardown" if operator.is_teardown else "work"
         for option in sorted(staged.written & TASK_FIELDS.keys()):
@@ -140,25 +140,27 @@ class Reader:
 
     def _body(self, staged: StagedOperator, returns: Any) -> OperatorBody:
         operator = staged.operator
-        held = inputs_in(filled_in_values(staged), self._sockets)
-        names = [s.name for s in self._sockets if any(wired._socket is s for wired in held)]
+        held = inputs_in(filled_in_values(staged), self._parameters)
+        names = [s.name for s in self._parameters if any(wired._parameter is s for wired in held)]
         body = OperatorBody(
             self._call.factory, operator.task_type, names, returns, staged.made_at, staged
         )
         items = [wired for wired in held if isinstance(wired, WiredItem)]
-        body.item_parts = {(item._socket.name, item._steps): None for item in items if item._steps}
+        body.item_parts = {
+            (item._parameter.name, item._steps): None for item in items if item._steps
+        }
         body.skips = None if operator.is_mapped else _skips(operator)
         body.does_nothing = bool(operator.inherits_from_empty_operator)
         expansions = [group._expand_input for group in operator.iter_mapped_task_groups()]
         for wired in (wired for each in expansions for wired in expanded_inputs(each)):
-            if isinstance(wired._socket.value, Ref) and wired._socket.task is None:
+            if isinstance(wired._parameter.value, Ref) and wired._parameter.task is None:
                 message = f"Airflow can map a group only over a task's whole result, not {wired!r}"
                 raise self._refusal(message, "return that list from a task, or use for_each(...)")
         if operator.is_mapped and not items:
             expansions.append(operator._get_specified_expand_input())
         body.mapped_by_factory = bool(expansions)
         body.expanded_inputs = frozenset(
-            wired._socket.name for each in expansions for wired in expanded_inputs(each)
+            wired._parameter.name for each in expansions for wired in expanded_inputs(each)
         )
         return body
 
@@ -174,11 +176,11 @@ class Reader:
             for other in sorted(operator.upstream_task_ids - self._operators.keys()):
                 if other not in self._inputs:  # An earlier factory made it.
                     add(defs[other], other, id)
-        for socket in self._sockets:
-            for id in sorted(socket.stand_in.downstream_task_ids & self._operators.keys()):
-                is_an_input = socket.name in defs[id].body.signature.data
-                if not is_an_input and isinstance(socket.value, Ref | TaskDef):
-                    add(socket.value, socket.stand_in.task_id, id)
+        for parameter in self._parameters:
+            for id in sorted(parameter.stand_in.downstream_task_ids & self._operators.keys()):
+                is_an_input = parameter.name in defs[id].body.signature.data
+                if not is_an_input and isinstance(parameter.value, Ref | TaskDef):
+                    add(parameter.value, parameter.stand_in.task_id, id)
 
     def _read_drawn_edges(self) -> None:
         """Keep the edges to and from groups, which Airflow draws in place of the tasks' own."""
@@ -186,7 +188,7 @@ class Reader:
         for id, group in self._groups.items():
             pairs |= {(other, id) for other in group.upstream_task_ids | group.upstream_group_ids}
             pairs |= {(id, to) for to in group.downstream_task_ids | group.downstream_group_ids}
-        tasks = {s.stand_in.task_id: s.task for s in self._sockets if s.value is not UNKNOWN}
+        tasks = {s.stand_in.task_id: s.task for s in self._parameters if s.value is not UNKNOWN}
         for upstream, downstream in sorted(pairs):
             start = tasks.get(upstream) if upstream in self._inputs else self._node(upstream)
             label = self._label(upstream, downstream)

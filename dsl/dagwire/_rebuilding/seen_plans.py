@@ -15,8 +15,8 @@ class _TrialOver(BaseException):
 
 
 @contextmanager
-def handing_over() -> Iterator[list[DagPlan]]:
-    """Collect the plans that are handed over in this block, which ends if one is to be run."""
+def collecting_plans() -> Iterator[list[DagPlan]]:
+    """Collect the plans that dagwire is given in this block. The block ends if one is to run."""
     _collections.append([])
     try:
         with suppress(_TrialOver):
@@ -25,7 +25,7 @@ def handing_over() -> Iterator[list[DagPlan]]:
         _collections.pop()
 
 
-def hand_over(plan: DagPlan, *, will_run: bool) -> bool:
+def give_to_trial(plan: DagPlan, *, will_run: bool) -> bool:
     """Give the plan to the trial that this process is making. Returns False if there is none."""
     if not _collections:
         return False

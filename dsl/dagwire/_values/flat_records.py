@@ -1,4 +1,4 @@
-"""A faster way through a long list of flat records: one field at a time, in Python's own loops.
+"""Encodes and decodes a long list of flat records quickly, one field at a time.
 
 Each function gives None for a list that it cannot take whole. The ordinary walk then takes it, and
 finds the path to a bad value.
@@ -17,7 +17,7 @@ from dagwire._values.form import Sending
 from dagwire._values.scalars import MAX_INT, MIN_INT
 
 
-def encode_columns(
+def encode_flat_records(
     records: list[Any], cls: type, kinds: Mapping[str, type], sending: Sending
 ) -> list[Any] | None:
     """Return the JSON of instances of `cls`, whose fields are the JSON scalars `kinds`."""
@@ -45,7 +45,7 @@ def encode_columns(
     return rows
 
 
-def decode_columns(rows: list[Any], cls: Any, kinds: Mapping[str, type]) -> list[Any] | None:
+def decode_flat_records(rows: list[Any], cls: Any, kinds: Mapping[str, type]) -> list[Any] | None:
     """Return the instances of `cls` for JSON objects that hold exactly the scalars `kinds`."""
     if set(map(type, rows)) != {dict} or set(map(len, rows)) != {len(kinds)}:
         return None

@@ -12,7 +12,7 @@ from dagwire._problems import Problem
 from dagwire._sites import caller
 from dagwire.airflow._settings import setting_of
 from dagwire.airflow._stage import StagedOperator
-from dagwire.airflow._wired import Socket, WiredInput, WiredItem, contents, inputs_in
+from dagwire.airflow._wired import FactoryParameter, WiredInput, WiredItem, contents, inputs_in
 
 _READ_AT_PARSE = ("trigger_dag_id", "external_dag_id")
 
@@ -31,31 +31,35 @@ def filled_in_values(staged: StagedOperator) -> list[Any]:
     return [*values, *(getattr(operator, field, None) for field in operator.template_fields)]
 
 
-def input_problems(made: list[StagedOperator], sockets: list[Socket]) -> Iterator[Problem]:
+def factory_problems(
+    made: list[StagedOperator], parameters: list[FactoryParameter]
+) -> Iterator[Problem]:
     """Report each input that reaches no operator, or a field that Airflow does not render."""
-    used = {socket for socket in sockets if socket.stand_in.downstream_task_ids}
+    used = {parameter for parameter in parameters if parameter.stand_in.downstream_task_ids}
     for staged in made:
-        yield from _strays(staged, sockets)
-        reached = inputs_in(filled_in_values(staged), sockets)
-        given = inputs_in([staged.arguments, staged.wired_params], sockets)
-        used.update(wired._socket for wired in (*reached, *given))
-        for socket in sockets:
-            if problem := _misplaced(staged, socket, reached):
-                used.add(socket)
+        yield from _strays(staged, parameters)
+        reached = inputs_in(filled_in_values(staged), parameters)
+        given = inputs_in([staged.arguments, staged.wired_params], parameters)
+        used.update(wired._parameter for wired in (*reached, *given))
+        for parameter in parameters:
+            if problem := _misplaced(staged, parameter, reached):
+                used.add(parameter)
                 yield problem
-    for socket in sockets:
-        if socket.stand_in.upstream_task_ids:
+    for parameter in parameters:
+        if parameter.stand_in.upstream_task_ids:
             fix = "call the factory first, and write f.after(...) on that task"
-            yield _problem(f"the factory cannot put a task before its input {socket.name!r}", fix)
-        elif socket not in used:
+            yield _problem(
+                f"the factory cannot put a task before its input {parameter.name!r}", fix
+            )
+        elif parameter not in used:
             fix = "pass it to a template field, or only wait for it with f.after(...)"
-            yield _problem(f"{socket.name!r} reaches no operator", fix)
+            yield _problem(f"{parameter.name!r} reaches no operator", fix)
 
 
-def _strays(staged: StagedOperator, sockets: list[Socket]) -> Iterator[Problem]:
+def _strays(staged: StagedOperator, parameters: list[FactoryParameter]) -> Iterator[Problem]:
     """Report what belongs to the wiring, and reached the operator without being an input."""
     for held in contents([staged.arguments, staged.wired_params, filled_in_values(staged)]):
-        is_anothers = isinstance(held, WiredInput) and held._socket not in sockets
+        is_anothers = isinstance(held, WiredInput) and held._parameter not in parameters
         if is_anothers or (isinstance(held, Placeholder) and held is not UNKNOWN):
             what = held._label() if isinstance(held, Placeholder) else "another factory's input"
             fix = "make it one: f.operator(lambda x: SomeOperator(..., field=x), ref)"
@@ -65,8 +69,10 @@ def _strays(staged: StagedOperator, sockets: list[Socket]) -> Iterator[Problem]:
             yield Problem(misplaced_callback(name), staged.made_at)
 
 
-def _misplaced(staged: StagedOperator, socket: Socket, reached: list[WiredInput]) -> Problem | None:
-    operator, name = staged.operator, socket.name
+def _misplaced(
+    staged: StagedOperator, parameter: FactoryParameter, reached: list[WiredInput]
+) -> Problem | None:
+    operator, name = staged.operator, parameter.name
     fields = list(operator.template_fields)
     for held in contents(filled_in_values(staged)):
         if isinstance(held, str) and f"<{name}" in held and ", wired by dagwire>" in held:
@@ -78,8 +84,8 @@ def _misplaced(staged: StagedOperator, socket: Socket, reached: list[WiredInput]
     takers = [
         field
         for field, value in arguments.items()
-        for wired in inputs_in(value, [socket])
-        if wired._socket is socket and not isinstance(wired, WiredItem)
+        for wired in inputs_in(value, [parameter])
+        if wired._parameter is parameter and not isinstance(wired, WiredItem)
     ]
     if field := next((field for field in takers if field in _READ_AT_PARSE), None):
         message = f"Airflow reads {field} when it parses the Dag, before {name!r} has a value"
@@ -87,31 +93,31 @@ def _misplaced(staged: StagedOperator, socket: Socket, reached: list[WiredInput]
     untemplated = [field for field in takers if field not in fields]
     # A constructor may pass an argument on to a template field that has another name.
     passed_on = len(untemplated) == len(takers) and not operator.is_mapped
-    if untemplated and not (passed_on and any(wired._socket is socket for wired in reached)):
+    if untemplated and not (passed_on and any(wired._parameter is parameter for wired in reached)):
         message = (
             f"{name!r} is known only at run time, and {operator.task_type} cannot take "
             f"{untemplated[0]} then: that is not a template field"
         )
         known = f"its template fields are {', '.join(fields)}" if fields else "it has none"
         return _problem(message, known)
-    if field := _with_unrendered_text(arguments, staged, socket):
+    if field := _with_unrendered_text(arguments, staged, parameter):
         message = f"{name!r} is put into text for {field}, which is not a template field"
         return _problem(message, "pass the item as it is, and make the text where the list is made")
     return None
 
 
 def _with_unrendered_text(
-    arguments: dict[str, Any], staged: StagedOperator, socket: Socket
+    arguments: dict[str, Any], staged: StagedOperator, parameter: FactoryParameter
 ) -> str | None:
     """Return the argument with an f-string of the input that reaches no template field."""
-    if not socket.texts:
+    if not parameter.texts:
         return None
     fields = staged.operator.template_fields
     given = _texts([value for field, value in arguments.items() if field in fields])
     passed_on = _texts(filled_in_values(staged)) - given
     for field in [field for field in arguments if field not in fields]:
         for text in _texts(arguments[field]):
-            has_input = any(template in text for template in socket.texts)
+            has_input = any(template in text for template in parameter.texts)
             if has_input and not any(text in each for each in passed_on):
                 return field
     return None
