@@ -34,7 +34,7 @@ class SupervisorSecrets(Secrets):
         if own is not None and not _has_backend():
             return own
         found = self._channel.find(messages.GetVariable(key=key), messages.VariableResult)
-        return self._either(f"Variable {key!r}", own, found and found.value)
+        return self._either(f"Variable {key!r}", own, None if found is None else found.value)
 
     def set_variable(self, key: str, value: str, description: str | None) -> None:
         self._channel.send(messages.PutVariable(key=key, value=value, description=description))
@@ -53,7 +53,7 @@ class SupervisorSecrets(Secrets):
                 return own
         request = messages.GetConnection(conn_id=conn_id)
         found = self._channel.find(request, messages.ConnectionResult)
-        served = found and connection_from_airflow(found)
+        served = None if found is None else connection_from_airflow(found)
         if own and served and _meaning(own) == _meaning(served):
             return served
         return self._either(f"Connection {conn_id!r}", own, served)
