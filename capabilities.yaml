@@ -172,7 +172,7 @@ Authoring:
     memory:
       - tests/conformance/test_values.py::test_a_run_of_sound_tasks_succeeds[memory]
     bundle:
-      - tests/commands/test_run.py::test_json_has_each_tasks_state_and_value
+      - tests/running/test_run.py::test_json_has_each_tasks_state_and_value
     to_dag:
       - tests/airflow/test_dags_test.py::test_dags_test_maps_defers_and_branches_and_a_listener_hears_each_task
   task-group:

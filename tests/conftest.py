@@ -6,7 +6,7 @@ import tempfile
 from dagwire._rebuilding import forking
 from tools.processes import NO_CALLS_HOME
 
-pytest_plugins = ["tests.live.fixture", "tests.project"]
+pytest_plugins = ["tests.commands.fixture", "tests.live.fixture", "tests.project"]
 
 os.environ.update(NO_CALLS_HOME)
 

@@ -135,7 +135,8 @@ def lowest_versions(folder: Path) -> Prepared:
     environment = Environment(folder)
     environment.install("--requirements", _LOCK, "--editable", ".")
     environment.install(*_lowest([*_PROJECT["dependencies"], *_EXTRAS["svg"]]))
-    tests = ["tests/commands", "tests/packing", "tests/twins"]
+    folders = "commands discovery graph packing running scaffold terminal twins"
+    tests = [f"tests/{folder}" for folder in folders.split()]
     return environment, ["-p", "tests.lowest_versions", "-m", "not live", *tests]
 
 

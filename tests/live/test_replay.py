@@ -5,8 +5,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.commands.conftest import cli  # noqa: F401
-
 pytestmark = pytest.mark.live
 
 SOURCE = """
@@ -61,7 +59,7 @@ class Demo:
 """
 
 
-def test_a_task_that_failed_there_runs_here_on_the_same_inputs(airflow, cli, monkeypatch):  # noqa: F811
+def test_a_task_that_failed_there_runs_here_on_the_same_inputs(airflow, cli, monkeypatch):
     name = f"replay_{uuid.uuid4().hex[:6]}"
     entry = "\nfrom dagwire.airflow import to_dag\ndag = to_dag(Demo)\n"
     source = cli.dag(SOURCE.replace("NAME", name), f"{name}.py")

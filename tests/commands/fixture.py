@@ -1,3 +1,5 @@
+"""The `cli` fixture: the command line, run inside an empty folder."""
+
 from pathlib import Path
 
 import pytest

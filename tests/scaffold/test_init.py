@@ -1,4 +1,4 @@
-"""`dagwire init`. test_installed.py takes a new project through every command."""
+"""`dagwire init`. commands/test_installed.py takes a new project through every command."""
 
 import json
 import subprocess

@@ -1,3 +1,0 @@
-from tests.commands.conftest import cli
-
-__all__ = ["cli"]
