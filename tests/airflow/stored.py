@@ -2,6 +2,7 @@
 
 from airflow.serialization.serialized_objects import DagSerialization
 
+from dagwire._serialization.dag import SOURCE_HEADING
 from tests.serialization.compare import describe_dag, load_stock
 
 
@@ -11,6 +12,8 @@ def assert_stored_alike(dag, stock):
     for id, task in wanted.items():
         assert found[id] == task, _differences(found[id], task)
     found, wanted = describe_dag(load_stock(dag)), describe_dag(load_stock(stock))
+    # Only `to_dag` adds the wiring's source to the documentation.
+    found["doc_md"] = (found["doc_md"] or "").partition(SOURCE_HEADING)[0].rstrip() or None
     assert found == wanted, _differences(found, wanted)
 
 

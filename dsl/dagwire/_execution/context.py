@@ -1,4 +1,4 @@
-"""What a task can know about its own run."""
+"""`Context`, which tells a task about its own run."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 
 class Context(Injected):
-    """Injected into any parameter of this type."""
+    """The facts of the running attempt. A parameter of this type gets one."""
 
     def __init__(self, task: TaskPlan, host: Host, cancellation: Cancellation) -> None:
         run = host.run
@@ -61,7 +61,10 @@ class Context(Injected):
 
     @property
     def cancelled(self) -> Event:
-        """Set on SIGTERM or timeout. A task that asks for it gets a moment to stop by itself."""
+        """An event that is set on SIGTERM or timeout.
+
+        A task that reads this property gets a moment to stop by itself before it is interrupted.
+        """
         return self._cancellation.event
 
     @property
@@ -142,7 +145,7 @@ class Context(Injected):
             return default if isinstance(value, Unknown) else value
 
     def _outlet_events(self) -> list[AssetEvent]:
-        """One for each outlet, as in Airflow; several `emit`s merge their extras."""
+        """Return one event for each outlet, as Airflow does. Several `emit`s merge their extras."""
         extras: dict[Asset, dict[str, Any]] = {a: {} for a in self._task.options.get("outlets", ())}
         if not extras:
             return []

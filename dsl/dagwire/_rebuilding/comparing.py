@@ -121,7 +121,7 @@ def warn_of_no_trial(dag_ids: Iterable[str]) -> None:
 
 
 def change_problems(changes: Sequence[Change], sites: Sites) -> list[Problem]:
-    """Word each change at the line where its part is written."""
+    """Return a problem for each change, at the line where its part is written."""
     problems = []
     reshaped = {change.part.dag_id for change in changes if change.part.name == TASK_IDS}
     for part, cause, clock_reads in changes:
@@ -155,7 +155,7 @@ def _found_by_persisting(
     forks: Trials,
     interpreters: Trials | None,
 ) -> list[Change]:
-    """Make more trials where one can agree by luck, as it does on `today().day == 1`."""
+    """Make more trials, because one can agree by luck, as it does on `today().day == 1`."""
     rounds: list[tuple[Trials, list[Conditions]]] = []
     if seen.clock_reads or seen.uses_random:
         dates = enumerate(_OTHER_DATES, FIRST_SEED + 1)

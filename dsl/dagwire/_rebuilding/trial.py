@@ -23,7 +23,7 @@ _HASHING_NAMES = frozenset({"set", "frozenset", "hash"})
 
 
 class Conditions(NamedTuple):
-    """What a trial sees of the world."""
+    """The clock, the time zone and the random seed under which a trial builds."""
 
     clock: float
     """The time, in seconds since 1970. It moves only when the build sleeps."""
@@ -53,7 +53,7 @@ class BuildResult(NamedTuple):
 
 
 def run_trial(conditions: Conditions, build: Callable[[], BuildResult]) -> BuildResult:
-    """Put this process under the conditions for good, and call `build`."""
+    """Put this process under the conditions, for the rest of its life, and call `build`."""
     return run_trials(conditions, [build])[0]
 
 
@@ -146,7 +146,7 @@ def _set_clock(conditions: Conditions) -> str | None:
 
 
 def _is_logging(frame: FrameType) -> bool:
-    """Whether the clock is read only to date a log record."""
+    """Return whether the clock is read only to date a log record."""
     reader: FrameType | None = frame
     while reader and reader.f_code.co_filename == frame.f_code.co_filename:
         reader = reader.f_back
@@ -154,7 +154,7 @@ def _is_logging(frame: FrameType) -> bool:
 
 
 def _uses_sets(code: CodeType) -> bool:
-    """Guess from its bytecode. The answer decides only how many trials are made."""
+    """Return whether the bytecode seems to use a set. This only decides the number of trials."""
     if not _HASHING_NAMES.isdisjoint(code.co_names) or dis.opmap["BUILD_SET"] in code.co_code[::2]:
         return True
     # `a.keys() - b` is a set too.

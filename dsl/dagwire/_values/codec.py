@@ -1,4 +1,4 @@
-"""Values to JSON and back, by declared type."""
+"""Encodes values as JSON and decodes them again, by their declared type."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Choosing the form for a declared type, and for a value that has none.
+"""Chooses the form for a declared type, and for a value that has none.
 
 msgspec encodes by a value's own class and checks nothing, and it runs a record's validators each
 time that it decodes one. So it reads only the scalars, and the walk through a value is ours.
@@ -60,7 +60,7 @@ class FormBuilder:
         self._records: dict[tuple[Any, bool], Form] = {}
 
     def build(self, annotation: Any) -> Form:
-        """Raises UnsupportedTypeError, saying why."""
+        """Return the form of a type. Raises UnsupportedTypeError, saying why there is none."""
         try:
             return self._build(annotation)
         except RecursionError:
@@ -206,7 +206,7 @@ class FormBuilder:
 
 
 class AnyForm(Form):
-    """No declared type. A value is encoded by its own class, which a note names."""
+    """The form of `Any`. A value is encoded by its own class, which a note names."""
 
     name, reads_as_is = "Any", str
 

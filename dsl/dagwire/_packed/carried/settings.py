@@ -55,7 +55,7 @@ def adapt_settings() -> list[str]:
 
 
 def can_start_pods() -> bool:
-    """Whether the bundle has the provider that calls the cluster's `pod_mutation_hook`."""
+    """Return whether the bundle has the provider that calls the cluster's `pod_mutation_hook`."""
     return _can_import("airflow.providers.cncf.kubernetes")
 
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 from dagwire._execution.airflow_config import airflow_setting, secret_in_environment
 from dagwire._execution.connection import Connection, connection_from_airflow
 from dagwire._execution.host import Secrets
+from dagwire._memory.supplied import connection_from
 from dagwire._packed.protocol.channel import Channel
 from dagwire._packed.protocol.startup import StartupDetails
 from dagwire._packed.task.cluster import refuse_two_secrets, refuse_worker_secrets
@@ -46,8 +47,6 @@ class SupervisorSecrets(Secrets):
         refuse_worker_secrets(self._is_stub)
         own = None
         if text := secret_in_environment("CONN", conn_id, self._team):
-            from dagwire._memory.supplied import connection_from  # Few tasks need its parsers.
-
             own = connection_from(conn_id, text)
             if not _has_backend():
                 return own
