@@ -117,8 +117,8 @@ def _watched(
 
 
 def import_time_machine() -> ModuleType:
-    """Import the library that moves the clock, without two slow packages that it can do without."""
-    unwanted = [name for name in ("pytest", "dateutil.parser") if name not in sys.modules]
+    """Import the library that moves the clock, without pytest, which it does not need."""
+    unwanted = {"pytest"} - sys.modules.keys()
     sys.modules.update(dict.fromkeys(unwanted))  # type: ignore[arg-type]
     try:
         import time_machine
