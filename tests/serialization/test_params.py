@@ -58,6 +58,7 @@ FIELDS = [
     (bool, False, Param(False, type="boolean")),
     (str | None, None, Param(None, type=["string", "null"])),
     (int | str, "a", Param("a", type=["integer", "string"])),
+    (str | date, "soon", Param("soon")),
     (Mode, Mode.FULL, Param("full", **MODES)),
     (Mode | None, None, Param(None, type=["string", "null"], enum=["quick", "full", None])),
     (Access, Access.READ | Access.WRITE, Param(3, type="integer")),

@@ -3,10 +3,11 @@
 Where only plain JSON can go, the sender fails instead.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import dataclass, field, make_dataclass
 from datetime import UTC, date, datetime
 from importlib import import_module
+from pathlib import PurePosixPath
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -199,3 +200,22 @@ def test_a_subclass_from_an_installed_package_never_becomes_its_base(tmp_path, m
     assert (type(arrived), type(arrived[0])) == (team.Basket, team.Sku)
     with pytest.raises(ValueMismatchError, match="this Sku would arrive as a plain str"):
         arrives(str, team.Sku("x"))
+
+
+class Loose(pydantic.BaseModel):
+    it: Any
+
+
+class Folder(PurePosixPath):
+    pass
+
+
+def test_a_subclass_is_not_taken_for_its_base_where_a_value_is_proved_by_reading_it_back():
+    assert type(arrives(Loose, Loose(it=Sku("a"))).it) is Sku
+    with pytest.raises(ValueMismatchError, match="this Folder would arrive as PurePosixPath"):
+        arrives(PurePosixPath, Folder("a"))
+
+
+def test_a_deque_does_not_lose_its_limit():
+    with pytest.raises(ValueMismatchError, match="maxlen"):
+        arrives(deque[int], deque([1], maxlen=2))

@@ -7,6 +7,7 @@ declared type, since every task decodes the params before its body runs.
 
 from __future__ import annotations
 
+from dataclasses import fields
 from datetime import datetime
 from enum import Flag
 from pathlib import PurePath
@@ -16,6 +17,7 @@ from msgspec import inspect as types
 from msgspec import to_builtins
 
 from dagwire._serialization.encoding import Json, tag, tagged
+from dagwire._values.types import field_types
 
 if TYPE_CHECKING:
     from dagwire._model.plan import ParamsPlan
@@ -49,9 +51,8 @@ _RECORDS = (types.DataclassType, types.TypedDictType, types.StructType)
 
 def param_schemas(params: ParamsPlan) -> dict[str, Json]:
     """Return the keyword arguments of an `airflow.sdk.Param` for each field, in order."""
-    record = types.type_info(params.type)
-    assert isinstance(record, types.DataclassType)
-    schemas = {field.name: _schema(field.type, (params.type,)) for field in record.fields}
+    kinds = field_types(params.type, with_marks=True)
+    schemas = {f.name: _field_schema(kinds[f.name], params.type) for f in fields(params.type)}
     for name, schema in schemas.items():
         # Airflow's "date-time" demands an offset, and would refuse a naive default.
         if schema.get("format") == "date-time" and _is_naive(params.defaults.get(name)):
@@ -90,6 +91,14 @@ def _default(params: ParamsPlan, name: str) -> object:
     if isinstance(value, list) and not all(isinstance(item, dict) for item in value):
         return value
     return tagged(value)
+
+
+def _field_schema(annotation: Any, params: type) -> Json:
+    try:
+        info = types.type_info(annotation)
+    except TypeError:  # dagwire reads types that msgspec cannot describe, such as `str | date`.
+        return {}
+    return _schema(info, (params,))
 
 
 def _is_naive(default: object) -> bool:

@@ -16,9 +16,9 @@ from dagwire._values.class_names import class_named, name_of
 from dagwire._values.form import Form, Sending, deeper
 from dagwire._values.mismatch import LimitError, ValueMismatchError, expected, expected_json
 from dagwire._values.notes import NOTE_KEY, Note, split_note, with_note, without_notes
-from dagwire._values.sameness import is_same
+from dagwire._values.sameness import is_kept, is_same
 from dagwire._values.scalars import STR
-from dagwire._values.subclasses import in_its_class, is_kept, with_class, would_lose_class
+from dagwire._values.subclasses import in_its_class, with_class, would_lose_class
 
 _LONG_LIST = 32
 SEQUENCE_CLASSES: dict[str, type] = {c.__name__: c for c in (list, tuple, set, frozenset, deque)}
@@ -87,6 +87,10 @@ class SequenceForm(Form):
             encoded = _encode_items(value, repeat(self._item), sending, depth)
         if type(value) is list:
             return encoded
+        if self._cls is deque and value.maxlen is not None:
+            raise ValueMismatchError(
+                "this deque would lose its maxlen; copy it into a deque with none"
+            )
         if isinstance(value, AbstractSet):
             encoded = in_stable_order(encoded)
         for name, base in SEQUENCE_CLASSES.items() if self.is_abstract else ():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections import deque
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime, time, timedelta, timezone
@@ -16,6 +17,24 @@ from dagwire._values.types import is_pydantic_model, is_record, model_origin
 
 _SCALARS = (str, bytes, int, float, date, time, timedelta)
 _UTC_NAMES = ("UTC", "Etc/UTC")
+_WITH_STAND_INS = frozenset(
+    {
+        *("numpy", "pandas", "pendulum", "freezegun", "airflow", "markupsafe", "requests"),
+        *("bs4", "lxml", "ruamel", "tomlkit"),
+        *("asyncpg", "bson", "databricks", "google", "psycopg", "psycopg2", "pyodbc", "pyspark"),
+        *("snowflake", "sqlalchemy", "trino"),
+    }
+)
+"""Libraries are named, because the place of a file says nothing: a team's own package is a folder
+on a laptop, and is in site-packages on a worker."""
+
+
+@cache
+def is_kept(cls: Any) -> bool:
+    """Return whether a value of this class must not turn into its base."""
+    package = cls.__module__.partition(".")[0]
+    is_stand_in = package in _WITH_STAND_INS or package in sys.stdlib_module_names
+    return issubclass(cls, Enum | bool) or not is_stand_in
 
 
 def require_same(sent: object, arrived: object) -> None:
@@ -82,7 +101,7 @@ def _has_same_class(sent: Any, arrived: Any) -> bool:
     if model_origin(type(sent)) is model_origin(type(arrived)):
         return True
     # Another library's kind of scalar, such as a pendulum datetime, arrives as Python's own.
-    is_scalar = isinstance(sent, (*_SCALARS, os.PathLike)) and not isinstance(sent, bool | Enum)
+    is_scalar = isinstance(sent, (*_SCALARS, os.PathLike)) and not is_kept(type(sent))
     if is_scalar and isinstance(sent, type(arrived)):
         return True
     return type(sent).__module__ == "numpy" and isinstance(arrived, _SCALARS)

@@ -6,38 +6,18 @@ libraries use in place of Python's own, such as a pendulum datetime or a driver'
 
 from __future__ import annotations
 
-import sys
 from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
-from functools import cache
 from typing import Any
 
 from dagwire._values.class_names import class_named, name_of
 from dagwire._values.form import Sending
 from dagwire._values.mismatch import ValueMismatchError
 from dagwire._values.notes import NOTE_KEY, split_note, with_note
-from dagwire._values.sameness import attributes_of
+from dagwire._values.sameness import attributes_of, is_kept
 
 _BASES = (str, int, float, bytes, Decimal, list, tuple, set, frozenset)
-_WITH_STAND_INS = frozenset(
-    {
-        *("numpy", "pandas", "pendulum", "freezegun", "airflow", "markupsafe", "requests"),
-        *("bs4", "lxml", "ruamel", "tomlkit"),
-        *("asyncpg", "bson", "databricks", "google", "psycopg", "psycopg2", "pyodbc", "pyspark"),
-        *("snowflake", "sqlalchemy", "trino"),
-    }
-)
-"""Libraries are named, because the place of a file says nothing: a team's own package is a folder
-on a laptop, and is in site-packages on a worker."""
-
-
-@cache
-def is_kept(cls: Any) -> bool:
-    """Return whether a value of this class must not turn into its base."""
-    package = cls.__module__.partition(".")[0]
-    is_stand_in = package in _WITH_STAND_INS or package in sys.stdlib_module_names
-    return issubclass(cls, Enum | bool) or not is_stand_in
 
 
 def with_class(encoded: Any, value: object, base: Any, sending: Sending) -> Any:
