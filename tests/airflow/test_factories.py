@@ -396,6 +396,7 @@ def test_a_setting_that_a_factory_assigns_to_the_dag_is_kept():
     def factory():
         dag = bash("sh").dag
         dag.render_template_as_native_obj, dag.max_active_runs = True, 1
+        dag.doc_md = "A note, as Cosmos adds."
 
     with DAG("oracle") as stock:
         factory()

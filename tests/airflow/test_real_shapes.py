@@ -27,6 +27,11 @@ def partitions():
     return ["a", "b"]
 
 
+@task
+def newest_day():
+    return "2026-01-01"
+
+
 def test_kubernetes_pods_from_a_house_factory():
     from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
     from kubernetes.client import models as k8s
@@ -40,19 +45,20 @@ def test_kubernetes_pods_from_a_house_factory():
     defaults = {"image": "etl:1", "namespace": "data", "retries": 2}
     override = {"pod_override": k8s.V1Pod(metadata=k8s.V1ObjectMeta(labels={"team": "data"}))}
     with DAG("oracle", default_args=defaults, start_date=START) as stock:
-        found = partitions()
+        found, day = partitions(), newest_day()
         for table in ("orders", "users"):
-            found >> pod(table, {"PARTS": found, "TABLE": table}, executor_config=override)
+            day >> pod(table, {"DAY": day, "TABLE": table}, executor_config=override)
         KubernetesPodOperator.partial(task_id="each", name="each", image="x").expand(
             arguments=found
         )
 
     def wire(f):
         found = f.operator(lambda: partitions(), returns=list[list[str]])
+        day = f.operator(lambda: newest_day(), returns=str)
         for table in ("orders", "users"):
             f.override(executor_config=override).operator(
-                lambda parts: pod(table, {"PARTS": parts, "TABLE": table}),  # noqa: B023
-                found,
+                lambda day: pod(table, {"DAY": day, "TABLE": table}),  # noqa: B023
+                day,
             )
         f.expand.operator(
             lambda a: KubernetesPodOperator(task_id="each", name="each", image="x", arguments=a),
@@ -72,11 +78,12 @@ def test_an_input_in_a_pods_environment_is_filled_in_when_airflow_renders_it(mon
         )
 
     monkeypatch.setattr("dagwire.airflow._wired.input_value", lambda _, name, steps: f"<{name}>")
-    operator = to_dag(ours(lambda f: f.operator(pod, f.number()))).get_task("pod")
+    dag = ours(lambda f: f.operator(pod, f.operator(lambda: newest_day(), returns=str)))
+    operator = to_dag(dag).get_task("pod")
     operator = operator.prepare_for_execution()
     operator.render_template_fields({"ds": "2026-01-01"})
     assert [each.value for each in operator.env_vars] == ["<rows>", "2026-01-01"]
-    assert operator.upstream_task_ids == {"number"}
+    assert operator.upstream_task_ids == {"newest_day"}
 
 
 def test_s3_to_bigquery_with_sql_checks_and_a_slack_notifier():

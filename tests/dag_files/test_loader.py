@@ -59,6 +59,7 @@ def test_a_folder_loads_as_on_airflow_whatever_its_files_do(tmp_path, monkeypatc
         ),
         "dags/saved.py": "\ufeff" + dag("'saved'", "# é").replace("\n", "\r\n"),
         "dags/twice.py": dag("'kept'"),
+        "dags/uses_saved.py": f"{IMPORTS}import saved",
         "dags/exits.py": dag("'x'", "sys.exit(0)"),
         "dags/quits.py": dag("'x'", "os._exit(3)"),
         "dags/crashes.py": dag("'x'", "os.kill(os.getpid(), 9)"),
@@ -99,6 +100,7 @@ def test_a_folder_loads_as_on_airflow_whatever_its_files_do(tmp_path, monkeypatc
     }
     expected = {
         "twice": ["4 error: the Dag id 'kept' is also in kept_draft.py"],
+        "uses_saved": ["4 error: both saved.py and uses_saved.py make the Dag 'saved'"],
         "exits": ["3 error: importing exits.py raised SystemExit"],
         "quits": ["1 error: importing quits.py ended the process with status 3"],
         "crashes": ["1 error: importing crashes.py ended the process with SIGKILL"],

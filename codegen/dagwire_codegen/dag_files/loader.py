@@ -154,7 +154,10 @@ def _without_duplicates(files: list[DagFile]) -> Iterator[DagFile]:
                 continue
             message = f"the Dag id {dag.id!r} is also in {other_file.path.name}"
             fix = "give each Dag its own id, and import no Dag file from another"
-            notes = (Note("the other Dag is made", other.site),)
+            notes: tuple[Note, ...] = (Note("the other Dag is made", other.site),)
+            if dag.site == other.site:  # One of the files imports the other, or both a third.
+                names = f"{other_file.path.name} and {file.path.name}"
+                message, notes = f"both {names} make the Dag {dag.id!r} as they load", ()
             is_unsure = file.is_guessed or other_file.is_guessed
             problems.append(Problem(message, dag.site, notes, fix, is_warning=is_unsure))
         yield file._replace(dags=kept, problems=problems)

@@ -72,7 +72,7 @@ def to_dag(dag: type | DagDef, /, **dag_kwargs: Any) -> sdk.DAG:
                 _refuse_unreachable_callbacks(converted, plan.option_sites.get("deadline", site))
             cls = dag if isinstance(dag, type) else dag.source
             if is_parse and cls and "doc_md" not in plan.options | dag_kwargs:
-                converted.doc_md = with_wiring(plan.doc, cls, converted.fileloc)
+                converted.doc_md = with_wiring(converted.doc_md, cls, converted.fileloc)
             if is_parse and has_operators(plan):
                 _refuse_mistakes(converted, site)
                 _LAST_CONVERSIONS[_identity(plan)] = dag_kwargs, site, converted.fileloc
