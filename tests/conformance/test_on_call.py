@@ -6,6 +6,7 @@ from tests.conformance.targets import PASSWORD, Start
 from tools.local_airflow import wait_for
 
 NIGHT = Start("on_call", "night")
+LOOPING = Start("on_call", "looping")
 WITH_A_KILL = ("on_call", "night", {"kill": True})
 
 
@@ -13,6 +14,11 @@ def test_an_alert_names_the_failed_item_and_its_masked_error(target):
     [(task_id, map_index, error, log_url)] = target.finished(NIGHT).values["page"]
     assert (task_id, map_index, error) == ("close", 1, "ValueError: the till refused ***")
     assert urlsplit(log_url).path.endswith("/tasks/close/mapped/1")
+
+
+def test_an_alert_names_a_task_that_failed_in_a_loop(target):
+    [failure] = target.finished(LOOPING).values["page"]
+    assert list(failure) == ["again.count", -1, "ValueError: the second pass"]
 
 
 def test_an_alert_names_a_killed_task_and_each_link_leads_to_a_log(server):

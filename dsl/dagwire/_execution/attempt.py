@@ -19,7 +19,7 @@ from dagwire._execution.current import running
 from dagwire._execution.display import Arguments, InputsView
 from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
 from dagwire._execution.exact_xcoms import store
-from dagwire._execution.failures import ERROR_KEY, error_text
+from dagwire._execution.failures import ERROR_KEY, error_text, leave_for_alerts
 from dagwire._execution.hidden_secrets import refuse_hidden_secrets
 from dagwire._execution.host import Host, Outcome
 from dagwire._execution.results import refuse_to_store_secrets, store_result, succeeded
@@ -111,7 +111,7 @@ class Attempt:
         """If the task has failed for good, leave its error where `ctx.failures` finds it."""
         if outcome.state == "failed" and (error := outcome.error):
             with suppress(Exception):  # Reporting the task's state matters more.
-                self._host.xcoms.set(ERROR_KEY, error_text(error, self._masker.known))
+                leave_for_alerts(self._host, ERROR_KEY, error_text(error, self._masker.known))
 
     def call_back(self, outcome: Outcome) -> None:
         """Run the callbacks for this outcome. If one raises, that is logged and changes nothing."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from traceback import format_exception_only
 from typing import Any, TypeAlias
 from urllib.parse import quote, urlencode
@@ -13,6 +13,7 @@ from dagwire._execution.airflow_config import airflow_setting
 from dagwire._execution.host import Host, RunInfo
 from dagwire._execution.previews import storable
 from dagwire._execution.secrets import masked
+from dagwire._model.inputs import Result
 
 ERROR_KEY = "dagwire_error"
 """The XCom in which a task that an alert watches leaves the text of its error."""
@@ -42,32 +43,48 @@ def error_text(error: BaseException, secrets: Collection[str]) -> str:
     return storable(masked(text, secrets).strip()[:_MAX_ERROR_LENGTH])
 
 
+def leave_for_alerts(host: Host, key: str, value: object) -> None:
+    """Store the running task's error, or its failed steps, where `failures_so_far` looks."""
+    # Airflow gives the XComs of a task's items and passes as a list, with no indexes.
+    has_siblings = host.run.map_index >= 0 or host.run.loop_pass
+    host.xcoms.set(
+        key, {"map_index": host.run.map_index, "error": value} if has_siblings else value
+    )
+
+
 def failures_so_far(host: Host, steps_of_tasks: Mapping[str, str]) -> list[Failure]:
     """Return the failed tasks of the host's run, by id and then by index.
 
     The steps and items of a fused task are listed as they would be if it were not fused.
     """
     run, fused = host.run, set(steps_of_tasks.values())
-    failures = [
-        Failure(*failure, _log_url(run, row))
-        for row in host.other_runs.ended_instances(run)
-        if row["state"] == "failed"
-        for failure in _failures_in(host, row["task_id"], row["map_index"], fused)
-    ]
-    if host.failed_steps:
-        failures += host.failed_steps()
+    rows_by_task: dict[str, list[Mapping[str, Any]]] = {}
+    for ended in host.other_runs.ended_instances(run):
+        if ended["state"] == "failed":
+            rows_by_task.setdefault(ended["task_id"], []).append(ended)
+    failures = host.failed_steps() if host.failed_steps else []
+    for id, rows in rows_by_task.items():
+        steps = _left_by(host, FAILED_STEPS_KEY, rows) if id in fused else [None] * len(rows)
+        for row, own, error in zip(rows, steps, _left_by(host, ERROR_KEY, rows), strict=True):
+            # A fused task has no list if it was killed, or failed before its steps could run.
+            for task_id, index, text in [(id, row["map_index"], error)] if own is None else own:
+                failures.append(Failure(task_id, index, text, _log_url(run, row)))
     return sorted(failures, key=lambda failure: (failure.task_id, failure.map_index))
 
 
-def _failures_in(
-    host: Host, task_id: str, map_index: int, fused: Collection[str]
-) -> Iterator[StepFailure]:
-    place = task_id, host.run.dag_id, host.run.run_id, map_index
-    # A fused task has no list if it was killed, or failed before its steps could run.
-    if task_id in fused and (steps := host.xcoms.get(FAILED_STEPS_KEY, *place)) is not None:
-        yield from steps
-    else:
-        yield task_id, map_index, host.xcoms.get(ERROR_KEY, *place)
+def _left_by(host: Host, key: str, rows: Sequence[Mapping[str, Any]]) -> list[Any]:
+    """Return what each of one task's failed instances has stored under `key`, or None."""
+    run, task_id = host.run, rows[0]["task_id"]
+    if "region_id" not in rows[0]:
+        found = (host.xcoms.get(key, task_id, run.dag_id, run.run_id, r["map_index"]) for r in rows)
+        return [each["error"] if isinstance(each, dict) else each for each in found]
+    # The task is mapped or in a loop. From outside a loop, Airflow answers only for all passes.
+    by_index: dict[int, list[Any]] = {}
+    for each in host.xcoms.mapped_results(Result(task_id, key=key, mapped=True)):
+        if isinstance(each, dict):
+            by_index.setdefault(each["map_index"], []).append(each["error"])
+    # One index may have failed in several passes, and both lists end with the latest.
+    return [(by_index.get(row["map_index"]) or [None]).pop() for row in reversed(rows)][::-1]
 
 
 def own_log_url(run: RunInfo) -> str:

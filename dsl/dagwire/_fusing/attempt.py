@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from msgspec.structs import replace
 
 from dagwire._execution.attempt import Attempt
-from dagwire._execution.failures import FAILED_STEPS_KEY
+from dagwire._execution.failures import FAILED_STEPS_KEY, leave_for_alerts
 from dagwire._execution.host import Host, Outcome
 from dagwire._execution.resuming import SHORTEST_RESCHEDULE
 from dagwire._execution.signals import Defer, Fail, Reschedule, Signal, Skip
@@ -168,7 +168,7 @@ class FusedAttempt(Attempt):
         fusion = self.fusion
         store_outputs(self._task, fusion, self.host, sweep, self.held)
         if breakage(sweep.results, fusion.steps, fusion.last):
-            self.host.xcoms.set(FAILED_STEPS_KEY, [*map(list, sweep.failed_steps())])
+            leave_for_alerts(self.host, FAILED_STEPS_KEY, [*map(list, sweep.failed_steps())])
             raise Fail(failure_message(fusion, sweep))
         # The work is stored, so a clear from here on must run all of it again.
         if self._was_handed_over:

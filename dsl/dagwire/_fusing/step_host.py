@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.exact_xcoms import fetch_by_key
+from dagwire._execution.failures import ERROR_KEY, FAILED_STEPS_KEY
 from dagwire._execution.host import Lifecycle, Outcome, RunInfo, Secrets, StateBackend, XComs
 from dagwire._model.fusion import OWN_ITEMS
 
@@ -67,6 +68,8 @@ class StepXComs(XComs):
         return self._results.outside.results[source]
 
     def mapped_results(self, source: Result) -> list[Any]:
+        if source.key in (ERROR_KEY, FAILED_STEPS_KEY):  # Only Airflow's own tasks store these.
+            return self._results.airflow.mapped_results(source)
         if source.task_id in self._results.by_step:
             return self._results.lists.get((source.task_id, source.key), [])
         return self.read(source) or []

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from airflow import sdk
 from airflow.sdk._shared.secrets_masker import _secrets_masker
 
-from dagwire._execution.failures import ERROR_KEY, error_text
+from dagwire._execution.failures import ERROR_KEY, error_text, leave_for_alerts
 from dagwire._execution.secrets import fragments_in, spellings
 from dagwire._model.operator import OperatorBody
 from dagwire._model.option_values import as_list
@@ -33,7 +33,7 @@ def _leave_error(context: Any) -> None:
     # Airflow records the failure only when the task's process ends, so no alert has started yet.
     error = context.get("exception")
     if isinstance(error, BaseException):  # It is not, for a task whose process was killed.
-        airflow_host(context).xcoms.set(ERROR_KEY, error_text(error, _secrets_near(error)))
+        leave_for_alerts(airflow_host(context), ERROR_KEY, error_text(error, _secrets_near(error)))
 
 
 def _secrets_near(error: BaseException) -> set[str]:

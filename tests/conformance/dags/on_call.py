@@ -6,10 +6,10 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from dagwire import Builder, Client, Context, each, variable, wiring
+from dagwire import Builder, Client, Context, each, repeat, variable, wiring
 
 from . import named
-from .on_call_ref import NightRef
+from .on_call_ref import LoopingRef, NightRef
 
 
 @dataclass
@@ -67,3 +67,21 @@ class Night:
             list(range(1000)), login, variable(named("api_token"), default="abc"), "masked-later"
         )
         f.on_failure.page(kill)
+
+
+@Builder.Dag(id=named("looping"))
+class Looping:
+    @Builder.Task
+    def count(self, number: int) -> int:
+        if number == 1:
+            raise ValueError("the second pass")
+        return number + 1
+
+    @Builder.Task
+    def page(self, ctx: Context) -> list[tuple[str, int, str | None]]:
+        return [(f.task_id, f.map_index, f.error) for f in ctx.failures]
+
+    @wiring
+    def flow(f: LoopingRef) -> None:
+        repeat(f.group("again"), 0, lambda g, number: g.count(number), max_iterations=3)
+        f.on_failure.page()

@@ -29,6 +29,13 @@ if TYPE_CHECKING:
 
     # Night.page
 
+    # Looping
+    from .on_call import Looping
+
+    # Looping.count
+
+    # Looping.page
+
 __dagwire_twin__ = True
 
 
@@ -133,3 +140,47 @@ class NightRef(Twin):
         if TYPE_CHECKING:
             _ = Night.page
         return self._call("page", kill=kill)
+
+
+class LoopingRefExpand(Expander):
+    """The tasks of Looping, mapped over `each(...)`."""
+
+    def count(self, number: In[int] | Each[int]) -> TaskRef[list[int]]:
+        if TYPE_CHECKING:
+            _ = Looping.count
+        return self._call("count", number=number)
+
+    def page(self) -> TaskRef[list[list[tuple[str, int, str | None]]]]:
+        if TYPE_CHECKING:
+            _ = Looping.page
+        return self._call("page")
+
+
+class LoopingRef(Twin):
+    """The tasks of Looping, taking and giving references."""
+
+    _source = ("on_call.py", "Looping")
+
+    @property
+    def expand(self) -> LoopingRefExpand:
+        return LoopingRefExpand(self)
+
+    @classmethod
+    def dag(cls) -> DagDef:
+        """The Dag's configuration, with no tasks."""
+        return cls._dag()
+
+    @classmethod
+    def build(cls, *, id: str | None = None, **options: Unpack[DagOptions]) -> DagDef:
+        """The wired Dag. `id` and the options replace those on the class."""
+        return cls._build(id, options)
+
+    def count(self, number: In[int]) -> TaskRef[int]:
+        if TYPE_CHECKING:
+            _ = Looping.count
+        return self._call("count", number=number)
+
+    def page(self) -> TaskRef[list[tuple[str, int, str | None]]]:
+        if TYPE_CHECKING:
+            _ = Looping.page
+        return self._call("page")
