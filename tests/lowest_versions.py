@@ -5,11 +5,8 @@ import functools
 import pytest
 from click.testing import CliRunner, Result
 
-_MIXED_LITERAL = "msgspec 0.19 refuses a Literal that mixes text and numbers; `check` reports that"
 _OLD_CRON = "croniter 6.0 cannot schedule it, so an Airflow that has croniter 6.0 cannot either"
 LIMITS_OF_THE_LIBRARIES = {
-    "test_every_spelling_of_a_type_builds": _MIXED_LITERAL,
-    "test_the_golden_dags_build_and_run": _MIXED_LITERAL,
     "test_cron_that_airflow_can_schedule_passes[0 0 31 2 1]": _OLD_CRON,
     "test_cron_that_airflow_can_schedule_passes[0 0 15W * *]": _OLD_CRON,
 }
