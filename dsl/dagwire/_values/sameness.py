@@ -98,10 +98,11 @@ def _compare(sent: Any, arrived: Any, seen: dict[tuple[int, int], object]) -> No
 
 
 def _has_same_class(sent: Any, arrived: Any) -> bool:
-    if model_origin(type(sent)) is model_origin(type(arrived)):
+    cls: Any = type(sent)
+    if model_origin(cls) is model_origin(type(arrived)):
         return True
     # Another library's kind of scalar, such as a pendulum datetime, arrives as Python's own.
-    is_scalar = isinstance(sent, (*_SCALARS, os.PathLike)) and not is_kept(type(sent))
+    is_scalar = isinstance(sent, (*_SCALARS, os.PathLike)) and not is_kept(cls)
     if is_scalar and isinstance(sent, type(arrived)):
         return True
     return type(sent).__module__ == "numpy" and isinstance(arrived, _SCALARS)
