@@ -9,6 +9,7 @@ import pytest
 from airflow.sdk import DAG
 
 from dagwire import Asset, Builder, DagError, Intervals, each
+from dagwire._serialization.dag import SOURCE_HEADING
 from dagwire.airflow import to_dag
 from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS
 from tests.serialization.compare import describe_dag, describe_task, load, load_stock, ours
@@ -30,7 +31,8 @@ def described(dag):
     for task in tasks.values():
         if "```python" in (task["doc_md"] or ""):  # Only `to_dag` adds the source.
             task["doc_md"] = task["doc_md"].partition("```python")[0].strip() or None
-    return tasks, describe_dag(dag) | {"default_args": None}
+    doc = (dag.doc_md or "").partition(SOURCE_HEADING)[0].strip() or None
+    return tasks, describe_dag(dag) | {"default_args": None, "doc_md": doc}
 
 
 def assert_like_the_bundle(dag, **dag_kwargs):
