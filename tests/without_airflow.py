@@ -8,6 +8,7 @@ _MISSING = (
     "No module named 'airflow'",
     "No module named airflow",
     "needs Apache Airflow",
+    "not checked, as Airflow is not installed",
     "No package metadata was found for apache-airflow",
     "apache-airflow-core is not installed",
     "site-packages/airflow is not",

@@ -1,7 +1,5 @@
 """The commands on a Dag that has Airflow's operators."""
 
-import json
-
 from tests.commands.workspace import Workspace
 
 DAG = """
@@ -25,7 +23,7 @@ DAG = """
 
 def test_serialize_gives_what_airflow_stores(cli: Workspace) -> None:
     cli.dag(DAG.replace("COMMAND", "'dbt run'"))
-    (stored,) = json.loads(cli("serialize").out)
+    (stored,) = cli("serialize").json
     tasks = {task["__var"]["task_id"]: task["__var"] for task in stored["dag"]["tasks"]}
     run = tasks["dbt.run"]
     assert (run["bash_command"], run["cwd"], run["retries"]) == ("dbt run", "/srv", 2)

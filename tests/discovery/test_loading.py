@@ -209,7 +209,8 @@ def test_check_imports_to_dag_files_or_says_that_it_cannot(cli: Workspace, monke
     cli.dag(GOOD)
     entry = "from dagwire.airflow import to_dag\nfrom demo import {}\ndag = to_dag(Demo)"
     cli.write("entry.py", entry.format("Demo"))
-    assert cli("check").out == "ok: 1 Dag, 1 task, 1 to_dag file\n"
+    checked = cli("check")
+    assert checked.out == "ok: 1 Dag, 1 task, 1 to_dag file\n", checked.err
     cli.write("entry.py", entry.format("Dmeo"))
     assert cli("check").errors[0].startswith("entry.py:2:1: error: importing entry.py raised")
     monkeypatch.setattr("dagwire_codegen.dag_files.loader.find_spec", lambda name: None)
