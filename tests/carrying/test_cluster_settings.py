@@ -64,7 +64,6 @@ def cluster(folder, lineage):
             "secrets_backend": "airflow.secrets.local_filesystem.LocalFilesystemBackend",
             "secrets_backend_kwargs": {"variables_file_path": str(home / "variables.json")},
         },
-        "dagwire": {"bypass": "xcom_backend, listeners"},
         "openlineage": {"transport": {"type": "http", "url": lineage[0]}, "execution_timeout": 120},
     }
     airflow = LocalAirflow.start(home, config=config, celery=True)

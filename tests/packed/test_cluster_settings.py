@@ -4,6 +4,7 @@ from configparser import ConfigParser
 from datetime import UTC, datetime, timedelta
 from importlib.util import module_from_spec
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from airflow.serialization.serialized_objects import DagSerialization
@@ -68,29 +69,23 @@ def test_the_file_is_read_as_configparser_reads_it(settings):
             assert airflow_setting(section, key, "-") == expected.get(section, key, fallback="-")
 
 
-@pytest.mark.parametrize(
-    ("files", "said", "bypass"),
-    [
-        ({"airflow.cfg": "[core]\nxcom_backend = acme.Lake"}, "acme.Lake", "xcom_backend"),
-        ({"airflow.cfg": '[openlineage]\ntransport = {"type": "x"}'}, "OpenLineage", "listeners"),
-        ({"plugins/a/ears.py": "def on_task_instance_failed(): ..."}, "ears.py", "listeners"),
-    ],
-)
-def test_a_task_starts_without_a_service_only_if_the_cluster_allows(
-    tmp_path, monkeypatch, files, said, bypass
-):
-    write(tmp_path, files)
-    with pytest.raises(cluster.ClusterSettingError, match=f"{said}.*--with-airflow.*add {bypass}"):
-        cluster.refuse_light_start(is_stub=False)
-    monkeypatch.setenv("AIRFLOW__DAGWIRE__BYPASS", f"other,{bypass}")
-    cluster.refuse_light_start(is_stub=False)
+def test_a_light_task_runs_without_the_clusters_services_and_names_them(launch, settings):
+    settings.write_text(
+        '[core]\nxcom_backend = acme.Lake\n[openlineage]\ntransport = {"type": "x"}\n'
+        "[workers]\nstate_store_backend = acme.Shelf"
+    )
+    ran = task(launch, "keeps_state", AIRFLOW_CONFIG=str(settings)).finish()
+    assert ran.state == "success"
+    for service in ("acme.Lake", "acme.Shelf", "OpenLineage"):
+        assert f"does without {service}" in ran.log
 
 
-def test_a_carried_airflow_does_not_lose_lineage(settings, monkeypatch):
+def test_a_carried_airflow_says_when_it_cannot_report_lineage(settings, monkeypatch):
     settings.write_text("[openlineage]\nconfig_path = /etc/lineage.yml")
     monkeypatch.setattr("sys.path", [])
-    with pytest.raises(cluster.ClusterSettingError, match="providers-openlineage"):
-        starting.adapt_settings()
+    with patch.dict("os.environ"):
+        (warning,) = starting.adapt_settings()
+    assert "has no apache-airflow-providers-openlineage" in warning
 
 
 def test_a_carried_airflow_starts_no_pod_without_the_clusters_hook(tmp_path, monkeypatch):
@@ -130,13 +125,11 @@ def test_a_secret_that_the_backend_may_have_too_must_agree(launch):
     assert "Variable 'v' has one value in this worker's environment" in ran.finish().log
 
 
-def test_state_lasts_as_long_as_the_file_says_and_is_not_kept_past_a_backend(launch, settings):
+def test_state_lasts_as_long_as_the_file_says(launch, settings):
     settings.write_text("[state_store]\ndefault_retention_days = 400")
     ran = task(launch, "keeps_state", AIRFLOW_CONFIG=str(settings)).finish()
     expiry = datetime.fromisoformat(str(ran.requests[0]["expires_at"]))
     assert expiry > datetime.now(UTC) + timedelta(days=399)
-    ran = task(launch, "keeps_state", AIRFLOW__WORKERS__STATE_STORE_BACKEND="acme.Shelf").finish()
-    assert (ran.state, "keeps state in acme.Shelf" in ran.log) == ("failed", True)
 
 
 def test_the_clusters_defaults_fill_in_what_a_task_does_not_state(launch, settings):

@@ -157,7 +157,7 @@ def test_what_a_bundle_cannot_honour_is_refused_naming_to_dag(tmp_path: Path) ->
 def test_the_guides_settings_are_ones_that_airflow_accepts() -> None:
     docs = Path(__file__).parents[2] / "docs"
     guide = (docs / "deployment.md").read_text() + (docs / "stub-handlers.md").read_text()
-    blocks = [each for each in re.findall(r"```ini\n(.*?)```", guide, re.S) if "[sdk]" in each]
+    blocks = re.findall(r"```ini\n(.*?)```", guide, re.S)
     assert len(blocks) == 2
     for block in blocks:
         settings = configparser.ConfigParser()

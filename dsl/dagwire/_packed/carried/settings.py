@@ -15,7 +15,7 @@ from dagwire._execution.airflow_config import (
     is_true,
     plugins_folder,
 )
-from dagwire._packed.task.cluster import refuse_lost_lineage
+from dagwire._packed.task.cluster import has_lineage
 
 # Airflow's own task runner leaves this address in the environment. No driver accepts it.
 _NO_DATABASE = "airflow-db-not-allowed:///"
@@ -31,12 +31,10 @@ def block_database() -> None:
 
 
 def adapt_settings() -> list[str]:
-    """Turn off what the bundle need not or cannot do. Return a warning for each loss.
-
-    Raises ClusterSettingError for what the cluster must not lose.
-    """
-    if not _can_import("airflow.providers.openlineage"):
-        refuse_lost_lineage()
+    """Turn off what the bundle need not or cannot do. Return a warning for each loss."""
+    lost = {}
+    if has_lineage() and not _can_import("airflow.providers.openlineage"):
+        lost["OpenLineage"] = "apache-airflow-providers-openlineage"
     # The supervisor writes and uploads the task's log, with the worker's own packages.
     os.environ["AIRFLOW__LOGGING__LOGGING_CONFIG_CLASS"] = ""
     os.environ["AIRFLOW__LOGGING__REMOTE_LOGGING"] = "False"
@@ -47,11 +45,13 @@ def adapt_settings() -> list[str]:
     backend = airflow_setting("secrets", "backend", "")
     if backend and not _can_import(backend.rpartition(".")[0]):
         os.environ["AIRFLOW__SECRETS__BACKEND"] = ""
-    if is_true(airflow_setting("sentry", "sentry_on", "")):
-        if not _can_import("sentry_sdk"):
-            os.environ["AIRFLOW__SENTRY__SENTRY_ON"] = "False"
-            return ["This task does not report to Sentry, because the bundle has no sentry-sdk."]
-    return []
+    if is_true(airflow_setting("sentry", "sentry_on", "")) and not _can_import("sentry_sdk"):
+        os.environ["AIRFLOW__SENTRY__SENTRY_ON"] = "False"
+        lost["Sentry"] = "sentry-sdk"
+    return [
+        f"This task does not report to {service}, because the bundle has no {package}."
+        for service, package in lost.items()
+    ]
 
 
 def can_start_pods() -> bool:

@@ -6,13 +6,19 @@ import os
 import pwd
 from typing import NoReturn
 
-from dagwire._execution.airflow_config import airflow_setting, is_true, plugins_folder
+from dagwire._execution.airflow_config import airflow_setting, is_true
 
 _PLAIN_XCOMS = ("", "airflow.sdk.execution_time.xcom.BaseXCom", "airflow.sdk.bases.xcom.BaseXCom")
 _WITH_AIRFLOW = "pack the bundle with --with-airflow"
 _FOR_A_STUB = "a stub's handler cannot, so make it a task of a Dag packed with --with-airflow"
 _STATE_REFERENCE = "__airflow_state_ref__"
-_LINEAGE_SETTINGS = ("transport", "transport_cmd", "transport_secret", "config_path")
+_LINEAGE_SETTINGS = (
+    "transport",
+    "transport_cmd",
+    "transport_secret",
+    "config_path",
+    "config_conn_id",
+)
 _LINEAGE_VARIABLES = ("OPENLINEAGE_URL", "OPENLINEAGE_CONFIG", "OPENLINEAGE__TRANSPORT")
 
 
@@ -33,36 +39,31 @@ def refuse_other_user(run_as_user: str | None = None) -> None:
         )
 
 
-def refuse_light_start(is_stub: bool) -> None:
-    """Raise if the cluster expects something of every task that the light runtime cannot do."""
-    refuse_other_user()
-    if (backend := _xcom_backend()) and not _may_bypass("xcom_backend"):
-        _refuse(f"this cluster keeps results in {backend}", is_stub, "xcom_backend")
-    if not _may_bypass("listeners") and (listener := _lineage_listener() or _plugin_listener()):
-        _refuse(f"this cluster reports each task to {listener}", is_stub, "listeners")
+def unused_services() -> list[str]:
+    """Return a warning for each of the cluster's services that a light task does without.
+
+    None of them changes a value. A task that would read a value wrongly is refused instead.
+    """
+    services = _xcom_backend(), airflow_setting("workers", "state_store_backend", "")
+    return [
+        f"This task does without {service}: only a Dag packed --with-airflow can use it."
+        for service in (*services, has_lineage() and "OpenLineage")
+        if service
+    ]
 
 
-def refuse_lost_lineage() -> None:
-    """Raise if the cluster uses OpenLineage, for a carried Airflow that lacks its provider."""
-    if _lineage_listener() and not _may_bypass("listeners"):
-        raise ClusterSettingError(
-            "this cluster reports each task to OpenLineage, and the bundle lacks "
-            "apache-airflow-providers-openlineage. To do without it, add listeners to the workers' "
-            "setting [dagwire] bypass"
-        )
+def has_lineage() -> bool:
+    """Return whether OpenLineage is on. Its provider takes any address for its events as that."""
+    switches = airflow_setting("openlineage", "disabled", ""), os.getenv("OPENLINEAGE_DISABLED", "")
+    is_set = any(airflow_setting("openlineage", n, "") not in ("", "{}") for n in _LINEAGE_SETTINGS)
+    is_set = is_set or any(n.startswith(_LINEAGE_VARIABLES) and os.environ[n] for n in os.environ)
+    return is_set and not any(map(is_true, switches))
 
 
 def refuse_foreign_xcom(is_stub: bool) -> None:
     """Raise if another Dag's or a stock task's XCom may be only a reference to its value."""
     if backend := _xcom_backend():
         _refuse(f"this task reads an XCom that the cluster may keep in {backend}", is_stub)
-
-
-def refuse_state_backend(is_stub: bool) -> None:
-    """Raise if the cluster wants the values of state stores somewhere else than its database."""
-    backend = airflow_setting("workers", "state_store_backend", "")
-    if backend and not _may_bypass("state_store_backend"):
-        _refuse(f"this cluster keeps state in {backend}", is_stub, "state_store_backend")
 
 
 def refuse_state_reference(stored: object, is_stub: bool) -> None:
@@ -91,41 +92,15 @@ def refuse_two_secrets(name: str, is_stub: bool) -> NoReturn:
     )
 
 
-def _refuse(what: str, is_stub: bool, bypass: str | None = None) -> NoReturn:
+def _refuse(what: str, is_stub: bool) -> NoReturn:
     fix = _FOR_A_STUB if is_stub else _WITH_AIRFLOW
-    if bypass:
-        fix += f". To do without it, add {bypass} to the workers' setting [dagwire] bypass"
     raise ClusterSettingError(f"{what}, and only Airflow's task runner can use that: {fix}")
-
-
-def _may_bypass(name: str) -> bool:
-    return name in airflow_setting("dagwire", "bypass", "").replace(",", " ").split()
 
 
 def _xcom_backend() -> str | None:
     """Return the class through which Airflow's own tasks store their XComs, if there is one."""
     backend = airflow_setting("core", "xcom_backend", "")
     return None if backend in _PLAIN_XCOMS else backend
-
-
-def _lineage_listener() -> str | None:
-    """Name OpenLineage if it is on. Its provider takes any address for its events as that."""
-    switches = airflow_setting("openlineage", "disabled", ""), os.getenv("OPENLINEAGE_DISABLED", "")
-    names = (*_LINEAGE_SETTINGS, "config_conn_id")
-    is_set = any(airflow_setting("openlineage", name, "") not in ("", "{}") for name in names)
-    is_set = is_set or any(n.startswith(_LINEAGE_VARIABLES) and os.environ[n] for n in os.environ)
-    return "OpenLineage" if is_set and not any(map(is_true, switches)) else None
-
-
-def _plugin_listener() -> str | None:
-    """Name a file in the plugins folder that listens to tasks."""
-    for parent, _, names in os.walk(plugins_folder()):
-        for path in (f"{parent}/{name}" for name in names if name.endswith(".py")):
-            if os.access(path, os.R_OK):
-                with open(path, "rb") as file:
-                    if b"def on_task_instance_" in file.read():
-                        return f"the listener in {path}"
-    return None
 
 
 def _this_user() -> str | None:

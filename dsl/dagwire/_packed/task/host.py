@@ -22,11 +22,7 @@ from dagwire._model.assets import Asset, AssetEvent, event_from_airflow
 from dagwire._model.inputs import RESULT_KEY, Result
 from dagwire._packed.protocol.channel import Channel, RefusedError
 from dagwire._packed.protocol.startup import StartupDetails, run_info
-from dagwire._packed.task.cluster import (
-    refuse_foreign_xcom,
-    refuse_state_backend,
-    refuse_state_reference,
-)
+from dagwire._packed.task.cluster import refuse_foreign_xcom, refuse_state_reference
 from dagwire._packed.task.waiting import deferral
 from dagwire_generated import messages
 
@@ -117,7 +113,6 @@ class SupervisorState(StateBackend):
         return airflow_setting("state_store", "default_retention_days", "30")
 
     def get(self, asset: Asset | None, key: str) -> Any:
-        refuse_state_backend(self._is_stub)
         found: messages.TaskStateStoreResult | messages.AssetStateStoreResult | None
         if asset is None:
             of_task = messages.GetTaskStateStore(ti_id=self._instance_id, key=key)
@@ -129,7 +124,6 @@ class SupervisorState(StateBackend):
         return found and found.value
 
     def set(self, asset: Asset | None, key: str, value: Any, expires_at: datetime | None) -> None:
-        refuse_state_backend(self._is_stub)
         self._channel.send(
             messages.SetAssetStateStoreByName(name=asset.name, key=key, value=value)
             if asset
@@ -139,7 +133,6 @@ class SupervisorState(StateBackend):
         )
 
     def delete(self, asset: Asset | None, key: str) -> None:
-        refuse_state_backend(self._is_stub)
         self._channel.send(
             messages.DeleteAssetStateStoreByName(name=asset.name, key=key)
             if asset
@@ -147,7 +140,6 @@ class SupervisorState(StateBackend):
         )
 
     def clear(self, asset: Asset | None) -> None:
-        refuse_state_backend(self._is_stub)
         self._channel.send(
             messages.ClearAssetStateStoreByName(name=asset.name)
             if asset

@@ -23,10 +23,10 @@ from dagwire._model.assets import AssetEvent
 from dagwire._packed import process
 from dagwire._packed.protocol.channel import Channel
 from dagwire._packed.protocol.frames import ProtocolError
-from dagwire._packed.protocol.logs import ERROR, INFO, describe
+from dagwire._packed.protocol.logs import ERROR, INFO, WARNING, describe
 from dagwire._packed.protocol.task_defaults import DURATIONS, cluster_defaults
 from dagwire._packed.task import stopping, waiting
-from dagwire._packed.task.cluster import refuse_light_start
+from dagwire._packed.task.cluster import refuse_other_user, unused_services
 from dagwire._packed.task.host import (
     SupervisorDisplay,
     SupervisorLifecycle,
@@ -77,7 +77,9 @@ class TaskRun:
         key = self._host.run.dag_id, self._host.run.task_id
         attempt = None
         try:
-            refuse_light_start(self._details.is_stub)
+            refuse_other_user()
+            for warning in unused_services():
+                self._log.write(WARNING, warning)
             self._xcoms.fetch_ahead(catalogue.first_inputs(*key))
             plan = catalogue.task(*key)
             if plan is None:
