@@ -74,3 +74,12 @@ def test_an_option_on_a_stub_that_its_handler_would_ignore_is_refused(cli):
         "email on the stub 'fetch'",
         "multiple_outputs on the stub 'fetch'",
     ]
+
+
+def test_a_cron_must_name_its_zone_where_stock_dags_have_another(cli, monkeypatch):
+    monkeypatch.setenv("AIRFLOW__CORE__DEFAULT_TIMEZONE", "Asia/Tokyo")
+    source = "from dagwire import DagDef, TaskDef\ndef work() -> None: ...\n"
+    source += 'dag = DagDef("d").config("schedule", "@daily").add_task(TaskDef("work", work))'
+    cli.write("one.py", source)
+    (error,) = cli("check").errors
+    assert error.startswith("one.py:3:38: error: this schedule names no time zone")

@@ -30,7 +30,8 @@ def test_airflows_own_defaults_refuse_nothing(settings):
         "[core]\n# A comment.\n\nxcom_backend = airflow.sdk.execution_time.xcom.BaseXCom\n"
         "default_impersonation =\n[workers]\nsecrets_backend =\n"
     )
-    cluster.refuse_light_start(is_stub=False)
+    cluster.refuse_other_user()
+    assert cluster.unused_services() == []
     cluster.refuse_worker_secrets(is_stub=False)
     cluster.refuse_state_backend(is_stub=False)
     cluster.refuse_foreign_xcom(is_stub=False)

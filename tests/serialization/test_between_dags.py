@@ -147,14 +147,13 @@ def test_a_default_that_airflow_would_garble_is_stored_whole_on_both_targets(def
     assert f"{dag.params['rows']}" == f"{default}"
 
 
-@pytest.mark.parametrize("way_in", [Bundle, run, to_dag])
-def test_a_cron_must_name_its_zone_where_airflows_default_is_not_utc(monkeypatch, way_in):
+def test_a_cron_must_name_its_zone_where_airflows_default_is_not_utc(monkeypatch):
     monkeypatch.setenv("AIRFLOW__CORE__DEFAULT_TIMEZONE", "Asia/Tokyo")
     with pytest.raises(DagError, match='timezone="Asia/Tokyo"'):
-        way_in(ours(schedule="@daily"))
-    way_in(ours(schedule="@daily", timezone="UTC"))
-    way_in(ours(schedule="@daily", default_args={"start_date": "2026-01-01T00:00:00Z"}))
-    way_in(ours(schedule="PT1H"))
+        to_dag(ours(schedule="@daily"))
+    to_dag(ours(schedule="@daily", timezone="UTC"))
+    to_dag(ours(schedule="@daily", default_args={"start_date": "2026-01-01T00:00:00Z"}))
+    to_dag(ours(schedule="PT1H"))
     with pytest.raises(DagError, match="names no time zone"):
         to_dag(ours(), schedule="@daily")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dagwire._model.plan import DagPlan
+from dagwire._planner.cron import unstated_zone_problems
 from dagwire._planner.operator_checks import has_operators, operator_problems
 from dagwire._problems import Problem, collecting, in_source_order, shown_path
 from dagwire_codegen.checks.shared_assets import shared_asset_problems
@@ -45,7 +46,11 @@ def run_checks(path: Path) -> Report:
         dag_files = cache(wait)
 
         def check_plan(plan: DagPlan) -> list[Problem]:
-            found = [*unrendered_templates(plan), *_operator_problems(plan, dag_files)]
+            found = [
+                *unrendered_templates(plan),
+                *unstated_zone_problems(plan),
+                *_operator_problems(plan, dag_files),
+            ]
             warnings.extend(problem for problem in found if problem.is_warning)
             return [problem for problem in found if not problem.is_warning]
 

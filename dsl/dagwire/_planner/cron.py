@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
 
 from dagwire._execution.airflow_config import airflow_setting
 from dagwire._model.defs import DagDef
+from dagwire._model.plan import DagPlan
 from dagwire._model.schedule import CRON_PRESETS, NOT_CRON, cron_texts
 from dagwire._problems import Problem, did_you_mean
-from dagwire._sites import Site
 
 
 def cron_problems(dag: DagDef) -> list[Problem]:
@@ -18,12 +16,14 @@ def cron_problems(dag: DagDef) -> list[Problem]:
     return [p for text in cron_texts(dag.options.get("schedule")) for p in _problems(dag, text)]
 
 
-def unstated_zone_problems(options: Mapping[str, Any], sites: Mapping[str, Site]) -> list[Problem]:
+def unstated_zone_problems(plan: DagPlan) -> list[Problem]:
     """Report a cron schedule that Airflow's other Dags would read in another time zone.
 
     A stock Dag with no `start_date` follows `[core] default_timezone`. A dagwire Dag runs at the
-    same times on every cluster, so it cannot.
+    same times on every cluster, so it cannot. The planner does not ask this, because a bundle is
+    planned again on the worker, where a refusal would fail a run that is already scheduled.
     """
+    options = {**plan.options.get("default_args", {}), **plan.options}
     if "timezone" in options or "start_date" in options or not cron_texts(options.get("schedule")):
         return []
     zone = airflow_setting("core", "default_timezone", "utc").strip()
@@ -32,7 +32,7 @@ def unstated_zone_problems(options: Mapping[str, Any], sites: Mapping[str, Site]
     message = f"this schedule names no time zone, and Airflow's [core] default_timezone is {zone}"
     named = "Europe/Paris" if zone == "system" else zone
     fix = f'write timezone="{named}" for local times, or timezone="UTC"'
-    return [Problem(message, sites["schedule"], fix=fix)]
+    return [Problem(message, plan.option_sites["schedule"], fix=fix)]
 
 
 def _problems(dag: DagDef, text: str) -> list[Problem]:
@@ -50,7 +50,7 @@ def _problems(dag: DagDef, text: str) -> list[Problem]:
     except CroniterBadDateError:
         message = f"schedule {text!r} names a date that never comes"
         fix = 'choose a day that the month has; "L" is its last day'
-        return [Problem(message, dag._options.sites["schedule"], fix=fix)]
+        return [Problem(message, dag._options.plan.option_sites["schedule"], fix=fix)]
     except ValueError as error:
         reason = str(error).replace(f"[{text}] is not acceptable", "").strip(" .,")
         reason = reason[:1].lower() + reason[1:]
@@ -59,5 +59,5 @@ def _problems(dag: DagDef, text: str) -> list[Problem]:
             'write minute, hour, day, month and weekday, as in "30 2 * * *", or a preset such as'
             ' "@daily"'
         )
-        return [Problem(message, dag._options.sites["schedule"], fix=fix)]
+        return [Problem(message, dag._options.plan.option_sites["schedule"], fix=fix)]
     return []

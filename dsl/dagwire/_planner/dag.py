@@ -17,7 +17,7 @@ from dagwire._planner.asset_uses import AssetUses
 from dagwire._planner.blocks import with_blocks_together
 from dagwire._planner.calls import plan_inputs
 from dagwire._planner.column_limits import column_problems
-from dagwire._planner.cron import cron_problems, unstated_zone_problems
+from dagwire._planner.cron import cron_problems
 from dagwire._planner.defeated_rules import defeated_rule_problems
 from dagwire._planner.doc_files import with_doc_read
 from dagwire._planner.draft import Draft
@@ -59,7 +59,6 @@ def _plan(dag: DagDef, problems: list[Problem]) -> DagPlan:
         report(*definition._problems)
     options = with_doc_read(dag_options(dag), dag._options.sites)
     report(*rules.dag_problems(dag, options, draft.params), *cron_problems(dag))
-    report(*unstated_zone_problems(options, dag._options.sites))
     for task in dag._tasks:
         report(*task.body.problems(), *rules.task_id_problems(task))
         draft.add(task)

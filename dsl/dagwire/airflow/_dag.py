@@ -18,7 +18,7 @@ from dagwire._model.options import GROUP_FIELDS
 from dagwire._planner.cron import unstated_zone_problems
 from dagwire._planner.operator_checks import has_operators
 from dagwire._planner.stores import missing_store
-from dagwire._problems import DagError, Problem
+from dagwire._problems import DagError, Problem, report
 from dagwire._rebuilding.in_process import refuse_changing
 from dagwire._registry import plan_of
 from dagwire._serialization.groups import edge_labels
@@ -66,7 +66,9 @@ def to_dag(dag: type | DagDef, /, **dag_kwargs: Any) -> sdk.DAG:
             KEYWORDS_GIVEN[plan.id] = {name: site.argument(name) for name in dag_kwargs}
             is_parse = sdk.get_parsing_context().dag_id is None  # Else a task is about to run.
             if is_parse:
-                refuse_changing(dag, _with_keywords(plan, dag_kwargs, site), remember=True)
+                given = _with_keywords(plan, dag_kwargs, site)
+                report(*unstated_zone_problems(given))
+                refuse_changing(dag, given, remember=True)
             converted = _converted(plan, dag_kwargs, site)
             if is_parse:
                 _refuse_unreachable_callbacks(converted, plan.option_sites.get("deadline", site))
@@ -185,10 +187,6 @@ def _group(plan: DagPlan, group: GroupPlan, dag: sdk.DAG, parent: sdk.TaskGroup)
 def _refused_keywords(
     plan: DagPlan, dag_kwargs: Mapping[str, Any], site: CallSite
 ) -> Iterator[Problem]:
-    if "schedule" in dag_kwargs:
-        given = _with_keywords(plan, dag_kwargs, site)
-        options = {**given.options.get("default_args", {}), **given.options}
-        yield from unstated_zone_problems(options, given.option_sites)
     if "dag_id" in dag_kwargs:
         fix = "pass a DagDef with that id, such as SalesRef.build(id=...)"
         yield Problem("to_dag() cannot rename a Dag", site.argument("dag_id"), fix=fix)
