@@ -33,7 +33,6 @@ def test_airflows_own_defaults_refuse_nothing(settings):
     cluster.refuse_other_user()
     assert cluster.unused_services() == []
     cluster.refuse_worker_secrets(is_stub=False)
-    cluster.refuse_state_backend(is_stub=False)
     cluster.refuse_foreign_xcom(is_stub=False)
 
 

@@ -50,7 +50,7 @@ def _problems(dag: DagDef, text: str) -> list[Problem]:
     except CroniterBadDateError:
         message = f"schedule {text!r} names a date that never comes"
         fix = 'choose a day that the month has; "L" is its last day'
-        return [Problem(message, dag._options.plan.option_sites["schedule"], fix=fix)]
+        return [Problem(message, dag._options.sites["schedule"], fix=fix)]
     except ValueError as error:
         reason = str(error).replace(f"[{text}] is not acceptable", "").strip(" .,")
         reason = reason[:1].lower() + reason[1:]
@@ -59,5 +59,5 @@ def _problems(dag: DagDef, text: str) -> list[Problem]:
             'write minute, hour, day, month and weekday, as in "30 2 * * *", or a preset such as'
             ' "@daily"'
         )
-        return [Problem(message, dag._options.plan.option_sites["schedule"], fix=fix)]
+        return [Problem(message, dag._options.sites["schedule"], fix=fix)]
     return []
