@@ -98,7 +98,9 @@ def carried(bench: Bench) -> Iterator[Result]:
     """A Dag whose module imports two of the Google provider's operator modules.
 
     The bundle has its own Airflow and provider, packed with `--libraries`. A parse and a task are
-    timed as for any other bundle, once the worker has unpacked the libraries.
+    timed as for any other bundle, once the worker has unpacked the libraries. By default the Dag
+    processor keeps the modules of Airflow and its providers that a stock file imports, so these
+    parses of the stock file do not pay for them.
     """
     ours, stock = (Dags(unique(name), "chain", 3) for name in ("ours", "stock"))
     needed = [f"{name}=={version(name)}" for name in ("apache-airflow", _GOOGLE)]
