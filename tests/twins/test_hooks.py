@@ -48,6 +48,7 @@ def use_hook(project: Project, monkeypatch: pytest.MonkeyPatch, hook: str) -> No
 def test_a_commit_waits_for_a_stock_dag_to_be_right(
     project: Project, monkeypatch: pytest.MonkeyPatch
 ) -> None:
+    pytest.importorskip("airflow")
     use_hook(project, monkeypatch, "dagwire-check")
     project.write("user/dags/report.py", "from airflow.sdk import DAG\nDAG('report', shedule=None)")
     refused = commit("user")
