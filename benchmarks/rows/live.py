@@ -99,8 +99,8 @@ def carried(bench: Bench) -> Iterator[Result]:
 
     The bundle has its own Airflow and provider, packed with `--libraries`. A parse and a task are
     timed as for any other bundle, once the worker has unpacked the libraries. By default the Dag
-    processor keeps the modules of Airflow and its providers that a stock file imports, so these
-    parses of the stock file do not pay for them.
+    processor keeps the providers' modules that a stock Dag file itself imports, so only its first
+    parse pays for them. Every parse pays for those that a helper module imports.
     """
     ours, stock = (Dags(unique(name), "chain", 3) for name in ("ours", "stock"))
     needed = [f"{name}=={version(name)}" for name in ("apache-airflow", _GOOGLE)]
@@ -111,14 +111,19 @@ def carried(bench: Bench) -> Iterator[Result]:
     # The user's own cache keeps the compiled libraries, 2 GB of them, for the next run.
     cache = {"XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")}
     bench.run(folder, "dagwire", "pack", "--libraries", str(bench.folder()), environment=cache)
-    sides = [
-        Side("bundle", ours, f"benchmarks/{ours.id}", folder / "dist/bundle"),
-        Side("stock", stock, f"benchmarks/{stock.id}.py", _GOOGLE_IMPORTS + stock.stock()),
-    ]
-    with _deployed(bench.airflow, sides):
-        parses = _parses(bench, sides, 6)
-        times, peaks = _tasks(bench, sides, 2, 3)
-    yield Result("parse", parses[0], parses[1])
+    bundle = Side("bundle", ours, f"benchmarks/{ours.id}", folder / "dist/bundle")
+    direct = Side("stock", stock, f"benchmarks/{stock.id}.py", _GOOGLE_IMPORTS + stock.stock())
+    helper, helped = unique("helper"), stock._replace(id=unique("stock"))
+    bench.airflow.deploy(f"{helper}.py", _GOOGLE_IMPORTS)
+    indirect = Side("stock", helped, f"{helped.id}.py", f"import {helper}\n{helped.stock()}")
+    with _deployed(bench.airflow, [bundle]):
+        with _deployed(bench.airflow, [indirect]):  # First, before the processor has the provider.
+            through_helper = _parses(bench, [bundle, indirect], 6)
+        with _deployed(bench.airflow, [direct]):
+            parses = _parses(bench, [bundle, direct], 6)
+            times, peaks = _tasks(bench, [bundle, direct], 2, 3)
+    yield Result("parse, imports in a helper module", through_helper[0], through_helper[1])
+    yield Result("parse, imports in the Dag file", parses[0], parses[1])
     yield Result("one task", times[0], times[1])
     yield Result("one task, memory", peaks[0], peaks[1], "MB")
 
