@@ -374,8 +374,53 @@ def test_an_item_in_params_is_airflows_expand_over_params():
     ],
 )
 def test_an_item_in_an_option_that_the_scheduler_reads_is_refused(name, factory):
-    with pytest.raises(DagError, match=f"{name} cannot come from an item"):
+    with pytest.raises(DagError, match=f"{name} cannot come from an item") as raised:
         to_dag(ours(lambda f: f.expand.operator(factory, each(["a"]))))
+    assert raised.value.problems[0].span.path == __file__
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("bash_command", lambda made, item: setattr(made, "bash_command", "echo other")),
+        ("env", lambda made, item: setattr(made, "env", {"A": item})),
+        ("append_env", lambda made, item: setattr(made, "append_env", True)),
+        ("template_ext", lambda made, item: setattr(made, "template_ext", ())),
+        ("skip_on_exit_code", lambda made, item: made.skip_on_exit_code.append(3)),
+        ("params", lambda made, item: made.params.update(a=1)),
+        ("pool", lambda made, item: setattr(made, "pool", item)),
+    ],
+)
+def test_a_change_that_mapped_instances_would_not_get_is_refused(name, change):
+    def factory(item):
+        change(bash("sh", item), item)
+
+    with pytest.raises(DagError, match=f"changes {name} after it made the operator"):
+        to_dag(ours(lambda f: f.expand.operator(factory, each(["a"]))))
+
+
+def test_a_change_that_mapped_instances_do_get_is_kept():
+    def factory(item):
+        made = bash("sh", item, env={})
+        made.env["A"] = "1"
+        return made.as_teardown(on_failure_fail_dagrun=True)
+
+    def wire(f):
+        f.after(f.number()).expand.operator(factory, each(["a"]))
+
+    mapped = to_dag(ours(wire)).get_task("sh")
+    assert mapped.partial_kwargs["env"] == {"A": "1"}
+    assert mapped.on_failure_fail_dagrun
+
+
+def test_a_misspelt_param_is_found_beside_an_item():
+    def wire(f):
+        f.expand.operator(
+            lambda x: bash("sh", "{{ params.tabel }}", params={"table": x}), each([1])
+        )
+
+    with pytest.raises(DagError, match="did you mean 'table'"):
+        to_dag(ours(wire))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from airflow import sdk
 
-from dagwire import DagError
+from dagwire import DagDef, DagError, TaskDef
 from dagwire.airflow import to_dag
 from tests.serialization.compare import ours
 from tests.serialization.steps import Documented
@@ -18,6 +18,17 @@ def test_the_dags_docs_name_the_class_and_show_its_wiring(dag):
     assert docstring == "Sales, *daily*."
     assert heading.endswith("class `Documented`, in the module `tests.serialization.steps`")
     assert wiring.startswith("```python\n@wiring\ndef ")
+
+
+def test_source_in_docs_has_no_written_secret():
+    def send(token: str = "hunter1", region: str = "north") -> None:
+        print("ftp://me:hunter2@host", {"X-Api-Key": "hunter3", "user": "me"}, "secret='hunter4'")
+        sdk.Connection(password='it\'s "hunter5"', command="send --token='hunter6'")
+
+    doc = to_dag(DagDef("shown").add_task(TaskDef("send", send))).get_task("send").doc_md
+    assert "hunter" not in doc
+    assert '(token: str = "***", region: str = "north")' in doc
+    assert "Connection(password='***', command=" in doc
 
 
 def test_written_docs_are_shown_as_written():

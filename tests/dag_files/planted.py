@@ -129,6 +129,8 @@ MISTAKES = {
     "set_in_a_command": Case('BashOperator(task_id="a", bash_command=" ".join(set("abcdefgh")))', "follows the order of a set"),
     "after_a_subprocess": Case('import subprocess; subprocess.run("true"); BashOperator(task_id="a", bash_command=f"echo {datetime.now()}")', "bash_command is made from the clock"),
     "first_of_the_month": Case('BashOperator(task_id="a", bash_command=f"echo {datetime.now().day == 15}")', "bash_command is made from the clock"),
+    "clock_in_a_group": Case('with TaskGroup("g", tooltip=str(datetime.now())): sh("a", "ls")', "tooltip of the group 'g' is made from the clock"),
+    "mapped_param": Case('BashOperator.partial(task_id="a", bash_command="{{ params.tabel }}").expand(params=[{"table": 1}])', "did you mean 'table'"),
     "moving_start": Case('sh("a", "ls")', "start_date is made from the clock", options="start_date=datetime.now(),  # <-"),
     "moving_default": Case('sh("a", "ls")', "start_date is made from the clock", options='default_args={"start_date": datetime.now()},  # <-'),
     "clock_in_a_command": Case('BashOperator(task_id="a", bash_command=f"echo {datetime.now():%F}")', "bash_command is made from the clock"),

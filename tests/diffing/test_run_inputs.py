@@ -28,12 +28,21 @@ TYPED = {
     "optional": ("a: int", "a: int; b: str = ''", []),
     "same_schema": ("a: tuple[int, int] = (1, 2)", "a: tuple[int, str] = (1, '')", ["params.a[1]"]),
 }
+CODE = 'type="string", pattern="^[A-Z]{3}$"'
 STOCK = {
     "narrowed": ('"uk", enum=["uk", "us"]', '"uk", enum=["uk"]', ["params.a"]),
     "widened": ('1, type="integer"', '1, type=["number", "null"]', []),
     "bounded": ('1, type="integer", maximum=9', '1, type="integer", maximum=8', ["params.a"]),
     "no_default": ('1, type="integer"', 'type="integer"', ["params.a"]),
     "typed": ("1", '1, type="integer"', []),
+    "free_items": (
+        '[], type="array"',
+        '[], type="array", items={"type": "string"}',
+        ["params.a[0]"],
+    ),
+    # No value can be made for the first param of these two.
+    "one_more": (CODE, f'{CODE}), "b": Param(type="integer"', ["params.b"]),
+    "bad_schema": ('type="str"', 'type="str", title="A"', []),
     "items": (
         '[], type="array", items={"type": "number"}',
         '[], type="array", items={"type": "integer"}',
@@ -69,6 +78,22 @@ def test_stock_params_break_when_airflow_would_refuse_an_old_conf(cli):
     found = failing_places(between(cli, source(0), source(1)), STOCK)
     found["items"] = found["items"][:1]
     assert found == {id: case[2] for id, case in STOCK.items()}
+
+
+def test_a_changed_secret_is_listed_and_not_shown(cli):
+    old = """\
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG, Param
+with DAG("secrets", params={"login": Param("hunter1", format="password")}):
+    BashOperator(task_id="url", bash_command="psql postgresql://me:hunter1@db/a1")
+    BashOperator(task_id="flag", bash_command="send --api-key='hunter1'")
+    pod = {"env": [{"name": "DB_PASSWORD", "value": "hunter1"}]}
+    BashOperator(task_id="pod", bash_command="true", executor_config=pod)
+"""
+    found = between(cli, old, old.replace("1", "2"))
+    assert [task for _, task, _, _ in found] == [None, "flag", "pod", "url"]
+    assert "hunter" not in str(found)
+    assert "me:***@db/a2" in found[-1][2]
 
 
 def test_a_port_whose_params_have_no_default_is_the_same_dag(cli):

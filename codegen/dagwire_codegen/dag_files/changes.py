@@ -14,9 +14,17 @@ from dagwire._rebuilding.snapshot import DAG_ID, TASK_IDS, DagPart, Snapshot, di
 from dagwire._sites import Site, Span, source_line
 from dagwire_codegen.dag_files.results import DagFile
 
-# These follow from the tasks and their options, which are compared themselves.
+# These are compared part by part, or follow from the tasks and their options.
 _DERIVED = frozenset({"tasks", "task_group", "dag_dependencies", "fileloc", "relative_fileloc"})
 _WRITTEN_AS = {"timetable": "schedule", "downstream_task_ids": "what follows the task"}
+_OF_THE_GROUP = " of the group "
+_GROUP_OPTIONS = {
+    **{
+        name: name for name in ("tooltip", "doc_md", "group_display_name", "ui_color", "ui_fgcolor")
+    },
+    "expand_input": "the list",
+    "loop": "the loop",
+}
 # An object's address, and the name of the parser's scratch folder.
 _OF_ONE_PROCESS = re.compile(r"\bat 0x[0-9a-f]+|/dagwire-\w{8}\b")
 
@@ -70,8 +78,9 @@ def problems_of(changes: list[Change], file: DagFile) -> list[Problem]:
     problems: dict[object, Problem] = {}
     for change in changes:
         dag_id, task_id, name = change.part
-        is_inherited = task_id is not None and ((dag_id, name) in of_dags or dag_id in reshaped)
-        if not is_inherited:
+        is_inherited = task_id is not None and (dag_id, name) in of_dags
+        is_in_the_graph = task_id is not None or _OF_THE_GROUP in name
+        if not (is_inherited or (is_in_the_graph and dag_id in reshaped)):
             (problem,) = change_problems([change], {change.part: _site(file, change)})
             fix = _fix(change) or problem.fix
             # Each machine keeps its zone, so such a Dag changes only between machines.
@@ -94,6 +103,15 @@ def _parts(dag: dict[str, Any]) -> Iterator[tuple[str | None, str, object]]:
             yield None, name, sorted(value) if name == "tags" else value
     for task_id, task in tasks.items():
         yield from ((task_id, name, value) for name, value in task.items())
+    yield from _group_parts(dag["task_group"])
+
+
+def _group_parts(parent: dict[str, Any]) -> Iterator[tuple[None, str, object]]:
+    for id, (kind, group) in parent["children"].items():
+        if kind == "taskgroup":
+            for name in sorted(group.keys() & _GROUP_OPTIONS.keys()):
+                yield None, f"{_GROUP_OPTIONS[name]}{_OF_THE_GROUP}{id!r}", group[name]
+            yield from _group_parts(group)
 
 
 def _site(file: DagFile, change: Change) -> Site | None:
@@ -103,7 +121,8 @@ def _site(file: DagFile, change: Change) -> Site | None:
     if dag is None:
         return Span(str(file.path), 1)
     call = dag.task_sites.get(task_id or "", dag.site)
-    written = re.compile(rf"""\b{re.escape(name)}(["']\s*:|=)""")
+    keyword = name.partition(_OF_THE_GROUP)[0]
+    written = re.compile(rf"""\b{re.escape(keyword)}(["']\s*:|=)""")
     places = []
     lines = Path(call.path).read_bytes().count(b"\n") + 1 if Path(call.path).is_file() else 0
     for number in range(1, lines + 1):

@@ -140,12 +140,15 @@ def _run_inputs(
     }
     before = older.start(SideLoader.refusals, {id: given[id] for id in now}, old_schemas)()
     for id, refusals in now.items():
-        known = {(refusal.asset, refusal.example) for refusal in before[id]}
+        # An example that the old Dag refuses is no news, unless it only lacks some other param.
+        known = {(was.asset, was.example) for was in before[id] if not was.is_absent}
+        lacking = {(was.example, was.path) for was in before[id] if was.is_absent}
         by_place: dict[tuple[str | None, str], Refusal] = {}
         for refusal in refusals:
-            if (refusal.asset, refusal.example) not in known:
+            is_lacking = refusal.is_absent and (refusal.example, refusal.path) in lacking
+            if (refusal.asset, refusal.example) not in known and not is_lacking:
                 by_place.setdefault((refusal.asset, refusal.path), refusal)
-        for asset, _, path, why in by_place.values():
+        for asset, _, path, why, _ in by_place.values():
             if asset is None:
                 where = f"{code(f'params{path}')}, on the conf that it was started with"
             else:

@@ -9,7 +9,8 @@ from dagwire._serialization.encoding import Json
 _MAX_REASON = 200
 _OF_EVERY_TYPE: list[Any] = [
     *("text", "", "Any text? é 1", "x" * 5000),
-    *(1, 0, -1, 2**63 - 1, -(2**63), 1.5, -1.5, True, False, None, [], {}),
+    *(1, 0, -1, 2**63 - 1, -(2**63), 1.5, -1.5, True, False, None),
+    *([], ["text"], [1], {}),
 ]
 # jsonschema checks some formats only if another package is installed, so it cannot sort these out.
 _BY_FORMAT = {
@@ -29,7 +30,11 @@ def complaint(schema: Json, value: Any) -> tuple[str, str] | None:
 
     checker = jsonschema.validators.validator_for(schema)
     errors = checker(schema, format_checker=jsonschema.FormatChecker()).iter_errors(value)
-    if (error := jsonschema.exceptions.best_match(errors)) is None:
+    try:
+        error = jsonschema.exceptions.best_match(errors)
+    except Exception:  # Airflow stores any schema, such as `type="str"`, and then fails on it.
+        return "", "the param's JSON schema is not valid"
+    if error is None:
         return None
     path = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in error.absolute_path)
     # The message starts with the value, which may be long.

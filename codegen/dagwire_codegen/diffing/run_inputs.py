@@ -40,6 +40,8 @@ class Refusal(NamedTuple):
     example: int
     path: str
     why: str
+    is_absent: bool = False
+    """Whether the example only lacks this param, as it does if no value could be made for it."""
 
 
 def inputs_of(
@@ -67,10 +69,15 @@ def sent_types(plans: Iterable[DagPlan]) -> dict[str, list[Any]]:
 def refusals(plan: DagPlan | None, schemas: dict[str, Json], given: RunInputs) -> Iterator[Refusal]:
     """Yield each example that fails, either as the Dag's types read it or as Airflow checks it."""
     for number, conf in enumerate(given.confs):
-        if found := _typed_complaint(plan, conf) or _schema_complaint(schemas, conf):
-            path, why = found
+        typed = _typed_complaint(plan, conf)
+        absent = {f".{name}" for name in schemas.keys() - conf.keys()}
+        complaints = [typed] if typed else []
+        if not typed or typed[0] in absent:
+            complaints += _schema_complaints(schemas, conf)
+        for path, why in complaints:
             is_secret = any(map(is_sensitive, path.split(".")))  # The reason may quote a value.
-            yield Refusal(None, number, path, "it no longer fits" if is_secret else why)
+            shown = "it no longer fits" if is_secret else why
+            yield Refusal(None, number, path, shown, path in absent)
     for name, kind in _awaited_types(plan).items():
         for number, extra in enumerate(given.events.get(name, ()) if kind else ()):
             try:
@@ -128,10 +135,9 @@ def _typed_complaint(plan: DagPlan | None, conf: Json) -> tuple[str, str] | None
     return None
 
 
-def _schema_complaint(schemas: dict[str, Json], conf: Json) -> tuple[str, str] | None:
+def _schema_complaints(schemas: dict[str, Json], conf: Json) -> Iterator[tuple[str, str]]:
     for name, schema in schemas.items():
         if name not in conf and "default" not in schema:
-            return f".{name}", "it has no value and no default"
-        if found := complaint(schema, conf.get(name, schema.get("default"))):
-            return f".{name}{found[0]}", found[1]
-    return None
+            yield f".{name}", "it has no value and no default"
+        elif found := complaint(schema, conf.get(name, schema.get("default"))):
+            yield f".{name}{found[0]}", found[1]

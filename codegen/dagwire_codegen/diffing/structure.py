@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from itertools import zip_longest
 from typing import Any
 
-from dagwire._execution.secrets import is_sensitive
+from dagwire._execution.secrets import is_sensitive, without_written_secrets
 from dagwire._serialization.encoding import Json
 from dagwire_codegen.diffing.arguments import comparable
 from dagwire_codegen.diffing.changes import Change, code
@@ -87,7 +87,9 @@ def _task_changes(task_id: str, old: TaskOutline, new: TaskOutline) -> Iterator[
 def _members(noun: str, old: Mapping[str, Json], new: Mapping[str, Json]) -> Iterator[str]:
     for name in sorted(old.keys() | new.keys()):
         if name in old and name in new:
-            lines = _differences(old[name], new[name], {}, is_secret=is_sensitive(name))
+            formats = old[name].get("format"), new[name].get("format")
+            is_secret = is_sensitive(name) or "password" in formats
+            lines = _differences(old[name], new[name], {}, is_secret=is_secret)
             yield from (f"{noun} {code(name)}: {line}" for line in lines)
         else:
             yield f"{noun} {code(name)}: {'added' if name in new else 'removed'}"
@@ -104,10 +106,15 @@ def _differences(old: Json, new: Json, defaults: Json, *, is_secret: bool = Fals
             inside = ({f"{name}.{key}": v for key, v in side.items()} for side in (before, after))
             yield from _differences(next(inside), next(inside), {})
         else:
-            yield f"{code(name)}: {_pair(_shown(name, before), _shown(name, after))}"
+            texts = _shown(name, before), _shown(name, after)
+            yield f"{code(name)}: {'changed' if texts[0] == texts[1] else _pair(*texts)}"
 
 
 def _masked(value: Any) -> Any:
+    if isinstance(value, str):
+        return without_written_secrets(value)
+    if isinstance(value, dict) and "value" in value and is_sensitive(str(value.get("name"))):
+        value = value | {"value": "***"}  # As a pod's environment variables are written.
     if isinstance(value, dict):
         return {key: "***" if is_sensitive(key) else _masked(item) for key, item in value.items()}
     return list(map(_masked, value)) if isinstance(value, list) else value

@@ -7,6 +7,7 @@ The value alone cannot tell this, since it may equal Airflow's default. It must 
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
@@ -14,8 +15,9 @@ from typing import Any
 class _Watched(dict[str, Any]):
     """Stands in for the dict of arguments that Airflow goes to at each assignment."""
 
-    def __init__(self, arguments: dict[str, Any]) -> None:
+    def __init__(self, arguments: dict[str, Any], when_made: Callable[[], None]) -> None:
         super().__init__(arguments)
+        self._when_made = when_made
         self.assigned: set[str] = set()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -30,6 +32,10 @@ class _Watched(dict[str, Any]):
         self._note(name, sys._getframe(1))
         super().__setitem__(name, value)
 
+    def update(self, *arguments: Any, **named: Any) -> None:
+        super().update(*arguments, **named)
+        self._when_made()  # Airflow adds a constructor's arguments when that has returned.
+
     def _note(self, name: str, frame: FrameType) -> None:
         while frame.f_back and frame.f_code.co_name in ("__setattr__", name):
             frame = frame.f_back
@@ -37,11 +43,14 @@ class _Watched(dict[str, Any]):
             self.assigned.add(name)
 
 
-def watch_assignments(operator: Any) -> None:
-    """Start to note what code other than Airflow's SDK assigns to the operator."""
+def watch_assignments(operator: Any, when_made: Callable[[], None]) -> None:
+    """Start to note what code other than Airflow's SDK assigns to the operator.
+
+    `when_made` is called as each constructor ends, and so last for the outermost.
+    """
     attribute = _attribute(operator)
     if type(arguments := getattr(operator, attribute, None)) is dict:
-        object.__setattr__(operator, attribute, _Watched(arguments))
+        object.__setattr__(operator, attribute, _Watched(arguments, when_made))
 
 
 def stop_watching(operator: Any) -> set[str]:

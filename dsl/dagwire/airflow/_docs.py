@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from dagwire._execution.secrets import without_written_secrets
 from dagwire._model.signature import underlying
 from dagwire._serialization.dag import SOURCE_HEADING
 from dagwire._wiring.methods import wirings
@@ -54,4 +55,6 @@ def _source(function: Callable[..., Any]) -> str:
         return ""
     lines = linecache.getlines(code.co_filename)
     last = max(end or 0 for _, end, _, _ in code.co_positions())
-    return textwrap.dedent("".join(lines[code.co_firstlineno - 1 : last])).rstrip()
+    source = textwrap.dedent("".join(lines[code.co_firstlineno - 1 : last])).rstrip()
+    # Airflow shows docs to users who have no permission to read the Dag's code.
+    return without_written_secrets(source)

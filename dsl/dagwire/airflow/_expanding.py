@@ -77,14 +77,23 @@ def mapped_version(
         message = "to be mapped, the factory must make exactly one operator, and not expand it"
         fix = "for several tasks to an item, use for_each(...)"
         raise DagError([Problem(message, caller().argument("factory", 0), fix=fix)])
+    settings = _set_after_construction(pattern)
+    with_inputs = [name for name, value in settings.items() if inputs_in(value, parameters)]
+    if lost := [*pattern.changed_attributes(), *with_inputs]:
+        message = (
+            f"the factory changes {lost[0]} after it made the operator, "
+            "but Airflow makes each instance from the constructor's arguments"
+        )
+        fix = "give the final value to the constructor"
+        raise DagError([Problem(message, pattern.made_at, fix=fix)])
     for parameter in parameters:
         parameter.is_open = False
     first_stage.pass_changes_to(stage)
     stage.call(group, _expand, pattern, parameters)
     (staged,) = stage.joined
     staged.made_at, staged.written = pattern.made_at, pattern.written
-    apply_settings(staged.operator, _set_after_construction(pattern))
-    for role in ("is_setup", "is_teardown"):
+    apply_settings(staged.operator, settings)
+    for role in ("is_setup", "is_teardown", "on_failure_fail_dagrun"):
         if getattr(pattern.operator, role):
             setattr(staged.operator, role, True)
     return staged.operator

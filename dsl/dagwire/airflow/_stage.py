@@ -13,18 +13,20 @@ from airflow.sdk.bases import operator as operator_module
 from airflow.sdk.bases.decorator import _TaskDecorator
 
 from dagwire._model.defs import DagDef, GroupDef, TaskDef
-from dagwire._model.refs import Uncopied
+from dagwire._model.refs import Each, Uncopied
 from dagwire._planner.options import dag_options, task_defaults
 from dagwire._problems import collecting
 from dagwire._sites import CallSite, is_our_frame, is_users
 from dagwire.airflow._assignments import watch_assignments
-from dagwire.airflow._settings import airflow_default_args
+from dagwire.airflow._settings import OPERATOR_DEFAULTS, airflow_default_args
 from dagwire.airflow._wired import FactoryParameter, with_items_replaced
 from dagwire_generated.fields import TASK_FIELDS
 
 # Airflow wraps the `__init__` of every operator class in this same function.
 _CONSTRUCTOR = sdk.BaseOperator.__init__.__code__
 _PARTIAL: CodeType = vars(operator_module)["partial"].__code__
+# What is given to a mapped operator apart from its arguments, or what `@task` itself assigns.
+_SET_FROM_OUTSIDE = {*OPERATOR_DEFAULTS, "is_setup", "is_teardown", "returns_dag_result"}
 # The Dag's settings that a factory may assign. The others are merged, or belong to the graph.
 _OTHER_SETTINGS = {field.name for field in attrs.fields(sdk.DAG)} & {
     *("template_searchpath", "template_undefined", "jinja_environment_kwargs"),
@@ -50,7 +52,31 @@ class StagedOperator(Uncopied):
         self.made_at = self._read_call_stack()
         self.wired_params, stage.wired_params = stage.wired_params, None
         """The `params` that it was given, if they hold an input. They are not in `arguments`."""
-        watch_assignments(operator)
+        self._as_made: dict[str, Any] = {}
+        watch_assignments(operator, self._remember_attributes)
+
+    def changed_attributes(self) -> list[str]:
+        """Return what the factory changed afterwards, and `arguments` would not bring back.
+
+        This is only known for an operator that is to be mapped.
+        """
+        now, arguments = self._attributes(), self.arguments or {}
+        return [
+            name
+            for name, value in self._as_made.items()
+            # Lists try `is` before `==`, which some values do not support.
+            if [now.get(name)] != [value] and now.get(name) is not arguments.get(name, self)
+        ]
+
+    def _remember_attributes(self) -> None:
+        if any(isinstance(parameter.value, Each) for parameter in self.stage.parameters):
+            self._as_made = with_items_replaced(self._attributes(), lambda value: value)
+
+    def _attributes(self) -> dict[str, Any]:
+        operator = self.operator
+        names = {*vars(operator), "template_fields", "template_ext"} - _SET_FROM_OUTSIDE
+        public = {name: getattr(operator, name) for name in sorted(names) if name[0] != "_"}
+        return public | {"params": operator.params.dump()}
 
     def made_again(self, default_args: dict[str, Any]) -> Any:
         """Return a new operator, in no Dag, from the same class and arguments."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from traceback import walk_stack
 from typing import Any
 
 from airflow.sdk.bases import operator as operator_module
 
 from dagwire._problems import DagError, Problem
-from dagwire._sites import caller
+from dagwire._sites import CallSite, caller, is_our_frame, is_users
 from dagwire.airflow._stage import Stage
 from dagwire.airflow._wired import WiredItem, inputs_in
 
@@ -40,7 +41,7 @@ def inputs_in_options(trial: Stage) -> Iterator[None]:
             if name not in fields and has_item(constructor.get("kwargs", {}).get(name)):
                 message = f"{name} cannot come from an item: Airflow gives every instance the same"
                 fix = "write one value, or map one task for each value over its own list"
-                raise DagError([Problem(message, caller().argument(name), fix=fix)])
+                raise DagError([Problem(message, _users_call().argument(name), fix=fix)])
         if inputs_in(task_params, trial.parameters):
             trial.wired_params, task_params = task_params, None
         return merge(task_params=task_params, **others)
@@ -50,3 +51,11 @@ def inputs_in_options(trial: Stage) -> Iterator[None]:
         yield
     finally:
         vars(operator_module)["get_merged_defaults"] = merge
+
+
+def _users_call() -> CallSite:
+    """Return the user's nearest call. Airflow's constructors lie between it and this one."""
+    for frame, _ in walk_stack(sys._getframe()):
+        if is_users(frame.f_code.co_filename) and not is_our_frame(frame):
+            return CallSite(frame.f_code, frame.f_lasti)
+    return caller()

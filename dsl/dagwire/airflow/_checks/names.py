@@ -128,9 +128,10 @@ class Names:
         return Finding(f"{owner[0]} has no {name!r}", name, 0, fix, certainty)
 
     def _param(self, name: str) -> Finding | None:
-        declared = {*self._dag.params, *(self._template.owner.params or ())}
         owner = self._template.owner
-        if name in declared or hasattr(dict, name) or _has_mapped_params(owner):
+        mapped = _mapped_params(owner)
+        declared = {*self._dag.params, *(owner.params or ()), *(mapped or ())}
+        if name in declared or hasattr(dict, name) or mapped is None:
             return None
         hint = did_you_mean(name, declared)
         # A run's conf, or `airflow tasks test --task-params`, can bring any param.
@@ -142,12 +143,20 @@ class Names:
         return Finding(message, name, 0, fix, certainty if is_sure else "unsure")
 
 
-def _has_mapped_params(owner: Any) -> bool:
+def _mapped_params(owner: Any) -> set[str] | None:
+    """Return the names of the params that mapping brings, or None if only a run can tell."""
     if not getattr(owner, "is_mapped", False):
-        return False
+        return set()
     expansion = owner._get_specified_expand_input()
     mapped = getattr(expansion, "arguments", expansion.value)
-    return not isinstance(mapped, dict) or "params" in mapped
+    if not isinstance(mapped, dict):
+        return None
+    choices = mapped.get("params", [])
+    if hasattr(expansion, "arguments") and isinstance(choices, dict):  # Written for one item.
+        choices = [choices]
+    if isinstance(choices, list) and all(isinstance(params, dict) for params in choices):
+        return {name for params in choices for name in params}
+    return None
 
 
 def _macro(owners: list[str], name: str) -> Finding | None:
