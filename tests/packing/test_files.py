@@ -272,12 +272,27 @@ KEY = "-----BEGIN PRIVATE " + "KEY-----"
         ("profiles.yml", b"prod:\n  password: madeup123\n"),
         ("airflow.cfg.bak", b"[core]\nfernet_key = made-up\n"),
         ("db.ini", b"url = postgresql://etl:made-up@db/sales"),
+        ("commented.yml", b"password: madeup123  # production"),
+        ("commented.sh", b"export DB_PASSWORD='made-up' # production"),
+        ("my.cnf", b"[client]\npassword = madeup123"),
+        ("dsn.toml", b"dsn = 'host=db password=madeup123 dbname=sales'"),
         ("ci.py", b"TOKEN = 'ghp_" + b"a" * 36 + b"'"),
         ("call.py", b"connect(user='etl', password='horsebattery')"),
         ("named.py", b"\xef\xbb\xbfDB_PASSWORD: str = 'Summer2024!'\r\n"),
         ("default.py", b"os.getenv('SHOP_API_KEY', '0a1b2c3d4e5f6a7b8c')"),
         ("entry.py", b"LOGIN = {'password': 'madeup123'}"),
         ("url.py", b"create_engine('postgresql://etl:made-up@db/sales')"),
+        ("formatted.py", b"URL = f'postgresql://{user}:made-up@{host}/sales'"),
+        ("joined.py", b"URL = 'postgresql://etl:made-up@' + host"),
+        ("odbc.py", b"connect(f'SERVER={host};UID=etl;PWD=madeup123;')"),
+        ("shell.py", b"run('PGPASSWORD=madeup123 psql')"),
+        ("header.py", b"HEADERS = {'Authorization': 'Bearer 0a1b2c3d4e5f6a7b8c'}"),
+        ("uuid.py", b"HEADERS = {'X-API-Key': '0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f'}"),
+        ("fallback.py", b"DB_PASS = os.getenv('P') or 'Summer-2024'"),
+        ("variable.py", b"Variable.get('db_password', default='madeup123')"),
+        ("keyword.py", b"def connect(*, host, password=SecretStr('madeup123')): ..."),
+        ("bytes.py", b"SECRET_KEY = b'0a1b2c3d4e5f6a7b8c'"),
+        ("slack.py", b"'https://hooks.slack.com/services/T00000000/B00000000/" + b"aB3" * 8 + b"'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -296,6 +311,9 @@ DB_PASSWORD = "snowflake_password_v2"
 SECRET = "projects/123456/secrets/s3-prod-2"
 connect(password="{{ conn.db.password }}", next_page_token="0a1b2c3d4e5f6a7b8c")
 connect(f"postgresql://{user}:{password}@db", "postgresql://%s:%s@db", password=os.environ["P"])
+connect("jdbc:sqlserver://db:1433;user=etl@corp", "https://api:8443?owner=ann@corp.com")
+run("docker://python:3.12-slim@sha256:0a1b", f"PWD={word};", env={"PWD": "/srv/airflow3"})
+start(ClientRequestToken="0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f", first_pass="utf8mb4")
 """
 
 
@@ -303,12 +321,14 @@ def test_what_only_speaks_of_credentials_goes_in(tmp_path: Path) -> None:
     files = {
         "alembic/env.py": f"PASSWORD = settings.password\nassert key.startswith('{KEY}')",
         "ca.pem": "-----BEGIN CERTIFICATE-----\nMIIE",
+        "jdbc.yml": "url: jdbc:sqlserver://db:1433;user=etl@corp",
         "labels.json": '{"password": "Password", "private_key": "", "nextPageToken": "abcd1234"}',
         "names.py": PYTHON_WITHOUT_PASSWORDS,
         "profiles.yml": "password: \"{{ env_var('DB_PASSWORD_2') }}\"",
         "requirements.txt": "--index-url https://me:${TOKEN}@host/simple\ngit+ssh://git@host/a",
         "run.sh": "export DB_PASSWORD=$1",
         "test_db.py": "connect(password='madeup123')",
+        "tests/unit/fakes.py": "connect(password='madeup123')",
     }
     create(tmp_path, files)
     assert choose_files(tmp_path).files == list(files)

@@ -14,6 +14,9 @@ from pathlib import Path
 
 import pytest
 
+from dagwire._packed.launch import unpacking
+from dagwire_codegen.packing.archives import Archive
+from dagwire_codegen.packing.target import Target
 from tests.packed.fake import startup_details
 from tests.packing.conftest import Worker
 from tests.packing.projects import pack
@@ -76,6 +79,22 @@ def test_a_killed_pack_leaves_a_whole_bundle_and_a_sound_cache(
         kill_group(victim)
         assert output.read_bytes() in (old, new)
         assert pack(folder).read_bytes() == new
+
+
+def test_an_interrupted_pack_does_not_wait_for_the_compiler(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    def interrupt(*_: object) -> None:
+        raise SystemExit(143)
+
+    archive = Archive(tmp_path)
+    archive.tree.mkdir()
+    slow = "import time; time.sleep(60); open('finished', 'w')"
+    monkeypatch.setattr(unpacking, "_COMPILER", slow)
+    monkeypatch.setattr(Archive, "_add", interrupt)
+    with pytest.raises(SystemExit):
+        archive.seal(Target())
+    assert not (archive.tree / "finished").exists()
 
 
 def with_file_limit(kilobytes: int) -> str:

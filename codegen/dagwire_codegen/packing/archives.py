@@ -9,7 +9,6 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -42,14 +41,11 @@ class Archive(NamedTuple):
     def seal(self, target: Target) -> None:
         """Compile and zip what is in `tree`."""
         sources = [file for file in _files(self.tree) if not _is_bytecode(file)]
-        with zipfile.ZipFile(self.zip, "w") as archive, ThreadPoolExecutor(1) as meanwhile:
-            # With large libraries, compiling and zipping each take about a minute.
-            compiling = target.bytecode and meanwhile.submit(
-                unpacking.compile_folder, str(self.tree)
-            )
-            self._add(archive, sources)
-            if compiling:
-                compiling.result()
+        with zipfile.ZipFile(self.zip, "w") as archive:
+            if target.bytecode:  # With large libraries, compiling and zipping each take a minute.
+                unpacking.compile_folder(str(self.tree), lambda: self._add(archive, sources))
+            else:
+                self._add(archive, sources)
             self._add(archive, filter(_is_bytecode, _files(self.tree)))
         with self.zip.open("rb") as sealed:
             (self.folder / "digest").write_text(hashlib.file_digest(sealed, "sha256").hexdigest())

@@ -70,7 +70,8 @@ def _runs_on(tag: Tag, target: Target) -> bool:
 def _refuse_credentials(name: str, package: metadata.Distribution) -> None:
     for file in package.files or []:
         path = Path(file.locate())
-        kind = "environment variables" if is_environment_file(path.name) else find_credential(path)
+        is_environment = is_environment_file(path.name)
+        kind = "environment variables" if is_environment else find_credential(path, file)
         if kind:
             message = f"the local dependency {name} would bring {file}, which holds {kind}"
             fix = "keep the file out of that package, or depend on a wheel built from it"

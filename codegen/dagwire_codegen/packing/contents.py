@@ -199,7 +199,7 @@ class _Walk:
         if not any(each.path == parts for each in self.patterns.include):
             if is_environment_file(file.name) or is_environment_file(file.resolve().name):
                 return Reason.CREDENTIAL
-            if kind := find_credential(file):
+            if kind := find_credential(file, Path(name)):
                 hidden = any(part.startswith(".") for part in parts)
                 if not (hidden or _READ_BY_TOOLS.fullmatch(file.name)):
                     self.problems.append(_refusal(name, kind))
@@ -233,6 +233,6 @@ def _default_reason(path: Path, parts: PathParts, listed: git.Listing) -> Reason
 def _refusal(name: str, kind: str) -> Problem:
     return Problem(
         f"{name} holds {kind}, and everyone who can read the bundle could read it",
-        fix=f'keep it in a Connection and add "{name}" to exclude under [tool.dagwire] in '
-        "pyproject.toml, or add it to include there to ship it",
+        fix=f'keep it in a Connection, and take it out of the file or add "{name}" to exclude '
+        "under [tool.dagwire] in pyproject.toml; or add the file to include there to ship it",
     )

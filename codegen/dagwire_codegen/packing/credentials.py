@@ -5,9 +5,9 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 
-from dagwire_codegen.packing.source_passwords import password_line
+from dagwire_codegen.packing.source_passwords import NO_PASSWORD, password_line
 
 _CHUNK = 1 << 20
 _OVERLAP = 1 << 12
@@ -34,6 +34,7 @@ _FORMATS = {
         rb"github_pat_\w{60}",
         rb"glpat-[\w-]{20}",
         rb"xox[abp]-\d{8,}-[\w-]{20}",
+        rb"hooks\.slack\.com/services/T\w{8,}/B\w{8,}/(?=\w*[a-z])(?=\w*[A-Z])\w{24}",
         rb"pypi-AgE[\w-]{50}",
         rb"sk_live_\w{24}",
         rb"AccountKey=[\w+/]{86}==",
@@ -47,21 +48,34 @@ _SECRET_NAME = (
     rb"(?:PASSWORD|PASSWD|SECRET|(?:API|SECRET|ACCESS|FERNET)_?KEY"
     rb"|(?<!PAGE_)(?<!PAGE)(?<!NEXT)TOKEN)"
 )
+_LINE_END = rb"(?:\s*$|[ \t]+[#;])"
+"""The end of a line, or the start of its comment."""
 # In code and prose, text like this is usually an example or an expression.
 _SETTINGS = {
     "a service account's key": rb'"(?:private_key|refresh_token|client_secret)"\s*:\s*"'
     + rb'(?:-----BEGIN|%s{4,}")' % _LITERAL,
-    "a password": rb"(?m)^[ \t]*(?:export +)?(?:[A-Z0-9_]*%s|fernet_key) *= *[\"']?%s{4,}[\"']?\s*$"
-    % (_SECRET_NAME, _LITERAL)
-    + rb"|(?i:%s)[\"']? *[=:] *[\"']?(?=%s*\d)(?=%s*[A-Za-z])%s{8,}[\"']?(?:\s*$|[,}])"
-    % (_SECRET_NAME, _LITERAL, _LITERAL, _LITERAL),
-    "a URL with a password": rb"://[^\s/:@\"']*:(?!(?i:pass(?:word)?)@)[^\s/@\"'${}<>*]+@"
-    rb"(?![\w.-]*example\.)|https?://[\w-]{20,}@",
+    "a password": rb"(?m)^[ \t]*(?:export +)?(?:[A-Z0-9_]*%s|fernet_key) *= *[\"']?%s{4,}[\"']?%s"
+    % (_SECRET_NAME, _LITERAL, _LINE_END)
+    + rb"|(?i:%s)[\"']? *[=:] *[\"']?(?=%s*\d)(?=%s*[A-Za-z])%s{8,}[\"']?(?:%s|[,}]| \w+=)"
+    % (_SECRET_NAME, _LITERAL, _LITERAL, _LITERAL, _LINE_END),
+    "a URL with a password": rb"://[^\s/:@\"']*:%s(?!(?i:pass(?:word)?)@)[^\s/@\"'${}<>*]+@"
+    rb"(?![\w.-]*example\.)|https?://[\w-]{20,}@" % NO_PASSWORD.encode(),
 }
-_SETTINGS_SUFFIXES = {"", ".cfg", ".conf", ".config", ".ini", ".in", ".json", ".lock"}
+_SETTINGS_SUFFIXES = {
+    "",
+    ".bash",
+    ".cfg",
+    ".cnf",
+    ".conf",
+    ".config",
+    ".ini",
+    ".in",
+    ".json",
+    ".lock",
+}
 _SETTINGS_SUFFIXES |= {".properties", ".sh", ".tfvars", ".toml", ".txt", ".yaml", ".yml"}
 _BACKUP = re.compile(r"(\.(bak|old|orig|local)|~)$")
-_TEST_FILE = re.compile(r"test_.*|.*_test\.py|conftest\.py")
+_TEST_FILE = re.compile(r"(.*/)?(tests?/.*|test_[^/]*|[^/]*_test\.py|conftest\.py)")
 _URL_LOGIN = re.compile(r"(?<=://)[^\s/]+@")
 
 
@@ -70,8 +84,11 @@ def is_environment_file(name: str) -> bool:
     return not name.endswith(".py") and bool(_ENVIRONMENT_FILE.fullmatch(name))
 
 
-def find_credential(file: Path) -> str | None:
-    """Say what kind of credential the file holds, such as "a private key", or return None."""
+def find_credential(file: Path, relative: PurePath) -> str | None:
+    """Say what kind of credential the file holds, such as "a private key", or return None.
+
+    `relative` is the file's path in its project or package.
+    """
     for kind, names in _NAMES.items():
         if re.fullmatch(names, file.name):
             return kind
@@ -85,7 +102,7 @@ def find_credential(file: Path) -> str | None:
             if re.search(pattern, chunk):
                 return kind
     # Tests make up their passwords.
-    is_test = _TEST_FILE.fullmatch(file.name) or file.parent.name == "tests"
+    is_test = _TEST_FILE.fullmatch(relative.as_posix())
     if file.suffix == ".py" and not is_test and (line := password_line(file.read_bytes())):
         return f"a password on line {line}"
     return None

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from collections.abc import Callable
 from typing import IO, TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -66,13 +67,21 @@ def _copy_from_bundle(bundle: BundleFile, kind: str, copy: IO[bytes]) -> None:
         raise bundle.damaged()
 
 
-def compile_folder(folder: str) -> None:
+def compile_folder(folder: str, meanwhile: Callable[[], None] = lambda: None) -> None:
     """Write bytecode that is the same every time and that Python never checks against the source.
 
     In a new process, since marshal's output depends on which strings a process has interned.
+    `meanwhile` is called while that process works.
     """
     command = [sys.executable, "-I", "-S", "-W", "ignore", "-c", _COMPILER]
-    finished = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
-    if finished.returncode:
-        said = finished.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise OSError(f"cannot write bytecode: {said or f'status {finished.returncode}'}")
+    with subprocess.Popen(
+        command, cwd=folder, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as compiler:
+        try:
+            meanwhile()
+            errors = compiler.communicate()[1]
+        finally:
+            compiler.kill()  # After an error or a signal, nobody should wait for it.
+    if compiler.returncode:
+        said = errors.decode(errors="replace").strip().rpartition("\n")[2]
+        raise OSError(f"cannot write bytecode: {said or f'status {compiler.returncode}'}")
