@@ -130,6 +130,27 @@ def test_the_secret_in_a_defer_is_not_stored(concurrency):
 
 
 @pytest.mark.parametrize("run", [testing.run, run_lowered])
+def test_an_error_shows_no_part_of_a_secret_that_an_earlier_step_read(run):
+    errors = []
+
+    def log_in(client: Client) -> str:
+        return client.get_variable("api_token")
+
+    def call(token: str) -> None:
+        raise ValueError(f"bad input '{token[:8]}...{token[-8:]}'")
+
+    def look(ctx: Context) -> None:
+        errors.extend(failure.error for failure in ctx.failures)
+
+    dag = DagDef("d")
+    group = dag.group("g", fused=True)
+    failing = task(group, call, task(group, log_in))
+    task(dag, look, trigger_rule="all_done").depends_on(failing)
+    run(dag, world=testing.World({"api_token": "HIDDEN-0123456789-HIDDEN"}))
+    assert errors == ["ValueError: bad input '***...***'"]
+
+
+@pytest.mark.parametrize("run", [testing.run, run_lowered])
 def test_failures_are_those_of_the_steps_and_items(run):
     seen = {}
 

@@ -185,6 +185,39 @@ with tempfile.TemporaryDirectory() as folder:
 
 
 @pytest.mark.parametrize(
+    "work",
+    [
+        "with tempfile.NamedTemporaryFile('w') as f:\n"
+        "    f.write('7'), f.flush()\n    SEVEN = pathlib.Path(f.name).read_text()",
+        "with tempfile.TemporaryFile('w+') as f: f.write('7'), f.seek(0); SEVEN = f.read()",
+        "with open(LOG, 'a') as f: f.write('x'), f.flush(), os.fsync(f.fileno())",
+        "with open(LOG, 'a', opener=os.open) as f: f.write('x')",
+        "os.write(fd := os.open(LOG, os.O_RDWR | os.O_CREAT | os.O_APPEND), b'x'), os.close(fd)",
+        "SEVEN = (db := sqlite3.connect(':memory:')).execute('select 7').fetchone()[0]; db.close()",
+    ],
+)
+def test_scratch_files_and_databases_at_import_raise_no_alarm(project, caplog, work):
+    (log := project.folder / "my.log").touch()
+    before = f"import sqlite3, tempfile\nSEVEN, LOG = 7, {str(log)!r}\n{work}"
+    Bundle(project.load(flow("SEVEN", before=before)).Flow)
+    assert log.read_text() == ("x" if "LOG" in work else "")
+    assert not caplog.text
+
+
+def test_a_trial_does_not_change_who_may_use_the_null_device(project, monkeypatch, caplog):
+    (null := project.folder / "null").touch(0o644)
+    mode = null.stat().st_mode
+    monkeypatch.setattr(os, "devnull", str(null))
+    before = """
+with open(pathlib.Path(__file__).with_name("key.pem"), "w") as key:
+    os.fchmod(key.fileno(), 0o600)
+os.chmod(key.name, 0o600)
+"""
+    Bundle(project.load(flow(before=before)).Flow)
+    assert (null.stat().st_mode, caplog.text) == (mode, "")
+
+
+@pytest.mark.parametrize(
     "action",
     [
         "libc.unlink(bytes(HERE / 'kept.csv'))",

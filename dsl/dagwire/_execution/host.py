@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -177,6 +177,10 @@ class Secrets(ABC):
     @abstractmethod
     def mask(self, secrets: Sequence[str]) -> None:
         """Keep these exact strings out of the log. The Client never sends one twice."""
+
+    def masked_for_others(self) -> Collection[str]:
+        """Return the secrets of the other steps, items or tasks that share this process's log."""
+        return ()
 
 
 class StateBackend(ABC):

@@ -26,5 +26,5 @@ class Masker:
 
     def add_fragments_in(self, error: BaseException) -> None:
         """Also hide the parts of known secrets that this error quotes, before it is logged."""
-        if self.known:
-            self.add(list(fragments_in("".join(format_exception(error)), [*self.known])))
+        if secrets := {*self.known, *self._host.masked_for_others()}:
+            self.add(list(fragments_in("".join(format_exception(error)), secrets)))

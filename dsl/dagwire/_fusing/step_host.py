@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -171,6 +171,9 @@ class SharedSecrets(Secrets):
         if new := [secret for secret in secrets if secret not in self._masked]:
             self._airflow.mask(new)
             self._masked.update(new)
+
+    def masked_for_others(self) -> Collection[str]:
+        return self._masked
 
 
 class StepLifecycle(Lifecycle):

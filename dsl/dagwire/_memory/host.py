@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
@@ -106,6 +106,9 @@ class _Secrets(Secrets):
         self._world.secrets.update(secrets)
         for listener in self._world.on_secrets:
             listener()
+
+    def masked_for_others(self) -> Collection[str]:
+        return self._world.secrets
 
 
 class _State(StateBackend):

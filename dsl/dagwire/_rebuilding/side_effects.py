@@ -23,15 +23,20 @@ from typing import Any, NoReturn
 from dagwire._rebuilding.system_calls import refuse_system_calls
 
 _WRITING = os.O_WRONLY | os.O_RDWR
+_MAKING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+"""A file that is opened with one of these flags is not opened for what it holds."""
 _REMOVALS = ("remove", "unlink", "rmdir")
-_FILE_CHANGES = (*_REMOVALS, "mkdir", "rename", "replace", "truncate", "chmod", "utime")
+_ACCESS_CHANGES = ("chmod", "fchmod", "chown", "fchown")
+_FILE_CHANGES = (*_REMOVALS, *_ACCESS_CHANGES, "mkdir", "rename", "replace", "truncate", "utime")
 _FILE_EVENTS = ("os.remove", "os.rmdir", "os.rename", "os.truncate", "os.link", "os.symlink")
 _REFUSED_EVENTS = frozenset(
     {
-        *("socket.connect", "socket.sendto", "socket.sendmsg", "sqlite3.connect"),
+        *("socket.connect", "socket.sendto", "socket.sendmsg"),
         *("subprocess.Popen", "os.system", "os.exec", "os.fork", "os.posix_spawn", "os.kill"),
     }
 )
+_IN_MEMORY = ":memory:"
+"""The name of a database that SQLite or DuckDB keeps inside the process."""
 
 
 def _on_own_thread() -> Callable[..., Any]:
@@ -57,27 +62,37 @@ def side_effects_stopped() -> Iterator[tuple[list[str], bool]]:
     refused: list[str] = []
     temporary: list[str] = []
     cleaner: int | None = None
-    real_open, real_os_open, real_import = io.open, os.open, builtins.__import__
+    real_open, real_os_open, real_unlink = io.open, os.open, os.unlink
+    real_import = builtins.__import__
     # The kernel's filter spares a thread that was there before it. Harmless changes go through it.
     unfiltered = _on_own_thread()
 
+    def is_temporary(path: object) -> bool:
+        return str(path).startswith(tuple(temporary))
+
     def is_harmless(file: object) -> bool:
-        return isinstance(file, int) or str(file).startswith((os.devnull, *temporary))
+        return isinstance(file, int) or file == os.devnull or is_temporary(file)
 
     def open_for_nothing(file: Any, mode: str = "r", *rest: Any, **named: Any) -> Any:
-        if named.get("opener") or not set(mode) & set("wax+"):
+        if isinstance(file, int) or not set(mode) & set("wax+"):
             return real_open(file, mode, *rest, **named)
-        if set(mode) & set("wax") and not is_harmless(file):
-            file, mode = os.devnull, mode.replace("x", "w")
-        return unfiltered(real_open, file, mode, *rest, **named)
+        opener = named.pop("opener", None) or partial(open_descriptor, mode=0o666)
+        # The audit hook judges the name that `open` is given, though the opener chooses the file.
+        named["opener"] = lambda _, flags: opener(file, flags)
+        return real_open(file if is_harmless(file) else os.devnull, mode, *rest, **named)
 
     def open_descriptor(path: Any, flags: int, *rest: Any, **named: Any) -> Any:
+        if flags & _MAKING and not is_harmless(path):
+            # Not the null device, which cannot be synced, cut short or read back.
+            descriptor, name = tempfile.mkstemp()
+            unfiltered(real_unlink, name)
+            return descriptor
         opener = partial(unfiltered, real_os_open) if flags & _WRITING else real_os_open
         return opener(path, flags, *rest, **named)
 
     def is_allowed(arguments: Iterable[object]) -> bool:
         paths = [each for each in arguments if isinstance(each, str | bytes | os.PathLike)]
-        return cleaner == get_ident() or (bool(paths) and all(map(is_harmless, paths)))
+        return cleaner == get_ident() or (bool(paths) and all(map(is_temporary, paths)))
 
     def only_if_allowed(name: str) -> Callable[..., None]:
         change = partial(unfiltered, getattr(os, name))
@@ -88,14 +103,22 @@ def side_effects_stopped() -> Iterator[tuple[list[str], bool]]:
             change(*given, **named) if is_allowed([*given, *named.values()]) else None
         )
 
-    def refuse(event: str, *_: object, **__: object) -> NoReturn:
+    def refuse(event: str) -> NoReturn:
         refused.append(event)
         raise PermissionError(f"{event} is switched off while dagwire compares builds")
+
+    def connect_in_memory(driver: str, connect: Any, /, *given: Any, **named: Any) -> Any:
+        default = _IN_MEMORY if driver == "duckdb" else None
+        if (given[0] if given else named.get("database", default)) != _IN_MEMORY:
+            refuse(f"{driver}.connect")
+        return connect(*given, **named)
 
     def disconnect(module: Any) -> Any:
         # A database driver, as PEP 249 defines it, may connect from C, unseen by an audit hook.
         if type(module) is ModuleType and {"apilevel", "connect"} <= vars(module).keys():
-            vars(module)["connect"] = partial(refuse, f"{module.__name__}.connect")
+            if getattr(module.connect, "func", None) is not connect_in_memory:
+                driver = module.__name__.lstrip("_")
+                vars(module)["connect"] = partial(connect_in_memory, driver, module.connect)
         return module
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -103,6 +126,7 @@ def side_effects_stopped() -> Iterator[tuple[list[str], bool]]:
             temporary.append(str(arguments[0]))
         elif (
             event in _REFUSED_EVENTS
+            or (event == "sqlite3.connect" and arguments[0] != _IN_MEMORY)
             or (event in _FILE_EVENTS and not is_allowed(arguments))
             or (event == "open" and arguments[2] & _WRITING and not is_harmless(arguments[0]))
         ):
@@ -111,6 +135,11 @@ def side_effects_stopped() -> Iterator[tuple[list[str], bool]]:
     tempfile.gettempdir()  # The first call writes a file to try the folder.
     sys.dont_write_bytecode = True
     vars(os).update({name: only_if_allowed(name) for name in _FILE_CHANGES}, open=open_descriptor)
+    # It holds the real `unlink`, which the kernel refuses. So its file stays until the cleaning.
+    named_file = tempfile.NamedTemporaryFile
+    vars(tempfile).update(
+        NamedTemporaryFile=lambda *given, **named: named_file(*given, **named | {"delete": False})
+    )
     for module in list(sys.modules.values()):
         disconnect(module)
     builtins.__import__ = lambda *given, **named: disconnect(real_import(*given, **named))

@@ -37,7 +37,7 @@ def with_class(encoded: Any, value: object, base: Any, sending: Sending) -> Any:
 def would_lose_class(value: object, base: type) -> ValueMismatchError:
     """Return the error for a value that would arrive as a plain `base`."""
     name = type(value).__name__
-    convert = "use its .value" if isinstance(value, Enum) else f"convert it to a {base.__name__}"
+    convert = "use its .value" if isinstance(value, Enum) else f"convert it to {base.__name__}"
     declare = "bool" if type(value) is bool else f"{name} (with register_codec() if it needs one)"
     declare = name if isinstance(value, Enum) or hasattr(value, "_fields") else declare
     message = f"this {name} would arrive as a plain {base.__name__}"

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from dagwire._values.class_names import name_of
 from dagwire._values.form import Form, Sending
 from dagwire._values.mismatch import LimitError, ValueMismatchError, expected, expected_json
 from dagwire._values.notes import split_note, with_note
@@ -94,6 +95,8 @@ class UnionForm(Form):
             return FLOAT.decode(plain)
         if not values:
             raise errors[0] if len(errors) == 1 else expected_json(self.name, plain)
+        if noted := note.get("type"):  # State has no declared type, so it names its own class.
+            values = [pair for pair in values if name_of(pair[1].__class__) == noted] or values
         (form, value), *others = values
         for other_form, other in others:
             if kind in (list, dict) and not is_same(value, other):

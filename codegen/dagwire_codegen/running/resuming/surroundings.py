@@ -106,7 +106,7 @@ class Trace:
         if question not in self.reads and question not in self.writes:
             self.reads[question] = self._surroundings.digest(question)
 
-    def _secrets_call(self, method: str, key: Any, value: Any = None, *_: Any) -> None:
+    def _secrets_call(self, method: str, key: Any = None, value: Any = None, *_: Any) -> None:
         if method in ("get_variable", "get_connection"):
             self.read(method.removeprefix("get_").title(), key)
         elif method in ("set_variable", "delete_variable"):
