@@ -2,6 +2,7 @@
 
 import copy
 from datetime import timedelta
+from types import SimpleNamespace
 from typing import Any
 
 import pytest
@@ -399,17 +400,65 @@ def test_a_change_that_mapped_instances_would_not_get_is_refused(name, change):
         to_dag(ours(lambda f: f.expand.operator(factory, each(["a"]))))
 
 
-def test_a_change_that_mapped_instances_do_get_is_kept():
+class Flagged(BaseOperator):
+    template_fields = ("command",)
+
+    def __init__(self, command, flags=None, settings=None, **options):
+        super().__init__(**options)
+        self.command, self.flags, self.settings = command, flags or [], settings
+        self.flags.append("-v")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        lambda x: SimpleNamespace(table=x),
+        lambda x: SimpleNamespace(table=f"raw_{x}"),
+        lambda x: {f"raw_{x}": x},
+        lambda x: [x["a"], lambda: x["b"]],
+    ],
+)
+def test_an_input_out_of_airflows_reach_is_refused(command):
+    def factory(x):
+        return Flagged(task_id="a", command=command(x))
+
+    rows = [{"a": 1, "b": 2}]
+    with pytest.raises(DagError, match="does not look at that part of command"):
+        ours(lambda f: f.operator(factory, rows[0]))
+    with pytest.raises(DagError, match="does not look at that part of command"):
+        ours(lambda f: f.expand.operator(factory, each(rows)))
+
+
+def test_an_object_with_template_fields_is_within_reach():
+    def factory(x):
+        return Flagged(task_id="a", command=SimpleNamespace(table=x, template_fields=["table"]))
+
+    assert to_dag(ours(lambda f: f.expand.operator(factory, each([1])))).get_task("a").is_mapped
+
+
+@pytest.mark.parametrize(
+    ("factory", "message"),
+    [
+        (lambda x: Flagged(task_id="a", command="", settings={x}), "that part of settings"),
+        (lambda x: x >> bash("a"), "'x' reaches no operator"),
+        (lambda x: task(lambda *values: values, task_id="a")(x), r"\*args gets none"),
+    ],
+)
+def test_an_item_that_no_instance_would_get_is_refused(factory, message):
+    with pytest.raises(DagError, match=message):
+        ours(lambda f: f.expand.operator(factory, each([1])))
+
+
+def test_a_mapped_operator_keeps_its_role_and_its_arguments_as_given():
     def factory(item):
-        made = bash("sh", item, env={})
-        made.env["A"] = "1"
+        made = Flagged(task_id="sh", command=item, flags=["-q"])
         return made.as_teardown(on_failure_fail_dagrun=True)
 
     def wire(f):
         f.after(f.number()).expand.operator(factory, each(["a"]))
 
     mapped = to_dag(ours(wire)).get_task("sh")
-    assert mapped.partial_kwargs["env"] == {"A": "1"}
+    assert mapped.partial_kwargs["flags"] == ["-q"]  # Each instance's constructor adds its own.
     assert mapped.on_failure_fail_dagrun
 
 

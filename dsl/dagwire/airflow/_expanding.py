@@ -125,9 +125,11 @@ def _expand(pattern: StagedOperator, parameters: list[FactoryParameter]) -> None
         type(operator).partial(**arguments)._expand(mapped, strict=False)
         return
     function = arguments.pop("python_callable")
-    names = inspect.signature(function).parameters
-    # A mapped @task takes its arguments by name only.
-    named = dict(zip(names, arguments.pop("op_args", ()), strict=False))
+    declared = inspect.signature(function).parameters.values()
+    names = [each.name for each in declared if each.kind is each.POSITIONAL_OR_KEYWORD]
+    if len(positional := arguments.pop("op_args", ())) > len(names):
+        raise TypeError("Airflow gives a mapped @task its arguments by name, so *args gets none")
+    named = dict(zip(names, positional, strict=False))
     named |= arguments.pop("op_kwargs", {})
     mapped = take_mapped(named)
     if misplaced := take_mapped(arguments).arguments | of_items:

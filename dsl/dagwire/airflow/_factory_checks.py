@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
+from types import FunctionType
 from typing import Any
 
 from dagwire._model.callbacks import CALLBACKS, is_for_dagwire, misplaced_callback
 from dagwire._model.option_values import as_list
-from dagwire._model.refs import UNKNOWN, Placeholder
+from dagwire._model.refs import UNKNOWN, Each, Placeholder
 from dagwire._problems import Problem
 from dagwire._sites import caller
+from dagwire.airflow._checks.fields import rendered_parts
 from dagwire.airflow._settings import setting_of
 from dagwire.airflow._stage import StagedOperator
 from dagwire.airflow._wired import FactoryParameter, WiredInput, WiredItem, contents, inputs_in
@@ -35,7 +38,12 @@ def factory_problems(
     made: list[StagedOperator], parameters: list[FactoryParameter]
 ) -> Iterator[Problem]:
     """Report each input that reaches no operator, or a field that Airflow does not render."""
-    used = {parameter for parameter in parameters if parameter.stand_in.downstream_task_ids}
+    # An edge is use enough, except for an item: Airflow maps a task only over its arguments.
+    used = {
+        parameter
+        for parameter in parameters
+        if parameter.stand_in.downstream_task_ids and not isinstance(parameter.value, Each)
+    }
     for staged in made:
         yield from _strays(staged, parameters)
         reached = inputs_in(filled_in_values(staged), parameters)
@@ -103,7 +111,46 @@ def _misplaced(
     if field := _with_unrendered_text(arguments, staged, parameter):
         message = f"{name!r} is put into text for {field}, which is not a template field"
         return _problem(message, "pass the item as it is, and make the text where the list is made")
+    if field := _with_buried_input(staged, parameter):
+        message = (
+            f"{name!r} would never be filled in: Airflow does not look at that part of {field}"
+        )
+        fix = "pass it whole, in a list or as a dict's value, or build that part in a task"
+        return _problem(message, fix)
     return None
+
+
+def _with_buried_input(staged: StagedOperator, parameter: FactoryParameter) -> str | None:
+    """Return the argument that has the input in a key, an object or a function, out of reach."""
+
+    def within(value: object) -> list[WiredInput]:
+        return [wired for wired in inputs_in(value, [parameter]) if wired._parameter is parameter]
+
+    for field, value in (staged.arguments or {}).items():
+        for held in filter(within, contents([*_beyond_plain_data(value)])):
+            rendered = rendered_parts(staged.operator)
+            reached = set(within(_texts(rendered) if isinstance(held, str) else rendered))
+            # The constructor may have moved it into a template field, or taken a part of it there.
+            if not reached.issuperset(within(held)) and reached.issubset(within(staged.arguments)):
+                return field
+    return None
+
+
+def _beyond_plain_data(value: Any) -> Iterator[Any]:
+    """Yield the keys, the objects and the closures' variables inside nested lists and dicts."""
+    if type(value) is dict:
+        yield from value
+        value = list(value.values())
+    if type(value) in (list, tuple):
+        for item in value:
+            yield from _beyond_plain_data(item)
+    elif isinstance(value, FunctionType):
+        for cell in value.__closure__ or ():
+            with suppress(ValueError):  # The variable has no value yet.
+                if isinstance(cell.cell_contents, str | WiredInput):
+                    yield cell.cell_contents
+    elif not isinstance(value, str | WiredInput):
+        yield value
 
 
 def _with_unrendered_text(

@@ -50,6 +50,8 @@ class StagedOperator(Uncopied):
         self.sibling_ids: dict[str, TaskDef] = {}
         """The other tasks of its factory, by the ids that they had there."""
         self.made_at = self._read_call_stack()
+        if self.arguments is not None:
+            self.arguments |= stage.first_arguments.pop(id(operator), {})
         self.wired_params, stage.wired_params = stage.wired_params, None
         """The `params` that it was given, if they hold an input. They are not in `arguments`."""
         self._as_made: dict[str, Any] = {}
@@ -60,16 +62,12 @@ class StagedOperator(Uncopied):
 
         This is only known for an operator that is to be mapped.
         """
-        now, arguments = self._attributes(), self.arguments or {}
-        return [
-            name
-            for name, value in self._as_made.items()
-            # Lists try `is` before `==`, which some values do not support.
-            if [now.get(name)] != [value] and now.get(name) is not arguments.get(name, self)
-        ]
+        now = self._attributes()
+        # Lists try `is` before `==`, which some values do not support.
+        return [name for name, value in self._as_made.items() if [now.get(name)] != [value]]
 
     def _remember_attributes(self) -> None:
-        if any(isinstance(parameter.value, Each) for parameter in self.stage.parameters):
+        if self.stage.has_items:
             self._as_made = with_items_replaced(self._attributes(), lambda value: value)
 
     def _attributes(self) -> dict[str, Any]:
@@ -126,6 +124,8 @@ class Stage(Uncopied, sdk.DAG):
         """By task id: the arguments that `partial()` was given."""
         self.wired_params: object = None
         """The `params` of the operator that is being made, if they hold an input."""
+        self.first_arguments: dict[int, dict[str, Any]] = {}
+        """By the `id` of an operator that is to be mapped: its arguments, copied before use."""
         self._as_made = {name: copy(getattr(self, name)) for name in _OTHER_SETTINGS}
         self.joined: list[StagedOperator] = []
         """What the factory that is running has made so far."""
@@ -133,6 +133,11 @@ class Stage(Uncopied, sdk.DAG):
         self.task_defs: dict[str, TaskDef] = {}
         self.group_defs: dict[str | None, GroupDef | None] = {None: None}
         self._mirrors: dict[GroupDef | None, sdk.TaskGroup] = {None: self.task_group}
+
+    @property
+    def has_items(self) -> bool:
+        """Whether the factory that is running makes an operator to be mapped."""
+        return any(isinstance(parameter.value, Each) for parameter in self.parameters)
 
     @property
     def default_args(self) -> dict[str, Any]:

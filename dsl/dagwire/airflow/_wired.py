@@ -154,7 +154,7 @@ def contents(value: object) -> Iterator[str | WiredInput | Placeholder]:
         elif id(value) not in seen and not isinstance(value, _NOT_DATA):
             seen.add(id(value))
             if isinstance(value, dict | list | tuple | set):
-                pending.extend(value.values() if isinstance(value, dict) else value)
+                pending.extend([*value, *value.values()] if isinstance(value, dict) else value)
             else:
                 pending.extend(getattr(value, "__dict__", {}).values())
                 fields = getattr(type(value), "__attrs_attrs__", ())  # Airflow's have slots.

@@ -13,7 +13,7 @@ from airflow.sdk.bases import operator as operator_module
 from dagwire._problems import DagError, Problem
 from dagwire._sites import CallSite, caller, is_our_frame, is_users
 from dagwire.airflow._stage import Stage
-from dagwire.airflow._wired import WiredItem, inputs_in
+from dagwire.airflow._wired import WiredItem, inputs_in, with_items_replaced
 
 _READ_BY_THE_SCHEDULER = (
     *("task_id", "pool", "pool_slots", "queue", "priority_weight", "weight_rule", "executor"),
@@ -42,6 +42,10 @@ def inputs_in_options(trial: Stage) -> Iterator[None]:
                 message = f"{name} cannot come from an item: Airflow gives every instance the same"
                 fix = "write one value, or map one task for each value over its own list"
                 raise DagError([Problem(message, _users_call().argument(name), fix=fix)])
+        if trial.has_items and "kwargs" in constructor:
+            # The outermost constructor comes first. It may go on to change a list that it is given.
+            given = with_items_replaced(constructor["kwargs"], lambda value: value)
+            trial.first_arguments.setdefault(id(constructor.get("self")), given)
         if inputs_in(task_params, trial.parameters):
             trial.wired_params, task_params = task_params, None
         return merge(task_params=task_params, **others)

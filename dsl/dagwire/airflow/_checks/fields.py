@@ -72,6 +72,12 @@ def arguments_of(task: Any) -> Iterator[tuple[str, Any]]:
     yield from (("op_kwargs", {k: v}) if is_function else (k, v) for k, v in pairs)
 
 
+def rendered_parts(task: Any) -> list[Any]:
+    """Return each text that Airflow would render for an unmapped task, and what it resolves."""
+    values = [getattr(task, name, None) for name in task.template_fields]
+    return values if _is_customised(type(task)) else [*_Walk(type(task)).leaves(values)]
+
+
 def _of_notifiers(owner: Any, settings: Mapping[str, Any]) -> Iterator[Template]:
     for name in _CALLBACKS:
         given = settings.get(name)
@@ -87,14 +93,18 @@ def _of_notifiers(owner: Any, settings: Mapping[str, Any]) -> Iterator[Template]
 def _of_fields(
     owner: Any, cls: type, values: Iterable[tuple[str, Any]], extensions: tuple[str, ...]
 ) -> Iterator[Template]:
-    is_customised = any(_overrides(cls, method) for method in _RENDERING)
+    is_customised = _is_customised(cls)
     is_reshaped = _overrides(cls, "prepare_template")
     for field, value in values:
-        for text in _Walk(cls).texts(value):
+        for text in (leaf for leaf in _Walk(cls).leaves(value) if isinstance(leaf, str)):
             is_file = text.endswith(extensions)
             if is_file or "{" in text:
                 reshaped = is_file and is_reshaped and not text.endswith(".sql")
                 yield Template(owner, field, text, is_file, "before", is_customised, reshaped)
+
+
+def _is_customised(cls: type) -> bool:
+    return any(_overrides(cls, method) for method in _RENDERING)
 
 
 def _overrides(cls: type, method: str) -> bool:
@@ -108,7 +118,8 @@ class _Walk:
         self._cls = cls
         self._seen: dict[int, object] = {}
 
-    def texts(self, value: Any) -> Iterator[str]:
+    def leaves(self, value: Any) -> Iterator[Any]:
+        """Yield each text, and each object that resolves itself, as an XComArg does."""
         if isinstance(value, str):
             yield value
         elif isinstance(value, int | float | None) or id(value) in self._seen:
@@ -118,7 +129,9 @@ class _Walk:
         elif isinstance(value, os.PathLike) or not hasattr(type(value), "resolve"):
             self._seen[id(value)] = value
             for part in self._parts(value):
-                yield from self.texts(part)
+                yield from self.leaves(part)
+        else:
+            yield value
 
     def _parts(self, value: Any) -> Iterable[Any]:
         if isinstance(value, dict | list | tuple | set):
