@@ -1,4 +1,4 @@
-"""Reading Airflow's settings, without importing Airflow.
+"""Reads Airflow's settings, without importing Airflow.
 
 Every parse and every task of a bundle reads them, so this module imports nothing but `os`.
 """

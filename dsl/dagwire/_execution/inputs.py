@@ -44,7 +44,7 @@ class Absent(Struct, frozen=True):
 
 
 def checked_params(params: ParamsPlan, conf: Any) -> dict[str, Any]:
-    """The run's conf over the defaults, encoded, and known to fit."""
+    """Return the run's conf over the defaults, encoded. Raises ValueMismatchError."""
     plain = params_from(params.defaults, conf, params.exact_defaults)
     try:
         codec_for(params.type).decode(plain)

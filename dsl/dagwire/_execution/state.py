@@ -116,7 +116,7 @@ class StateStore:
 
 
 def _needs_notes(exact: Any) -> bool:
-    """Whether a reader that names the value's type would still get another without its notes."""
+    """Return whether a reader that names the value's type would still need its notes."""
     return any(note.keys() - _SAID_BY_A_TYPE or in_record for note, in_record in notes_in(exact))
 
 

@@ -35,7 +35,10 @@ def instance_name(key: InstanceKey) -> str:
 
 
 def _wait_until_prints_are_read() -> None:
-    """Airflow reads prints and log records from two sockets, so a print could miss its section."""
+    """Wait until Airflow has read what was printed, so that it stays in its step's section.
+
+    Airflow reads prints and log records from two sockets, in no set order.
+    """
     sys.stdout.flush()
     give_up, nothing = time.monotonic() + _MOST_SECONDS_FOR_PRINTS, bytes(4)
     with suppress(OSError):  # Outside Airflow, the output may be a file or a pipe.

@@ -17,7 +17,7 @@ def holds(plan: DagPlan, outer: str | None, group: str | None) -> bool:
 
 
 def runs_per_item(plan: DagPlan, step: TaskPlan) -> bool:
-    """Whether the fused group around `step` is a `for_each` or lies in one, and so is mapped."""
+    """Return whether the fused group around `step` is a `for_each`, or lies inside one."""
     return step.for_each is not None and holds(plan, step.for_each.group, step.fused)
 
 

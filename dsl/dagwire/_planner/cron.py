@@ -23,8 +23,8 @@ def unstated_zone_problems(plan: DagPlan) -> list[Problem]:
     same times on every cluster, so it cannot. The planner does not ask this, because a bundle is
     planned again on the worker, where a refusal would fail a run that is already scheduled.
     """
-    options = {**plan.options.get("default_args", {}), **plan.options}
-    if "timezone" in options or "start_date" in options or not cron_texts(options.get("schedule")):
+    stated = {*plan.options, *(plan.options.get("default_args") or ())}
+    if stated & {"timezone", "start_date"} or not cron_texts(plan.options.get("schedule")):
         return []
     zone = airflow_setting("core", "default_timezone", "utc").strip()
     if zone.lower() in ("", "utc", "etc/utc"):

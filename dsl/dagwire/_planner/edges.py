@@ -216,5 +216,5 @@ class Edges:
 
 
 def _can_decide(result: Result) -> bool:
-    """Whether the task's own return value is the whole of `result`, and known to fit its type."""
+    """Return whether `result` is all of its task's return value, and is known to fit its type."""
     return not (result.mapped or result.foreign or result.select == "last_pass")

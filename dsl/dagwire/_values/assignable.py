@@ -28,7 +28,7 @@ def assignable(source: Any, target: Any) -> bool:
 
 
 def needs_conversion(source: Any, target: Any) -> bool:
-    """Whether a value must be encoded again for the type that it feeds: a bool as an int, say.
+    """Return whether a value must be encoded again for its new type, as a bool for an int.
 
     A parameter declared Any takes the plain JSON as it is.
     """
@@ -149,7 +149,7 @@ class _Comparison:
         return self._arguments(want, get_args(source), wanted)
 
     def _generic_models(self, have: type, want: Any) -> bool:
-        """pydantic makes a class of `Page[int]`, and keeps the arguments on it."""
+        """Compare the arguments of two generic pydantic models, such as `Page[int]`."""
         origin = model_origin(want)
         base: Any = next((cls for cls in have.__mro__ if model_origin(cls) is origin), None)
         if base is None:

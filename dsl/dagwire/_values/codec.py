@@ -54,15 +54,15 @@ class Codec:
         return self._encode(value, Sending(widens=widens))
 
     def encode_exactly(self, value: object) -> Any:
-        """Like `encode`, but a subclass of a scalar or a sequence keeps its class too."""
+        """Encode a value, and keep the class of a subclass of a scalar or a sequence too."""
         return self._encode(value, Sending(subclasses="keep"))
 
     def encode_set_fields(self, value: object) -> Any:
-        """Like `encode`, but the fields that a model has unset are left out."""
+        """Encode a value, and leave out the fields that a pydantic model has unset."""
         return self._encode(value, Sending(omits_unset=True))
 
     def encode_result(self, value: object) -> Any:
-        """Like `encode_exactly`, for an XCom that has to stay plain JSON.
+        """Encode a task's result as `encode_exactly` does, for an XCom that must stay plain JSON.
 
         Only an exact copy can name a scalar's class. If no reader asks for one, it is refused.
         """

@@ -77,7 +77,7 @@ def may_hide_scalars(text: bytes) -> bool:
 
 
 def is_fragile_number(plain: Any) -> bool:
-    """Whether SQLite may change this number, which it does only when it is the whole value."""
+    """Return whether SQLite may change this number when it is the whole value."""
     return type(plain) in (int, float) and (plain == 0 or abs(plain) > _LARGEST_INT)
 
 

@@ -57,7 +57,7 @@ def to_exact_json(value: object, annotation: Any) -> Any:
 
 
 def is_same_json(one: Any, other: Any) -> bool:
-    """Whether both are the same JSON text. Unlike `==`, this sees the order of keys, and `true`."""
+    """Return whether both are the same JSON text, with their keys in the same order."""
     return msgspec.json.encode(one) == msgspec.json.encode(other)
 
 

@@ -58,7 +58,7 @@ def zone_name(moment: datetime) -> str | None:
 
 
 def compares_by_identity(cls: Any) -> bool:
-    """Whether `==` says nothing about two instances of `cls`, because it is Python's default."""
+    """Return whether `cls` has Python's default `==`, which does not look at values."""
     return cls.__eq__ is object.__eq__
 
 

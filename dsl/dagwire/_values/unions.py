@@ -121,7 +121,7 @@ def _can_tell_apart(one: Form, other: Form) -> bool:
 
 
 def _has_tag(form: Form, plain: Any, note: Mapping[str, Any]) -> bool:
-    """Whether a tagged Struct finds its own tag in `plain`. Any other form may read anything."""
+    """Return False for a tagged Struct whose tag is not in `plain`, and otherwise True."""
     tag = getattr(form, "tag", None)
     if tag is None or "subclass" in note:
         return True

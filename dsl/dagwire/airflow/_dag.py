@@ -123,7 +123,7 @@ def _refuse_mistakes(dag: sdk.DAG, site: CallSite) -> None:
 
 
 def _refuse_unreachable_callbacks(dag: sdk.DAG, site: Site) -> None:
-    """The triggerer never loads a Dag file, so it would drop this callback when a run is late."""
+    """Refuse a deadline's callback that the triggerer cannot import: it never loads a Dag file."""
     for alert in as_list(dag.deadline):
         module, _, name = alert.callback.path.rpartition(".")
         if type(alert.callback).__name__ == "AsyncCallback" and module.startswith(_OF_A_DAG_FILE):

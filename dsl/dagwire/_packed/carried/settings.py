@@ -60,7 +60,7 @@ def can_start_pods() -> bool:
 
 
 def _can_import(module: str) -> bool:
-    """Whether Airflow will find the module's file. It imports nothing, not even its packages."""
+    """Return whether Airflow will find the module's file, without importing anything."""
     folders = [*sys.path, f"{airflow_home()}/config", plugins_folder()]
     *packages, name = module.split(".")
     return PathFinder.find_spec(name, [os.path.join(f, *packages) for f in folders]) is not None

@@ -25,7 +25,7 @@ class Bucket:
     """One bucket, with the identity that this machine uses for it."""
 
     def __init__(self, name: str, login: Login | None, endpoint: str | None) -> None:
-        """`endpoint` is the one that `pack` used. The Connection and the machine come before it."""
+        """Take the endpoint from the Connection, or else the machine, or else what `pack` used."""
         extra = login.extra if login else {}
         self._name = name
         self._keys = _connection_keys(login) or _machine_keys()

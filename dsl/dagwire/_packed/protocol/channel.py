@@ -127,7 +127,7 @@ class Channel:
         return as_message(self.send(request), reply_type)
 
     def find(self, request: msgspec.Struct, reply_type: type[Reply]) -> Reply | None:
-        """Like `ask`, but return None if Airflow has no such thing."""
+        """Send a request, and wait for a reply of this type, or None if there is no such thing."""
         return self.begin(request).found(reply_type)
 
     def _work(self) -> None:

@@ -52,7 +52,7 @@ class SupervisorXComs(XComs):
     def _fetch(
         self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int
     ) -> Callable[[], Any]:
-        """Asks now. What it gives waits for the value."""
+        """Ask for an XCom now, and return a function that waits for its value."""
         if self._is_stub or dag_id != self.run.dag_id:
             refuse_foreign_xcom(self._is_stub)
         request = messages.GetXCom(

@@ -148,7 +148,7 @@ class TaskRun:
         return AssetEvent(asset, event.extra)
 
     def _check_assets(self) -> None:
-        """Airflow would let the task succeed, and drop an inactive asset's events."""
+        """Refuse to run with an inactive asset, whose events Airflow would silently drop."""
         request = messages.ValidateInletsAndOutlets(ti_id=self._details.ti.id)
         if inactive := self._channel.ask(request, messages.InactiveAssetsResult).inactive_assets:
             names = ", ".join(f"Asset({asset.name!r}, uri={asset.uri!r})" for asset in inactive)
@@ -225,7 +225,7 @@ class TaskRun:
         return messages.RetryTask(end_date=now, retry_delay_seconds=delay, retry_reason=reason)
 
     def _reason(self, error: BaseException) -> str:
-        """One line for Airflow's UI. It is stored, not logged, so nothing else masks it."""
+        """Return the error as one line for Airflow's UI, masked here because it is not logged."""
         text = error_text(error, self._known_secrets)
         if getattr(error, "plain", False):
             text = text.partition(": ")[2]

@@ -34,7 +34,7 @@ EXTENT: ContextVar[Extent] = ContextVar("extent", default="declared")
 
 @contextmanager
 def using(access: StoreAccess, extent: Extent = "declared") -> Iterator[None]:
-    """Inside this block, values are encoded and decoded through `access`."""
+    """Encode and decode tables through `access` inside this block."""
     access_token, extent_token = ACCESS.set(access), EXTENT.set(extent)
     try:
         yield

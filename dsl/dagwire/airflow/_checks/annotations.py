@@ -53,7 +53,7 @@ class _Names(dict[str, Any]):
 
 @cache
 def _imports_in(file: str) -> dict[str, tuple[str, str]]:
-    """By the name that the file gives it: the module and the name of each thing that it imports."""
+    """Return the module and the original name of each thing that the file imports under `if`."""
     return {
         alias.asname or alias.name: (node.module, alias.name)
         for statement in ast.parse("".join(linecache.getlines(file))).body

@@ -215,7 +215,7 @@ class _Attempt:
 
 
 def _is_never_run(operator: Any) -> bool:
-    """Whether Airflow's scheduler marks the task as a success, as it does an `EmptyOperator`."""
+    """Return whether Airflow marks the task as a success without running it."""
     has_work = operator.on_execute_callback or operator.on_success_callback
     return bool(operator.inherits_from_empty_operator) and not (
         has_work or operator.outlets or operator.inlets

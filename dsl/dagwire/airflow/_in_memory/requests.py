@@ -41,7 +41,7 @@ class Supervisor(RunRequests):
     """The other end of one attempt's channel. The request `GetXCom` goes to `_get_xcom`."""
 
     def __init__(self, run: Run, info: RunInfo, assets: tuple[Any, ...] = ()) -> None:
-        """`assets` are the operator's inlets and outlets, as Airflow's own objects."""
+        """Start one attempt. `assets` are its inlets and outlets, as Airflow has them."""
         super().__init__(run, info)
         self._assets = assets
         self.masked = run.world.masked

@@ -139,7 +139,7 @@ def _unshared(value: Any, copies: dict[int, Any]) -> Any:
 
 
 def _is_rendered_in_place(value: Any) -> bool:
-    """Whether it has template fields, as a notifier does, or is one of Kubernetes' models."""
+    """Return whether it has template fields, as a notifier does, or is a Kubernetes model."""
     if isinstance(value, type) or not hasattr(value, "__dict__") or hasattr(type(value), "dag_id"):
         return False
     names = {*vars(value), *dir(type(value))}

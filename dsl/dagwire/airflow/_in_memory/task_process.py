@@ -34,7 +34,7 @@ _Mask = Callable[[str], str]
 
 @contextmanager
 def as_task_process(answering: Supervisor) -> Iterator[None]:
-    """In the block, Airflow asks only `answering`: no database, backend or listener is used."""
+    """Make Airflow ask only `answering` in this block, and use no database, backend or listener."""
     replaced: list[tuple[object, str, object]] = [
         (task_runner, "SUPERVISOR_COMMS", answering),
         (task_runner, "get_listener_manager", _NoListeners().manager),
