@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Callable
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from typing import Any
 import pytest
 from packaging.version import Version
 
+from dagwire import DagError
+from tests.conformance import targets
 from tools import airflow_server
 from tools.airflow_client import LocalAirflow, Run, wait_for
 from tools.airflow_server import Config
@@ -25,6 +28,7 @@ NEED_3_3 = {
     "test_task_state_survives_a_retry_until_it_is_deleted": ("OUTSIDE", "remember"),
     "test_asset_state_belongs_to_the_asset_and_outlives_the_task": ("PRODUCER", "remember"),
 }
+NEEDS_A_LOOP = "test_an_alert_names_a_task_that_failed_in_a_loop"
 
 
 def pytest_ignore_collect(collection_path: Path) -> bool | None:
@@ -33,18 +37,28 @@ def pytest_ignore_collect(collection_path: Path) -> bool | None:
     return (is_test and "tests.serialization" in collection_path.read_text()) or None
 
 
-def pytest_collection_modifyitems() -> None:
+def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
     if INSTALLED < (3, 4):
         for method in (instances, xcoms, clear):
             setattr(Run, method.__name__, method)
         LocalAirflow.trigger, LocalAirflow.query = trigger, query
         airflow_server.start = start
+        # A Dag that `to_dag` refuses would take the other Dags of its file with it.
+        targets.DAG_FILE = targets.DAG_FILE.replace(
+            "    globals()", "    if not dag_id.endswith('_looping'): globals()"
+        )
+        for module in {item.module for item in items}:
+            vars(module).pop("LOOPING", None)
     if INSTALLED < (3, 3):
         Run.answer = answer
 
 
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> None:
     """Excuse a test only if its task has named the version that it needs."""
+    if INSTALLED < (3, 4) and pyfuncitem.originalname == NEEDS_A_LOOP:
+        with pytest.raises(DagError, match=r"needs Airflow 3\.4 or newer"):
+            import_module("dagwire.airflow").to_dag(targets.dags("on_call")["dags_looping"])
+        pytest.xfail("to_dag says that the loop needs Airflow 3.4")
     if INSTALLED < (3, 3) and pyfuncitem.originalname in NEED_3_3:
         name, task_id = NEED_3_3[pyfuncitem.originalname]
         run = pyfuncitem.funcargs["target"].finished(getattr(pyfuncitem.module, name)).run
