@@ -13,6 +13,8 @@
   entry: dagwire check
   # It imports your Dags, so it needs your own environment, with its Airflow and providers.
   language: system
+  # Warnings, and the note that Airflow is missing, would be hidden when the hook passes.
+  verbose: true
   # A helper, a template file or a deleted file can break a Dag that did not change.
   always_run: true
   pass_filenames: false

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
 from tests.live.deploying import Project, failure, result
-from tools.local_airflow import Deployment, LocalAirflow, wait_for
+from tools.local_airflow import AirflowError, Deployment, LocalAirflow, wait_for
 
 pytestmark = pytest.mark.live
 
@@ -30,6 +30,14 @@ def listed_error(project: Project) -> str:
     redeploy(project)
     errors = project.airflow.api("GET", "/importErrors?limit=100")["import_errors"]
     return "".join(error["stack_trace"] for error in errors if project.prefix in error["filename"])
+
+
+def fleeting_error(project: Project) -> str:
+    """The error of a fresh parse, unless a refresh of the folder dropped it before it was seen."""
+    deployment = project.deploy(project.folder / "dist" / "bundle")
+    with suppress(AirflowError):
+        return wait_for(deployment.import_error, "the import error", timeout=15)
+    return ""
 
 
 @contextmanager
@@ -69,4 +77,4 @@ def test_a_module_that_cannot_be_imported_is_reported_as_that(project: Project) 
     cause = "importing customers.py raised OSError: the customer list is gone"
     with flagged(project, "unimportable"):
         assert cause in failure(project.trigger("1"), "work")
-        assert cause in redeploy(project).import_error()
+        assert cause in wait_for(lambda: fleeting_error(project), "the import error")
