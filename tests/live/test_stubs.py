@@ -30,7 +30,7 @@ def run(project: Project) -> Run:
 def test_stock_results_arrive_as_the_declared_types(run: Run) -> None:
     assert result(run, "typed") == (
         "Everything(lines=[Line(at=datetime.datetime(2026, 7, 1, 12, 0, "
-        "tzinfo=datetime.timezone(datetime.timedelta(seconds=7200))), price=Decimal('1.10'))], "
+        "tzinfo=zoneinfo.ZoneInfo(key='Europe/Paris')), price=Decimal('1.10'))], "
         "day=datetime.date(2026, 1, 2), wait=datetime.timedelta(seconds=90), "
         "key=UUID('00000000-0000-0000-0000-000000000001'), pair=(1, 'a'), tags={'x'}, "
         "model={'since': datetime.date(2020, 1, 1)})"

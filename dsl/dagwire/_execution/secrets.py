@@ -128,7 +128,9 @@ def without_written_secrets(text: str) -> str:
             return start + _MASK
         return start + _NAMED_TEXT.sub(hidden, found[0].removeprefix(start))
 
-    return _NAMED_TEXT.sub(hidden, _PASSWORD_IN_A_URL.sub(rf"\1{_MASK}", text))
+    if "://" in text:
+        text = _PASSWORD_IN_A_URL.sub(rf"\1{_MASK}", text)
+    return _NAMED_TEXT.sub(hidden, text) if '"' in text or "'" in text else text
 
 
 def masked_value(plain: Any, secrets: Collection[str]) -> Any:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import linecache
 import re
 import sys
-import textwrap
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -55,6 +54,8 @@ def _source(function: Callable[..., Any]) -> str:
         return ""
     lines = linecache.getlines(code.co_filename)
     last = max(end or 0 for _, end, _, _ in code.co_positions())
-    source = textwrap.dedent("".join(lines[code.co_firstlineno - 1 : last])).rstrip()
+    lines = lines[code.co_firstlineno - 1 : last]
+    indent = lines[0].removesuffix(lines[0].lstrip()) if lines else ""
+    source = "".join([line.removeprefix(indent) for line in lines]).rstrip()
     # Airflow shows docs to users who have no permission to read the Dag's code.
     return without_written_secrets(source)
