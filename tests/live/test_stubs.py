@@ -37,6 +37,10 @@ def test_stock_results_arrive_as_the_declared_types(run: Run) -> None:
     )
 
 
+def test_a_stock_task_takes_one_key_of_a_handlers_result(run: Run) -> None:
+    assert result(run, "listed") == [3, 9, 6]
+
+
 def test_arguments_bind_by_position_whatever_their_names(run: Run) -> None:
     assert result(run, "by_position") == [1, "{{ ds }}", 0.5, True, False, "{{ ds }}"]
 

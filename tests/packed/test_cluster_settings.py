@@ -2,11 +2,15 @@
 
 from configparser import ConfigParser
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from importlib.util import module_from_spec
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
+from airflow import sdk
+from airflow.sdk.execution_time import comms, task_runner
 from airflow.serialization.serialized_objects import DagSerialization
 
 from dagwire._execution.airflow_config import airflow_setting, secret_in_environment
@@ -74,8 +78,12 @@ def test_a_light_task_runs_without_the_clusters_services_and_names_them(launch, 
         '[core]\nxcom_backend = acme.Lake\n[openlineage]\ntransport = {"type": "x"}\n'
         "[workers]\nstate_store_backend = acme.Shelf"
     )
-    ran = task(launch, "keeps_state", AIRFLOW_CONFIG=str(settings)).finish()
+    plugin = "class Audit(AirflowPlugin):\n    listeners = [audit]\n"
+    write(settings.parent, {"plugins/team/audit.py": plugin, "plugins/macros.py": "AirflowPlugin"})
+    home = {"AIRFLOW_CONFIG": str(settings), "AIRFLOW_HOME": str(settings.parent)}
+    ran = task(launch, "keeps_state", **home).finish()
     assert ran.state == "success"
+    assert ("team/audit.py" in ran.log, "macros.py" in ran.log) == (True, False)
     for service in ("acme.Lake", "acme.Shelf", "OpenLineage"):
         assert f"does without {service}" in ran.log
 
@@ -86,6 +94,35 @@ def test_a_carried_airflow_says_when_it_cannot_report_lineage(settings, monkeypa
     with patch.dict("os.environ"):
         (warning,) = starting.adapt_settings()
     assert "has no apache-airflow-providers-openlineage" in warning
+
+
+def test_a_carried_airflow_takes_no_secret_that_a_missing_backend_may_overrule(monkeypatch):
+    def send(request):
+        if isinstance(request, comms.GetConnection):
+            unset = dict.fromkeys(["host", "schema", "password", "port", "extra"])
+            return comms.ConnectionResult(conn_id="c", conn_type="ftp", login="team", **unset)
+        if request.key == "own":
+            return comms.ErrorResponse(error="VARIABLE_NOT_FOUND")
+        return comms.VariableResult(key=request.key, value="served")
+
+    supervisor = SimpleNamespace(send=lambda msg: None if "Mask" in msg.type else send(msg))
+    monkeypatch.setattr(task_runner, "SUPERVISOR_COMMS", supervisor, raising=False)
+    monkeypatch.setattr("airflow.sdk.configuration._secrets_backend_cache", {})
+    on_the_worker = {
+        "AIRFLOW__SECRETS__BACKEND": "no_such.vault.Backend",
+        "AIRFLOW__SECRETS__BACKEND_KWARGS": '{"path": "airflow"}',
+        "AIRFLOW_VAR_OWN": "the worker's",
+        "AIRFLOW_VAR_BOTH": "the worker's",
+        "AIRFLOW_CONN_SAME": "ftp://team@",
+        "AIRFLOW_CONN_BOTH": "ftp://admin@",
+    }
+    with patch.dict("os.environ", on_the_worker):
+        starting.adapt_settings()
+        assert [sdk.Variable.get(key) for key in ("own", "other")] == ["the worker's", "served"]
+        assert sdk.Connection.get("same").login == "team"
+        for read in (sdk.Connection.get, partial(sdk.Variable.get, default=None)):
+            with pytest.raises(PermissionError, match="'both' has one value in this worker's"):
+                read("both")
 
 
 def test_a_carried_airflow_starts_no_pod_without_the_clusters_hook(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import random
 import subprocess
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -115,11 +116,11 @@ def test_build_output_stays_out_but_not_data_of_that_name(tmp_path: Path) -> Non
     assert copied(tmp_path / "project", tmp_path / "copy") == {"sql/build/a"}
 
 
-def test_the_project_knows_its_own_version(tmp_path: Path, worker: Worker) -> None:
-    top = "import importlib.metadata; VERSION = importlib.metadata.version('Sales-Dags')"
+def test_the_project_knows_its_own_version_and_dagwires(tmp_path: Path, worker: Worker) -> None:
+    top = "from importlib.metadata import version; ALL = version('Sales-Dags'), version('dagwire')"
     settings = pyproject().replace('"sales"', '"sales.dags"')
-    files = {"sales.py": dag("return VERSION", top=top), "pyproject.toml": settings}
-    assert worker.task(pack(write(tmp_path, files))).result == "1"
+    files = {"sales.py": dag("return ALL", top=top), "pyproject.toml": settings}
+    assert worker.task(pack(write(tmp_path, files))).result == ["1", version("dagwire")]
 
 
 NAMES = ["a", "b.csv", "B.CSV", "c d", "é.log", "#e", "!f", "[g]", "data", "h*"]

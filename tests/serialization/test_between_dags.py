@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from datetime import timedelta
 
+import pendulum
 import pytest
 from airflow import sdk
 from airflow.sdk.definitions.timetables import assets, trigger
@@ -147,15 +148,16 @@ def test_a_default_that_airflow_would_garble_is_stored_whole_on_both_targets(def
     assert f"{dag.params['rows']}" == f"{default}"
 
 
-def test_a_cron_must_name_its_zone_where_airflows_default_is_not_utc(monkeypatch):
+def test_a_schedule_is_the_same_whatever_the_clusters_settings(monkeypatch):
     monkeypatch.setenv("AIRFLOW__CORE__DEFAULT_TIMEZONE", "Asia/Tokyo")
-    with pytest.raises(DagError, match='timezone="Asia/Tokyo"'):
-        to_dag(ours(schedule="@daily"))
-    to_dag(ours(schedule="@daily", timezone="UTC"))
-    to_dag(ours(schedule="@daily", default_args={"start_date": "2026-01-01T00:00:00Z"}))
-    to_dag(ours(schedule="PT1H"))
-    with pytest.raises(DagError, match="names no time zone"):
-        to_dag(ours(), schedule="@daily")
+    monkeypatch.setenv("AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS", "True")
+    monkeypatch.setattr("airflow.settings.TIMEZONE", pendulum.timezone("Asia/Tokyo"))
+    converted = DagSerialization.from_dict(
+        DagSerialization.to_dict(to_dag(ours(schedule="@daily")))
+    )
+    for dag in (converted, load(ours(schedule="@daily"))):
+        assert type(dag.timetable).__name__ == "CronTriggerTimetable"
+        assert dag.timetable.serialize()["timezone"] == dag.timezone.name == "UTC"
 
 
 def test_a_dag_is_started_by_its_twin_with_its_own_params_only(project):

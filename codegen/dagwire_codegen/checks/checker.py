@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dagwire._model.plan import DagPlan
-from dagwire._planner.cron import unstated_zone_problems
 from dagwire._planner.operator_checks import has_operators, operator_problems
 from dagwire._problems import Problem, collecting, in_source_order, shown_path
-from dagwire_codegen.checks.shared_assets import shared_asset_problems
-from dagwire_codegen.checks.stub_options import stub_option_problems
+from dagwire._registry import Registry
+from dagwire_codegen.checks.cluster_schedules import schedule_warnings
+from dagwire_codegen.checks.shared import shared_by
 from dagwire_codegen.checks.unrendered import unrendered_templates
 from dagwire_codegen.dag_files.finding import find_dags_folders, is_stock_file
 from dagwire_codegen.dag_files.loader import has_airflow, loading
@@ -48,7 +48,7 @@ def run_checks(path: Path) -> Report:
         def check_plan(plan: DagPlan) -> list[Problem]:
             found = [
                 *unrendered_templates(plan),
-                *unstated_zone_problems(plan),
+                *schedule_warnings(plan),
                 *_operator_problems(plan, dag_files),
             ]
             warnings.extend(problem for problem in found if problem.is_warning)
@@ -61,8 +61,8 @@ def run_checks(path: Path) -> Report:
     # A `to_dag` file would only repeat the project's mistakes, or fail on an outdated twin.
     shown = [file for file in files if not problems or is_stock_file(file.path)]
     problems += [*warnings, *(problem for file in shown for problem in file.problems)]
-    problems += shared_asset_problems(project.registry.plans if project else {}, files)
-    problems += stub_option_problems(project.registry.handlers if project else {}, files)
+    if files:
+        problems += shared_by(project.registry if project else Registry()).problems(files)
     problems = _once_for_each_place(problems)
     counts = _counts(project, files, problems)
     if not (counts or notes):

@@ -16,8 +16,22 @@ from dagwire._serialization.encoding import Json
 from dagwire._sites import Site
 from dagwire_codegen.dag_files.results import DagFile, LoadedDag
 
+Definition = tuple[Json, Site | None]
+"""An asset as Airflow stores it, and where a Dag uses it."""
 
-def shared_asset_problems(plans: Mapping[str, DagPlan], files: list[DagFile]) -> Iterator[Problem]:
+
+def definitions_in(plan: DagPlan) -> list[Definition]:
+    """Return each use of an asset that a parse of this Dag would write."""
+    return [
+        (inlet_or_outlet(use.asset)["__var"], use.site and use.site.locate())
+        for use in uses_in(plan)
+        if not use.asset.is_ref
+    ]
+
+
+def shared_asset_problems(
+    defined: Mapping[str, list[Definition]], files: list[DagFile]
+) -> Iterator[Problem]:
     """Compare the assets of the project's Dags, and of `to_dag` files, with the stock Dags'."""
     loaded = [dag for file in files for dag in file.dags]
     stock: dict[tuple[str, str], list[tuple[Json, LoadedDag]]] = defaultdict(list)
@@ -25,19 +39,19 @@ def shared_asset_problems(plans: Mapping[str, DagPlan], files: list[DagFile]) ->
         for theirs in dag.assets:
             for key in ("name", "uri"):
                 stock[key, theirs[key]].append((theirs, dag))
-    for ours, site in _dagwire_definitions(plans, loaded) if stock else ():
+    for ours, site in _dagwire_definitions(defined, loaded) if stock else ():
         others = [*stock["name", ours["name"]], *stock["uri", ours["uri"]]]
         if differing := [(theirs, dag) for theirs, dag in others if theirs != ours]:
             yield _problem(ours, site, *differing[0])
 
 
 def _dagwire_definitions(
-    plans: Mapping[str, DagPlan], loaded: list[LoadedDag]
-) -> Iterator[tuple[Json, Site | None]]:
-    for use in (use for plan in plans.values() for use in uses_in(plan) if not use.asset.is_ref):
-        yield inlet_or_outlet(use.asset)["__var"], use.site
+    defined: Mapping[str, list[Definition]], loaded: list[LoadedDag]
+) -> Iterator[Definition]:
+    for definitions in defined.values():
+        yield from definitions
     for dag in loaded:
-        if not dag.is_stock and dag.id not in plans:
+        if not dag.is_stock and dag.id not in defined:
             yield from ((asset, dag.site) for asset in dag.assets)
 
 

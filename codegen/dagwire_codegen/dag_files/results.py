@@ -54,8 +54,8 @@ class LoadedDag(NamedTuple):
     """With `serialized`: by task id, the operator's own arguments that Airflow does not store."""
     assets: Sequence[dict[str, Any]] = ()
     """The assets that it defines, as Airflow stores them."""
-    stub_options: Mapping[str, list[str]] = {}
-    """By the id of each stub: its options that only its handler can act on."""
+    stub_options: Mapping[str, dict[str, object]] = {}
+    """By the id of each stub: its options that only its handler can act on. A callback is True."""
 
 
 class DagFile(NamedTuple):

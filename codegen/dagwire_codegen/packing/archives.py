@@ -9,6 +9,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -85,6 +86,10 @@ def runtime_archive(cache: Cache, target: Target) -> Archive:
         folder = Path(spec.origin).parent
         for file in sorted(folder.rglob("*.py")):
             contents[file.relative_to(folder.parent)] = file.read_bytes()
+    # For `importlib.metadata`. With no entry point, a carried Airflow loads no plugin of ours.
+    version = metadata.version("dagwire")
+    about = f"Metadata-Version: 2.1\nName: dagwire\nVersion: {version}\n"
+    contents[Path(f"dagwire-{version}.dist-info/METADATA")] = about.encode()
 
     def write(tree: Path) -> None:
         for name, content in contents.items():

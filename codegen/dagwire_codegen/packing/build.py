@@ -23,6 +23,7 @@ from dagwire._problems import DagError, Problem, collecting
 from dagwire._registry import Registry, plan_of
 from dagwire._sites import Span, is_ours
 from dagwire_codegen.checks.machine import Reading
+from dagwire_codegen.checks.shared import Shared, shared_by
 from dagwire_codegen.packing.store_needs import missing_for_tables
 
 TaskKey = tuple[str, str]
@@ -58,6 +59,7 @@ class Build(NamedTuple):
     tasks: dict[TaskKey, TaskRecord]
     """Also what the wiring passes to each task, which a serialized Dag leaves out."""
     handlers: list[TaskKey]
+    shared: Shared
     strays: list[str]
     """Imported files that the bundle does not carry."""
     imported: list[str]
@@ -137,6 +139,7 @@ def _summary(
         queues=sorted(queues),
         tasks={key: record_task(task) for key, task in _tasks(registry).items()},
         handlers=list(registry.handlers),
+        shared=shared_by(registry),
         strays=[],
         imported=[],
     )

@@ -30,6 +30,7 @@ from dagwire_codegen.packing.manifest import airflow_regions
 from dagwire_codegen.packing.omissions import describe_omissions
 from dagwire_codegen.packing.project import ProjectFolder, find_project, write_metadata
 from dagwire_codegen.packing.publishing import publish
+from dagwire_codegen.packing.stock_dags import refuse_disagreements
 from dagwire_codegen.packing.target import Target
 from dagwire_codegen.packing.task_imports import missing_imports
 from dagwire_codegen.sources import Source
@@ -123,6 +124,7 @@ def pack(
             libraries = archives["libraries"].tree
             if missing := missing_imports(project, sources, copy.tree, libraries, build.imported):
                 raise DagError(missing)
+            refuse_disagreements(build.shared, project.path, progress)
             read = {kind: each.result() for kind, each in zips.items()}
             writer = _writer_of(read, options, progress)
             parts = _assemble(writer, project, sources, build, carrying, options)

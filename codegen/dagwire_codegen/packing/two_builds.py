@@ -65,7 +65,7 @@ def build_twice(
     problems = [_as_on_worker(problem, copy, request.project) for problem in rehearsed.problems]
     if problems := problems or list(_differences(checked, rehearsed, request)):
         raise DagError(problems)
-    return rehearsed._replace(readings=checked.readings, sites=checked.sites)
+    return rehearsed._replace(readings=checked.readings, sites=checked.sites, shared=checked.shared)
 
 
 def build_without_airflow(

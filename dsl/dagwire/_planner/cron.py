@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from datetime import UTC, datetime
 
-from dagwire._execution.airflow_config import airflow_setting
 from dagwire._model.defs import DagDef
-from dagwire._model.plan import DagPlan
 from dagwire._model.schedule import CRON_PRESETS, NOT_CRON, cron_texts
 from dagwire._problems import Problem, did_you_mean
 
@@ -14,25 +12,6 @@ from dagwire._problems import Problem, did_you_mean
 def cron_problems(dag: DagDef) -> list[Problem]:
     """Report a cron schedule that Airflow would refuse, or that would never start a run."""
     return [p for text in cron_texts(dag.options.get("schedule")) for p in _problems(dag, text)]
-
-
-def unstated_zone_problems(plan: DagPlan) -> list[Problem]:
-    """Report a cron schedule that Airflow's other Dags would read in another time zone.
-
-    A stock Dag with no `start_date` follows `[core] default_timezone`. A dagwire Dag runs at the
-    same times on every cluster, so it cannot. The planner does not ask this, because a bundle is
-    planned again on the worker, where a refusal would fail a run that is already scheduled.
-    """
-    stated = {*plan.options, *(plan.options.get("default_args") or ())}
-    if stated & {"timezone", "start_date"} or not cron_texts(plan.options.get("schedule")):
-        return []
-    zone = airflow_setting("core", "default_timezone", "utc").strip()
-    if zone.lower() in ("", "utc", "etc/utc"):
-        return []
-    message = f"this schedule names no time zone, and Airflow's [core] default_timezone is {zone}"
-    named = "Europe/Paris" if zone == "system" else zone
-    fix = f'write timezone="{named}" for local times, or timezone="UTC"'
-    return [Problem(message, plan.option_sites["schedule"], fix=fix)]
 
 
 def _problems(dag: DagDef, text: str) -> list[Problem]:

@@ -15,10 +15,9 @@ from msgspec.structs import replace
 from dagwire._gc import collector_paused
 from dagwire._model.option_values import as_list
 from dagwire._model.options import GROUP_FIELDS
-from dagwire._planner.cron import unstated_zone_problems
 from dagwire._planner.operator_checks import has_operators
 from dagwire._planner.stores import missing_store
-from dagwire._problems import DagError, Problem, report
+from dagwire._problems import DagError, Problem
 from dagwire._rebuilding.in_process import refuse_changing
 from dagwire._registry import plan_of
 from dagwire._serialization.groups import edge_labels
@@ -67,7 +66,6 @@ def to_dag(dag: type | DagDef, /, **dag_kwargs: Any) -> sdk.DAG:
             is_parse = sdk.get_parsing_context().dag_id is None  # Else a task is about to run.
             if is_parse:
                 given = _with_keywords(plan, dag_kwargs, site)
-                report(*unstated_zone_problems(given))
                 refuse_changing(dag, given, remember=True)
             converted = _converted(plan, dag_kwargs, site)
             if is_parse:

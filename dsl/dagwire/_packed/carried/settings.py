@@ -19,6 +19,7 @@ from dagwire._packed.task.cluster import has_lineage
 
 # Airflow's own task runner leaves this address in the environment. No driver accepts it.
 _NO_DATABASE = "airflow-db-not-allowed:///"
+_MISSING_BACKEND = "dagwire._packed.carried.secrets.MissingBackend"
 _METRICS_SWITCHES = ("statsd_on", "statsd_datadog_enabled", "otel_on")
 
 
@@ -44,7 +45,8 @@ def adapt_settings() -> list[str]:
     # Airflow's API server asks this backend too, so the task gets the same secrets through it.
     backend = airflow_setting("secrets", "backend", "")
     if backend and not _can_import(backend.rpartition(".")[0]):
-        os.environ["AIRFLOW__SECRETS__BACKEND"] = ""
+        has_own = any(name.startswith(("AIRFLOW_VAR_", "AIRFLOW_CONN_")) for name in os.environ)
+        os.environ["AIRFLOW__SECRETS__BACKEND"] = _MISSING_BACKEND if has_own else ""
     if is_true(airflow_setting("sentry", "sentry_on", "")) and not _can_import("sentry_sdk"):
         os.environ["AIRFLOW__SENTRY__SENTRY_ON"] = "False"
         lost["Sentry"] = "sentry-sdk"

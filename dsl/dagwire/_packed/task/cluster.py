@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 import pwd
+from pathlib import Path
 from typing import NoReturn
 
-from dagwire._execution.airflow_config import airflow_setting, is_true
+from dagwire._execution.airflow_config import airflow_setting, is_true, plugins_folder
 
+MOST_KEYED_RESULTS = 100
+"""A handler's result with more keys is not stored key by key, which takes a request for each."""
 _PLAIN_XCOMS = ("", "airflow.sdk.execution_time.xcom.BaseXCom", "airflow.sdk.bases.xcom.BaseXCom")
 _WITH_AIRFLOW = "pack the bundle with --with-airflow"
 _FOR_A_STUB = "a stub's handler cannot, so make it a task of a Dag packed with --with-airflow"
@@ -50,6 +53,26 @@ def unused_services() -> list[str]:
         for service in (*services, has_lineage() and "OpenLineage")
         if service
     ]
+
+
+def unused_listeners() -> list[str]:
+    """Return a warning for each file of the worker's plugins folder that declares listeners.
+
+    This reads the files, so it waits until the task has reported its state.
+    """
+    return [
+        f"This task sent no event to the listeners of {file}: only a Dag packed --with-airflow can."
+        for file in sorted(Path(plugins_folder()).rglob("*.py"))
+        if _declares_listeners(file)
+    ]
+
+
+def _declares_listeners(file: Path) -> bool:
+    try:
+        text = file.read_bytes()
+    except OSError:
+        return False
+    return b"AirflowPlugin" in text and b"listeners" in text
 
 
 def has_lineage() -> bool:

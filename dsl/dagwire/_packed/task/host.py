@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from dagwire._execution.airflow_config import airflow_setting
+from dagwire._execution.client import _url_key
 from dagwire._execution.errors import DagNotFoundError
 from dagwire._execution.host import (
+    SKIPPED_KEY,
     Display,
     Lifecycle,
     OtherRuns,
@@ -22,7 +25,11 @@ from dagwire._model.assets import Asset, AssetEvent, event_from_airflow
 from dagwire._model.inputs import RESULT_KEY, Result
 from dagwire._packed.protocol.channel import Channel, RefusedError
 from dagwire._packed.protocol.startup import StartupDetails, run_info
-from dagwire._packed.task.cluster import refuse_foreign_xcom, refuse_state_reference
+from dagwire._packed.task.cluster import (
+    MOST_KEYED_RESULTS,
+    refuse_foreign_xcom,
+    refuse_state_reference,
+)
 from dagwire._packed.task.waiting import deferral
 from dagwire_generated import messages
 
@@ -35,6 +42,7 @@ class SupervisorXComs(XComs):
         self._channel = channel
         self._is_stub = details.is_stub
         self._fetching: dict[str, Callable[[], Any]] = {}
+        self._keys_set = {RESULT_KEY, SKIPPED_KEY}
 
     def fetch_ahead(self, task_ids: Sequence[str]) -> None:
         """Have Airflow look up these results while the project is imported."""
@@ -63,6 +71,9 @@ class SupervisorXComs(XComs):
 
     def set(self, key: str, value: Any, mapped_length: int | None = None) -> None:
         run = self.run
+        self._keys_set.add(key)
+        if self._is_stub and key == RESULT_KEY and isinstance(value, dict):
+            self._set_each_key(value)
         if self._is_stub and (key, run.map_index) == (RESULT_KEY, -1):
             # A stock task may map over it, and Airflow refuses a length above its limit.
             limit = int(airflow_setting("core", "max_map_length", "1024"))
@@ -79,6 +90,19 @@ class SupervisorXComs(XComs):
                 mapped_length=mapped_length,
             )
         )
+
+    def _set_each_key(self, result: dict[str, Any]) -> None:
+        """Store a handler's result key by key too, since its stub may have `multiple_outputs`.
+
+        Airflow does not say whether it has, and `stub()["key"]` is None if nothing stored the key.
+        """
+        if len(result) > MOST_KEYED_RESULTS:
+            message = 'This result has over %d keys, so no task can take one as stub()["key"].'
+            logging.getLogger("dagwire").warning(message, MOST_KEYED_RESULTS)
+            return
+        for key, value in result.items():
+            if key not in self._keys_set and value is not None and _can_be_a_key(key):
+                self.set(key, value)
 
     def leave_with(self, task_id: str, key: str, value: Any) -> None:
         place: dict[str, Any] = self.result_locator(Result(task_id, key=key)) | {"map_index": -1}
@@ -99,6 +123,14 @@ class SupervisorXComs(XComs):
         request = messages.GetXComSequenceItem(**self.result_locator(source), offset=position)
         found = self._channel.find(request, messages.XComSequenceIndexResult)
         return found and found.root
+
+
+def _can_be_a_key(text: str) -> bool:
+    """Return whether Airflow keeps this XCom key whole, and it is not one of dagwire's."""
+    try:
+        return not _url_key(text, "an XCom").startswith("dagwire_")
+    except ValueError:
+        return False
 
 
 class SupervisorState(StateBackend):

@@ -26,7 +26,7 @@ from dagwire._packed.protocol.frames import ProtocolError
 from dagwire._packed.protocol.logs import ERROR, INFO, WARNING, describe
 from dagwire._packed.protocol.task_defaults import DURATIONS, cluster_defaults
 from dagwire._packed.task import stopping, waiting
-from dagwire._packed.task.cluster import refuse_other_user, unused_services
+from dagwire._packed.task.cluster import refuse_other_user, unused_listeners, unused_services
 from dagwire._packed.task.host import (
     SupervisorDisplay,
     SupervisorLifecycle,
@@ -102,6 +102,8 @@ class TaskRun:
                 attempt.call_back(outcome)
         self._report(outcome)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # An exit hook may hang.
+        for warning in unused_listeners():
+            self._log.write(WARNING, warning)
 
     def fail(self, error: Exception) -> None:
         """Report a task that cannot even be loaded."""

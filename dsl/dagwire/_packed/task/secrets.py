@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from dagwire._execution.airflow_config import airflow_setting, secret_in_environment
 from dagwire._execution.connection import Connection, connection_from_airflow
@@ -53,7 +53,7 @@ class SupervisorSecrets(Secrets):
         request = messages.GetConnection(conn_id=conn_id)
         found = self._channel.find(request, messages.ConnectionResult)
         served = None if found is None else connection_from_airflow(found)
-        if own and served and _meaning(own) == _meaning(served):
+        if own and served and same_connection(own, served):
             return served
         return self._either(f"Connection {conn_id!r}", own, served)
 
@@ -69,6 +69,11 @@ class SupervisorSecrets(Secrets):
 
 def _has_backend() -> bool:
     return bool(airflow_setting("secrets", "backend", ""))
+
+
+def same_connection(one: Any, other: Any) -> bool:
+    """Return whether two Connections, dagwire's or Airflow's, connect in the same way."""
+    return _meaning(one) == _meaning(other)
 
 
 def _meaning(connection: Connection) -> list[object]:

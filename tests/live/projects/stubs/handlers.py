@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 from uuid import UUID
 
 from dagwire import ArgName, Asset, Builder, Bundle, Client, TaskHandler, TaskInput
@@ -84,7 +84,16 @@ def defaulted(number: int = 7) -> int:
     return number
 
 
+Counts = TypedDict("Counts", {"rows": int, "own": int, "rows#2": int, "": int, "two words": int})
+
+
+def keyed(client: Client) -> Counts:
+    client.set_xcom("own", 9)
+    return {"rows": 3, "own": 1, "rows#2": 4, "": 5, "two words": 6}
+
+
 HANDLERS = {
+    "keyed": keyed,
     "slow": slow,
     "makes": makes,
     "numbers": numbers,

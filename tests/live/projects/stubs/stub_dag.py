@@ -100,6 +100,15 @@ def slow(): ...
 def makes(): ...
 
 
+@task.stub(queue=QUEUE)
+def keyed() -> dict[str, int]: ...
+
+
+@task
+def listed(*values):
+    return list(values)
+
+
 @task
 def double(number):
     return 2 * number
@@ -108,6 +117,8 @@ def double(number):
 with DAG("UNIQUE_stubs"):
     double.expand(number=numbers())
     mapped.expand(number=[1])
+    counts = keyed()
+    listed(counts["rows"], counts["own"], counts["two words"])
     slow()
     makes()
     typed(everything())
