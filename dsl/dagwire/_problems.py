@@ -110,10 +110,15 @@ def collecting() -> Iterator[list[Problem]]:
 
 def did_you_mean(name: object, known: Iterable[str]) -> str | None:
     """Suggest the known name that `name` is a misspelling of. Another word is never suggested."""
+    nearest = nearest_name(name, known)
+    return None if nearest is None else f"did you mean {nearest!r}?"
+
+
+def nearest_name(name: object, known: Iterable[str]) -> str | None:
+    """Return the known name that `name` is a misspelling of, or None."""
     written = str(name)
     alike = [candidate for candidate in known if _is_misspelling(written, candidate)]
-    close = difflib.get_close_matches(written, alike, n=1, cutoff=0)
-    return f"did you mean {close[0]!r}?" if close else None
+    return next(iter(difflib.get_close_matches(written, alike, n=1, cutoff=0)), None)
 
 
 def _is_misspelling(written: str, candidate: str) -> bool:

@@ -158,3 +158,23 @@ def test_without_airflow_the_import_says_what_is_missing():
     code = "import sys; sys.modules['airflow'] = None; import dagwire.airflow"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "dagwire.airflow needs Apache Airflow 3.1 or newer" in done.stderr
+
+
+def test_tasks_with_the_same_settings_equal_one_made_alone_and_share_nothing():
+    def converted(*ids):
+        tasks = [TaskDef(id, load).config("retries", 2) for id in ids]
+        defaults = {"executor_config": {"size": 1}, "on_failure_callback": [print]}
+        return to_dag(dag_of(*tasks, params=Settings), default_args=defaults)
+
+    first, second = converted("first", "second").tasks
+    ours, alone = (
+        {name: repr(value) for name, value in vars(task).items() if "kwargs" not in name}
+        for task in (second, converted("second").tasks[0])
+    )
+    assert ours.keys() == alone.keys()
+    assert {name for name in ours if ours[name] != alone[name]} <= {"task_group"}
+    second.params["region"] = "fr"
+    second.executor_config["size"] = 2
+    second.on_failure_callback.clear()
+    assert (first.params["region"], first.executor_config) == ("uk", {"size": 1})
+    assert first.on_failure_callback == [print]

@@ -111,6 +111,7 @@ def _guarded(call: Callable[..., Any]) -> Callable[..., Any]:
         except TypeError as error:
             if error.__traceback__ and error.__traceback__.tb_next:
                 raise
+            self._scope.recording.used.add(call.__name__)
             return self._scope.mistake(_wrong_arguments(call, args, kwargs))
 
     return guarded

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -72,15 +71,12 @@ def _wire(cls: type, dag: DagDef, arguments: Mapping[str, object], problems: lis
     twin = twin_of_class(cls)
     require_match(twin, cls, dag_id_of(cls), methods)
     recording = Recording(dag, methods)
-    earlier = len(problems)
     if not _ran(flow, twin(Scope(recording)), arguments, problems):
         return
     # A wiring with arguments may call a task only for some of them.
     if len(inspect.signature(flow).parameters) == 1:
-        said = " ".join(f"{problem.message} {problem.fix}" for problem in problems[earlier:])
-        accounted_for = recording.called.union(re.findall(r"\w+", said))
         for name, method in methods.items():
-            if name not in accounted_for and method.declared.owner is cls:
+            if name not in recording.used and method.declared.owner is cls:
                 message = f"the task {name}() is never called by {flow.__name__}()"
                 fix = f"call f.{name}(...), or remove it"
                 report(Problem(message, method.body.site, fix=fix))

@@ -13,7 +13,7 @@ from dagwire._model.operator import FactoryCall, make_subgraph
 from dagwire._model.options import GroupOptions, Options
 from dagwire._model.plan import Role
 from dagwire._model.refs import UNKNOWN, Each, TaskRef
-from dagwire._problems import DagError, Problem, did_you_mean, report
+from dagwire._problems import DagError, Problem, did_you_mean, nearest_name, report
 from dagwire._sites import CallSite, caller
 from dagwire._wiring.calls import DEFAULT, Calls
 from dagwire._wiring.methods import TaskMethod
@@ -27,7 +27,8 @@ class Recording:
     def __init__(self, dag: DagDef, methods: Mapping[str, TaskMethod]) -> None:
         self.dag = dag
         self.methods = methods
-        self.called: set[str] = set()
+        self.used: set[str] = set()
+        """The task methods that were called, and those that a mistaken call was meant for."""
         self.unused_modifiers: dict[CallSite, str] = {}
 
 
@@ -98,7 +99,7 @@ class Scope(Struct, frozen=True):
     def call(self, name: str, arguments: dict[str, object], *, expand: bool) -> TaskRef[Any]:
         """Add a task that runs the method `name`, and return the reference to its result."""
         method = self.recording.methods[name]
-        self.recording.called.add(name)
+        self.recording.used.add(name)
         task = TaskDef(method.id, method.body)
         task._options.update(method.options)
         task.inputs(
@@ -158,6 +159,7 @@ class Scope(Struct, frozen=True):
             fix = f"write f.{name}(...).expand.task(...)"
             return self.mistake(Problem(f"expand must come last, after {name}", caller(), fix=fix))
         known = [*self.recording.methods, *(n for n in vars(Modifiers) if not n.startswith("_"))]
+        self.recording.used.update(filter(None, [nearest_name(name, known)]))
         fix = did_you_mean(name, known) or "a task is a method marked @Builder.Task"
         return self.mistake(Problem(f"there is no task named {name!r}", caller(), fix=fix))
 
@@ -179,7 +181,9 @@ def _expand_problem(name: str, site: CallSite, *, expand: bool) -> Problem:
 def _value(value: object, call: CallSite, keyword: str | None, position: int) -> object:
     if not isinstance(getattr(value, "__self__", None), Calls):
         return value
-    name = value.__name__  # type: ignore[attr-defined]
+    method: Any = value
+    name = method.__name__
+    method.__self__._scope.recording.used.add(name)
     message = f"the task {name} was not called, so it has no result"
     report(Problem(message, call.argument(keyword, position), fix=f"write f.{name}(...)"))
     return UNKNOWN

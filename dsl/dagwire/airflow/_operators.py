@@ -41,23 +41,28 @@ def place_operator(task: TaskPlan, dag: sdk.DAG, group: sdk.TaskGroup) -> Any:
     if task.inputs:
         dag.user_defined_macros = {MACRO: input_in_template, **(dag.user_defined_macros or {})}
 
-    place: dict[str, object] = {"task_id": task.id, "task_group": None, "upstream_task_ids": set()}
-    place |= {"downstream_task_ids": set(), "dag" if operator.is_mapped else "_dag": None}
-    for name, value in place.items():
-        object.__setattr__(operator, name, value)  # Airflow's setters refuse a move.
-    group.add(operator)
-    dag.add_task(operator)
+    move_operator(operator, task.id, dag, group)
     if operator.is_mapped:
         expand_input = connected(operator._get_specified_expand_input(), task, dag)
         setattr(operator, operator._expand_input_attr, expand_input)
-    else:
-        operator._BaseOperator__init_kwargs.update(dag=dag, task_group=group)
     for outer in operator.iter_mapped_task_groups() if task.body.mapped_by_factory else ():
         if all(
             wired._parameter.name in task.inputs for wired in expanded_inputs(outer._expand_input)
         ):
             outer._expand_input = connected(outer._expand_input, task, dag)
     return operator
+
+
+def move_operator(operator: Any, task_id: str, dag: sdk.DAG, group: sdk.TaskGroup) -> None:
+    """Add an operator that was made for another place to the Dag, with this id and no edges."""
+    place: dict[str, object] = {"task_id": task_id, "task_group": None, "upstream_task_ids": set()}
+    place |= {"downstream_task_ids": set(), "dag" if operator.is_mapped else "_dag": None}
+    for name, value in place.items():
+        object.__setattr__(operator, name, value)  # Airflow's setters refuse a move.
+    group.add(operator)
+    dag.add_task(operator)
+    if not operator.is_mapped:
+        operator._BaseOperator__init_kwargs.update(dag=dag, task_group=group)
 
 
 def place_group(group: GroupPlan, dag: sdk.DAG, parent: sdk.TaskGroup) -> sdk.TaskGroup:

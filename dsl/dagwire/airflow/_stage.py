@@ -227,9 +227,8 @@ def _defaults(dag: DagDef) -> dict[str, Any]:
 def clone(node: Any) -> Any:
     """Return a copy of an operator or a group that shares no list, dict or set with it."""
     copied = copy(node)
-    slots = [field.name for field in getattr(type(node), "__attrs_attrs__", ())]
-    for name in (*vars(node), *slots):
-        value = vars(node)[name] if name in vars(node) else getattr(node, name, None)
-        if isinstance(value, list | dict | set):
+    slots = (field.name for field in getattr(type(node), "__attrs_attrs__", ()))
+    for name, value in ({name: getattr(node, name, None) for name in slots} | vars(node)).items():
+        if isinstance(value, (list, dict, set)):
             object.__setattr__(copied, name, copy(value))
     return copied
