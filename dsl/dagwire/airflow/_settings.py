@@ -74,7 +74,10 @@ def setting_of(operator: Any, name: str, default: object) -> Any:
 
 def apply_settings(operator: Any, settings: Mapping[str, Any]) -> None:
     """Change an operator that is already made. Airflow's constructor checks and converts each."""
-    if not settings:
+    # Most settings are the Dag's defaults, which the operator got when it was made.
+    if not operator.is_mapped and all(
+        setting_of(operator, name, settings) is value for name, value in settings.items()
+    ):
         return
     checked = sdk.BaseOperator(task_id=operator.task_id, **settings, _airflow_from_mapped=True)
     for name in settings:
