@@ -62,10 +62,7 @@ def parse(bench: Bench) -> Iterator[Result]:
 @row("task", "One task in a bundle", live=True)
 def task(bench: Bench) -> Iterator[Result]:
     """From queued to ended, because a task's own `duration` starts after a bundle has launched."""
-    # Each of Airflow's workers is slow at its first task, whichever side that comes from.
-    with _deployed(bench.airflow, sides := _bundle_and_stock(bench, Dags("", "chain", 10))):
-        for side in sides:
-            _first_tasks(bench.airflow, side, bench.pick(10, 1))
+    _warm_workers(bench)
     cases = [Dags("", "chain", 10), Dags("", "fan-out", 200), Dags("", "chain", 1000)]
     for dags in bench.pick(cases, cases[:1]):
         sides = _bundle_and_stock(bench, dags)
@@ -121,11 +118,19 @@ def carried(bench: Bench) -> Iterator[Result]:
             through_helper = _parses(bench, [bundle, indirect], 6)
         with _deployed(bench.airflow, [direct]):
             parses = _parses(bench, [bundle, direct], 6)
-            times, peaks = _tasks(bench, [bundle, direct], 2, 3)
+            _warm_workers(bench)
+            times, peaks = _tasks(bench, [bundle, direct], 6, 3)
     yield Result("parse, imports in a helper module", through_helper[0], through_helper[1])
     yield Result("parse, imports in the Dag file", parses[0], parses[1])
     yield Result("one task", times[0], times[1])
     yield Result("one task, memory", peaks[0], peaks[1], "MB")
+
+
+def _warm_workers(bench: Bench) -> None:
+    """Give each of Airflow's workers its first task of either kind, at which it is slow."""
+    with _deployed(bench.airflow, sides := _bundle_and_stock(bench, Dags("", "chain", 10))):
+        for side in sides:
+            _first_tasks(bench.airflow, side, bench.pick(10, 1))
 
 
 def _parses(bench: Bench, sides: list[Side], rounds: int) -> list[Sample]:
