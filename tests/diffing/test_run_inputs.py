@@ -136,6 +136,29 @@ def test_an_assets_type_is_listed_and_breaks_the_dag_that_waits_for_it(cli):
     ]
 
 
+def test_an_assets_first_type_is_breaking_if_an_empty_event_does_not_fit(cli):
+    old = linked("rows: int").replace("Asset[Batch]", "Asset")
+    assert [c[0] for c in between(cli, old, linked("rows: int")) if c[3]] == ["consumer"]
+    assert not any(c[3] for c in between(cli, old, linked("rows: int = 0")))
+
+
+def test_what_a_dag_gives_its_templates_is_compared(cli):
+    old = """
+import math, pathlib
+from airflow.sdk import DAG
+macros = {"region": "uk", "round": math.floor, "api_key": "first-key"}
+here = str(pathlib.Path(__file__).parent)
+dag = DAG("d", user_defined_macros=macros, template_searchpath=[here, "/sql"])
+"""
+    new = old.replace("uk", "us").replace("floor", "ceil").replace("first", "other")
+    texts = [text for _, _, text, _ in between(cli, old, new.replace("/sql", "/queries"))]
+    assert texts[0].startswith("`template_searchpath`") and texts[1:] == [
+        "`user_defined_macros.api_key`: changed",
+        '`user_defined_macros.region`: `"uk"` -> `"us"`',
+        '`user_defined_macros.round`: `"<floor>"` -> `"<ceil>"`',
+    ]
+
+
 def test_a_schedule_on_assets_is_shown_whole_and_by_name(cli):
     schedule = (
         'AssetOrTime(ORDERS & (Asset("rates") | Asset.ref("fx")), ["0 1 * * *", "0 2 * * *"])'

@@ -45,8 +45,8 @@ def project(folder, factor=1, id="sales"):
     return write(folder, files) / "p"
 
 
-def run_with_connection(worker, bundle, **fields):
-    task = worker.start(bundle).begin(startup_details("sales", "work"))
+def run_with_connection(worker, bundle, settings=None, **fields):
+    task = worker.start(bundle, **settings or {}).begin(startup_details("sales", "work"))
     request = task.next_request()
     assert task.requests == [{"type": "GetConnection", "conn_id": "libs"}]
     task.reply(request, {"type": "ConnectionResult", "port": 8443, "host": None, **fields})
@@ -175,6 +175,16 @@ def test_a_connection_opens_a_server_and_is_written_nowhere(
     assert run_with_connection(worker, bundle, **fields).result == 3
 
 
+def test_a_workers_connection_must_agree_with_a_secrets_backend(tmp_path, worker, web, monkeypatch):
+    monkeypatch.setenv("AIRFLOW_CONN_LIBS", own := json.dumps({"password": SECRET}))
+    web.credential = f"Bearer {SECRET}"
+    bundle = pack(project(tmp_path), "--libraries", f"http://libs@{web.host}")
+    settings = {"AIRFLOW_CONN_LIBS": own, "AIRFLOW__SECRETS__BACKEND": "acme.Vault"}
+    refused = run_with_connection(worker, bundle, settings, password="another")
+    assert "has one value in this worker's environment" in refused.log
+    assert run_with_connection(worker, bundle, settings, password=SECRET).result == 3
+
+
 def test_azure_is_opened_by_a_connection_in_the_workers_environment(
     tmp_path, worker, web, monkeypatch
 ):
@@ -248,6 +258,7 @@ def test_a_signature_is_the_one_that_botocore_makes():
         lambda: Bucket("b", Login("a", None, {}), None),
         lambda: GoogleBucket("b", Login(None, None, {"impersonation_chain": "c"})),
         lambda: azure.AzureContainer("b", Login("a", "b", {"tenant_id": "c"})),
+        lambda: azure.AzureContainer("b", Login("a", "not base64", {})),
     ],
 )
 def test_a_connection_never_falls_back_to_another_identity(opening):

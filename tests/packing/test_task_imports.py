@@ -114,3 +114,20 @@ def test_a_module_that_the_build_found_by_other_means_is_not_missing(tmp_path):
 def test_pack_fails_at_the_line_even_for_a_package_that_is_installed_here(tmp_path):
     output = refusal(write(tmp_path, {"sales.py": dag("import click")}))
     assert "sales.py:9:9: error: this imports click, which is not in the bundle" in output
+
+
+def test_client_storage_needs_its_packages_in_the_bundle(tmp_path):
+    source = """
+from dagwire import Client, DagDef, TaskDef
+def work(client: Client, day: str = "", disk: object = None) -> None:
+    client.storage(f"s3://lake/{day}", conn_id="lake")
+    client.storage(day)
+    disk.storage("gs://lake")
+dag = DagDef("sales").add_task(TaskDef("work", work))
+"""
+    folder = write(tmp_path, {"project/sales.py": source, "libraries/upath.py": ""}) / "project"
+    sources = [source_at(folder / "sales.py")]
+    found = missing_imports(find_project(folder, sources), sources, folder, tmp_path / "libraries")
+    assert [(each.span.line, each.message.split()[2]) for each in found] == [(4, "s3fs")]
+    found = missing_imports(find_project(folder, sources), sources, folder, tmp_path)
+    assert sum("needs universal-pathlib" in each.message for each in found) == 2

@@ -3,6 +3,7 @@
 import os
 import socket
 import sys
+import time
 import uuid
 
 import pytest
@@ -122,6 +123,15 @@ def test_a_trial_that_hangs_is_given_up(project, monkeypatch):
     assert testing.run(project.load(flow(before=wait)).Flow).state == "success"
 
 
+@pytest.mark.skipif(not os.path.exists("/proc/self/syscall"), reason="the system does not say")
+def test_a_trial_that_waits_for_a_thread_of_its_parent_is_given_up_at_once(project, monkeypatch):
+    monkeypatch.setattr("dagwire._rebuilding.forking._SECONDS_FOR_ALL", 120)
+    wait = f"import threading\nif os.getpid() != {os.getpid()}: threading.Event().wait()"
+    began = time.monotonic()
+    assert testing.run(project.load(flow(before=wait)).Flow).state == "success"
+    assert time.monotonic() - began < 100
+
+
 def test_an_operators_argument_counts(project):
     before = "from airflow.providers.standard.operators.bash import BashOperator"
     operator = "f.operator(lambda: BashOperator(task_id='sh', bash_command=str(uuid.uuid4())))"
@@ -193,6 +203,9 @@ with tempfile.TemporaryDirectory() as folder:
         "with open(LOG, 'a') as f: f.write('x'), f.flush(), os.fsync(f.fileno())",
         "with open(LOG, 'a', opener=os.open) as f: f.write('x')",
         "os.write(fd := os.open(LOG, os.O_RDWR | os.O_CREAT | os.O_APPEND), b'x'), os.close(fd)",
+        "import fcntl; fcntl.flock(fd := os.open(LOG, os.O_RDWR), fcntl.LOCK_EX)\n"
+        "assert os.fstat(fd).st_nlink; os.write(fd, b'x'), os.close(fd)",
+        "with open(LOG, 'r+') as f: f.read() or f.write('x')",
         "SEVEN = (db := sqlite3.connect(':memory:')).execute('select 7').fetchone()[0]; db.close()",
     ],
 )

@@ -109,6 +109,7 @@ def test_paths_go_by_dag_run_task_item_pass_and_try(tmp_path):
         ("s3://lake", "store must be a Store"),
         (Store("lake/tables"), "or an absolute path"),
         (Store("s3://id:hunter2@lake"), "cannot hold a password"),
+        (Store("memory://lake"), "no other task can reach"),
         (Store(variable("n", int)), "must be text"),
         (Store("/lake", conn_id="lake"), "needs no conn_id"),
     ],

@@ -11,6 +11,8 @@ from dagwire._rebuilding.snapshot import Snapshot
 from dagwire._sites import Span
 
 IGNORE_FILE = ".airflowignore"
+THE_DAG = ""
+"""Stands for the Dag itself among the ids of its tasks, which are never empty."""
 
 
 class DagsFolder(NamedTuple):
@@ -51,7 +53,7 @@ class LoadedDag(NamedTuple):
     is_stock: bool = True
     """False if `to_dag` made it."""
     arguments: dict[str, dict[str, Any]] | None = None
-    """With `serialized`: by task id, the operator's own arguments that Airflow does not store."""
+    """With `serialized`: by task id or `THE_DAG`, the arguments that Airflow does not store."""
     assets: Sequence[dict[str, Any]] = ()
     """The assets that it defines, as Airflow stores them."""
     stub_options: Mapping[str, dict[str, object]] = {}

@@ -92,9 +92,11 @@ def _awaited_types(plan: DagPlan | None) -> dict[str, Any]:
 
 
 def _extras(kind: Any) -> list[Any]:
+    if kind is None:  # Nothing says what its events hold, and by default they hold nothing.
+        return [{}]
     extras = []
     with suppress(Exception):  # Making and encoding a value runs the user's code.
-        for value in Examples(kind).values if kind else ():
+        for value in Examples(kind).values:
             with suppress(Exception):
                 extras.append(to_json(value, kind))
     return extras

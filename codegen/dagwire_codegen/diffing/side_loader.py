@@ -23,7 +23,7 @@ from dagwire_codegen.checks.trial_process import Recipe
 from dagwire_codegen.dag_files.environment import parser_environment
 from dagwire_codegen.dag_files.finding import find_dags_folders, is_stock_file
 from dagwire_codegen.dag_files.loader import has_airflow, loading
-from dagwire_codegen.dag_files.results import DagFile, DagsFolder
+from dagwire_codegen.dag_files.results import THE_DAG, DagFile, DagsFolder
 from dagwire_codegen.diffing import run_inputs, stored_results
 from dagwire_codegen.diffing.outline import DagOutline, outline_of
 from dagwire_codegen.diffing.run_inputs import Refusal, RunInputs
@@ -247,7 +247,7 @@ def _serialized(plan: DagPlan) -> dict[str, Any]:
 
 
 def _joined(serialized: Any, arguments: Any) -> dict[str, Any]:
-    """Return a serialized Dag in which each task also has its operator's other arguments."""
+    """Return a serialized Dag that also has the other arguments of the Dag and of each operator."""
     for entry in serialized["dag"]["tasks"]:
         entry["__var"] = arguments[entry["__var"]["task_id"]] | entry["__var"]
-    return dict(serialized)
+    return {**serialized, "dag": arguments[THE_DAG] | serialized["dag"]}

@@ -18,6 +18,7 @@ from dagwire._sites import Span
 from dagwire_codegen.packing.import_guards import Guards, runs_elsewhere, words
 from dagwire_codegen.packing.module_search import ModuleSearch
 from dagwire_codegen.packing.project import ProjectFolder
+from dagwire_codegen.packing.storage_calls import needed_by_storage
 from dagwire_codegen.sources import Source
 from dagwire_codegen.syntax import FunctionOrClass, dotted_name, literal_text, try_parse
 
@@ -48,10 +49,22 @@ def missing_imports(
         for file in (copy.rglob("*.py") if reader.changes_path else ())
         for part in file.relative_to(copy).parts
     }
-    return [
+
+    def place(file: Path, node: ast.stmt | ast.expr) -> Span:
+        return Span(str(project.path / file.relative_to(copy)), node.lineno, node.col_offset + 1)
+
+    for_storage = [
+        Problem(
+            f"client.storage() needs {package} here, which is not in the bundle",
+            place(file, node),
+            fix="add it to pyproject.toml's dependencies",
+        )
+        for file, node, package in reader.for_storage
+    ]
+    return for_storage + [
         Problem(
             f"this imports {name}, which is not in the bundle",
-            Span(str(project.path / file.relative_to(copy)), node.lineno, node.col_offset + 1),
+            place(file, node),
             fix="add its package to pyproject.toml's dependencies, or guard the import with "
             "`try` and `except ImportError`; if it is yours, see `dagwire pack --list`",
         )
@@ -78,6 +91,8 @@ class _Reader:
 
     def __init__(self, search: ModuleSearch) -> None:
         self.missing: list[tuple[Path, ast.stmt | ast.expr, str]] = []
+        self.for_storage: list[tuple[Path, ast.expr, str]] = []
+        """The packages that calls of `client.storage` lack."""
         self.changes_path = False
         self._search = search
         self._guards = Guards()
@@ -137,6 +152,10 @@ class _Reader:
                     self._uses.append((module, name))
             elif isinstance(node, ast.Call) and (name := imported_by_call(node)):
                 self._require(module, node, name)
+            elif isinstance(node, ast.Call):
+                for name, package in needed_by_storage(node, block).items():
+                    if self._search.find(name, module.root) is None:
+                        self.for_storage.append((module.file, node, package))
 
     def _define(
         self, module: _Module, node: FunctionOrClass, block: ast.Module | FunctionOrClass

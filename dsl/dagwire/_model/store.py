@@ -42,6 +42,10 @@ def url_fault(url: str) -> str | None:
         return "is not a valid URL"
     if parts.password or parts.query or parts.fragment:
         return "goes into XComs, so it cannot hold a password, ? or #; use conn_id= for credentials"
+    if parts.scheme == "memory":
+        return (
+            "is in one process's memory, which no other task can reach; a local run needs no store"
+        )
     if parts.scheme == "file" and parts.netloc:
         return "must have three slashes after file:"
     return None

@@ -15,10 +15,12 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
+from dagwire._rebuilding.deadlock import endless_waits
 from dagwire._rebuilding.trial import BuildResult, Conditions, run_trial
 
 _SECONDS_FOR_ALL = 8
 """Airflow allows a Dag file 30 s. Also, a copy can hang on a lock that another thread held."""
+_SECONDS_BETWEEN_LOOKS = 0.1
 
 
 class ForkedTrials:
@@ -57,14 +59,26 @@ def _forked(
         finally:
             os.close(writing)
         try:
-            waiting = select.poll()
-            waiting.register(answer, select.POLLIN)
-            data = answer.read() if waiting.poll(seconds * 1000) else b""
+            data = answer.read() if _answers_in_time(child, reading, seconds) else b""
         finally:
             with suppress(ProcessLookupError, ChildProcessError):
                 os.kill(child, signal.SIGKILL)
                 os.waitpid(child, 0)
     return pickle.loads(data) if data else None
+
+
+def _answers_in_time(child: int, pipe: int, seconds: float) -> bool:
+    """Wait until the pipe can be read. Give up early on a copy that can never go on."""
+    waiting = select.poll()
+    waiting.register(pipe, select.POLLIN)
+    deadline, before = time.monotonic() + seconds, None
+    while (left := deadline - time.monotonic()) > 0:
+        if waiting.poll(min(left, _SECONDS_BETWEEN_LOOKS) * 1000):
+            return True
+        if (now := endless_waits(child)) and now == before:
+            break
+        before = now
+    return False
 
 
 def _cut_off(keep: int) -> None:

@@ -10,6 +10,7 @@ import builtins
 import io
 import os
 import shutil
+import stat
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -23,8 +24,10 @@ from typing import Any, NoReturn
 from dagwire._rebuilding.system_calls import refuse_system_calls
 
 _WRITING = os.O_WRONLY | os.O_RDWR
-_MAKING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+_MAKING = os.O_CREAT | os.O_TRUNC
+_OVERWRITING = os.O_WRONLY | os.O_TRUNC
 """A file that is opened with one of these flags is not opened for what it holds."""
+_LARGEST_COPIED = 1 << 24
 _REMOVALS = ("remove", "unlink", "rmdir")
 _ACCESS_CHANGES = ("chmod", "fchmod", "chown", "fchown")
 _FILE_CHANGES = (*_REMOVALS, *_ACCESS_CHANGES, "mkdir", "rename", "replace", "truncate", "utime")
@@ -51,6 +54,18 @@ def _on_own_thread() -> Callable[..., Any]:
     return call
 
 
+def _content_of(path: Any, flags: int, folder: int | None) -> bytes | None:
+    """Return what the private copy of a file starts with, or None if it can have no copy."""
+    if not os.access(path, os.F_OK, dir_fd=folder) and flags & os.O_CREAT:
+        return b""
+    status = os.stat(path, dir_fd=folder)
+    if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_COPIED:
+        # A folder is opened for writing to make a file with no name in it.
+        return b"" if flags & os.O_CREAT or stat.S_ISDIR(status.st_mode) else None
+    with open(os.open(path, os.O_RDONLY, dir_fd=folder), "rb") as file:
+        return file.read()
+
+
 @contextmanager
 def side_effects_stopped() -> Iterator[tuple[list[str], bool]]:
     """Drop Python's changes to files. Make C's fail, and connections and subprocesses too.
@@ -62,7 +77,7 @@ def side_effects_stopped() -> Iterator[tuple[list[str], bool]]:
     refused: list[str] = []
     temporary: list[str] = []
     cleaner: int | None = None
-    real_open, real_os_open, real_unlink = io.open, os.open, os.unlink
+    real_open, real_os_open = io.open, os.open
     real_import = builtins.__import__
     # The kernel's filter spares a thread that was there before it. Harmless changes go through it.
     unfiltered = _on_own_thread()
@@ -82,11 +97,13 @@ def side_effects_stopped() -> Iterator[tuple[list[str], bool]]:
         return real_open(file if is_harmless(file) else os.devnull, mode, *rest, **named)
 
     def open_descriptor(path: Any, flags: int, *rest: Any, **named: Any) -> Any:
-        if flags & _MAKING and not is_harmless(path):
-            # Not the null device, which cannot be synced, cut short or read back.
-            descriptor, name = tempfile.mkstemp()
-            unfiltered(real_unlink, name)
-            return descriptor
+        if flags & (_WRITING | _MAKING) and not is_harmless(path):
+            content = b"" if flags & _OVERWRITING else _content_of(path, flags, named.get("dir_fd"))
+            if content is not None:
+                # Not the null device, which cannot be synced, cut short, locked or read back.
+                descriptor, _ = tempfile.mkstemp()
+                os.pwrite(descriptor, content, 0)
+                return descriptor
         opener = partial(unfiltered, real_os_open) if flags & _WRITING else real_os_open
         return opener(path, flags, *rest, **named)
 

@@ -1,4 +1,4 @@
-"""Reads the arguments of operators that Airflow's serialized form leaves out."""
+"""Reads the arguments of a Dag and of its operators that Airflow's serialized form leaves out."""
 
 from __future__ import annotations
 
@@ -13,10 +13,20 @@ from typing import Any
 
 from airflow import sdk
 
+from dagwire_codegen.dag_files.results import THE_DAG
+
+_FOR_TEMPLATES = (
+    *("template_searchpath", "user_defined_macros", "user_defined_filters"),
+    "jinja_environment_kwargs",
+)
+
 
 def unstored_arguments(dag: sdk.DAG) -> dict[str, dict[str, Any]]:
-    """Return each operator's own plain arguments, by task id. Defaults are left out."""
-    found: dict[str, dict[str, Any]] = {}
+    """Return the plain arguments of each operator by task id, and the Dag's under `THE_DAG`.
+
+    Defaults are left out.
+    """
+    found = {THE_DAG: _for_templates(dag)}
     for task in dag.tasks:
         # A mapped operator has none here, because Airflow stores all of its arguments.
         given = getattr(task, "_BaseOperator__init_kwargs", {})
@@ -27,6 +37,26 @@ def unstored_arguments(dag: sdk.DAG) -> dict[str, dict[str, Any]]:
                 if given[name] != defaults[name]:
                     own[name] = json.loads(text)
     return found
+
+
+def _for_templates(dag: sdk.DAG) -> dict[str, Any]:
+    """Return what the Dag gives to its templates."""
+    given = {name: value for name in _FOR_TEMPLATES if (value := getattr(dag, name))}
+    if dag.template_undefined.__name__ != "StrictUndefined":
+        given["template_undefined"] = dag.template_undefined
+    found = {}
+    for name, value in given.items():
+        with suppress(TypeError, ValueError):  # Its keys are not text, or it holds itself.
+            found[name] = json.loads(json.dumps(value, default=_plain_or_named))
+    return found
+
+
+def _plain_or_named(value: object) -> object:
+    try:
+        return _plain(value)
+    except TypeError:
+        name = getattr(value, "__name__", None)
+        return f"<{name if isinstance(name, str) else type(value).__name__}>"
 
 
 @cache

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hmac
+import re
 from email.utils import formatdate
 from urllib.parse import quote, urlsplit
 
@@ -28,6 +29,10 @@ class AzureContainer:
             raise LibrariesError(
                 "Azure needs a Connection, as in abfs://CONN_ID@container, with the account's name "
                 "and its key or a sas_token, and with no tenant_id or connection_string"
+            )
+        if not self._token and not re.fullmatch(r"([\w+/]{4})*([\w+/]{2}[\w+/=]=)?\s*", self._key):
+            raise LibrariesError(
+                "the Connection's key is not an Azure account key, which is base64"
             )
         host = host if "." in host else f"{host or self._account}.blob.core.windows.net"
         server = host if "://" in host else f"https://{host}"
