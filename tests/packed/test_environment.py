@@ -43,8 +43,13 @@ def writes(client: Client) -> list[str]:
     client.get_variable("pause")
     return seen
 
+AT_IMPORT = [file.name for file in Path().glob("*.sql")]
+
+def relative() -> list[object]:
+    return [AT_IMPORT, said("cat", "query.sql")]
+
 dag = DagDef("sales")
-for body in (commands, children, entry_points, writes):
+for body in (commands, children, entry_points, writes, relative):
     dag.add_task(TaskDef(body.__name__, body))
 bundle = Bundle(dag)
 """
@@ -92,6 +97,10 @@ def test_child_pythons_see_the_bundle_and_not_airflow(packed, worker, tmp_path):
 def test_entry_points_and_the_scripts_folder_are_found(packed, worker):
     for _ in ("first start", "later start"):
         assert worker.task(packed, task_id="entry_points").result == ["plugged", True]
+
+
+def test_a_relative_path_leads_to_the_projects_files(packed, worker):
+    assert worker.task(packed, task_id="relative").result == [["query.sql"], "select"]
 
 
 def test_what_a_task_writes_reaches_no_later_task(packed, worker):

@@ -84,8 +84,7 @@ def _start_on_copy(
     step: str, request: BuildRequest, copy: Path, work: Path, environment: Mapping[str, str]
 ) -> tuple[subprocess.Popen[bytes], BuildRequest, Path]:
     """Start a build that sees only what a worker has. Return it, its own request and its log."""
-    elsewhere, log = work / f"elsewhere-{step}", work / f"{step}.log"
-    elsewhere.mkdir()
+    log = work / f"{step}.log"
     request = request._replace(project=str(copy), result=f"{request.result}-{step}")
     plain = {name: value for name, value in environment.items() if not name.startswith("PYTHON")}
     with log.open("wb") as output:
@@ -95,7 +94,7 @@ def _start_on_copy(
             ["-S", "-B"],
             [request.runtime, request.libraries],
             env=plain | _SECOND,
-            cwd=elsewhere,
+            cwd=copy,
             stdout=output,
             stderr=output,
         )
@@ -134,7 +133,7 @@ def _as_on_worker(problem: Problem, copy: Path, project: str) -> Problem:
     elif "No module named" in problem.message:
         fix = "add its package to pyproject.toml's dependencies; if it is yours, git ignores it"
     else:
-        fix = "find files from __file__, not the working folder, and keep them out of .gitignore"
+        fix = "find files from __file__ or the project's folder, and keep them out of .gitignore"
     return Problem(
         f"inside the bundle, {problem.message.replace(str(copy), project)}",
         moved(problem.site),

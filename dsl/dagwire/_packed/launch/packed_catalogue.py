@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -129,9 +130,19 @@ class PackedCatalogue:
         if self._airflow and not with_airflow:
             record = record._replace(sources=self._airflow.light_sources)
             hide_airflow()
+        _work_in(self._environment.project)
         with collecting() as problems:
             return record.load(self._environment.project), problems
         raise BuildError(problems)
+
+
+def _work_in(folder: str) -> None:
+    """Make a relative path lead to the project's files, as it does where the user runs the Dag."""
+    for name in os.environ.keys() & {"AIRFLOW_HOME", "AIRFLOW_CONFIG"}:
+        if not os.environ[name].startswith(("~", "$")):
+            os.environ[name] = os.path.abspath(os.environ[name])
+    os.chdir(folder)
+    os.environ["PWD"] = folder
 
 
 def _changed(how: str) -> BuildError:
