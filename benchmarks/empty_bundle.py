@@ -1,4 +1,4 @@
-"""An empty bundle: it only replays a stored parse answer, so it shows Airflow's own share."""
+"""An empty bundle: it does no work of its own, so it shows Airflow's share of a parse or a task."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import hashlib
 import json
 import marshal
 import struct
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -21,12 +22,14 @@ file = open(sys.argv[1], "rb"); file.seek(256); exec(marshal.loads(file.read(%d)
 
 
 def empty_bundle(serialized_dags: list[Any], file: str, relative_file: str) -> bytes:
-    """Build a bundle that answers a parse with these Dags, and can run no task."""
+    """Build a bundle that answers a parse with these Dags, and whose tasks only talk to Airflow."""
     location = {"fileloc": file, "relative_fileloc": relative_file}
     dags = [{"data": {**each, "dag": each["dag"] | location}} for each in serialized_dags]
     result = {"type": "DagFileParsingResult", "fileloc": file, "serialized_dags": dags}
     answer = msgspec.msgpack.encode([1, result])
-    code = marshal.dumps(compile((PROGRAMS / "replay_parse.py").read_text(), "replay", "exec"))
+    packages = str(Path(msgspec.__file__).parents[1])
+    source = f"PACKAGES = {packages!r}\n{(PROGRAMS / 'empty.py').read_text()}"
+    code = marshal.dumps(compile(source, "empty", "exec"))
     program = (_LAUNCHER % len(code)).ljust(256, b"\n") + code + len(answer).to_bytes(4) + answer
     sdk = {"language": "python", "version": "0", "supervisor_schema_version": API_VERSION}
     manifest = {"airflow_bundle_metadata_version": "1.0", "sdk": sdk, "dags": {}}

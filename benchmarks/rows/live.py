@@ -61,14 +61,19 @@ def parse(bench: Bench) -> Iterator[Result]:
 
 @row("task", "One task in a bundle", live=True)
 def task(bench: Bench) -> Iterator[Result]:
-    """From queued to ended, because a task's own `duration` starts after a bundle has launched."""
+    """From queued to ended, because a task's own `duration` starts after a bundle has launched.
+
+    The empty bundle runs no task. It only fetches an input, stores the rendered fields and a
+    result, and succeeds, so its time is Airflow's own share of any bundle's task.
+    """
     _warm_workers(bench)
     cases = [Dags("", "chain", 10), Dags("", "fan-out", 200), Dags("", "chain", 1000)]
     for dags in bench.pick(cases, cases[:1]):
-        sides = _bundle_and_stock(bench, dags)
+        sides = [*_bundle_and_stock(bench, dags), _empty(bench, dags)]
         with _deployed(bench.airflow, sides):
             times, peaks = _tasks(bench, sides, 8, bench.pick(5, 3))
         yield Result(str(dags), times[0], times[1])
+        yield Result(str(dags), times[0], times[2])
         yield Result(f"{dags}, memory", peaks[0], peaks[1], "MB")
 
 

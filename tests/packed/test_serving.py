@@ -28,12 +28,12 @@ def test_logging_follows_airflows_levels(launch: Launch) -> None:
         AIRFLOW__LOGGING__NAMESPACE_LEVELS="app=debug, noisy=ERROR broken x=loud",
     )
     supervisor.begin(startup_details("native", "logs")).finish()
-    assert [(r["logger"], r["level"], r["event"]) for r in supervisor.records[1:-1]] == 3 * [
+    assert [(r["logger"], r["level"], r["event"]) for r in supervisor.records[2:-1]] == 3 * [
         ("app.db", "debug", "from db"),
         ("root", "info", r"from root \udc80"),
         ("root", "error", "from root"),
     ]
-    assert supervisor.records[2]["extra"] == {"rows": 3}
+    assert supervisor.records[3]["extra"] == {"rows": 3}
     assert supervisor.output == ""
 
 
@@ -63,8 +63,8 @@ def test_a_process_pool_ends_with_its_task(launch: Launch, task_id: str) -> None
 def test_long_records_from_forked_workers_arrive_whole(launch: Launch) -> None:
     supervisor = launch().begin(startup_details("native", "logs_from_forks"))
     with supervisor.logs.makefile("rb") as lines:
-        events = [json.loads(next(lines))["event"] for _ in range(81)]
-    assert sorted(events[1:]) == [str(digit) * 300_000 for digit in range(4) for _ in range(20)]
+        events = [json.loads(next(lines))["event"] for _ in range(82)]
+    assert sorted(events[2:]) == [str(digit) * 300_000 for digit in range(4) for _ in range(20)]
 
 
 def test_a_forked_child_is_told_that_it_has_no_client(launch: Launch) -> None:

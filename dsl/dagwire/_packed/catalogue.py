@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import msgspec
 
 from dagwire._model.plan import DagPlan, TaskPlan
 from dagwire._packed.protocol.parse import location
-from dagwire._registry import Registry
+
+if TYPE_CHECKING:
+    from dagwire._registry import Registry
 
 DEFAULT_QUEUE = "dagwire"
 PROJECT_NAME = "<project>"

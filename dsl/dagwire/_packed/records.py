@@ -5,13 +5,16 @@ from __future__ import annotations
 import zlib
 from datetime import date, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from dagwire._gc import importing_dagwire
 from dagwire._importer import Importer
 from dagwire._model.inputs import RESULT_KEY, Result, json_without_types, leaves
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import TaskPlan
-from dagwire._project import ProjectDags, Source
+
+if TYPE_CHECKING:
+    from dagwire._project import ProjectDags
 
 _MOST_FETCHED_AHEAD = 8
 """A task that cannot be loaded reports so only after Airflow has answered these requests."""
@@ -27,6 +30,8 @@ class ProjectRecord(NamedTuple):
 
     def load(self, folder: str) -> ProjectDags:
         """Import the project's copy in `folder`, and build its Dags as `dagwire run` does."""
+        with importing_dagwire():  # Only now, so that a task has asked for its inputs first.
+            from dagwire._project import ProjectDags, Source
         dags = ProjectDags(Importer([Path(folder, root) for root in self.shared_roots]))
         dags.load(
             Source(Path(folder, file), Path(folder, root), module)

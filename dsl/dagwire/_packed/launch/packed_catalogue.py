@@ -16,11 +16,11 @@ from dagwire._packed.launch.index import look_up
 from dagwire._packed.records import AirflowRecord, ProjectRecord, TaskRecord, record_task
 from dagwire._packed.refusals import refusals
 from dagwire._problems import DagError, Problem, collecting, in_source_order
-from dagwire._project import ProjectDags
 
 if TYPE_CHECKING:
     from dagwire._packed.launch.bootstrap import BundleFile
     from dagwire._packed.launch.environment import Environment
+    from dagwire._project import ProjectDags
 
 
 class BuildError(DagError):

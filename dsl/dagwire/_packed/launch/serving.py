@@ -7,7 +7,7 @@ import os
 from dagwire._gc import importing_dagwire
 from dagwire._packed.process import leave
 from dagwire._packed.protocol.frames import ProtocolError
-from dagwire._packed.protocol.logs import ERROR, TaskLog, describe
+from dagwire._packed.protocol.logs import ERROR, INFO, TaskLog, describe
 from dagwire._packed.protocol.parse import answer_parse, simple_parse_request
 from dagwire._packed.protocol.wire import Wire
 
@@ -62,6 +62,8 @@ def _serve(
     runtime = None
     # Airflow sets this for a parse. For a task it first calls its API, and we load meanwhile.
     if os.environ.get("_AIRFLOW_PROCESS_CONTEXT") != "client":
+        # Our first output also makes Airflow send the task's first heartbeat, while we load.
+        log.write(INFO, "Loading the bundle")
         try:  # noqa: SIM105 - contextlib is too slow an import for a parse
             runtime = load_runtime()
         except Exception:
