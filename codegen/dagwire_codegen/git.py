@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from dagwire._problems import DagError, Note, Problem, shown_path
+from dagwire._problems import DagError, Problem, Remark, shown_path
 from dagwire_codegen.sources import is_environment
 
 Listing = dict[str, bool]
@@ -71,7 +71,9 @@ def _git(folder: Path, *arguments: str, allowed: tuple[int, ...] = (0,)) -> str:
     if finished.returncode not in allowed:
         said = os.fsdecode(finished.stderr).splitlines()
         message = f"git cannot say which files of {shown_path(str(folder))} it ignores"
-        raise DagError([Problem(message, notes=tuple(Note(line.strip()) for line in said if line))])
+        raise DagError(
+            [Problem(message, remarks=tuple(Remark(line.strip()) for line in said if line))]
+        )
     return os.fsdecode(finished.stdout)
 
 

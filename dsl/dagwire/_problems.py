@@ -14,7 +14,7 @@ from typing import NamedTuple
 from dagwire._sites import CallSite, Site, Span, is_our_frame, is_users
 
 
-class Note(NamedTuple):
+class Remark(NamedTuple):
     """A fact that helps to explain a problem. With a site it reads "<text> at <path>:<line>"."""
 
     text: str
@@ -32,7 +32,7 @@ class Problem(NamedTuple):
 
     message: str
     site: Site | None = None
-    notes: tuple[Note, ...] = ()
+    remarks: tuple[Remark, ...] = ()
     fix: str | None = None
     is_warning: bool = False
     """It cannot be known for sure. `check` shows it, and nothing fails for it."""
@@ -56,12 +56,14 @@ class Problem(NamedTuple):
 
     def located(self) -> Problem:
         """Return the problem with spans in place of code objects, which pickle refuses."""
-        notes = (Note(note.text, note.site and note.site.locate()) for note in self.notes)
-        return self._replace(site=self.span, notes=tuple(notes))
+        remarks = (
+            Remark(remark.text, remark.site and remark.site.locate()) for remark in self.remarks
+        )
+        return self._replace(site=self.span, remarks=tuple(remarks))
 
     def __str__(self) -> str:
-        notes = [f"  note: {note}" for note in self.notes]
-        return "\n".join([self.headline, *notes, *([f"  fix: {self.fix}"] if self.fix else [])])
+        remarks = [f"  note: {remark}" for remark in self.remarks]
+        return "\n".join([self.headline, *remarks, *([f"  fix: {self.fix}"] if self.fix else [])])
 
 
 class DagError(Exception):
@@ -180,5 +182,5 @@ def problem_from_exception(
     return Problem(
         f"{doing} raised {type(error).__name__}: {error}",
         own[-1] if own else fallback,
-        tuple(Note("reached from the line", site) for site in own[-2:-5:-1]),
+        tuple(Remark("reached from the line", site) for site in own[-2:-5:-1]),
     )

@@ -14,7 +14,7 @@ from dagwire._model.plan import CALLBACK_OPTIONS, DagPlan, TaskPlan
 from dagwire._planner.asset_uses import AssetUses
 from dagwire._planner.dag import plan_dag
 from dagwire._planner.rules import id_problems
-from dagwire._problems import DagError, Note, Problem, collecting, report
+from dagwire._problems import DagError, Problem, Remark, collecting, report
 from dagwire._sites import Site, caller
 from dagwire._wiring import classes
 from dagwire._wiring.methods import declaration_of, task_methods, wirings
@@ -134,10 +134,12 @@ class Registry:
         first = self.handlers.get((plan.dag_id, plan.id))
         if first:
             message = f"duplicate handler for task {plan.id!r} of Dag {plan.dag_id!r}"
-            report(Problem(message, plan.site, (Note("the first is", first.site),)))
+            report(Problem(message, plan.site, (Remark("the first is", first.site),)))
         elif plan.dag_id in self.dags:
             message = f"duplicate Dag id {plan.dag_id!r}: a Dag that is wired here has no stubs"
-            report(Problem(message, plan.site, (Note("it is defined", self._sites[plan.dag_id]),)))
+            report(
+                Problem(message, plan.site, (Remark("it is defined", self._sites[plan.dag_id]),))
+            )
         elif plan.site and not plan.body.signature.faults:
             self.handlers[plan.dag_id, plan.id] = plan
             self._sites.setdefault(plan.dag_id, plan.site)
@@ -146,8 +148,8 @@ class Registry:
 def _is_new(dag: DagDef, sites: dict[str, Site]) -> bool:
     """Return whether the Dag's id is free, and report it if it is not."""
     if dag.id in sites:
-        note = Note("the first is", sites[dag.id])
-        report(Problem(f"duplicate Dag id {dag.id!r}", dag.site, (note,), "give one another id"))
+        remark = Remark("the first is", sites[dag.id])
+        report(Problem(f"duplicate Dag id {dag.id!r}", dag.site, (remark,), "give one another id"))
     return dag.id not in sites
 
 

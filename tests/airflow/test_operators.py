@@ -168,6 +168,6 @@ def test_a_mistake_is_reported_at_its_line(wire, message):
     (problem,) = caught.value.problems
     assert message in str(problem)
     places = [
-        site.locate()[:2] for site in (problem.site, *(n.site for n in problem.notes)) if site
+        site.locate()[:2] for site in (problem.site, *(n.site for n in problem.remarks)) if site
     ]
     assert (__file__, inspect.getsourcelines(wire)[1]) in places

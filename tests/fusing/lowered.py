@@ -55,9 +55,9 @@ def run_lowered(dag, world=None, earlier_tries=0, cleared=None, **request):
     With `cleared`, the other tasks that have run before are left as they are.
     """
 
-    def attempt(task, host):
-        run = replace(host.run, try_number=host.run.try_number + earlier_tries)
-        return attempt_for(task, replace(host, run=run))
+    def attempt(task, services):
+        run = replace(services.run, try_number=services.run.try_number + earlier_tries)
+        return attempt_for(task, replace(services, run=run))
 
     run = LoweredRun(plan_of(dag).on_airflow, world or World(), RunRequest(**request), Observer())
     run.cleared = cleared

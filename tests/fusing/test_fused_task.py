@@ -12,11 +12,11 @@ from unittest import mock
 import pytest
 
 from dagwire import Client, Context, DagDef, Defer, TaskCancelledError, each, for_each, testing
-from dagwire._execution.host import Outcome
+from dagwire._execution.services import Outcome
 from dagwire._fusing import journal, step_log
 from dagwire._fusing.attempt import FusedAttempt
-from dagwire._fusing.waits import request_in, retry_seconds, wait_notes
-from dagwire._memory import host
+from dagwire._fusing.waits import request_in, retry_seconds, wait_details
+from dagwire._memory import services
 from tests.fusing.building import add, numbers, task, total
 from tests.fusing.lowered import run_lowered
 from tests.timeouts import run_out_of_time
@@ -33,9 +33,9 @@ def test_a_batch_fetches_its_own_items_and_makes_no_request_for_each():
     dag = DagDef("d")
     task(dag, total, task(dag, priced, each(task(dag, numbers, 1000), batch=400)))
     with (
-        spy(host.MemoryXComs, "get") as gets,
-        spy(host.MemoryXComs, "set") as sets,
-        spy(host._Secrets, "get_variable") as variables,
+        spy(services.MemoryXComs, "get") as gets,
+        spy(services.MemoryXComs, "set") as sets,
+        spy(services._Secrets, "get_variable") as variables,
     ):
         result = run_lowered(dag, testing.World({"rate": 2}))
     assert (result["total"].value, len(result["priced"].instances)) == (999_000, 3)
@@ -230,7 +230,7 @@ def test_a_remembered_defer_has_the_arguments_that_the_step_gave():
         "more": {"every": timedelta(seconds=2), "limit": Decimal("1.10"), "ids": {1}},
     }
     request = Defer("a.Trigger", kwargs, timeout="PT1M")
-    again = request_in(wait_notes(Outcome("deferred", request=request)))
+    again = request_in(wait_details(Outcome("deferred", request=request)))
     assert vars(again) == vars(request)
 
 

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from dagwire import Client, DagDef, each, for_each
-from dagwire._execution.host import Display
+from dagwire._execution.services import Display
 from dagwire._fusing.attempt import FusedAttempt
 from tests.fusing.building import add, numbers, task, total
 from tests.fusing.lowered import run_lowered
@@ -22,9 +22,9 @@ def shown(monkeypatch):
         def show_inputs(self, fields, label):
             sent.setdefault(self.index, []).append((fields, label))
 
-    def start_with_display(self, task, fusion, host, defaults):
-        host = replace(host, display=Recording(host.run.map_index))
-        start(self, task, fusion, host, defaults)
+    def start_with_display(self, task, fusion, services, defaults):
+        services = replace(services, display=Recording(services.run.map_index))
+        start(self, task, fusion, services, defaults)
 
     monkeypatch.setattr(FusedAttempt, "__init__", start_with_display)
     return sent

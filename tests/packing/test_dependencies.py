@@ -12,7 +12,7 @@ from uv import find_uv_bin
 from dagwire._problems import DagError
 from dagwire_codegen.packing.dependencies import forget_this_machine, install_dependencies
 from dagwire_codegen.packing.project import find_project
-from dagwire_codegen.packing.target import Target
+from dagwire_codegen.packing.worker import WorkerSpec
 from tests.packing.conftest import Worker
 from tests.packing.projects import archive, dag, pack, pyproject, refusal, wheel, write
 
@@ -23,7 +23,7 @@ SOURCES = f'[tool.uv.sources]\nhelper = {{ path = "{HELPER}" }}\n'
 
 def installed(folder: Path) -> set[str]:
     libraries = folder / f".libraries-{len(list(folder.iterdir()))}"
-    install_dependencies(find_project(folder, []), Target(), libraries)
+    install_dependencies(find_project(folder, []), WorkerSpec(), libraries)
     names = {info.stem.lower() for info in libraries.glob("*.dist-info")}
     return {name for name in names if not name.startswith("msgspec-")}
 
@@ -167,7 +167,7 @@ def test_an_edit_to_a_local_dependency_is_never_missed(tmp_path: Path, locked: b
             lock(tmp_path)
         files = {}
         libraries = tmp_path / f".libraries{number}"
-        install_dependencies(find_project(tmp_path, []), Target(), libraries)
+        install_dependencies(find_project(tmp_path, []), WorkerSpec(), libraries)
         listings.add(forget_this_machine(libraries))
         assert (libraries / "local.py").read_text() == number
         assert not (libraries / "local.pth").exists()
@@ -181,7 +181,7 @@ def test_a_file_deleted_from_a_local_dependency_is_gone(tmp_path: Path) -> None:
         "lib/local/__init__.py": "",
         "lib/build/lib/local/deleted.py": "",
     }
-    install_dependencies(find_project(write(tmp_path, files), []), Target(), tmp_path / "out")
+    install_dependencies(find_project(write(tmp_path, files), []), WorkerSpec(), tmp_path / "out")
     assert [path.name for path in (tmp_path / "out/local").iterdir()] == ["__init__.py"]
 
 
@@ -195,9 +195,9 @@ def test_a_build_for_this_c_library_is_not_shipped_to_another(tmp_path: Path, ki
         name: wheel("helper", {"helper.so": ""}, tag=f"py3-none-linux_{machine}"),
     }
     assert installed(write(tmp_path, files)) == {"helper-1"}
-    target = Target(triple=f"{machine}-{kind}")
+    spec = WorkerSpec(triple=f"{machine}-{kind}")
     with pytest.raises(DagError, match="helper has no wheel for"):
-        install_dependencies(find_project(tmp_path, []), target, tmp_path / "out")
+        install_dependencies(find_project(tmp_path, []), spec, tmp_path / "out")
 
 
 def test_libraries_work_and_say_nothing_of_the_build_machine(
@@ -230,7 +230,7 @@ def test_a_library_that_is_only_installed_here_is_named(tmp_path: Path) -> None:
 def test_another_platform_gets_its_own_wheels_and_says_so_here(
     tmp_path: Path, worker: Worker
 ) -> None:
-    other = "x86_64" if "aarch64" in Target().platform else "aarch64"
+    other = "x86_64" if "aarch64" in WorkerSpec().platform else "aarch64"
     bundle = pack(write(tmp_path, {"sales.py": dag()}), "--platform", f"{other}-manylinux_2_28")
 
     assert any(f"{other}-linux-gnu.so" in name for name in archive(bundle, "libraries").namelist())
@@ -243,7 +243,7 @@ def test_another_platform_gets_its_own_wheels_and_says_so_here(
 def test_another_python_gets_its_own_wheels_and_says_so_here(
     tmp_path: Path, worker: Worker
 ) -> None:
-    minor = 12 if Target().python == (3, 11) else 11
+    minor = 12 if WorkerSpec().python == (3, 11) else 11
     bundle = pack(write(tmp_path, {"sales.py": dag()}), "--python-version", f"3.{minor}")
 
     names = archive(bundle, "libraries").namelist()

@@ -16,7 +16,7 @@ import pytest
 
 from dagwire._packed.launch import unpacking
 from dagwire_codegen.packing.archives import Archive
-from dagwire_codegen.packing.target import Target
+from dagwire_codegen.packing.worker import WorkerSpec
 from tests.packed.fake import startup_details
 from tests.packing.conftest import Worker
 from tests.packing.projects import pack
@@ -93,7 +93,7 @@ def test_an_interrupted_pack_does_not_wait_for_the_compiler(
     monkeypatch.setattr(unpacking, "_COMPILER", slow)
     monkeypatch.setattr(Archive, "_add", interrupt)
     with pytest.raises(SystemExit):
-        archive.seal(Target())
+        archive.seal(WorkerSpec())
     assert not (archive.tree / "finished").exists()
 
 

@@ -14,7 +14,7 @@ import pytest
 from dagwire._problems import DagError
 from dagwire_codegen.packing.dependencies import install_dependencies
 from dagwire_codegen.packing.project import find_project
-from dagwire_codegen.packing.target import Target
+from dagwire_codegen.packing.worker import WorkerSpec
 from tests.packing.projects import pyproject, wheel, write
 
 FILE = "six-1.16.0-py3-none-any.whl"
@@ -57,7 +57,7 @@ def install(tmp_path, index):
         address = address or index.as_uri()
         texts = {name: text.replace("INDEX", address) for name, text in files.items()}
         project = find_project(write(tmp_path / "project", texts), [])
-        install_dependencies(project, Target(), tmp_path / "out")
+        install_dependencies(project, WorkerSpec(), tmp_path / "out")
         assert (tmp_path / "out/six.py").read_text() == "PRIVATE = 1"
         names = {info.name.partition("-")[0] for info in (tmp_path / "out").glob("*.dist-info")}
         return names - {"msgspec"}

@@ -26,7 +26,7 @@ def test_a_stored_value_is_read_as_it_was_sent(name):
         world.xcoms[instance] = {"return_value": through_jsonb(STORED[name]["xcom"])}
 
     def take(it: kind, after: None, client: Client) -> None:
-        client._host.state.set(None, "k", STORED[name]["state"], None)
+        client._services.state.set(None, "k", STORED[name]["state"], None)
         read.extend([it, client.task_state.get("k", kind)])
 
     sender = TaskDef("send", send)

@@ -27,18 +27,18 @@ class Report(NamedTuple):
     problems: list[Problem]
     counts: list[str]
     """Such as "2 Dags"."""
-    notes: list[str]
+    remarks: list[str]
 
 
 def run_checks(path: Path) -> Report:
     """Check what is under `path`. Airflow's files load in other processes meanwhile."""
     folders = find_dags_folders(path)
     paths = [file for folder in folders for file in folder.files]
-    notes = []
+    remarks = []
     if paths and not has_airflow():
         what = f"{shown_path(str(paths[0]))} was"
         what = f"{len(paths)} Airflow Dag files were" if paths[1:] else what
-        notes.append(f"{what} not checked, as Airflow is not installed")
+        remarks.append(f"{what} not checked, as Airflow is not installed")
         folders = []
     project = None
     warnings: list[Problem] = []
@@ -65,10 +65,10 @@ def run_checks(path: Path) -> Report:
         problems += shared_by(project.registry if project else Registry()).problems(files)
     problems = _once_for_each_place(problems)
     counts = _counts(project, files, problems)
-    if not (counts or notes):
+    if not (counts or remarks):
         fix = "see whether .airflowignore hides them"
         problems.append(Problem(f"no Dags found in {shown_path(str(path))}", fix=fix))
-    return Report(problems, counts, notes)
+    return Report(problems, counts, remarks)
 
 
 def _operator_problems(plan: DagPlan, dag_files: Callable[[], list[DagFile]]) -> list[Problem]:

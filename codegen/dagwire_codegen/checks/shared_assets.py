@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 
 from dagwire._model.plan import DagPlan
 from dagwire._planner.asset_uses import uses_in
-from dagwire._problems import Note, Problem
+from dagwire._problems import Problem, Remark
 from dagwire._serialization.assets import inlet_or_outlet
 from dagwire._serialization.encoding import Json
 from dagwire._sites import Site
@@ -65,6 +65,6 @@ def _problem(ours: Json, site: Site | None, theirs: Json, dag: LoadedDag) -> Pro
         f"the asset {ours['name']!r} differs in its {' and '.join(differing)} from the one that "
         f"Dag {dag.id!r} defines, so {effect}",
         site,
-        (Note("that Dag is", dag.site),),
+        (Remark("that Dag is", dag.site),),
         f"write Asset.ref({theirs['name']!r}) here, which leaves that Dag's definition alone",
     )

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from dagwire._model.plan import CALLBACK_OPTIONS, TaskPlan
 from dagwire._packed.task.cluster import MOST_KEYED_RESULTS
-from dagwire._problems import Note, Problem
+from dagwire._problems import Problem, Remark
 from dagwire._sites import Span
 from dagwire._values.types import (
     class_of,
@@ -68,6 +68,6 @@ def stub_option_problems(
                     f"{name} on the stub {task_id!r} would have no effect, because Airflow does "
                     "not send it to a bundle",
                     dag.task_sites[task_id],
-                    (Note("the handler is", handler.site),),
+                    (Remark("the handler is", handler.site),),
                     _NOT_ON_A_HANDLER.get(name, fix),
                 )

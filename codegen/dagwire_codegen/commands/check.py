@@ -36,8 +36,8 @@ def command(path: Path) -> None:
         from dagwire_codegen.terminal.diagnostics import print_problems
 
     report = run_checks(Path(os.path.abspath(path)))
-    for note in report.notes:
-        echo(paint(f"note: {note}"), err=True)
+    for remark in report.remarks:
+        echo(paint(f"note: {remark}"), err=True)
     print_problems(report.problems)
     if not all(problem.is_warning for problem in report.problems):
         raise SystemExit(1)

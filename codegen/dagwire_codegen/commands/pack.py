@@ -105,19 +105,19 @@ def command(
 
     from dagwire_codegen.packing.packer import Options, pack
     from dagwire_codegen.packing.publishing import parse_store
-    from dagwire_codegen.packing.target import Target, parse_platform, parse_python
+    from dagwire_codegen.packing.worker import WorkerSpec, parse_platform, parse_python
     from dagwire_codegen.terminal import echo, paint, printable
 
     def progress(line: str) -> None:
         echo(paint(printable(line, one_line=True), dim=not line.startswith("note:")), err=True)
 
-    target = Target(
-        _parsed(parse_python, python_version, "--python-version") or Target().python,
+    worker = WorkerSpec(
+        _parsed(parse_python, python_version, "--python-version") or WorkerSpec().python,
         _parsed(parse_platform, platform, "--platform"),
     )
     output = output or (outdir or Path("dist")) / "bundle"
     store = _parsed(parse_store, libraries, "--libraries")
-    options = Options(queue, dynamic, source, target, store, with_airflow)
+    options = Options(queue, dynamic, source, worker, store, with_airflow)
     packed = pack(path, output, options, progress)
     _describe(packed, output, dynamic)
 

@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dagwire._problems import DagError, Note, Problem
+from dagwire._problems import DagError, Problem, Remark
 from dagwire_codegen.dag_files.changes import changes_with_the_seed, problems_of
 from dagwire_codegen.dag_files.environment import parser_environment
 from dagwire_codegen.dag_files.results import DagFile, DagsFolder, LoadedDag, Request
@@ -154,10 +154,10 @@ def _without_duplicates(files: list[DagFile]) -> Iterator[DagFile]:
                 continue
             message = f"the Dag id {dag.id!r} is also in {other_file.path.name}"
             fix = "give each Dag its own id, and import no Dag file from another"
-            notes: tuple[Note, ...] = (Note("the other Dag is made", other.site),)
+            remarks: tuple[Remark, ...] = (Remark("the other Dag is made", other.site),)
             if dag.site == other.site:  # One of the files imports the other, or both a third.
                 names = f"{other_file.path.name} and {file.path.name}"
-                message, notes = f"both {names} make the Dag {dag.id!r} as they load", ()
+                message, remarks = f"both {names} make the Dag {dag.id!r} as they load", ()
             is_unsure = file.is_guessed or other_file.is_guessed
-            problems.append(Problem(message, dag.site, notes, fix, is_warning=is_unsure))
+            problems.append(Problem(message, dag.site, remarks, fix, is_warning=is_unsure))
         yield file._replace(dags=kept, problems=problems)

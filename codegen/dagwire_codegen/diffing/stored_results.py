@@ -14,9 +14,9 @@ from msgspec.structs import replace
 
 from dagwire._execution.binding import bind
 from dagwire._execution.errors import MissingXComError
-from dagwire._execution.host import RunInfo
 from dagwire._execution.inputs import Absent, Resolver
 from dagwire._execution.parts import part_of
+from dagwire._execution.services import RunInfo
 from dagwire._model.inputs import (
     GroupItem,
     Input,
@@ -108,7 +108,7 @@ class _Edge(Resolver):
     def __init__(
         self, plan: DagPlan, task: TaskPlan, name: str, source: Input, sender: str
     ) -> None:
-        nothing: Any = None  # Every input that would need a host is answered below.
+        nothing: Any = None  # Every input that would need the services is answered below.
         super().__init__(replace(task, inputs={name: source}), nothing, nothing)
         self._plan, self._name, self._source, self._sender = plan, name, source, sender
         self._example: Parts | None = None

@@ -19,7 +19,7 @@ from dagwire._packed.launch.cache import Cache
 from dagwire._problems import DagError, Problem
 from dagwire_codegen.packing.dependencies import forget_this_machine, install_dependencies
 from dagwire_codegen.packing.project import ProjectFolder
-from dagwire_codegen.packing.target import Target
+from dagwire_codegen.packing.worker import WorkerSpec
 
 _RUNTIME_PACKAGES = ("dagwire", "dagwire_generated")
 
@@ -39,11 +39,11 @@ class Archive(NamedTuple):
         """The file that `seal` writes."""
         return self.folder / "archive.zip"
 
-    def seal(self, target: Target) -> None:
+    def seal(self, worker: WorkerSpec) -> None:
         """Compile and zip what is in `tree`."""
         sources = [file for file in _files(self.tree) if not _is_bytecode(file)]
         with zipfile.ZipFile(self.zip, "w") as archive:
-            if target.bytecode:  # With large libraries, compiling and zipping each take a minute.
+            if worker.bytecode:  # With large libraries, compiling and zipping each take a minute.
                 unpacking.compile_folder(str(self.tree), lambda: self._add(archive, sources))
             else:
                 self._add(archive, sources)
@@ -77,7 +77,7 @@ class Archive(NamedTuple):
         return name
 
 
-def runtime_archive(cache: Cache, target: Target) -> Archive:
+def runtime_archive(cache: Cache, worker: WorkerSpec) -> Archive:
     """Archive the runtime of the dagwire that is running now."""
     contents = {}
     for package in _RUNTIME_PACKAGES:
@@ -99,12 +99,14 @@ def runtime_archive(cache: Cache, target: Target) -> Archive:
     listing = b"\n".join(
         bytes(name) + hashlib.sha256(content).digest() for name, content in contents.items()
     )
-    return _cached(cache, "runtime", listing, sum(map(len, contents.values())), target, write)
+    return _cached(cache, "runtime", listing, sum(map(len, contents.values())), worker, write)
 
 
-def libraries_archive(cache: Cache, project: ProjectFolder, target: Target, work: Path) -> Archive:
+def libraries_archive(
+    cache: Cache, project: ProjectFolder, worker: WorkerSpec, work: Path
+) -> Archive:
     """Install and archive the dependencies. The cache saves compiling and zipping them again."""
-    install_dependencies(project, target, work)
+    install_dependencies(project, worker, work)
     listing = forget_this_machine(work)
     size = sum(int(line.rpartition(b",")[2] or 0) for line in listing.splitlines())
 
@@ -114,7 +116,7 @@ def libraries_archive(cache: Cache, project: ProjectFolder, target: Target, work
         except shutil.Error as error:  # It lists every file that failed.
             raise OSError(error.args[0][0][-1]) from None
 
-    return _cached(cache, "libraries", listing, size, target, write)
+    return _cached(cache, "libraries", listing, size, worker, write)
 
 
 def _cached(
@@ -122,15 +124,15 @@ def _cached(
     kind: str,
     listing: bytes,
     size: int,
-    target: Target,
+    worker: WorkerSpec,
     write: Callable[[Path], object],
 ) -> Archive:
     def fill(folder: str) -> None:
         archive = Archive(Path(folder))
         write(archive.tree)
-        archive.seal(target)
+        archive.seal(worker)
 
-    tools = f"{sys.version} {zlib.ZLIB_RUNTIME_VERSION} {target.bytecode}".encode()
+    tools = f"{sys.version} {zlib.ZLIB_RUNTIME_VERSION} {worker.bytecode}".encode()
     recipe = Path(__file__).read_bytes() + Path(unpacking.__file__).read_bytes()
     key = hashlib.sha256(tools + recipe + listing).hexdigest()[:32]
     return Archive(Path(cache.provide(f"{kind}-{key}", 2 * size, fill)))

@@ -13,7 +13,7 @@ from packaging.tags import Tag, parse_tag
 from dagwire._problems import DagError, Problem
 from dagwire_codegen.packing.credentials import find_credential, is_environment_file
 from dagwire_codegen.packing.installer import Installer
-from dagwire_codegen.packing.target import Target
+from dagwire_codegen.packing.worker import WorkerSpec
 
 _OLDEST_GLIBC = {"manylinux2014": (2, 17)}
 
@@ -36,32 +36,32 @@ def rebuild_local_packages(uv: Installer) -> None:
 
 
 def check_platform(uv: Installer) -> None:
-    """Refuse compiled code that was built here and cannot run on the target."""
+    """Refuse compiled code that was built here and cannot run on the worker."""
     for name, package in uv.installed().items():
         lines = re.findall(r"^Tag: *(\S+)", package.read_text("WHEEL") or "", re.M)
         tags = [tag for line in lines for tag in parse_tag(line)]
-        if tags and not any(_runs_on(tag, uv.target) for tag in tags):
+        if tags and not any(_runs_on(tag, uv.worker) for tag in tags):
             message = (
-                f"{name} has no wheel for {uv.target.description}, and what this machine "
+                f"{name} has no wheel for {uv.worker.description}, and what this machine "
                 f"builds ({tags[0]}) cannot run there"
             )
             fix = "pack on the workers' own platform, for example in their image"
             raise DagError([Problem(message, fix=fix)])
 
 
-def _runs_on(tag: Tag, target: Target) -> bool:
-    """Return whether a wheel with this tag runs on the target.
+def _runs_on(tag: Tag, worker: WorkerSpec) -> bool:
+    """Return whether a wheel with this tag runs on the worker.
 
     uv checks published wheels. One that is built here is tagged `linux`, which names no C library.
     """
-    if target.triple is None or not tag.platform.startswith("linux_"):
+    if worker.triple is None or not tag.platform.startswith("linux_"):
         return True
-    if target.platform != Target().platform:
+    if worker.platform != WorkerSpec().platform:
         return False
     library, version = platform.libc_ver()
-    if target.triple.endswith("musl") or library != "glibc":
-        return target.triple.endswith("musl") and library != "glibc"
-    kind = target.triple.partition("-")[2]
+    if worker.triple.endswith("musl") or library != "glibc":
+        return worker.triple.endswith("musl") and library != "glibc"
+    kind = worker.triple.partition("-")[2]
     numbers = re.fullmatch(r"manylinux_(\d+)_(\d+)", kind)
     oldest = tuple(map(int, numbers.groups())) if numbers else _OLDEST_GLIBC.get(kind)
     return oldest is None or tuple(map(int, version.split(".")[:2])) <= oldest

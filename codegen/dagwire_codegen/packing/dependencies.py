@@ -38,8 +38,8 @@ from dagwire_codegen.packing.requirement_files import (
     read_lines,
     requirements_file,
 )
-from dagwire_codegen.packing.target import Target
 from dagwire_codegen.packing.uv_lock import install_from_uv_lock, workspace_of
+from dagwire_codegen.packing.worker import WorkerSpec
 
 # Whatever a registry has under that name is not ours, so no requirement may reach one.
 _NO_DAGWIRE = "dagwire ; sys_platform == 'never'"
@@ -52,13 +52,13 @@ _OTHER_DECLARATIONS = {
 _WITH_STORAGE = re.compile(r"^dagwire *\[[^\]]*\bstorage\b", re.I | re.M)
 
 
-def install_dependencies(project: ProjectFolder, target: Target, folder: Path) -> None:
+def install_dependencies(project: ProjectFolder, worker: WorkerSpec, folder: Path) -> None:
     """Fill a new `folder` with the packages that the bundle carries. Raises DagError."""
     declared = _declared(project)
-    _check_python(project, target)
+    _check_python(project, worker)
     folder.mkdir()
     with tempfile.TemporaryDirectory(prefix="dagwire-") as scratch:
-        uv = Installer(project.path, target, folder, Path(scratch))
+        uv = Installer(project.path, worker, folder, Path(scratch))
         workspace = workspace_of(project.path)
         if project.settings and (workspace / "uv.lock").is_file():
             install_from_uv_lock(project, declared, workspace, uv)
@@ -98,7 +98,7 @@ def _install_without_uv_lock(
 
 def _built_requirements(uv: Installer) -> list[Requirement]:
     """Build the project by itself, since only its build backend knows its dependencies."""
-    alone = Installer(uv.project, Target(), uv.scratch / "project", uv.scratch)
+    alone = Installer(uv.project, WorkerSpec(), uv.scratch / "project", uv.scratch)
     alone.install("--no-deps", "--reinstall", ".", variables=uv.variables)
     (package,) = alone.installed().values()
     return [Requirement(text) for text in package.requires or []]
@@ -134,14 +134,14 @@ def _declared(project: ProjectFolder) -> list[Requirement]:
         raise DagError([Problem(message)]) from None
 
 
-def _check_python(project: ProjectFolder, target: Target) -> None:
+def _check_python(project: ProjectFolder, worker: WorkerSpec) -> None:
     text = str(project.settings.get("requires-python", ""))
     try:
         allowed = SpecifierSet(text)
     except InvalidSpecifier:
         raise DagError([Problem(f"pyproject.toml has a bad requires-python: {text!r}")]) from None
-    if not any(f"{target.version}.{patch}" in allowed for patch in range(50)):
-        message = f"the project requires Python {text}, so it cannot run on {target.version}"
+    if not any(f"{worker.version}.{patch}" in allowed for patch in range(50)):
+        message = f"the project requires Python {text}, so it cannot run on {worker.version}"
         raise DagError([Problem(message, fix="name the worker's version with --python-version")])
 
 

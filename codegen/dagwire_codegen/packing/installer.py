@@ -1,4 +1,4 @@
-"""Runs uv for one project and one target, and reads what it has installed."""
+"""Runs uv for one project and one worker, and reads what it has installed."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
-from dagwire._problems import DagError, Note, Problem
+from dagwire._problems import DagError, Problem, Remark
 from dagwire_codegen.packing.credentials import without_logins
-from dagwire_codegen.packing.target import Target
+from dagwire_codegen.packing.worker import WorkerSpec
 
 # The first three would change what is installed, and the others would let a stale lock pass.
 _OVERRULED = ("UV_COMPILE_BYTECODE", "UV_NO_VERIFY_HASHES", "UV_NO_DEPS", "UV_FROZEN", "UV_LOCKED")
@@ -23,8 +23,8 @@ _OVERRULED = ("UV_COMPILE_BYTECODE", "UV_NO_VERIFY_HASHES", "UV_NO_DEPS", "UV_FR
 class Installer:
     """Installs packages into `folder`. It keeps its own files in `scratch`."""
 
-    def __init__(self, project: Path, target: Target, folder: Path, scratch: Path) -> None:
-        self.project, self.target, self.folder, self.scratch = project, target, folder, scratch
+    def __init__(self, project: Path, worker: WorkerSpec, folder: Path, scratch: Path) -> None:
+        self.project, self.worker, self.folder, self.scratch = project, worker, folder, scratch
         self.variables: Mapping[str, str] = {}
         """uv's environment variables for every install."""
 
@@ -38,10 +38,10 @@ class Installer:
     ) -> None:
         """Run `uv pip install`. It asks `indexes` before any other."""
         options = ["--target", str(self.folder), "--python", sys.executable]
-        if self.target.bytecode is None:
-            options += ["--python-version", self.target.version]
-        if self.target.triple:
-            options += ["--python-platform", self.target.triple]
+        if self.worker.bytecode is None:
+            options += ["--python-version", self.worker.version]
+        if self.worker.triple:
+            options += ["--python-platform", self.worker.triple]
         # An old uv ignores this variable, where it would refuse the option of the same name.
         variables = {**self.variables, **variables, "UV_NO_EDITABLE": "1"}
         if indexes:  # Not as arguments, where other users could read a password.
@@ -64,12 +64,12 @@ class Installer:
             errors="replace",
         )
         if finished.returncode:
-            wanted = self.target.description
+            wanted = self.worker.description
             failure = failure or Problem(
                 f"uv cannot install the project's dependencies for {wanted}"
             )
             lines = without_logins(finished.stderr).splitlines()
-            raise DagError([failure._replace(notes=tuple(Note(s.strip()) for s in lines if s))])
+            raise DagError([failure._replace(remarks=tuple(Remark(s.strip()) for s in lines if s))])
         return finished.stdout
 
     def installed(self) -> dict[str, metadata.Distribution]:

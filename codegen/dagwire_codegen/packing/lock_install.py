@@ -17,7 +17,7 @@ from dagwire._problems import DagError, Problem
 from dagwire_codegen.packing.credentials import without_logins
 from dagwire_codegen.packing.installer import Installer
 from dagwire_codegen.packing.locks import Lock, Locked
-from dagwire_codegen.packing.target import Target
+from dagwire_codegen.packing.worker import WorkerSpec
 
 _PROJECT = "pyproject.toml"
 
@@ -26,11 +26,11 @@ def install_from_lock(lock: Lock, declared: list[Requirement], uv: Installer) ->
     """Install `declared` and all that it needs. Raises DagError if the lock does not cover it."""
     chosen: dict[str, Locked] = {}
     followed: set[tuple[str, str]] = set()
-    wanted = [(_PROJECT, each) for each in _applying(declared, uv.target, "")]
+    wanted = [(_PROJECT, each) for each in _applying(declared, uv.worker, "")]
     while wanted:
         new = {}
         for asker, requirement in wanted:
-            package = _choose(lock, asker, requirement, uv.target)
+            package = _choose(lock, asker, requirement, uv.worker)
             if package.name not in chosen:
                 new[package.name] = chosen[package.name] = package
         _install(new.values(), uv)
@@ -44,21 +44,23 @@ def install_from_lock(lock: Lock, declared: list[Requirement], uv: Installer) ->
             (name, each)
             for name, extra in sorted(asked - followed)
             for each in _applying(
-                map(Requirement, installed[name].requires or []), uv.target, extra
+                map(Requirement, installed[name].requires or []), uv.worker, extra
             )
         ]
         followed |= asked
 
 
 def install_everything(lock: Lock, uv: Installer) -> None:
-    """Install every package that the lock has for the target."""
-    wanted = (each for each in lock.packages if _holds(each.marker, uv.target))
+    """Install every package that the lock has for the worker."""
+    wanted = (each for each in lock.packages if _holds(each.marker, uv.worker))
     _install((each for each in wanted if each.name != "dagwire"), uv)
 
 
-def _applying(requirements: Iterable[Requirement], target: Target, extra: str) -> list[Requirement]:
-    """Keep the requirements that hold on the target. dagwire itself is never one of them."""
-    environment = {**target.marker_values, "extra": extra}
+def _applying(
+    requirements: Iterable[Requirement], worker: WorkerSpec, extra: str
+) -> list[Requirement]:
+    """Keep the requirements that hold on the worker. dagwire itself is never one of them."""
+    environment = {**worker.marker_values, "extra": extra}
     return [
         each
         for each in requirements
@@ -88,10 +90,10 @@ def _install_pylock(tables: list[str], uv: Installer) -> None:
     uv.install("--requirements", str(uv.scratch / "pylock.toml"))
 
 
-def _choose(lock: Lock, asker: str, requirement: Requirement, target: Target) -> Locked:
+def _choose(lock: Lock, asker: str, requirement: Requirement, worker: WorkerSpec) -> Locked:
     found = [each for each in lock.packages if each.name == canonicalize_name(requirement.name)]
     if len({each.version for each in found}) > 1:
-        found = [each for each in found if _holds(each.marker, target)]
+        found = [each for each in found if _holds(each.marker, worker)]
     versions = {each.version for each in found}
     if len(versions) > 1:
         message = f"{lock.file.name} does not say which version of {requirement.name} to use"
@@ -106,10 +108,10 @@ def _choose(lock: Lock, asker: str, requirement: Requirement, target: Target) ->
     return found[0]
 
 
-def _holds(marker: str | None, target: Target) -> bool:
+def _holds(marker: str | None, worker: WorkerSpec) -> bool:
     groups = {"extras": frozenset[str](), "dependency_groups": frozenset({"default", "main"})}
     try:
-        return marker is None or Marker(marker).evaluate({**target.marker_values, **groups})
+        return marker is None or Marker(marker).evaluate({**worker.marker_values, **groups})
     except ValueError:
         fix = "lock again, and make sure that `packaging` is at version 25 or newer"
         raise DagError([Problem(f"cannot read the lock's marker {marker!r}", fix=fix)]) from None

@@ -16,7 +16,7 @@ from dagwire._packed.launch.cache import Cache, CacheError
 from dagwire._packed.launch.index import write_index
 from dagwire._packed.libraries.remote import Address
 from dagwire._packed.records import ProjectRecord
-from dagwire._problems import DagError, Note, Problem, shown_path
+from dagwire._problems import DagError, Problem, Remark, shown_path
 from dagwire_codegen.checks.machine import Reading
 from dagwire_codegen.discovery.candidates import dag_sources
 from dagwire_codegen.files import write_atomically
@@ -31,8 +31,8 @@ from dagwire_codegen.packing.omissions import describe_omissions
 from dagwire_codegen.packing.project import ProjectFolder, find_project, write_metadata
 from dagwire_codegen.packing.publishing import publish
 from dagwire_codegen.packing.stock_dags import refuse_disagreements
-from dagwire_codegen.packing.target import Target
 from dagwire_codegen.packing.task_imports import missing_imports
+from dagwire_codegen.packing.worker import WorkerSpec
 from dagwire_codegen.sources import Source
 from dagwire_codegen.terminal import counted
 from dagwire_codegen.twins import twins_under
@@ -47,7 +47,7 @@ class Options(NamedTuple):
     dynamic: bool = False
     source: str | None = None
     """The main file's name in Airflow's Code view."""
-    target: Target = Target()
+    worker: WorkerSpec = WorkerSpec()
     libraries: Address | None = None
     """The store that gets the libraries, if the bundle is not to hold them."""
     with_airflow: bool = False
@@ -82,22 +82,22 @@ def pack(
     try:
         with Cache("packing") as cache, tempfile.TemporaryDirectory(prefix="dagwire-") as scratch:
             work = Path(scratch).resolve()
-            target = options.target
-            progress(f"Installing dependencies for Python {target.version} on {target.platform}")
-            archives = _runtime_and_libraries(cache, project, target, work / "worker")
+            worker = options.worker
+            progress(f"Installing dependencies for Python {worker.version} on {worker.platform}")
+            archives = _runtime_and_libraries(cache, project, worker, work / "worker")
             progress(_libraries_line(archives["libraries"]))
             # The Dags are built by this Python, which needs libraries that it can load.
             ours = (
                 archives
-                if target == Target()
-                else _runtime_and_libraries(cache, project, Target(), work / "us")
+                if worker == WorkerSpec()
+                else _runtime_and_libraries(cache, project, WorkerSpec(), work / "us")
             )
 
             copy = archives["project"] = Archive(work / "project")
             progress(f"Archiving {counted(len(contents.files), 'project file')}")
             copy_files(project.path, contents, copy.tree)
             write_metadata(project, copy.tree)
-            copy.seal(target)
+            copy.seal(worker)
 
             progress("Building the Dags twice")
             request = BuildRequest(
@@ -171,9 +171,11 @@ def _check_build(build: Build, options: Options) -> None:
         raise DagError([Problem(message, fix=fix)])
     if options.libraries and (options.dynamic or build.readings):
         message = "a dynamic bundle needs its libraries at every parse, which fetches none"
-        causes = tuple(Note(f"the wiring reads {each.what}", each.place) for each in build.readings)
+        causes = tuple(
+            Remark(f"the wiring reads {each.what}", each.place) for each in build.readings
+        )
         fix = "leave out --libraries, or make the wiring depend only on the project's files"
-        raise DagError([Problem(message, notes=causes, fix=fix)])
+        raise DagError([Problem(message, remarks=causes, fix=fix)])
 
 
 def _record(project: ProjectFolder, sources: Sequence[Source]) -> ProjectRecord:
@@ -195,17 +197,17 @@ def _libraries_line(libraries: Archive) -> str:
 
 
 def _runtime_and_libraries(
-    cache: Cache, project: ProjectFolder, target: Target, work: Path
+    cache: Cache, project: ProjectFolder, worker: WorkerSpec, work: Path
 ) -> dict[str, Archive]:
-    libraries = libraries_archive(cache, project, target, work)
-    return {"runtime": runtime_archive(cache, target), "libraries": libraries}
+    libraries = libraries_archive(cache, project, worker, work)
+    return {"runtime": runtime_archive(cache, worker), "libraries": libraries}
 
 
 def _writer_of(
     zips: dict[str, tuple[bytes, str]], options: Options, progress: Callable[[str], None]
 ) -> BundleWriter:
     """Start the bundle with its archives. The libraries go to their store, if there is one."""
-    writer = BundleWriter(options.target.python, options.target.bytecode)
+    writer = BundleWriter(options.worker.python, options.worker.bytecode)
     for kind, (data, digest) in zips.items():
         address = None
         if kind == "libraries" and options.libraries:
@@ -228,7 +230,7 @@ def _assemble(
     # A dynamic bundle has no tasks to promise: each parse may give other ones.
     tasks: dict[tuple[str, ...], object] = {key: tuple(task) for key, task in build.tasks.items()}
     writer.header |= {
-        "platform": options.target.platform,
+        "platform": options.worker.platform,
         "queue": options.queue,
         "project": writer.store(tuple(_record(project, sources))),
         "airflow": carrying.record and writer.store(tuple(carrying.record)),

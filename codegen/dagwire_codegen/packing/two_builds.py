@@ -18,7 +18,7 @@ import dagwire_codegen
 from dagwire._packed.catalogue import PROJECT_NAME
 from dagwire._packed.protocol.parse import location
 from dagwire._packed.refusals import ADD_AIRFLOW
-from dagwire._problems import DagError, Note, Problem
+from dagwire._problems import DagError, Problem, Remark
 from dagwire._sites import Site
 from dagwire._wiring import TWIN_SUFFIX
 from dagwire_codegen.packing.build import Build, BuildRequest
@@ -114,7 +114,7 @@ def _result(process: subprocess.Popen[bytes], request: BuildRequest, log: Path |
     if process.wait() or not os.path.exists(request.result):
         said = log.read_text(errors="replace").splitlines()[-10:] if log else []
         message = f"the process that builds the Dags ended early, with status {process.returncode}"
-        raise DagError([Problem(message, notes=tuple(map(Note, said)))])
+        raise DagError([Problem(message, remarks=tuple(map(Remark, said)))])
     build: Build = pickle.loads(Path(request.result).read_bytes())
     return build
 
@@ -137,7 +137,7 @@ def _as_on_worker(problem: Problem, copy: Path, project: str) -> Problem:
     return Problem(
         f"inside the bundle, {problem.message.replace(str(copy), project)}",
         moved(problem.site),
-        tuple(Note(note.text, moved(note.site)) for note in problem.notes),
+        tuple(Remark(remark.text, moved(remark.site)) for remark in problem.remarks),
         problem.fix or fix,
     )
 

@@ -14,8 +14,8 @@ import click
 import msgspec
 
 from dagwire._execution.errors import TaskTimeoutError
-from dagwire._execution.host import Outcome
 from dagwire._execution.secrets import masked_value
+from dagwire._execution.services import Outcome
 from dagwire._execution.signals import Ask, Signal
 from dagwire._execution.tracebacks import format_error
 from dagwire._memory.observer import Observer

@@ -1,4 +1,4 @@
-"""Problems as a compiler shows them: the place, the source line, carets, notes and the fix."""
+"""Problems as a compiler shows them: the place, the source line, carets, remarks and the fix."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def print_problems(problems: Iterable[Problem]) -> None:
 
 
 def format_problem(problem: Problem) -> str:
-    """Return the problem's headline, its source line with carets, its notes and its fix."""
+    """Return the problem's headline, its source line with carets, its remarks and its fix."""
     place = problem.headline.removesuffix(f"{problem.label} {problem.message}")
     colour = "yellow" if problem.is_warning else "red"
     lines = [
@@ -35,7 +35,9 @@ def format_problem(problem: Problem) -> str:
     ]
     if span := problem.span:
         lines += _excerpt(span, colour)
-    lines += [f"  {paint('note:', 'cyan')} {paint(_hanging(str(note)))}" for note in problem.notes]
+    lines += [
+        f"  {paint('note:', 'cyan')} {paint(_hanging(str(remark)))}" for remark in problem.remarks
+    ]
     if problem.fix:
         lines.append(f"  {paint('fix:', 'green')} {paint(_hanging(problem.fix))}")
     return "\n".join(lines)

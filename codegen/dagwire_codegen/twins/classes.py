@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from dagwire import Twin
-from dagwire._problems import Note, Problem
+from dagwire._problems import Problem, Remark
 from dagwire._wiring import TWIN_SUFFIX
 from dagwire_codegen.syntax import Function, dotted_name, literal_text
 from dagwire_codegen.twins.annotations import Speller
@@ -260,7 +260,7 @@ def _task_problem(
         message = f"a task method cannot be named {name!r}: the twin needs that name"
         return Problem(message, module.name_span(function), fix=fix)
     if earlier:
-        first = Note("the first is", module.name_span(earlier))
+        first = Remark("the first is", module.name_span(earlier))
         message = f"the task {name}() is defined twice"
         return Problem(message, module.name_span(function), (first,), "rename one of them")
     for decorator in function.decorator_list:

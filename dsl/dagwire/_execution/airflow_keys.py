@@ -16,7 +16,7 @@ from dagwire._execution.current import get_client
 from dagwire._execution.failures import own_log_url
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import RunInfo
+    from dagwire._execution.services import RunInfo
     from dagwire._model.plan import TaskPlan
 
 _ONLY_ON_AIRFLOW = (

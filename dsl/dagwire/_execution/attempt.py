@@ -21,8 +21,8 @@ from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
 from dagwire._execution.exact_xcoms import store
 from dagwire._execution.failures import ERROR_KEY, error_text, leave_for_alerts
 from dagwire._execution.hidden_secrets import refuse_hidden_secrets
-from dagwire._execution.host import Host, Outcome
 from dagwire._execution.results import refuse_to_store_secrets, store_result, succeeded
+from dagwire._execution.services import Outcome, Services
 from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Retry, Signal, Skip
 from dagwire._execution.tracebacks import format_error
 from dagwire._model.inputs import NEXT_PASS_KEY
@@ -36,27 +36,27 @@ if TYPE_CHECKING:
     from dagwire._model.plan import TaskPlan
 
 
-def failed_or_retried(host: Host, error: BaseException) -> Outcome:
+def failed_or_retried(services: Services, error: BaseException) -> Outcome:
     """Return the outcome of an ordinary error: a retry if one is left, and otherwise failure."""
-    return Outcome("up_for_retry" if host.run.can_retry else "failed", error=error)
+    return Outcome("up_for_retry" if services.run.can_retry else "failed", error=error)
 
 
 class Attempt:
     """One try at one task, on any target."""
 
-    def __init__(self, task: TaskPlan, host: Host) -> None:
-        self._task, self._host = task, host
+    def __init__(self, task: TaskPlan, services: Services) -> None:
+        self._task, self._services = task, services
         self._cancellation = Cancellation(self._abandon)
-        self._give_up: Callable[[Outcome], None] = host.lifecycle.abandon
+        self._give_up: Callable[[Outcome], None] = services.lifecycle.abandon
         self._abandoned: Outcome | None = None
-        self.client = Client(task, host)
-        self.context = Context(task, host, self._cancellation)
+        self.client = Client(task, services)
+        self.context = Context(task, services, self._cancellation)
         self._resolver = self.client._resolver
         self._masker = self.client._masker
         self.noted_arguments = Arguments()
         self._view: InputsView | None = None
-        if host.display:
-            self._view = InputsView(host.display, self.noted_arguments, self._masker.known)
+        if services.display:
+            self._view = InputsView(services.display, self.noted_arguments, self._masker.known)
 
     def run(self) -> Outcome:
         """Run the task once and return how it ended. Raises nothing but KeyboardInterrupt."""
@@ -96,7 +96,7 @@ class Attempt:
     def arguments(self) -> dict[str, Any]:
         """Return the values of the data parameters. Raises what `check_may_start` raises."""
         self.check_may_start()
-        return bind(self._task, self._host.run, self._resolver, self.noted_arguments)
+        return bind(self._task, self._services.run, self._resolver, self.noted_arguments)
 
     def check_may_start(self) -> None:
         """Raise Fail if the run's params do not fit, and Skip if a `when` did not come true."""
@@ -111,7 +111,7 @@ class Attempt:
         """If the task has failed for good, leave its error where `ctx.failures` finds it."""
         if outcome.state == "failed" and (error := outcome.error):
             with suppress(Exception):  # Reporting the task's state matters more.
-                leave_for_alerts(self._host, ERROR_KEY, error_text(error, self._masker.known))
+                leave_for_alerts(self._services, ERROR_KEY, error_text(error, self._masker.known))
 
     def call_back(self, outcome: Outcome) -> None:
         """Run the callbacks for this outcome. If one raises, that is logged and changes nothing."""
@@ -132,14 +132,14 @@ class Attempt:
         return None if self._cancellation.reason else self._encoded(result)
 
     def _call(self) -> Any:
-        resume, body = self._host.run.resume, self._task.body
+        resume, body = self._services.run.resume, self._task.body
         if resume and resume.error:
             raise resume.error
         if faults := body.signature.faults:
             raise TaskLoadError(faults[0].message)
         values = self.arguments()
-        if self._host.held and not self._task.added:
-            self._host.held.write(values)  # A parameter declared Any gets the reference itself.
+        if self._services.held and not self._task.added:
+            self._services.held.write(values)  # A parameter declared Any gets the reference itself.
         self._show_inputs()
         try:
             function = body.bound()
@@ -183,9 +183,9 @@ class Attempt:
         }
         stops_loop = self._stops_loop()
         if stops_loop is False:
-            store(self._host.xcoms, NEXT_PASS_KEY, plain)
+            store(self._services.xcoms, NEXT_PASS_KEY, plain)
         else:
-            store_result(task, self._host, plain)
+            store_result(task, self._services, plain)
         return succeeded(task, plain, self.context._outlet_events(), skipped, stops_loop)
 
     def _stops_loop(self) -> bool | None:
@@ -193,7 +193,7 @@ class Attempt:
         gate, loop = self._task.gate, self._task.loop
         if not (gate and loop):
             return None
-        at_limit = self._host.run.loop_pass >= loop.max_iterations
+        at_limit = self._services.run.loop_pass >= loop.max_iterations
         if gate.until is None:
             return at_limit
         done = self._resolver.is_true(gate.until)
@@ -203,7 +203,7 @@ class Attempt:
         return done
 
     def _ended_by(self, raised: BaseException) -> Outcome:
-        error = self._host.lifecycle.translate(_unwrap_exception_group(raised))
+        error = self._services.lifecycle.translate(_unwrap_exception_group(raised))
         try:
             self._masker.add_fragments_in(error)
             outcome = self._outcome_of(error, error)
@@ -224,24 +224,24 @@ class Attempt:
                 return Outcome("skipped", error=error)
             case Fail():
                 return Outcome("failed", error=cause)
-            case Retry() if self._host.run.can_retry:
+            case Retry() if self._services.run.can_retry:
                 return Outcome("up_for_retry", error=cause, delay=error.after)
             case Reschedule():
                 if (
                     error.timeout is not None
-                    and self._host.lifecycle.time_waited() >= error.timeout
+                    and self._services.lifecycle.time_waited() >= error.timeout
                 ):
                     message = f"the task timed out: still not ready after {error.timeout}"
                     return Outcome("failed", error=TaskTimeoutError(message))
                 return Outcome("up_for_reschedule", delay=error.after)
             case Defer() | Ask():
-                self._host.lifecycle.check_wait(error)
+                self._services.lifecycle.check_wait(error)
                 return Outcome(
                     "deferred" if isinstance(error, Defer) else "awaiting_input", request=error
                 )
             case Exception() if (decision := self._policy_decision(error)) is not None:
                 return self._outcome_of(decision, cause)
-        return failed_or_retried(self._host, cause)
+        return failed_or_retried(self._services, cause)
 
     def _policy_decision(self, error: Exception) -> Signal | None:
         policy = self._task.options.get("retry_policy")

@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 from dagwire._execution.display import Arguments
 from dagwire._execution.errors import BindingError, MissingXComError
-from dagwire._execution.host import Binding
 from dagwire._execution.inputs import Absent, Resolver
+from dagwire._execution.services import Binding
 from dagwire._model.inputs import Result
 from dagwire._model.operator import OperatorBody
 from dagwire._model.task_input import ArgName
@@ -23,7 +23,7 @@ from dagwire._values.notes import split_note, without_notes
 from dagwire._values.types import admits_none, bare
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import RunInfo
+    from dagwire._execution.services import RunInfo
     from dagwire._model.inputs import Input
     from dagwire._model.plan import TaskPlan
     from dagwire._model.signature import Parameter

@@ -15,9 +15,9 @@ from dagwire._execution.binding import call_site, folded
 from dagwire._execution.conf import conf_to_store
 from dagwire._execution.connection import secrets_of
 from dagwire._execution.exact_xcoms import fetch_by_key, store_by_key
-from dagwire._execution.host import Binding, Host
 from dagwire._execution.inputs import Absent, Resolver, from_stock
 from dagwire._execution.masker import Masker
+from dagwire._execution.services import Binding, Services
 from dagwire._execution.state import (
     MAX_KEY_LENGTH,
     StateStore,
@@ -55,13 +55,13 @@ class Client(Injected):
     A parameter of this type gets one. Threads may share it.
     """
 
-    def __init__(self, task: TaskPlan, host: Host) -> None:
-        self._task, self._host = task, host
+    def __init__(self, task: TaskPlan, services: Services) -> None:
+        self._task, self._services = task, services
         self._keys_with_copies: set[str] = set()
-        self._resolver = Resolver(task, host, self)
+        self._resolver = Resolver(task, services, self)
         self._store = TaskStore(self)
-        self._masker = Masker(host.secrets)
-        self.task_state = TaskStateStore(host, None, self._masker.known)
+        self._masker = Masker(services.secrets)
+        self.task_state = TaskStateStore(services, None, self._masker.known)
 
     @overload
     def get_variable(self, key: str) -> str: ...
@@ -69,7 +69,7 @@ class Client(Injected):
     def get_variable(self, key: str, default: D) -> str | D: ...
     def get_variable(self, key: str, default: object = UNSET) -> object:
         """Return a Variable's text. Raises VariableNotFoundError unless `default` is given."""
-        text = self._host.secrets.get_variable(_variable_key(key))
+        text = self._services.secrets.get_variable(_variable_key(key))
         if text is None:
             return _or_raise(default, errors.VariableNotFoundError(f"no Variable named {key!r}"))
         self._mask_variable(key, text)
@@ -79,11 +79,11 @@ class Client(Injected):
         """Set a Variable. Text is stored as it is, and anything else as JSON."""
         text = variable_text(key, value)
         self._mask_variable(key, text)
-        self._host.secrets.set_variable(key, text, description)
+        self._services.secrets.set_variable(key, text, description)
 
     def delete_variable(self, key: str) -> None:
         """Delete the Variable, if it exists."""
-        self._host.secrets.delete_variable(_variable_key(key))
+        self._services.secrets.delete_variable(_variable_key(key))
 
     @overload
     def get_connection(self, id: str) -> Connection: ...
@@ -94,7 +94,7 @@ class Client(Injected):
 
         Raises ConnectionNotFoundError unless `default` is given.
         """
-        connection = self._host.secrets.get_connection(checked_key(id, "a Connection's"))
+        connection = self._services.secrets.get_connection(checked_key(id, "a Connection's"))
         if connection is None:
             return _or_raise(default, errors.ConnectionNotFoundError(f"no Connection named {id!r}"))
         self._masker.add(secrets_of(connection))
@@ -153,7 +153,7 @@ class Client(Injected):
 
         Raises XComNotFoundError unless `default` is given.
         """
-        run = self._host.run
+        run = self._services.run
         task_id, dag_id, run_id = task_id or run.task_id, dag_id or run.dag_id, run_id or run.run_id
         owners = self._task.steps_of_tasks if dag_id == run.dag_id else {}
         if task_id in owners and (owners[task_id], run_id) != (owners.get(run.task_id), run.run_id):
@@ -164,7 +164,7 @@ class Client(Injected):
         if map_index is None:
             map_index = run.map_index if (dag_id, task_id) == (run.dag_id, run.task_id) else -1
         key = _url_key(key, "an XCom")
-        plain = fetch_by_key(self._host.xcoms, key, task_id, dag_id, run_id, map_index)
+        plain = fetch_by_key(self._services.xcoms, key, task_id, dag_id, run_id, map_index)
         subject = f"XCom {key!r} of task {task_id!r}"
         if plain is None:
             missing = errors.XComNotFoundError(f"no {subject} in run {run_id!r} of Dag {dag_id!r}")
@@ -179,11 +179,11 @@ class Client(Injected):
         with using(self._store):
             subject = f"XCom {_url_key(key, 'an XCom')!r}"
             stored = encoded(value, subject, codec_for(Any).encode_exactly, self._masker.known)
-        store_by_key(self._host.xcoms, key, stored, self._keys_with_copies)
+        store_by_key(self._services.xcoms, key, stored, self._keys_with_copies)
 
     def has_args(self) -> bool:
         """Return whether the task's call site passed anything."""
-        return bool(call_site(self._task, self._host.run))
+        return bool(call_site(self._task, self._services.run))
 
     def has_arg(self, position_or_name: int | str) -> bool:
         """Return whether the task's call site passed this argument."""
@@ -197,7 +197,7 @@ class Client(Injected):
         """Return one argument of the task's call, as `type`. Raises ArgNotFoundError."""
         argument = self._argument(position_or_name)
         if argument is None:
-            names = [argument.name for argument in call_site(self._task, self._host.run)]
+            names = [argument.name for argument in call_site(self._task, self._services.run)]
             raise errors.ArgNotFoundError(f"no argument {position_or_name!r} among {names}")
         plain, subject = self._resolver.resolve(argument.source), f"the argument {argument.name!r}"
         if not isinstance(plain, Absent):
@@ -244,16 +244,16 @@ class Client(Injected):
         else:
             dag_id, conf = id_and_conf(dag_id, conf)
         run_id = run_id or f"manual__{datetime.now(UTC).isoformat()}"
-        started = self._host.other_runs.trigger_dag(
+        started = self._services.other_runs.trigger_dag(
             dag_id, run_id, conf_to_store(conf), logical_date
         )
-        if not started and self._host.other_runs.get_dag_run_state(dag_id, run_id) is None:
+        if not started and self._services.other_runs.get_dag_run_state(dag_id, run_id) is None:
             raise ValueError(f"Dag {dag_id!r} already has another run for {logical_date}")
         return run_id
 
     def get_dag_run_state(self, dag_id: str, run_id: str) -> str:
         """Return a run's state: queued, running, success or failed. Raises DagNotFoundError."""
-        state = self._host.other_runs.get_dag_run_state(dag_id, run_id)
+        state = self._services.other_runs.get_dag_run_state(dag_id, run_id)
         if state is None:
             raise errors.DagNotFoundError(f"there is no run {run_id!r} of a Dag {dag_id!r}")
         return state
@@ -271,18 +271,18 @@ class Client(Injected):
             raise ValueError("asset_events() needs datetimes with a time zone")
         if limit is not None and limit < 1:
             raise ValueError(f"asset_events(limit=) must be 1 or more, not {limit}")
-        return self._host.other_runs.asset_events(asset, after, before, limit)
+        return self._services.other_runs.asset_events(asset, after, before, limit)
 
     def asset_state(self, asset: Asset) -> StateStore:
         """Return the asset's store, for state that lasts from run to run, such as a watermark."""
-        return StateStore(self._host, asset, self._masker.known)
+        return StateStore(self._services, asset, self._masker.known)
 
     def storage(self, url: str, conn_id: str | None = None) -> UPath:
         """Return a path on local disk or in an object store, with the Connection's credentials."""
         return open_storage(url, None if conn_id is None else self.get_connection(conn_id))
 
     def _argument(self, wanted: int | str) -> Binding | None:
-        arguments = call_site(self._task, self._host.run)
+        arguments = call_site(self._task, self._services.run)
         if isinstance(wanted, int):
             return arguments[wanted] if 0 <= wanted < len(arguments) else None
         exact = [argument for argument in arguments if argument.name == wanted]

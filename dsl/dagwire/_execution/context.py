@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from threading import Event
 
     from dagwire._execution.cancellation import Cancellation
-    from dagwire._execution.host import Host
+    from dagwire._execution.services import Services
     from dagwire._model.assets import Asset
     from dagwire._model.plan import TaskPlan
 
@@ -31,8 +31,8 @@ T = TypeVar("T")
 class Context(Injected):
     """The facts of the running attempt. A parameter of this type gets one."""
 
-    def __init__(self, task: TaskPlan, host: Host, cancellation: Cancellation) -> None:
-        run = host.run
+    def __init__(self, task: TaskPlan, services: Services, cancellation: Cancellation) -> None:
+        run = services.run
         self.dag_id: str = run.dag_id
         self.task_id: str = run.task_id
         self.run_id: str = run.run_id
@@ -55,7 +55,7 @@ class Context(Injected):
         """In a failure or retry callback, what went wrong."""
         if run.resume and self.event is None and self.answer is None:
             self.event = {}  # A null payload must not look like the first call.
-        self._task, self._host = task, host
+        self._task, self._services = task, services
         self._cancellation = cancellation
         self._emitted: list[tuple[Asset, dict[str, Any]]] = []
 
@@ -70,7 +70,7 @@ class Context(Injected):
     @property
     def failures(self) -> list[Failure]:
         """The tasks of this run that have failed so far, for an alert to name."""
-        return failures_so_far(self._host, self._task.steps_of_tasks)
+        return failures_so_far(self._services, self._task.steps_of_tasks)
 
     @property
     def task_def(self) -> TaskDef:
@@ -119,8 +119,8 @@ class Context(Injected):
         # An unannotated callback may hand this to a helper that was written for Airflow's context.
 
         def _as_airflows(self):
-            own = airflow_keys(self._task, self._host.run)
-            return {**own, **(self._host.airflow_context or {}), "exception": self.error}
+            own = airflow_keys(self._task, self._services.run)
+            return {**own, **(self._services.airflow_context or {}), "exception": self.error}
 
         def __getitem__(self, key):
             return self._as_airflows()[key]

@@ -6,9 +6,9 @@ import logging
 from collections.abc import Collection
 from typing import Any
 
-from dagwire._execution.host import Display
 from dagwire._execution.inputs import Absent
 from dagwire._execution.previews import item_label, preview
+from dagwire._execution.services import Display
 from dagwire._model.inputs import GroupItem, Input, Item
 
 
@@ -16,7 +16,7 @@ class Arguments(dict[str, tuple[Input, Any]]):
     """The source and the plain JSON of each argument of one attempt, by parameter."""
 
     def add(self, name: str, source: Input, plain: Any) -> None:
-        """Note the value that was resolved for one parameter."""
+        """Record the value that was resolved for one parameter."""
         self[name] = (source, None if isinstance(plain, Absent) else plain)
 
     def previews(self, secrets: Collection[str]) -> dict[str, Any]:
@@ -27,7 +27,7 @@ class Arguments(dict[str, tuple[Input, Any]]):
 
 
 class InputsView:
-    """Sends the previews of a task's arguments to the host."""
+    """Sends the previews of a task's arguments to Airflow's UI."""
 
     def __init__(self, display: Display, arguments: Arguments, secrets: Collection[str]) -> None:
         self._display, self._arguments, self._secrets = display, arguments, secrets

@@ -14,7 +14,7 @@ from dagwire._values.exact_copy import Parts, Traits, join, may_have_copy, split
 from dagwire._values.notes import items_of, without_notes
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import XComs
+    from dagwire._execution.services import XComs
     from dagwire._model.inputs import Result
 
 COPY_PREFIX = "dagwire_exact_"

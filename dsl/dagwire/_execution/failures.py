@@ -10,9 +10,9 @@ from urllib.parse import quote, urlencode
 from msgspec import Struct
 
 from dagwire._execution.airflow_config import airflow_setting
-from dagwire._execution.host import Host, RunInfo
 from dagwire._execution.previews import storable
 from dagwire._execution.secrets import masked
+from dagwire._execution.services import RunInfo, Services
 from dagwire._model.inputs import Result
 
 ERROR_KEY = "dagwire_error"
@@ -43,44 +43,46 @@ def error_text(error: BaseException, secrets: Collection[str]) -> str:
     return storable(masked(text, secrets).strip()[:_MAX_ERROR_LENGTH])
 
 
-def leave_for_alerts(host: Host, key: str, value: object) -> None:
+def leave_for_alerts(services: Services, key: str, value: object) -> None:
     """Store the running task's error, or its failed steps, where `failures_so_far` looks."""
     # Airflow gives the XComs of a task's items and passes as a list, with no indexes.
-    has_siblings = host.run.map_index >= 0 or host.run.loop_pass
-    host.xcoms.set(
-        key, {"map_index": host.run.map_index, "error": value} if has_siblings else value
+    has_siblings = services.run.map_index >= 0 or services.run.loop_pass
+    services.xcoms.set(
+        key, {"map_index": services.run.map_index, "error": value} if has_siblings else value
     )
 
 
-def failures_so_far(host: Host, steps_of_tasks: Mapping[str, str]) -> list[Failure]:
-    """Return the failed tasks of the host's run, by id and then by index.
+def failures_so_far(services: Services, steps_of_tasks: Mapping[str, str]) -> list[Failure]:
+    """Return the failed tasks of the current run, by id and then by index.
 
     The steps and items of a fused task are listed as they would be if it were not fused.
     """
-    run, fused = host.run, set(steps_of_tasks.values())
+    run, fused = services.run, set(steps_of_tasks.values())
     rows_by_task: dict[str, list[Mapping[str, Any]]] = {}
-    for ended in host.other_runs.ended_instances(run):
+    for ended in services.other_runs.ended_instances(run):
         if ended["state"] == "failed":
             rows_by_task.setdefault(ended["task_id"], []).append(ended)
-    failures = host.failed_steps() if host.failed_steps else []
+    failures = services.failed_steps() if services.failed_steps else []
     for id, rows in rows_by_task.items():
-        steps = _left_by(host, FAILED_STEPS_KEY, rows) if id in fused else [None] * len(rows)
-        for row, own, error in zip(rows, steps, _left_by(host, ERROR_KEY, rows), strict=True):
+        steps = _left_by(services, FAILED_STEPS_KEY, rows) if id in fused else [None] * len(rows)
+        for row, own, error in zip(rows, steps, _left_by(services, ERROR_KEY, rows), strict=True):
             # A fused task has no list if it was killed, or failed before its steps could run.
             for task_id, index, text in [(id, row["map_index"], error)] if own is None else own:
                 failures.append(Failure(task_id, index, text, _log_url(run, row)))
     return sorted(failures, key=lambda failure: (failure.task_id, failure.map_index))
 
 
-def _left_by(host: Host, key: str, rows: Sequence[Mapping[str, Any]]) -> list[Any]:
+def _left_by(services: Services, key: str, rows: Sequence[Mapping[str, Any]]) -> list[Any]:
     """Return what each of one task's failed instances has stored under `key`, or None."""
-    run, task_id = host.run, rows[0]["task_id"]
+    run, task_id = services.run, rows[0]["task_id"]
     if "region_id" not in rows[0]:
-        found = (host.xcoms.get(key, task_id, run.dag_id, run.run_id, r["map_index"]) for r in rows)
+        found = (
+            services.xcoms.get(key, task_id, run.dag_id, run.run_id, r["map_index"]) for r in rows
+        )
         return [each["error"] if isinstance(each, dict) else each for each in found]
     # The task is mapped or in a loop. From outside a loop, Airflow answers only for all passes.
     by_index: dict[int, list[Any]] = {}
-    for each in host.xcoms.mapped_results(Result(task_id, key=key, mapped=True)):
+    for each in services.xcoms.mapped_results(Result(task_id, key=key, mapped=True)):
         if isinstance(each, dict):
             by_index.setdefault(each["map_index"], []).append(each["error"])
     # One index may have failed in several passes, and both lists end with the latest.

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from dagwire._execution.conf import params_from
 from dagwire._execution.exact_xcoms import fetch, fetch_item
-from dagwire._execution.host import Host
 from dagwire._execution.parts import part_of
+from dagwire._execution.services import Services
 from dagwire._model.inputs import (
     Collection,
     Constant,
@@ -70,8 +70,8 @@ def _is_shared(leaf: Input) -> bool:
 class Resolver:
     """Gives one attempt the values of its inputs, and fetches each upstream's result once."""
 
-    def __init__(self, task: TaskPlan, host: Host, client: Client) -> None:
-        self._task, self._host, self._client = task, host, client
+    def __init__(self, task: TaskPlan, services: Services, client: Client) -> None:
+        self._task, self._services, self._client = task, services, client
         self._results: dict[Result, Any] = {}
         self._positions: dict[int, int] = {}
 
@@ -94,11 +94,11 @@ class Resolver:
             case Item():
                 return self._item(source)
             case GroupItem():
-                item = self._element(source.source, self._host.run.map_index)
+                item = self._element(source.source, self._services.run.map_index)
                 return item if source.column is None else items_of(item)[source.column]
             case LoopState():
                 return self.resolve(
-                    source.previous if self._host.run.loop_pass > 1 else source.start
+                    source.previous if self._services.run.loop_pass > 1 else source.start
                 )
             case NoneSkipped():
                 return set(source.steps).isdisjoint(self._fetch(source.source) or ())
@@ -111,7 +111,7 @@ class Resolver:
             case Params():
                 params = self._task.params
                 assert params
-                return params_from(params.defaults, self._host.run.conf, params.exact_defaults)
+                return params_from(params.defaults, self._services.run.conf, params.exact_defaults)
             case Equals():
                 left, codec = self.resolve(source.source), codec_for(source.type)
                 if isinstance(left, Absent):
@@ -121,10 +121,10 @@ class Resolver:
     def check_params(self) -> None:
         """Raise ValueMismatchError if the run's conf does not fit the Dag's params."""
         if params := self._task.params:
-            self._once(params, lambda: checked_params(params, self._host.run.conf))
+            self._once(params, lambda: checked_params(params, self._services.run.conf))
 
     def _once(self, key: Part | ParamsPlan, compute: Callable[[], Any]) -> Any:
-        memo = self._host.memo
+        memo = self._services.memo
         if memo is None or (isinstance(key, Part) and not all(map(_is_shared, leaves(key)))):
             return compute()
         if id(key) not in memo:
@@ -145,18 +145,18 @@ class Resolver:
         if isinstance(source, Collection):
             return len(source.items)
         if isinstance(source, Result) and source.mapped:
-            return self._host.xcoms.count_mapped_results(source)
+            return self._services.xcoms.count_mapped_results(source)
         plain = self.resolve(source)
         return 0 if isinstance(plain, Absent) else len(items_of(plain))
 
     def _fetch(self, source: Result) -> Any:
-        plain = fetch(self._host.xcoms, source)
+        plain = fetch(self._services.xcoms, source)
         return from_stock(plain) if source.foreign else plain
 
     def _item(self, item: Item) -> Any:
         if not self._positions:
             first, *others = self._task.items.values()
-            index = self._host.run.map_index
+            index = self._services.run.map_index
             for other in reversed(others):
                 index, self._positions[id(other)] = divmod(index, self.count(other) or 1)
             self._positions[id(first)] = index
@@ -167,7 +167,7 @@ class Resolver:
             plain = self.resolve(source.items[position])
             return None if source.sparse and isinstance(plain, Absent) else plain
         if isinstance(source, Result) and source.mapped:
-            plain = fetch_item(self._host.xcoms, source, position)
+            plain = fetch_item(self._services.xcoms, source, position)
             return from_stock(plain) if source.foreign else plain
         plain = self.resolve(source)
         return plain if isinstance(plain, Absent) else items_of(plain)[position]

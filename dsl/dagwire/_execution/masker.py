@@ -5,26 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterable
 from traceback import format_exception
 
-from dagwire._execution.host import Secrets
 from dagwire._execution.secrets import fragments_in, spellings
+from dagwire._execution.services import Secrets
 
 
 class Masker:
-    """Tells the host to keep secrets out of the log, and sends each spelling only once."""
+    """Tells the target to keep secrets out of the log, and sends each spelling only once."""
 
-    def __init__(self, host: Secrets) -> None:
-        self._host = host
+    def __init__(self, services: Secrets) -> None:
+        self._services = services
         self.known: set[str] = set()
-        """For text that is stored rather than logged, which the host does not mask."""
+        """For text that is stored rather than logged, which the target does not mask."""
 
     def add(self, secrets: Iterable[str]) -> None:
         """Keep these secrets out of the log."""
         forms = {form: None for secret in secrets for form in spellings(secret)}
         if new := [form for form in forms if form not in self.known]:
-            self._host.mask(new)
+            self._services.mask(new)
             self.known.update(new)
 
     def add_fragments_in(self, error: BaseException) -> None:
         """Also hide the parts of known secrets that this error quotes, before it is logged."""
-        if secrets := {*self.known, *self._host.masked_for_others()}:
+        if secrets := {*self.known, *self._services.masked_for_others()}:
             self.add(list(fragments_in("".join(format_exception(error)), secrets)))

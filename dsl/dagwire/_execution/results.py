@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.exact_xcoms import store
-from dagwire._execution.host import Host, Outcome
 from dagwire._execution.secrets import SECRET_LIST_FIX, masked_value
+from dagwire._execution.services import Outcome, Services
 from dagwire._execution.signals import Fail
 from dagwire._model.fusion import batch_key
 from dagwire._model.inputs import RESULT_KEY, Variable, origins
@@ -31,25 +31,25 @@ def refuse_to_store_secrets(task: TaskPlan, plain: Any, secrets: Collection[str]
         raise Fail(f"{message}, as an XCom; {SECRET_LIST_FIX}")
 
 
-def store_result(task: TaskPlan, host: Host, plain: Any) -> None:
+def store_result(task: TaskPlan, services: Services, plain: Any) -> None:
     """Store a result, with the length that Airflow needs if a task is mapped over it."""
     # A mapped instance pushes None too, which keeps its place in the list.
-    keeps_place = host.run.map_index >= 0
+    keeps_place = services.run.map_index >= 0
     if task.options.get("do_xcom_push", True) and (plain is not None or keeps_place):
         # A fused task's result is not of its body's type.
         traits = Traits() if task.fusion else codec_for(task.body.signature.returns).traits
         if task.splits:
-            _store_in_batches(host, plain, traits, task.splits)
+            _store_in_batches(services, plain, traits, task.splits)
         else:
-            store(host.xcoms, RESULT_KEY, plain, traits, is_mapped_over=task.feeds_mapping)
+            store(services.xcoms, RESULT_KEY, plain, traits, is_mapped_over=task.feeds_mapping)
 
 
-def _store_in_batches(host: Host, plain: Any, traits: Traits, size: int) -> None:
+def _store_in_batches(services: Services, plain: Any, traits: Traits, size: int) -> None:
     """Store a list, and each batch of it apart, so that an instance fetches only its own items."""
     items = items_of(plain)
     starts = range(0, len(items), size)
     try:
-        store(host.xcoms, RESULT_KEY, plain, traits, is_mapped_over=True, length=len(starts))
+        store(services.xcoms, RESULT_KEY, plain, traits, is_mapped_over=True, length=len(starts))
     except Exception as error:
         error.add_note(
             f"{len(items):,} items with batch={size} make {len(starts):,} task instances. "
@@ -57,7 +57,7 @@ def _store_in_batches(host: Host, plain: Any, traits: Traits, size: int) -> None
         )
         raise
     for index, start in enumerate(starts):
-        store(host.xcoms, batch_key(index), items[start : start + size])
+        store(services.xcoms, batch_key(index), items[start : start + size])
 
 
 def succeeded(

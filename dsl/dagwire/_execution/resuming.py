@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from dagwire._execution.errors import TaskTimeoutError
-from dagwire._execution.host import Resume
+from dagwire._execution.services import Resume
 from dagwire._values.airflow_serde import unwrap
 from dagwire._values.notes import without_notes
 

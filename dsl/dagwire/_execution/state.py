@@ -19,7 +19,7 @@ from dagwire._values.plain_json import is_same_json
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
 
-    from dagwire._execution.host import Host
+    from dagwire._execution.services import Services
     from dagwire._model.assets import Asset
 
 T = TypeVar("T")
@@ -64,8 +64,8 @@ def decoded(plain: Any, type: Any, subject: str) -> Any:
 class StateStore:
     """Small values, kept by key. An asset's store lasts from run to run."""
 
-    def __init__(self, host: Host, asset: Asset | None, secrets: Collection[str]) -> None:
-        self._host, self._asset, self._secrets = host, asset, secrets
+    def __init__(self, services: Services, asset: Asset | None, secrets: Collection[str]) -> None:
+        self._services, self._asset, self._secrets = services, asset, secrets
 
     @overload
     def get(self, key: str, type: TypeForm[T]) -> T: ...
@@ -76,10 +76,10 @@ class StateStore:
     def get(self, key: str, type: Any = Any, *, default: object = UNSET) -> Any:
         """Return the value as `type`. Raises StateNotFoundError unless `default` is given."""
         traits = codec_for(type).traits  # Before a miss can hide a default passed as the type.
-        stored = self._host.state.get(self._asset, checked_key(key, "a state"))
+        stored = self._services.state.get(self._asset, checked_key(key, "a state"))
         if stored is not None:
             if self._asset and type is not Any and traits.hides_changes:
-                copy = self._host.state.get(self._asset, copy_key(key))
+                copy = self._services.state.get(self._asset, copy_key(key))
                 # Someone else may have set the key since.
                 stored = copy if is_same_json(without_notes(copy), stored) else stored
             return decoded(from_stock(stored), type, f"the state {key!r}")
@@ -93,13 +93,13 @@ class StateStore:
 
     def delete(self, key: str) -> None:
         """Remove the key, if it exists."""
-        self._host.state.delete(self._asset, checked_key(key, "a state"))
+        self._services.state.delete(self._asset, checked_key(key, "a state"))
         if self._asset:
-            self._host.state.delete(self._asset, copy_key(key))
+            self._services.state.delete(self._asset, copy_key(key))
 
     def clear(self) -> None:
         """Remove every key."""
-        self._host.state.clear(self._asset)
+        self._services.state.clear(self._asset)
 
     def _set(self, key: str, value: object, expires_at: datetime | None) -> None:
         subject = f"the state {checked_key(key, 'a state')!r}"
@@ -109,10 +109,10 @@ class StateStore:
         # Stock tasks read an asset's state too, so where they can, its notes go to a second key.
         stored = exact if self._asset is None or _needs_notes(exact) else without_notes(exact)
         if stored is not exact:
-            self._host.state.set(self._asset, copy_key(key), exact, expires_at)
+            self._services.state.set(self._asset, copy_key(key), exact, expires_at)
         elif self._asset:
-            self._host.state.delete(self._asset, copy_key(key))
-        self._host.state.set(self._asset, key, stored, expires_at)
+            self._services.state.delete(self._asset, copy_key(key))
+        self._services.state.set(self._asset, key, stored, expires_at)
 
 
 def _needs_notes(exact: Any) -> bool:
@@ -134,7 +134,7 @@ class TaskStateStore(StateStore):
         self._set(key, value, None if forever else now + retention)
 
     def _default_retention(self) -> timedelta:
-        days = self._host.state.default_retention_days().strip()
+        days = self._services.state.default_retention_days().strip()
         if not days.isdecimal():
             raise ValueError(
                 f"Airflow's [state_store] default_retention_days is {days!r}; set "

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from dagwire._execution.attempt import Attempt
 from dagwire._execution.failures import FAILED_STEPS_KEY, leave_for_alerts
-from dagwire._execution.host import Host, Outcome
 from dagwire._execution.resuming import SHORTEST_RESCHEDULE
+from dagwire._execution.services import Outcome, Services
 from dagwire._execution.signals import Defer, Fail, Reschedule, Signal, Skip
 from dagwire._execution.tables.held import Held
 from dagwire._fusing.handover import Handover
@@ -39,15 +39,15 @@ class FusedAttempt(Attempt):
     journal: Journal
 
     def __init__(
-        self, task: TaskPlan, fusion: Fusion, host: Host, step_defaults: Mapping[str, Any]
+        self, task: TaskPlan, fusion: Fusion, services: Services, step_defaults: Mapping[str, Any]
     ) -> None:
-        super().__init__(task, host)
-        self.fusion, self.host, self.step_defaults = fusion, host, step_defaults
+        super().__init__(task, services)
+        self.fusion, self.services, self.step_defaults = fusion, services, step_defaults
         self.masked = self._masker.known
         self.held = Held()
         self.log = StepLog()
         self.inputs: StepInputs | None = None
-        self.resume = host.run.resume
+        self.resume = services.run.resume
         """What the step that was waiting comes back with, until it has been given it."""
         self.rescheduled: set[InstanceKey] = set()
         """The steps that have asked this process for a later one."""
@@ -57,15 +57,17 @@ class FusedAttempt(Attempt):
         self.stop_reason: Exception | None = None
         self._running: set[Attempt] = set()
         self._steps_have_state = False
-        self._handover, self._was_handed_over = Handover(host, fusion.keeper), False
+        self._handover, self._was_handed_over = Handover(services, fusion.keeper), False
 
     def run(self) -> Outcome:
         """Run the steps that are left, and return how the Airflow task ends."""
         try:
             self.check_may_start()
             self.outside = Outside(self._task, self.fusion, self.client)
-            if self.host.display:
-                self.inputs = StepInputs(self.host.display, self.masked, self._task, self.outside)
+            if self.services.display:
+                self.inputs = StepInputs(
+                    self.services.display, self.masked, self._task, self.outside
+                )
                 self._view = self.inputs
             self._show_inputs()  # A process that is killed cannot name its instance later.
             self._load_journal()
@@ -99,17 +101,17 @@ class FusedAttempt(Attempt):
 
     def abandon_step(self, entry: Entry) -> None:
         """End the process, since a step will not stop. A retry of the task takes up the rest."""
-        message = f"{instance_name(entry.key)} did not stop: {entry.notes.get('error')}"
+        message = f"{instance_name(entry.key)} did not stop: {entry.details.get('error')}"
         error = RuntimeError(message) if entry.state == "up_for_retry" else Fail(message)
-        self.host.lifecycle.abandon(self._ended_by(self._after_saving(error)))
+        self.services.lifecycle.abandon(self._ended_by(self._after_saving(error)))
 
-    def note_step_state(self) -> None:
-        """Note that a step uses the task's state store, which then must not be cleared whole."""
+    def record_state_use(self) -> None:
+        """Record that a step uses the task's state store, which then must not be cleared whole."""
         self._steps_have_state = True
 
     def _load_journal(self) -> None:
-        store = self.client.task_state if self.host.state.is_available() else None
-        self.journal = Journal(store, self.outside, self.host.run.try_number, self.held)
+        store = self.client.task_state if self.services.state.is_available() else None
+        self.journal = Journal(store, self.outside, self.services.run.try_number, self.held)
         handed_over = self._handover.read()
         self._was_handed_over = handed_over is not None
         if not self.journal.load(handed_over):
@@ -118,7 +120,7 @@ class FusedAttempt(Attempt):
         if finished := sum(entry.state in ("success", "skipped") for entry in entries):
             self._steps_have_state = True  # They may have; the journal does not say.
             log.info("Resuming: %s results are remembered.", f"{finished:,}")
-        earlier = [entry for entry in entries if entry.task_try < self.host.run.try_number]
+        earlier = [entry for entry in entries if entry.task_try < self.services.run.try_number]
         tries = (entry.task_try for entry in earlier if steps[entry.key[0]].is_teardown)
         self.last_teardown_try = max(tries, default=0)
 
@@ -138,13 +140,13 @@ class FusedAttempt(Attempt):
 
     def _wait(self, waiting: list[Entry]) -> None:
         """Sleep until the next retry if that is near. Otherwise give the worker back."""
-        timed = [entry for entry in waiting if "wake" in entry.notes]
+        timed = [entry for entry in waiting if "wake" in entry.details]
         soon = time.time() + SHORTEST_RESCHEDULE.total_seconds()
         near = [
-            entry.notes["wake"]
+            entry.details["wake"]
             for entry in timed
             if not self.journal.outlives_process
-            or (entry.state == "up_for_retry" and entry.notes["wake"] <= soon)
+            or (entry.state == "up_for_retry" and entry.details["wake"] <= soon)
         ]
         if near:
             while time.time() < min(near) and not self.stop_reason:
@@ -152,23 +154,23 @@ class FusedAttempt(Attempt):
             if not self.journal.outlives_process:
                 self.rescheduled.clear()
             return
-        if asking := next((entry for entry in waiting if "wake" not in entry.notes), None):
-            self._hand_to_airflow(asking, request_in(asking.notes))
-        first = min(timed, key=lambda entry: entry.notes["wake"])
+        if asking := next((entry for entry in waiting if "wake" not in entry.details), None):
+            self._hand_to_airflow(asking, request_in(asking.details))
+        first = min(timed, key=lambda entry: entry.details["wake"])
         log.info("Freeing the worker until the %s is due.", instance_name(first.key))
-        raise Reschedule(timedelta(seconds=max(first.notes["wake"] - time.time(), 0)))
+        raise Reschedule(timedelta(seconds=max(first.details["wake"] - time.time(), 0)))
 
     def _hand_to_airflow(self, entry: Entry, request: Signal) -> NoReturn:
         """Ask Airflow to wait for this step. It waits for one at a time, so others stay queued."""
         log.info("Waiting for the %s.", instance_name(entry.key))
-        self.journal.add(replace(entry, notes=entry.notes | {"asked": True}))
+        self.journal.add(replace(entry, details=entry.details | {"asked": True}))
         raise request
 
     def _outcome_of_steps(self, sweep: Sweep) -> Outcome:
         fusion = self.fusion
-        store_outputs(self._task, fusion, self.host, sweep, self.held)
+        store_outputs(self._task, fusion, self.services, sweep, self.held)
         if breakage(sweep.results, fusion.steps, fusion.last):
-            leave_for_alerts(self.host, FAILED_STEPS_KEY, [*map(list, sweep.failed_steps())])
+            leave_for_alerts(self.services, FAILED_STEPS_KEY, [*map(list, sweep.failed_steps())])
             raise Fail(failure_message(fusion, sweep))
         # The work is stored, so a clear from here on must run all of it again.
         if self._was_handed_over:
@@ -185,7 +187,7 @@ class FusedAttempt(Attempt):
         is_wait = isinstance(error, Signal) and not isinstance(error, Fail)
         try:
             self.journal.save()
-            is_last_try = isinstance(error, Fail) or not (is_wait or self.host.run.can_retry)
+            is_last_try = isinstance(error, Fail) or not (is_wait or self.services.run.can_retry)
             if is_last_try and any(e.state == "success" for e in self.journal.entries.values()):
                 self._handover.write(self.journal.as_text)
         except Exception as refusal:

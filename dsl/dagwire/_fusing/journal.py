@@ -44,7 +44,7 @@ class Entry(Struct, array_like=True, omit_defaults=True):
     xcoms: dict[str, Any] = {}
     retries: int = 0
     """How many it has used, over all the task's tries."""
-    notes: dict[str, Any] = {}
+    details: dict[str, Any] = {}
     """What only some entries have: tasks to skip, asset events, or what it is waiting for."""
 
 

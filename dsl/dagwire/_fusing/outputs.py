@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from dagwire._execution.exact_xcoms import store
-from dagwire._execution.host import Host, Outcome
 from dagwire._execution.results import store_result, succeeded
+from dagwire._execution.services import Outcome, Services
 from dagwire._fusing.step_log import instance_name
 from dagwire._model.assets import AssetEvent
 from dagwire._model.fusion import SKIPPED_STEPS_KEY, Fusion
@@ -20,9 +20,11 @@ if TYPE_CHECKING:
 _MOST_FAILURES_NAMED = 5
 
 
-def store_outputs(task: TaskPlan, fusion: Fusion, host: Host, sweep: Sweep, held: Held) -> None:
+def store_outputs(
+    task: TaskPlan, fusion: Fusion, services: Services, sweep: Sweep, held: Held
+) -> None:
     """Store what the steps that succeeded gave. A follower may read it even after a failure."""
-    one_item = host.run.map_index >= 0 and not task.batch
+    one_item = services.run.map_index >= 0 and not task.batch
     for id, key in fusion.results.items():
         result = sweep.results[id]
         values = [each.encoded for each in result.instances or [result] if each.state == "success"]
@@ -31,16 +33,16 @@ def store_outputs(task: TaskPlan, fusion: Fusion, host: Host, sweep: Sweep, held
         value = values if result.instances and not one_item else values[0]
         held.write(value)
         if key == RESULT_KEY:
-            store_result(task, host, value)
+            store_result(task, services, value)
         else:
-            store(host.xcoms, key, value)
+            store(services.xcoms, key, value)
     for entry in sweep.notable:
         step, index, _ = entry.key
         for key in entry.xcoms.keys() - {RESULT_KEY, NEXT_PASS_KEY}:
             owner = step if index < 0 or one_item else f"{step}.{index}"
-            store(host.xcoms, f"{owner}.{key}", entry.xcoms[key])
+            store(services.xcoms, f"{owner}.{key}", entry.xcoms[key])
     if fusion.hides_skips and (skipped := _skipped_exits(fusion, sweep)):
-        host.xcoms.set(SKIPPED_STEPS_KEY, skipped)
+        services.xcoms.set(SKIPPED_STEPS_KEY, skipped)
 
 
 def success(task: TaskPlan, fusion: Fusion, sweep: Sweep) -> Outcome:
@@ -49,9 +51,9 @@ def success(task: TaskPlan, fusion: Fusion, sweep: Sweep) -> Outcome:
     skipped = {id: None for id, awaited in fusion.strict_followers.items() if exits & {*awaited}}
     events: list[AssetEvent] = []
     for entry in sweep.notable:
-        skipped |= {id: None for id in entry.notes.get("skips", ()) if id not in steps}
+        skipped |= {id: None for id in entry.details.get("skips", ()) if id not in steps}
         outlets = dict.fromkeys(fusion.dag.tasks[entry.key[0]].options.get("outlets", ()))
-        events += map(AssetEvent, outlets, entry.notes.get("events", ()))
+        events += map(AssetEvent, outlets, entry.details.get("events", ()))
     return succeeded(task, None, events, skipped)
 
 
@@ -62,7 +64,7 @@ def failure_message(fusion: Fusion, sweep: Sweep) -> str:
         step = next(id for id in fusion.last if sweep.results[id].state == "upstream_failed")
         return f"step {step!r} could not run, because a task before it has failed"
     named = [
-        f"{instance_name(entry.key)} failed: {entry.notes['error'].partition(chr(10))[0]}"
+        f"{instance_name(entry.key)} failed: {entry.details['error'].partition(chr(10))[0]}"
         for entry in failed[:_MOST_FAILURES_NAMED]
     ]
     others = len(failed) - len(named)

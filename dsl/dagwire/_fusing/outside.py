@@ -36,7 +36,12 @@ class Outside:
     """The results, items and states that the steps read, and digests of them."""
 
     def __init__(self, task: TaskPlan, fusion: Fusion, client: Client) -> None:
-        self._task, self._fusion, self._client, self._host = task, fusion, client, client._host
+        self._task, self._fusion, self._client, self._services = (
+            task,
+            fusion,
+            client,
+            client._services,
+        )
         self._steps = {id: fusion.dag.tasks[id] for id in fusion.steps}
         self.first_index, self.items = self._own_items()
         """This instance's items, if it is mapped, and the `map_index` of the first."""
@@ -53,7 +58,7 @@ class Outside:
         ]
         results = {leaf: None for leaf in read if isinstance(leaf, Result)}
         self.results = {
-            result: fetch(self._host.xcoms, result)
+            result: fetch(self._services.xcoms, result)
             for result in results
             if result.task_id not in self._steps and result != OWN_ITEMS
         }
@@ -65,13 +70,13 @@ class Outside:
             if isinstance(leaf, GroupItem):
                 yield leaf.source
             elif isinstance(leaf, LoopState):
-                is_later_pass = self._host.run.loop_pass > 1
+                is_later_pass = self._services.run.loop_pass > 1
                 yield from self._read(leaf.previous if is_later_pass else leaf.start)
             else:
                 yield leaf
 
     def _own_items(self) -> tuple[int, list[Any] | None]:
-        source, index = self._fusion.items, self._host.run.map_index
+        source, index = self._fusion.items, self._services.run.map_index
         if source is None:
             return 0, None
         if isinstance(source, GroupItem):
@@ -81,7 +86,7 @@ class Outside:
         if isinstance(source, Constant):
             return index * size, source.value[index * size : (index + 1) * size]
         batch = Result(source.task_id, key=batch_key(index), hides_changes=True)
-        if (items := fetch(self._host.xcoms, batch)) is None:
+        if (items := fetch(self._services.xcoms, batch)) is None:
             raise LookupError(
                 f"{source.task_id!r} has stored no batch {index}. If batch= was added or changed "
                 "after it ran, clear that task too"
@@ -99,13 +104,15 @@ class Outside:
         return {upstreams[id].task_id: states[id] for id in upstreams} | states
 
     def _states_of(self, id: str, upstream: OutsideUpstream) -> States:
-        run, ask = self._host.run, self._host.other_runs.task_states
+        run, ask = self._services.run, self._services.other_runs.task_states
         if upstream.same_item:  # A task that never started has one instance for all items.
             found = ask(run, upstream.task_id, run.map_index) or ask(run, upstream.task_id, -1)
         else:
             found = ask(run, upstream.task_id, None)
         states = States(found)
-        if upstream.skipped_steps and id in (self._host.xcoms.read(upstream.skipped_steps) or ()):
+        if upstream.skipped_steps and id in (
+            self._services.xcoms.read(upstream.skipped_steps) or ()
+        ):
             states["skipped"] += 1
         return states
 
@@ -115,7 +122,7 @@ class Outside:
             [id, step.body.name, type_name(step.body.signature.returns), step.sources]
             for id, step in self._steps.items()
         ]
-        params = self._task.params and self._task.params.defaults | dict(self._host.run.conf)
+        params = self._task.params and self._task.params.defaults | dict(self._services.run.conf)
         states = {id: sorted(states) for id, states in self.states.items()}
         values = [self.first_index, self.items, [*self.results.values()], self.skipped_steps]
         return _digest([wiring, params, states, values])
@@ -123,7 +130,7 @@ class Outside:
     def variables_digest(self) -> str:
         """Return a digest of the Variables that are wired to the steps."""
         texts = [self._client.get_variable(key, None) for key in self._variables]
-        return _digest([self._host.run.run_id, texts])
+        return _digest([self._services.run.run_id, texts])
 
     @cached_property
     def upstreams_digest(self) -> str:
@@ -132,8 +139,8 @@ class Outside:
         Such a task may give the same result, a path or None, and yet have changed the data. Airflow
         does not tell us its try, but two tries never take exactly the same time.
         """
-        run, task = self._host.run, self._task
-        rows = self._host.other_runs.ended_instances(run) if task.upstream else []
+        run, task = self._services.run, self._task
+        rows = self._services.other_runs.ended_instances(run) if task.upstream else []
         same_item = task.for_each.members if task.for_each else ()
         tries = [
             repr((row["task_id"], row["map_index"], row.get("duration")))

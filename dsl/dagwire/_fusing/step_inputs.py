@@ -11,7 +11,7 @@ from dagwire._execution.secrets import is_sensitive
 from dagwire._model.inputs import GroupItem, leaves
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import Display
+    from dagwire._execution.services import Display
     from dagwire._fusing.journal import InstanceKey
     from dagwire._fusing.outside import Outside
     from dagwire._model.plan import TaskPlan
@@ -36,7 +36,7 @@ class StepInputs(InputsView):
         self._instances: dict[str, _Instance] = {}
 
     def keep(self, key: InstanceKey, arguments: Arguments, *, has_failed: bool) -> None:
-        """Note the arguments of one attempt at a step."""
+        """Record the arguments of one attempt at a step."""
         kept = self._instances.get(key[0])
         if not (kept and kept.has_failed):
             self._instances[key[0]] = _Instance(key, has_failed, arguments)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from dagwire._execution.tracebacks import format_error
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import Outcome
+    from dagwire._execution.services import Outcome
     from dagwire._fusing.journal import InstanceKey
     from dagwire._memory.results import TaskResult
 

@@ -12,18 +12,18 @@ from msgspec.structs import replace
 from dagwire._execution.attempt import Attempt
 from dagwire._execution.client import Client
 from dagwire._execution.failures import ERROR_KEY, Failure, StepFailure, error_text, own_log_url
-from dagwire._execution.host import Host, Outcome, Resume, RunInfo
 from dagwire._execution.secrets import masked_value
+from dagwire._execution.services import Outcome, Resume, RunInfo, Services
 from dagwire._execution.signals import Defer
 from dagwire._fusing.journal import Entry, InstanceKey
-from dagwire._fusing.step_host import (
+from dagwire._fusing.step_services import (
     SharedSecrets,
     StepLifecycle,
     StepResults,
     StepState,
     StepXComs,
 )
-from dagwire._fusing.waits import retry_seconds, wait_notes
+from dagwire._fusing.waits import retry_seconds, wait_details
 from dagwire._memory.results import TaskResult
 from dagwire._memory.scheduler import Scheduler
 from dagwire._memory.trigger_rules import WAITING
@@ -43,11 +43,11 @@ class Sweep(Scheduler):
 
     def __init__(self, task: FusedAttempt) -> None:
         super().__init__(task.fusion.dag)
-        self._task, self._airflow, self._journal = task, task.host, task.journal
-        self.loop_pass = task.host.run.loop_pass
+        self._task, self._airflow, self._journal = task, task.services, task.journal
+        self.loop_pass = task.services.run.loop_pass
         self._states.update(task.outside.states)
         self._branched_away.update((id, -1) for id in task.outside.skipped_steps)
-        self.xcoms = StepResults(task.fusion.steps, task.outside, task.host.xcoms)
+        self.xcoms = StepResults(task.fusion.steps, task.outside, task.services.xcoms)
         self.waiting: list[Entry] = []
         self.notable: list[Entry] = []
         """The entries of steps that failed, skipped other tasks, or have more than a result."""
@@ -59,7 +59,7 @@ class Sweep(Scheduler):
     def failed_steps(self) -> list[StepFailure]:
         """Return the steps and items that have failed for good so far."""
         failed = (entry for entry in self.notable if entry.state == "failed")
-        return [(entry.key[0], entry.key[1], entry.notes["error"]) for entry in failed]
+        return [(entry.key[0], entry.key[1], entry.details["error"]) for entry in failed]
 
     def _failures(self) -> list[Failure]:
         return [Failure(*each, own_log_url(self._airflow.run)) for each in self.failed_steps()]
@@ -88,8 +88,8 @@ class Sweep(Scheduler):
     def _resolver(self, task: TaskPlan) -> Resolver:
         run = replace(self._airflow.run, task_id=task.id, loop_pass=self.loop_pass)
         xcoms = StepXComs(run, self.xcoms, {})
-        host = replace(self._airflow, run=run, xcoms=xcoms, held=self._task.held)
-        return Client(task, host)._resolver
+        services = replace(self._airflow, run=run, xcoms=xcoms, held=self._task.held)
+        return Client(task, services)._resolver
 
     def _task_ended(self, task: TaskPlan, result: TaskResult) -> None:
         self._task.log.step_ended(task.id, result)
@@ -115,13 +115,13 @@ class Sweep(Scheduler):
             self.waiting += [entry] if entry else []
             return TaskResult(task, WAITING)
         self.xcoms.by_step[task.id][map_index] = entry.xcoms
-        if entry.notes or len(entry.xcoms) > (RESULT_KEY in entry.xcoms):
+        if entry.details or len(entry.xcoms) > (RESULT_KEY in entry.xcoms):
             self.notable.append(entry)
             self._has_failed |= entry.state == "failed"
             decided = Outcome(
                 "success",
-                skipped_for_item=entry.notes.get("skips", ()),
-                stops_loop=entry.notes.get("stops_loop"),
+                skipped_for_item=entry.details.get("skips", ()),
+                stops_loop=entry.details.get("stops_loop"),
             )
             self._follow(decided, map_index)
         result = TaskResult(task, entry.state)
@@ -134,7 +134,7 @@ class Sweep(Scheduler):
         None may after a cancel. After a wait that holds a secret, which the journal cannot keep,
         only a step that has got its event may.
         """
-        is_resumed = entry is not None and "asked" in entry.notes
+        is_resumed = entry is not None and "asked" in entry.details
         return not self._task.stop_reason and (is_resumed or not self._task.secret_waits)
 
     def _must_run(self, task: TaskPlan, entry: Entry | None) -> bool:
@@ -143,25 +143,25 @@ class Sweep(Scheduler):
         if entry.task_try < self._airflow.run.try_number:  # After a crash or a clear.
             torn_down = task.role != "work" and entry.task_try <= self._task.last_teardown_try
             succeeded = entry.state in ("success", "skipped")
-            return torn_down or not succeeded or "after_failure" in entry.notes
+            return torn_down or not succeeded or "after_failure" in entry.details
         if entry.state in _ENDED:
             return False
-        if "wake" in entry.notes:
+        if "wake" in entry.details:
             # A Reschedule frees the worker, however short it is.
             is_new = entry.state == "up_for_reschedule" and entry.key in self._task.rescheduled
-            return not is_new and entry.notes["wake"] <= time.time()
-        if "asked" in entry.notes and self._task.resume is not None:
+            return not is_new and entry.details["wake"] <= time.time()
+        if "asked" in entry.details and self._task.resume is not None:
             return True
-        return "defer" not in entry.notes and "ask" not in entry.notes
+        return "defer" not in entry.details and "ask" not in entry.details
 
     def _attempt(
         self, task: TaskPlan, key: InstanceKey, last: Entry | None
     ) -> tuple[Entry, BaseException | None]:
         airflow, retries = self._airflow, last.retries if last else 0
         # A step that failed in an earlier try of the task has all its retries again.
-        notes = last.notes if last and last.state not in _ENDED else {}
+        details = last.details if last and last.state not in _ENDED else {}
         resume: Resume | None = None
-        if "asked" in notes:
+        if "asked" in details:
             resume, self._task.resume = self._task.resume, None
         run = replace(
             airflow.run,
@@ -169,14 +169,14 @@ class Sweep(Scheduler):
             map_index=key[1],
             loop_pass=key[2],
             try_number=airflow.run.try_number + retries,
-            can_retry=notes.get("used", 0) < task.options.get("retries", 0),
+            can_retry=details.get("used", 0) < task.options.get("retries", 0),
             resume=resume,
         )
         # Airflow clears a task's XComs before each run, but not after a wait.
         xcoms = dict(last.xcoms) if last and resume else {}
         entry = Entry(key, "", airflow.run.try_number, xcoms, retries)
-        record = partial(self._record_outcome, task, run, entry, notes, time.time())
-        attempt = Attempt(task, self._host(run, xcoms, notes.get("since"), record))
+        record = partial(self._record_outcome, task, run, entry, details, time.time())
+        attempt = Attempt(task, self._services(run, xcoms, details.get("since"), record))
         self._task.log.starting(key)
         outcome = self._task.run_step(attempt)
         record(outcome)
@@ -184,7 +184,9 @@ class Sweep(Scheduler):
             inputs.keep(key, attempt.noted_arguments, has_failed=outcome.state == "failed")
         return entry, outcome.error
 
-    def _host(self, run: RunInfo, xcoms: dict[str, Any], since: float | None, record: Any) -> Host:
+    def _services(
+        self, run: RunInfo, xcoms: dict[str, Any], since: float | None, record: Any
+    ) -> Services:
         airflow, task = self._airflow, self._task
 
         def abandon(outcome: Outcome) -> None:
@@ -195,7 +197,7 @@ class Sweep(Scheduler):
             run=run,
             xcoms=StepXComs(run, self.xcoms, xcoms),
             secrets=self._secrets,
-            state=StepState(run, airflow.state, task.note_step_state),
+            state=StepState(run, airflow.state, task.record_state_use),
             lifecycle=StepLifecycle(
                 airflow.lifecycle, since, task.journal.outlives_process, abandon
             ),
@@ -217,30 +219,30 @@ class Sweep(Scheduler):
         """Complete `entry` with how its attempt has ended, and add it to the journal."""
         if entry.state:  # The attempt was given up, and has ended after all.
             return entry
-        entry.state, notes, used = outcome.state, entry.notes, earlier.get("used", 0)
+        entry.state, details, used = outcome.state, entry.details, earlier.get("used", 0)
         entry.xcoms.pop(ERROR_KEY, None)
         if outcome.state == "success":
             if skipped := [*outcome.skipped, *outcome.skipped_for_item]:
-                notes["skips"] = skipped
+                details["skips"] = skipped
             if outcome.stops_loop is not None:
-                notes["stops_loop"] = outcome.stops_loop
+                details["stops_loop"] = outcome.stops_loop
             if outcome.events:
-                notes["events"] = [event.extra for event in outcome.events]
+                details["events"] = [event.extra for event in outcome.events]
         elif outcome.state in ("failed", "up_for_retry"):
-            notes["error"] = error_text(outcome.error or RuntimeError(), self._task.masked)
-            self._task.log.attempted(entry.key, run.try_number, outcome, notes["error"])
+            details["error"] = error_text(outcome.error or RuntimeError(), self._task.masked)
+            self._task.log.attempted(entry.key, run.try_number, outcome, details["error"])
             if outcome.state == "up_for_retry":
                 entry.retries += 1
                 wake = time.time() + retry_seconds(task.options, outcome, used)
-                notes.update(used=used + 1, wake=wake)
+                details.update(used=used + 1, wake=wake)
         elif outcome.state != "skipped":
-            notes.update(wait_notes(outcome), used=used, since=earlier.get("since", began))
+            details.update(wait_details(outcome), used=used, since=earlier.get("since", began))
             self._task.rescheduled.add(entry.key)
-            request, kept = outcome.request, notes.get("defer")
+            request, kept = outcome.request, details.get("defer")
             if isinstance(request, Defer) and masked_value(kept, self._task.masked) != kept:
-                del notes["defer"]
+                del details["defer"]
                 self._task.secret_waits[entry.key] = request
         if task.id in self._after_failures:
-            notes["after_failure"] = True
+            details["after_failure"] = True
         self._journal.add(entry)
         return entry

@@ -11,7 +11,7 @@ from dagwire._execution.signals import Ask, Defer
 from dagwire._values.airflow_serde import rebuild, wrap
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import Outcome
+    from dagwire._execution.services import Outcome
 
 _DEFAULT_RETRY_DELAY = timedelta(minutes=5)
 _LONGEST_BACKOFF = timedelta(hours=24)
@@ -31,7 +31,7 @@ def retry_seconds(options: Mapping[str, Any], outcome: Outcome, earlier_retries:
     return min(max(grown, 1.0), longest.total_seconds())
 
 
-def wait_notes(outcome: Outcome) -> dict[str, Any]:
+def wait_details(outcome: Outcome) -> dict[str, Any]:
     """Describe a `Reschedule`, a `Defer` or an `Ask`."""
     request = outcome.request
     if request is None:
@@ -42,11 +42,11 @@ def wait_notes(outcome: Outcome) -> dict[str, Any]:
     return {"ask": [request.subject, request.options, request.body], "timeout": timeout}
 
 
-def request_in(notes: Mapping[str, Any]) -> Defer | Ask:
-    """Return the request that `wait_notes` described, without running its step again."""
-    timeout = None if notes["timeout"] is None else timedelta(seconds=notes["timeout"])
-    if "defer" in notes:
-        classpath, kwargs = notes["defer"]
+def request_in(details: Mapping[str, Any]) -> Defer | Ask:
+    """Return the request that `wait_details` described, without running its step again."""
+    timeout = None if details["timeout"] is None else timedelta(seconds=details["timeout"])
+    if "defer" in details:
+        classpath, kwargs = details["defer"]
         return Defer(classpath, rebuild(kwargs), timeout=timeout)
-    subject, options, body = notes["ask"]
+    subject, options, body = details["ask"]
     return Ask(subject, options=options, body=body, timeout=timeout)

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from dagwire._execution.attempt import Attempt
 from dagwire._execution.errors import TaskTimeoutError
-from dagwire._execution.host import Outcome, Resume, RunInfo
+from dagwire._execution.services import Outcome, Resume, RunInfo
 from dagwire._execution.signals import Ask, Defer
-from dagwire._memory.host import memory_host
 from dagwire._memory.late_decoding import as_the_task
 from dagwire._memory.results import TaskResult
+from dagwire._memory.services import memory_services
 from dagwire._memory.stopping import Stoppable, run_unless_stopped
 from dagwire._values.codec import ValueMismatchError, to_json
 
@@ -49,7 +49,9 @@ def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, 
             resume=resume,
         )
         attempt = (
-            operator.attempt(info) if operator else Attempt(task, memory_host(run, info, waited))
+            operator.attempt(info)
+            if operator
+            else Attempt(task, memory_services(run, info, waited))
         )
         outcome = _observed(run, task, info, attempt)
         resume, others_ran = None, run.start_triggered_runs()

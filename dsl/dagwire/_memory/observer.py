@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import Outcome
+    from dagwire._execution.services import Outcome
     from dagwire._execution.signals import Ask
     from dagwire._memory.results import TaskResult
     from dagwire._model.plan import TaskPlan

@@ -10,7 +10,7 @@ from dagwire._memory.stopping import Stoppable
 from dagwire._model.operator import OperatorBody
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import RunInfo
+    from dagwire._execution.services import RunInfo
     from dagwire._memory.run import Run
     from dagwire._model.plan import DagPlan, TaskPlan
 

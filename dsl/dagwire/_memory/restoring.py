@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from dagwire._execution.exact_xcoms import copy_key, store
-from dagwire._execution.host import Outcome
 from dagwire._execution.results import store_result
-from dagwire._memory.host import memory_host
+from dagwire._execution.services import Outcome
 from dagwire._memory.late_decoding import as_the_task
 from dagwire._memory.results import TaskResult
+from dagwire._memory.services import memory_services
 from dagwire._model.inputs import NEXT_PASS_KEY, RESULT_KEY
 
 if TYPE_CHECKING:
@@ -30,13 +30,13 @@ def restore(
 ) -> TaskResult:
     """Store the outcome's value and the instance's other `xcoms`, and return its result."""
     info = replace(run.info, task_id=task.id, map_index=map_index, loop_pass=run.loop_pass)
-    host = memory_host(run, info, timedelta(0))
+    services = memory_services(run, info, timedelta(0))
     for key, stored in xcoms.items():
-        host.xcoms.set(key, stored)
+        services.xcoms.set(key, stored)
     if outcome.stops_loop is False:
-        store(host.xcoms, NEXT_PASS_KEY, outcome.value)
+        store(services.xcoms, NEXT_PASS_KEY, outcome.value)
     elif outcome.state == "success" and RESULT_KEY not in xcoms:
-        store_result(task, host, outcome.value)
+        store_result(task, services, outcome.value)
     result = TaskResult(task, outcome.state)
     result.keep(outcome.value, partial(as_the_task, run, task, info))
     result.reused = True

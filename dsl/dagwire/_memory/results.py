@@ -13,7 +13,7 @@ from dagwire._values.notes import without_notes
 from dagwire._values.types import mentioned
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import RunInfo
+    from dagwire._execution.services import RunInfo
     from dagwire._model.assets import AssetEvent
     from dagwire._model.plan import TaskPlan
 

@@ -13,10 +13,9 @@ from msgspec.structs import replace
 
 from dagwire._execution.client import Client
 from dagwire._execution.conf import params_from
-from dagwire._execution.host import Host, Outcome, RunInfo, in_utc
+from dagwire._execution.services import Outcome, RunInfo, Services, in_utc
 from dagwire._memory.event_loop import outside_event_loop
 from dagwire._memory.fused_states import show_as_one_task
-from dagwire._memory.host import memory_host
 from dagwire._memory.instance import run_instance
 from dagwire._memory.intervals import data_interval
 from dagwire._memory.mocks import mocked, mocks_by_task, skipped_by
@@ -26,6 +25,7 @@ from dagwire._memory.request import RunRequest, request_problems
 from dagwire._memory.results import RunResult, TaskResult
 from dagwire._memory.scheduler import Scheduler
 from dagwire._memory.selection import select
+from dagwire._memory.services import memory_services
 from dagwire._memory.supplied import conf_from
 from dagwire._memory.trigger_rules import run_state
 from dagwire._memory.world import World
@@ -96,9 +96,9 @@ class Run(Scheduler):
         self.result.state = "failed" if stopped else run_state(self.plan, self._states)
         return self.result
 
-    def host_for_attempt(self, host: Host) -> Host:
-        """Return the host that an attempt gets. A subclass may put its own parts into it."""
-        return host
+    def services_for_attempt(self, services: Services) -> Services:
+        """Return the services that an attempt gets. A subclass may put its own parts into them."""
+        return services
 
     def _choose(self, selected: Sequence[str]) -> tuple[list[str], list[str]]:
         """Return the tasks that take part in the run, and those of them whose bodies may run."""
@@ -135,7 +135,7 @@ class Run(Scheduler):
 
     def _resolver(self, task: TaskPlan) -> Resolver:
         info = replace(self.info, task_id=task.id, loop_pass=self.loop_pass)
-        return Client(task, memory_host(self, info, timedelta(0)))._resolver
+        return Client(task, memory_services(self, info, timedelta(0)))._resolver
 
     def _task_ended(self, task: TaskPlan, result: TaskResult) -> None:
         self.world.list_results((self.plan.id, self.info.run_id, task.id), task, result)

@@ -18,8 +18,8 @@ from dagwire._memory.trigger_rules import WAITING, States, TriggerRules
 from dagwire._model.inputs import GroupItem, Item, Result
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import Outcome
     from dagwire._execution.inputs import Resolver
+    from dagwire._execution.services import Outcome
     from dagwire._memory.real_operators import RealOperators
     from dagwire._model.expansions import Loop
     from dagwire._model.plan import DagPlan, GroupPlan, TaskPlan

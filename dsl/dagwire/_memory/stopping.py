@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from dagwire._execution.host import Outcome
+from dagwire._execution.services import Outcome
 
 
 class Stoppable(Protocol):

@@ -36,8 +36,10 @@ def cross_product(lists: list[list[Any]]) -> list[list[Any]]:
 
 def survivors(client: Client, task_id: str, values: list[Any] | None) -> list[Any]:
     """Added by dagwire: gives the results of the items that succeeded, for the next task."""
-    host = client._host
-    if values is None and "upstream_failed" in host.other_runs.task_states(host.run, task_id, None):
+    services = client._services
+    if values is None and "upstream_failed" in services.other_runs.task_states(
+        services.run, task_id, None
+    ):
         raise Fail(f"{task_id!r} could not run, so there is nothing to map over")
     return values or []
 

@@ -36,7 +36,7 @@ from dagwire._planner.ref_types import (
     typed_variable,
     union_of,
 )
-from dagwire._problems import Note, Problem, report
+from dagwire._problems import Problem, Remark, report
 from dagwire._sites import Site
 from dagwire._values.assignable import assignable, element_types, needs_conversion
 from dagwire._values.form import MAX_DEPTH
@@ -249,10 +249,10 @@ class InputPlanner:
 
     def _refuse(self, message: str, fix: str | None = None, ref: object = None) -> Constant:
         task = ref._task if isinstance(ref, refs.TaskRef) else ref
-        notes = []
+        remarks = []
         if isinstance(task, TaskDef) and task.body.site and not task._added:
-            notes.append(Note(f"{task.body.name}() is declared", task.body.site))
-        report(Problem(message, self._site, tuple(notes), fix))
+            remarks.append(Remark(f"{task.body.name}() is declared", task.body.site))
+        report(Problem(message, self._site, tuple(remarks), fix))
         return NOTHING
 
 

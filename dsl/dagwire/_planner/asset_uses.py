@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dagwire._model.schedule import awaited_assets
-from dagwire._problems import Note, Problem
+from dagwire._problems import Problem, Remark
 from dagwire._values.assignable import assignable
 from dagwire._values.types import field_types, type_name
 
@@ -52,7 +52,7 @@ class AssetUses:
         else:
             return
         fix = f"define it once and import it, or write Asset.ref({first.asset.name!r})"
-        yield Problem(message, use.site, (Note("the other is used", first.site),), fix)
+        yield Problem(message, use.site, (Remark("the other is used", first.site),), fix)
 
     def _type(self, use: _Use) -> Iterator[Problem]:
         if use.asset.event_type is None:
@@ -67,7 +67,7 @@ class AssetUses:
                     f"the events of {use.asset.name!r} are read as {type_name(wanted)}, but sent "
                     f"as {type_name(sent)}, which does not fit at `${path}`",
                     consumer.site,
-                    (Note("they are sent", producer.site),),
+                    (Remark("they are sent", producer.site),),
                     "import one Asset[...] in both Dags",
                 )
 

@@ -12,7 +12,7 @@ from dagwire._model.refs import Each
 from dagwire._planner.arguments import InputPlanner, called
 from dagwire._planner.draft import Draft
 from dagwire._planner.operator_inputs import plan_operator_input
-from dagwire._problems import Note, Problem, did_you_mean, report
+from dagwire._problems import Problem, Remark, did_you_mean, report
 from dagwire._sites import Site
 
 
@@ -27,7 +27,7 @@ def plan_inputs(draft: Draft, task: TaskDef) -> None:
                     Problem(
                         f"{name} needs an input for {parameter.name!r}",
                         task._inputs_site,
-                        (Note("it is declared", task.body.site_of(parameter.name)),),
+                        (Remark("it is declared", task.body.site_of(parameter.name)),),
                         f"wire it: .inputs({parameter.name}=...)",
                     )
                 )

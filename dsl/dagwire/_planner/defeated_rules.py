@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from dagwire._model.inputs import upstream_ids
 from dagwire._planner.order import reached_from
-from dagwire._problems import Note, Problem
+from dagwire._problems import Problem, Remark
 
 if TYPE_CHECKING:
     from dagwire._model.plan import TaskPlan
@@ -39,21 +39,21 @@ def defeated_rule_problems(
 
 def _upstream_problems(task: TaskPlan, deciders: list[str]) -> Iterator[Problem]:
     rule, site = task.trigger_rule, task.site
-    notes = (Note("the rule is set", task.option_sites.get("trigger_rule")),)
+    remarks = (Remark("the rule is set", task.option_sites.get("trigger_rule")),)
     subject = f"{task.id!r} has trigger_rule={rule!r}"
     lists = upstream_ids(task.for_each.item) if task.for_each else []
     needed = [id for id in (*deciders, *lists) if id in task.upstream]
     if not task.upstream and rule in _NEED_A_SETBACK and "trigger_rule" in task.own_options:
         fix = "name what it watches with f.after(...), or use f.on_failure to watch every task"
-        yield Problem(f"{subject} and no upstream, so it would always run", site, notes, fix)
+        yield Problem(f"{subject} and no upstream, so it would always run", site, remarks, fix)
     elif needed and rule in _NEED_NO_SUCCESS:
         message = f"{subject}, but needs its upstream {needed[0]!r} to succeed"
         fix = "put the rule on a task before it"
-        yield Problem(f"{message}, so it would never run", site, notes, fix)
+        yield Problem(f"{message}, so it would never run", site, remarks, fix)
     elif deciders and rule in _NEED_A_SUCCESS and set(task.upstream) - set(deciders):
         message = f"{subject}, but {deciders[0]!r} decides its when(), and always counts as the one"
         fix = "put the rule on a task before it, or use none_failed"
-        yield Problem(f"{message} success", site, notes, fix)
+        yield Problem(f"{message} success", site, remarks, fix)
 
 
 def _skipped_setup_problems(
@@ -74,4 +74,4 @@ def _skipped_setup_problems(
                 f"whenever a when() skips the setup {setup.id!r}"
             )
             fix = "give that setup a teardown, or make it an ordinary task"
-            yield Problem(message, task.site, (Note("the setup is", setup.site),), fix)
+            yield Problem(message, task.site, (Remark("the setup is", setup.site),), fix)

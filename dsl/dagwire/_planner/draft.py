@@ -10,7 +10,7 @@ from dagwire._model.inputs import Input, upstream_ids
 from dagwire._model.options import Options
 from dagwire._model.plan import ParamsPlan, TaskPlan
 from dagwire._planner.options import task_defaults, with_zones
-from dagwire._problems import Note, Problem, report
+from dagwire._problems import Problem, Remark, report
 from dagwire._sites import Site
 from dagwire_generated.fields import TASK_FIELDS
 
@@ -98,8 +98,8 @@ class Draft:
             return
         called = self.dag.source is not None and not plan.added
         fix = 'give this call its own id: f.override(id="...")' if called else "give one another id"
-        note = Note("the first is", first.site)
-        report(Problem(f"duplicate task id {plan.id!r}", plan.site, (note,), fix))
+        remark = Remark("the first is", first.site)
+        report(Problem(f"duplicate task id {plan.id!r}", plan.site, (remark,), fix))
 
     def plan_of(self, task: TaskDef, wanted_by: str, site: Site) -> TaskPlan | None:
         """Return the plan of an upstream task, or report that it is not in this Dag."""
@@ -110,7 +110,7 @@ class Draft:
                     f"{wanted_by!r} has the upstream {task.id!r}, which is not in Dag "
                     f"{self.dag.id!r}: it {other}",
                     site,
-                    (Note(f"{task.id!r} is made", task.site),),
+                    (Remark(f"{task.id!r} is made", task.site),),
                     "add it to this Dag with add_task(); to wait for another Dag, use an Asset",
                 )
             )

@@ -22,7 +22,7 @@ from dagwire._model.inputs import (
 from dagwire._model.plan import Link, TaskPlan
 from dagwire._planner.arguments import InputPlanner
 from dagwire._planner.ref_types import NOTHING, SPOILED, Typed, is_list, union_of
-from dagwire._problems import Note, Problem, collecting, report
+from dagwire._problems import Problem, Remark, collecting, report
 from dagwire._values.assignable import assignable, element_types
 from dagwire._values.types import is_anything, members
 
@@ -232,8 +232,10 @@ class Expansions:
         for outer in self.around(group.id):
             if outer._expansion and not (per_item and isinstance(outer._expansion, RepeatDef)):
                 message = f"Airflow cannot run {function} inside {_function(outer._expansion)}"
-                note = Note(f"group {outer.id!r} is expanded", outer._expansion.site)
-                yield Problem(message, written.site, (note,), "write the inner loop inside a task")
+                remark = Remark(f"group {outer.id!r} is expanded", outer._expansion.site)
+                yield Problem(
+                    message, written.site, (remark,), "write the inner loop inside a task"
+                )
         if not per_item and written.size == 1:
             fix = "call its tasks on the group that it is given: g.task(...)"
             yield Problem("the body of repeat() has no task", written.site, fix=fix)

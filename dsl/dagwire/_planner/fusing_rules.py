@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from dagwire._model.callbacks import CALLBACKS
 from dagwire._model.operator import OperatorBody
 from dagwire._planner.boundaries import runs_per_item
-from dagwire._problems import Note, Problem
+from dagwire._problems import Problem, Remark
 
 if TYPE_CHECKING:
     from dagwire._model.plan import DagPlan, TaskPlan
@@ -101,7 +101,7 @@ def _option_problems(fused: FusedTask) -> Iterator[Problem]:
                     f"{fused.label} is one Airflow task, so its steps need the same {name}: "
                     f"{first.id!r} has {value!r}, and {step.id!r} has {own}",
                     step.option_sites.get(name, step.site),
-                    (Note(f"{first.id!r} gets it", first.option_sites.get(name)),),
+                    (Remark(f"{first.id!r} gets it", first.option_sites.get(name)),),
                     f"set it for all with f.override({name}=...).group(...), or move one step out",
                 )
                 break

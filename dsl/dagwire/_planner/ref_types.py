@@ -13,7 +13,7 @@ from dagwire._model.defs import TaskDef
 from dagwire._model.inputs import Constant, Equals, Input, Part, Result, Variable
 from dagwire._model.operator import OperatorBody
 from dagwire._planner.draft import Draft
-from dagwire._problems import Note, Problem, report
+from dagwire._problems import Problem, Remark, report
 from dagwire._sites import Site
 from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for
 from dagwire._values.parts import NoSuchPartError, part_type
@@ -59,9 +59,9 @@ def typed_result(draft: Draft, task: TaskDef, reader: str, needer: str, site: Si
     if plan is None:
         return SPOILED
     if plan.options.get("do_xcom_push") is False:
-        note = Note("do_xcom_push=False is written", plan.option_sites.get("do_xcom_push"))
+        remark = Remark("do_xcom_push=False is written", plan.option_sites.get("do_xcom_push"))
         message = f"{plan.id!r} has do_xcom_push=False, so it has no result for {needer}"
-        report(Problem(message, site, (note,), "drop the option, or order with after()"))
+        report(Problem(message, site, (remark,), "drop the option, or order with after()"))
     expansions = draft.expansions
     returns, select = expansions.result_type(task), expansions.selector(plan.id, reader)
     mapped = task.is_mapped or select == "all_items"

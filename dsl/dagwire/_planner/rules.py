@@ -12,7 +12,7 @@ from dagwire._model.defs import DagDef, TaskDef
 from dagwire._model.inputs import Collection, Equals, Input, Item, LoopState, Part, Result
 from dagwire._model.plan import ParamsPlan, TaskPlan
 from dagwire._planner.draft import Draft
-from dagwire._problems import Note, Problem
+from dagwire._problems import Problem, Remark
 from dagwire._sites import Site
 from dagwire._values.types import admits_none, type_name
 
@@ -46,7 +46,7 @@ def group_problems(draft: Draft) -> Iterator[Problem]:
             first = seen.get(group.id) or draft.tasks[group.id].site
             fix = "keep the group in a variable to add to it, or choose another name"
             yield Problem(
-                f"duplicate id {group.id!r}", group.site, (Note("also used", first),), fix
+                f"duplicate id {group.id!r}", group.site, (Remark("also used", first),), fix
             )
         seen.setdefault(group.id, group.site)
 
@@ -121,7 +121,7 @@ def task_problems(draft: Draft, task: TaskPlan) -> Iterator[Problem]:
         yield Problem(
             f"Airflow cannot run {what} ({task.id!r}) in a Dag with fail_fast=True",
             task.site,
-            (Note("fail_fast is set", draft.dag._options.sites["fail_fast"]),),
+            (Remark("fail_fast is set", draft.dag._options.sites["fail_fast"]),),
             "drop fail_fast" + (", or use on_failure_callback" if task.role == "alert" else ""),
         )
     if task.role == "alert" and task.is_mapped:
@@ -166,8 +166,8 @@ def _absence_problems(draft: Draft, task: TaskPlan, certain: list[str]) -> Itera
             fix = f"declare it as `{type_name(parameter.type)} | None`, or give it a default"
             if isinstance(source, Collection):
                 fix += "; or let its items be None"
-            note = Note(f"{name!r} is declared", task.body.site_of(name))
-            yield Problem(f"{message}, but {name!r} needs one", site, (note,), fix)
+            remark = Remark(f"{name!r} is declared", task.body.site_of(name))
+            yield Problem(f"{message}, but {name!r} needs one", site, (remark,), fix)
 
 
 def _maps_over_survivors(task: TaskPlan, source: Input) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dagwire._execution.tables.task_store import NO_STORE_FIX
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import DagPlan
-from dagwire._problems import Note, Problem
+from dagwire._problems import Problem, Remark
 from dagwire._values.codec import codec_for
 from dagwire._values.types import type_name
 
@@ -31,6 +31,6 @@ def missing_store(plan: DagPlan) -> Iterator[Problem]:
                 f"Dag {plan.id!r} needs a store on Airflow, because task {task.id!r} returns "
                 f"{type_name(returns)}"
             )
-            note = Note(f"{task.body.name}() is declared", task.body.site)
-            yield Problem(message, plan.site, (note,), NO_STORE_FIX)
+            remark = Remark(f"{task.body.name}() is declared", task.body.site)
+            yield Problem(message, plan.site, (remark,), NO_STORE_FIX)
             return

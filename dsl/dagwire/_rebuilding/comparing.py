@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple, TypeAlias
 
-from dagwire._problems import Note, Problem
+from dagwire._problems import Problem, Remark
 from dagwire._rebuilding.snapshot import DAG_ID, TASK_IDS, DagPart, Sites, differences
 from dagwire._rebuilding.trial import BuildResult, Conditions
 from dagwire._sites import Span
@@ -138,8 +138,8 @@ def change_problems(changes: Sequence[Change], sites: Sites) -> list[Problem]:
             reads = ()
         what = part.name if site else f"whether there is a Dag {part.dag_id!r}"
         message = f"{what} {verb}, so the Dag would change from one parse to the next"
-        notes = tuple(Note("the build reads the clock", read) for read in reads[:3])
-        problems.append(Problem(message, site or next(iter(reads), None), notes, fix))
+        remarks = tuple(Remark("the build reads the clock", read) for read in reads[:3])
+        problems.append(Problem(message, site or next(iter(reads), None), remarks, fix))
     return problems
 
 

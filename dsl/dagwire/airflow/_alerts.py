@@ -13,7 +13,7 @@ from dagwire._execution.failures import ERROR_KEY, error_text, leave_for_alerts
 from dagwire._execution.secrets import fragments_in, spellings
 from dagwire._model.operator import OperatorBody
 from dagwire._model.option_values import as_list
-from dagwire.airflow._host import airflow_host
+from dagwire.airflow._services import airflow_services
 from dagwire.airflow._settings import apply_settings, setting_of
 
 if TYPE_CHECKING:
@@ -33,7 +33,9 @@ def _leave_error(context: Any) -> None:
     # Airflow records the failure only when the task's process ends, so no alert has started yet.
     error = context.get("exception")
     if isinstance(error, BaseException):  # It is not, for a task whose process was killed.
-        leave_for_alerts(airflow_host(context), ERROR_KEY, error_text(error, _secrets_near(error)))
+        leave_for_alerts(
+            airflow_services(context), ERROR_KEY, error_text(error, _secrets_near(error))
+        )
 
 
 def _secrets_near(error: BaseException) -> set[str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from airflow import sdk
 
-from dagwire._execution.host import Outcome
+from dagwire._execution.services import Outcome
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import CALLBACK_OPTIONS, OutcomeState
 from dagwire._problems import DagError, Problem

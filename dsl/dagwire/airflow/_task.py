@@ -11,8 +11,8 @@ from airflow import sdk
 
 from dagwire._execution.attempt import Attempt
 from dagwire._execution.errors import TaskCancelledError
-from dagwire._execution.host import Resume
 from dagwire._execution.resuming import resume_from
+from dagwire._execution.services import Resume
 from dagwire._execution.signals import Signal
 from dagwire._fusing import attempt_for
 from dagwire._model.default_args import in_our_spelling
@@ -20,8 +20,8 @@ from dagwire._model.refs import Uncopied
 from dagwire._planner.fusing_rules import RETRY_OPTIONS
 from dagwire._values.codec import ValueMismatchError, to_json
 from dagwire.airflow._comms import guard_forks
-from dagwire.airflow._host import airflow_host
 from dagwire.airflow._outcomes import tell_airflow
+from dagwire.airflow._services import airflow_services
 from dagwire.airflow._settings import OPERATOR_DEFAULTS
 from dagwire.airflow._versions import SKIPPED_INSTANCES
 
@@ -54,7 +54,7 @@ def task_plans(dag: sdk.DAG) -> dict[str, TaskPlan]:
 def attempt_at(task: TaskPlan, context: Any, resume: Resume | None = None) -> Attempt:
     """Return a try at `task` in Airflow's task runner."""
     defaults = _step_defaults(context["ti"].task) if task.fusion else {}
-    return attempt_for(task, airflow_host(context, resume), defaults)
+    return attempt_for(task, airflow_services(context, resume), defaults)
 
 
 def _step_defaults(operator: Any) -> dict[str, Any]:

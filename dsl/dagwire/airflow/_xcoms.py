@@ -13,7 +13,7 @@ from airflow.sdk.bases.xcom import BaseXCom
 from airflow.sdk.execution_time import comms, task_runner
 from airflow.sdk.execution_time.xcom import XCom
 
-from dagwire._execution.host import RunInfo, XComs
+from dagwire._execution.services import RunInfo, XComs
 from dagwire._model.inputs import RESULT_KEY, Result
 from dagwire._values.codec import Encoded, codec_for
 from dagwire.airflow._comms import send, turn

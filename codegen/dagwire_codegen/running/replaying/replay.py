@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from dagwire._execution.conf import params_from
 from dagwire._execution.exact_xcoms import copy_key
-from dagwire._execution.host import Host, Outcome, XComs
+from dagwire._execution.services import Outcome, Services, XComs
 from dagwire._execution.tables.places import LocalStore
 from dagwire._memory.event_loop import outside_event_loop
-from dagwire._memory.host import MemoryXComs
 from dagwire._memory.restoring import restore
 from dagwire._memory.results import TaskResult
 from dagwire._memory.run import Run
+from dagwire._memory.services import MemoryXComs
 from dagwire._model.inputs import NEXT_PASS_KEY, RESULT_KEY, upstream_ids
 from dagwire._planner.order import reachable
 from dagwire._problems import DagError, Problem, did_you_mean
@@ -186,10 +186,10 @@ class _Replay(Run):
             return None
         return join(stored, self._airflow.xcom(instance, copy_key(key)))[0]
 
-    def host_for_attempt(self, host: Host) -> Host:
-        """Return a host that asks Airflow for the XComs that a task looks up by key."""
-        xcoms: XComs = _FallingBack(host, self)
-        return replace(host, xcoms=xcoms)
+    def services_for_attempt(self, services: Services) -> Services:
+        """Return services that ask Airflow for the XComs that a task looks up by key."""
+        xcoms: XComs = _FallingBack(services, self)
+        return replace(services, xcoms=xcoms)
 
     def xcom_on_airflow(self, key: str, task_id: str, map_index: int) -> Any:
         """Return an XCom of another task of the run, unless that task runs here."""
@@ -202,8 +202,8 @@ class _Replay(Run):
 class _FallingBack(MemoryXComs):
     """XComs that are looked for in memory first, and then in the run on Airflow."""
 
-    def __init__(self, host: Host, run: _Replay) -> None:
-        super().__init__(host.run, run.world)
+    def __init__(self, services: Services, run: _Replay) -> None:
+        super().__init__(services.run, run.world)
         self._replay = run
 
     def get(self, key: str, task_id: str, dag_id: str, run_id: str, map_index: int) -> Any:

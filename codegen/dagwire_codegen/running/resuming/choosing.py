@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from dagwire._execution.host import Outcome
+from dagwire._execution.services import Outcome
 from dagwire._memory.observer import Observer
 from dagwire._memory.results import TaskResult
 from dagwire._memory.run import Run
@@ -21,18 +21,18 @@ from dagwire_codegen.running.resuming.keeping_run import KeepingRun, Reuse
 if TYPE_CHECKING:
     from dagwire._memory.request import RunRequest
     from dagwire._model.plan import DagPlan, TaskPlan
-    from dagwire_codegen.running.resuming.journal import InstanceKey, Journal
+    from dagwire_codegen.running.resuming.kept_results import InstanceKey, KeptResults
 
 
 class _DryRun(KeepingRun):
     """Goes through a run with the kept results and the mocks alone, and notes what would run."""
 
     def __init__(
-        self, plan: DagPlan, world: World, request: RunRequest, journal: Journal, reuse: Reuse
+        self, plan: DagPlan, world: World, request: RunRequest, kept: KeptResults, reuse: Reuse
     ) -> None:
         apart = World()
         apart.variables, apart.connections = copy(world.variables), world.connections
-        super().__init__(plan, apart, request, Observer(), journal, reuse)
+        super().__init__(plan, apart, request, Observer(), kept, reuse)
         self.would_run: dict[str, str | None] = {}
         """By task: why its result cannot be reused, or None if it was to run anyway."""
         self.execute()
@@ -52,14 +52,14 @@ class _DryRun(KeepingRun):
 
 
 def reuse_for_resume(
-    plan: DagPlan, world: World, request: RunRequest, journal: Journal, salt: str
+    plan: DagPlan, world: World, request: RunRequest, kept: KeptResults, salt: str
 ) -> Reuse:
     """Reuse all that holds, but run a setup again if it was torn down and is needed."""
-    setups = _torn_down(plan, journal)
+    setups = _torn_down(plan, kept)
     if not setups:
         return Reuse(salt)
-    dry_run = _DryRun(plan, world, request, journal, Reuse(salt))
-    succeeded = {id for (id, _, _), entry in journal.entries.items() if entry.state == "success"}
+    dry_run = _DryRun(plan, world, request, kept, Reuse(salt))
+    succeeded = {id for (id, _, _), entry in kept.entries.items() if entry.state == "success"}
     # A teardown that failed is tried again on the same setup. One that succeeded needs a new one.
     needers = {id: _users(plan, id) | succeeded.intersection(_teardowns(plan, id)) for id in setups}
     forced: set[str] = set()
@@ -72,23 +72,23 @@ def reuse_for_resume(
 
 
 def reuse_for_only(
-    plan: DagPlan, world: World, request: RunRequest, journal: Journal, salt: str
+    plan: DagPlan, world: World, request: RunRequest, kept: KeptResults, salt: str
 ) -> Reuse:
     """Run `request.only` alone, between its setups and teardowns. Raises DagError if it cannot."""
     target = plan.tasks[request.only or ""]
     selected = select(plan, target.id, request.mocks)[0]
     upstream = {id: task.upstream for id, task in selected.tasks.items()}
     before = reachable([target.id], upstream)
-    setups = {id for id in _torn_down(plan, journal) & before if target.id in _users(plan, id)}
+    setups = {id for id in _torn_down(plan, kept) & before if target.id in _users(plan, id)}
     teardowns = {id for setup in setups for id in _teardowns(plan, setup)}
     forced = frozenset({target.id, *setups, *teardowns})
     reuse = Reuse(salt, forced, forced | before)
     if loop := target.loop:
-        passes = (loop_pass for id, loop_pass, _ in journal.entries if id == target.id)
+        passes = (loop_pass for id, loop_pass, _ in kept.entries if id == target.id)
         everything = forced | reachable([target.id, loop.gate], upstream)
         reuse = Reuse(salt, forced, everything, loop, max(passes, default=1), forced | before)
 
-    dry_run = _DryRun(plan, world, request, journal, reuse)
+    dry_run = _DryRun(plan, world, request, kept, reuse)
     obstacles = {id: why for id, why in dry_run.would_run.items() if why}
     between = (before & reachable(setups, plan.downstream)) - forced - dry_run.request.mocks.keys()
     obstacles |= dict.fromkeys(sorted(between), "the setup that it used has been torn down")
@@ -108,8 +108,8 @@ def refusal(target: TaskPlan, reason: str) -> DagError:
     return DagError([Problem(f"{target.id!r} cannot run alone: {reason}", target.site, fix=fix)])
 
 
-def _torn_down(plan: DagPlan, journal: Journal) -> set[str]:
-    ids = {id for (id, _, _), entry in journal.entries.items() if entry.is_torn_down}
+def _torn_down(plan: DagPlan, kept: KeptResults) -> set[str]:
+    ids = {id for (id, _, _), entry in kept.entries.items() if entry.is_torn_down}
     return {id for id in ids if id in plan.tasks and plan.tasks[id].role == "setup"}
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from dagwire._execution.failures import ERROR_KEY
-from dagwire._execution.host import Host, Outcome
+from dagwire._execution.services import Outcome, Services
 from dagwire._memory.restoring import RESULT_KEYS, restore
 from dagwire._memory.results import TaskResult
 from dagwire._memory.run import Run
@@ -19,7 +19,7 @@ from dagwire._model.assets import AssetEvent
 from dagwire._model.operator import OperatorBody
 from dagwire_codegen.running.resuming.environment import watching_environment
 from dagwire_codegen.running.resuming.fingerprints import Fingerprints
-from dagwire_codegen.running.resuming.journal import Entry, InstanceKey, Journal
+from dagwire_codegen.running.resuming.kept_results import InstanceKey, KeptEntry, KeptResults
 from dagwire_codegen.running.resuming.lineage import Lineage
 from dagwire_codegen.running.resuming.operators import operator_definition
 from dagwire_codegen.running.resuming.surroundings import ENVIRONMENT, NOTHING, Surroundings, Trace
@@ -52,7 +52,7 @@ class Reuse(NamedTuple):
 
 
 class KeepingRun(Run):
-    """Adds each instance that ends to a journal, and does not run one whose entry still holds."""
+    """Keeps the result of each instance that ends, and reuses a kept result that still holds."""
 
     def __init__(
         self,
@@ -60,10 +60,10 @@ class KeepingRun(Run):
         world: World,
         request: RunRequest,
         observer: Observer,
-        journal: Journal,
+        kept: KeptResults,
         reuse: Reuse,
     ) -> None:
-        self._journal, self._reuse = journal, reuse
+        self._kept, self._reuse = kept, reuse
         super().__init__(plan, world, request, observer)
         self._surroundings, self._lineage = Surroundings(self, reuse.salt), Lineage(self.plan)
         self._traces: dict[InstanceKey, Trace] = {}
@@ -92,11 +92,11 @@ class KeepingRun(Run):
         types = [each.type for each in signature.data.values()], task.result_type
         return fingerprints.of([task.body.function, task.body.name, types], task.body.owner)
 
-    def host_for_attempt(self, host: Host) -> Host:
-        """Return the host, watched by the trace of its instance."""
-        run = host.run
+    def services_for_attempt(self, services: Services) -> Services:
+        """Return the services, watched by the trace of its instance."""
+        run = services.run
         trace = self._traces.get((run.task_id, run.loop_pass, run.map_index))
-        return trace.watched(host, self._lineage.upstreams(run.task_id)) if trace else host
+        return trace.watched(services, self._lineage.upstreams(run.task_id)) if trace else services
 
     def _run_task(self, task: TaskPlan) -> TaskResult:
         if self._is_in_last_pass(task) and task.id not in self._reuse.in_last_pass:
@@ -114,14 +114,14 @@ class KeepingRun(Run):
     def _outcome_of(self, task: TaskPlan, map_index: int) -> tuple[TaskResult, Outcome]:
         key = task.id, self.loop_pass, map_index
         self._reached.add(key)
-        entry, obstacle = self._journal.entries.get(key), None
+        entry, obstacle = self._kept.entries.get(key), None
         if not (task.id in self.request.mocks or self._is_forced(task)):
             obstacle = self._obstacle(entry) if entry else "the last run kept no result of it"
             if entry and not obstacle:
                 return self._reused(task, entry)
         return self._run_afresh(task, key, obstacle)
 
-    def _obstacle(self, entry: Entry) -> str | None:
+    def _obstacle(self, entry: KeptEntry) -> str | None:
         """Return why this entry cannot stand for its instance, or None if it can."""
         (task_id, _, map_index), is_only = entry.key, self._reuse.only is not None
         if entry.holds_secret:
@@ -145,7 +145,7 @@ class KeepingRun(Run):
             return "a file of its result is gone"
         return None
 
-    def _reused(self, task: TaskPlan, entry: Entry) -> tuple[TaskResult, Outcome]:
+    def _reused(self, task: TaskPlan, entry: KeptEntry) -> tuple[TaskResult, Outcome]:
         map_index = entry.key[2]
         self._lineage.stamp(task.id, map_index, entry.stamp)
         is_operator = isinstance(task.body, OperatorBody)
@@ -168,9 +168,9 @@ class KeepingRun(Run):
         self, task: TaskPlan, key: InstanceKey, obstacle: str | None
     ) -> tuple[TaskResult, Outcome]:
         """Run an instance and keep its outcome. `obstacle` is None if it had to run anyway."""
-        journal, map_index = self._journal, key[2]
-        if key in journal.entries:  # If it is killed halfway, its earlier work may be undone.
-            journal.add(Entry(key, "running"))
+        kept, map_index = self._kept, key[2]
+        if key in kept.entries:  # If it is killed halfway, its earlier work may be undone.
+            kept.add(KeptEntry(key, "running"))
         if task.role == "teardown":
             self._note_teardown(task)
         self._traces[key] = trace = Trace(self._surroundings)
@@ -180,7 +180,7 @@ class KeepingRun(Run):
         stored = self.world.xcoms.get(((self.plan.id, self.info.run_id, task.id), map_index), {})
         # An operator stores its result in Airflow's own form, which `restore` cannot make.
         left_out = [ERROR_KEY, *(() if isinstance(task.body, OperatorBody) else RESULT_KEYS)]
-        entry = Entry(
+        entry = KeptEntry(
             key,
             result.state,
             self._new_stamp(task, map_index),
@@ -197,7 +197,7 @@ class KeepingRun(Run):
             is_mock=task.id in self.request.mocks,
             must_repeat=trace.must_repeat,
         )
-        journal.add(entry, [*self.world.secrets], may_wait=result.seconds < _QUICK_SECONDS)
+        kept.add(entry, [*self.world.secrets], may_wait=result.seconds < _QUICK_SECONDS)
         return result, outcome
 
     def _new_stamp(self, task: TaskPlan, map_index: int) -> str:
@@ -211,18 +211,18 @@ class KeepingRun(Run):
         for id in setups & self.results.keys():
             loop_pass = self.loop_pass if self.plan.tasks[id].loop else 0
             for index in range(len(self.results[id].instances)) or [-1]:
-                entry = self._journal.entries.get((id, loop_pass, index))
+                entry = self._kept.entries.get((id, loop_pass, index))
                 if entry and not entry.is_torn_down:
-                    self._journal.add(replace(entry, is_torn_down=True))
+                    self._kept.add(replace(entry, is_torn_down=True))
 
     def _task_ended(self, task: TaskPlan, result: TaskResult) -> None:
         self._lineage.ended(task.id, result)
-        self._journal.flush()
+        self._kept.flush()
         super()._task_ended(task, result)
 
     def drop_outdated(self) -> None:
         """Forget the instances that the Dag no longer has, or that this run went past."""
-        tasks, entries = self.plan.tasks, self._journal.entries
+        tasks, entries = self.plan.tasks, self._kept.entries
         for key in entries.keys() - self._reached:
             if key[0] not in tasks or (key[0] in self.results and self._reuse.only is None):
                 del entries[key]

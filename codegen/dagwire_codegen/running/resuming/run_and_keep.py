@@ -15,8 +15,8 @@ from dagwire._memory.event_loop import outside_event_loop
 from dagwire._memory.intervals import data_interval
 from dagwire._memory.supplied import conf_from
 from dagwire_codegen.running.resuming.choosing import refusal, reuse_for_only, reuse_for_resume
-from dagwire_codegen.running.resuming.journal import Header, Journal
 from dagwire_codegen.running.resuming.keeping_run import KeepingRun, Reuse
+from dagwire_codegen.running.resuming.kept_results import Header, KeptResults
 from dagwire_codegen.running.resuming.surroundings import digest_of
 from dagwire_codegen.terminal.text import echo, paint
 
@@ -43,26 +43,26 @@ def run_and_keep(
     Raises DagError, before any task runs and with those results untouched, for a bad request.
     """
     alone = alone and request.only in plan.tasks  # The run reports an id that is not a task's.
-    with closing(Journal(project, plan)) as journal, outside_event_loop():
+    with closing(KeptResults(project, plan)) as kept, outside_event_loop():
         if resume or alone:
-            journal.load()
-        header = journal.header
+            kept.load()
+        header = kept.header
         if header and header.params_and_dates != _params_and_dates(plan, request, header.salt):
             target = plan.tasks.get(request.only or "")
             if alone and target and not set(target.upstream) <= request.mocks.keys():
                 raise refusal(target, "the last run had other params or another date")
             _note("nothing is reused: the last run had other params or another date")
-            header, journal.entries = None, {}
+            header, kept.entries = None, {}
         elif resume and not header:
             _note("nothing is reused: no earlier run of this Dag is kept")
         # Tasks may have put the run's id into the names of files, so a resumed run has the same.
         request = replace(request, run_id=header.run_id if header else None)
         salt = header.salt if header else os.urandom(16).hex()
         choose = reuse_for_only if alone else reuse_for_resume
-        reuse: Reuse = choose(plan, world, request, journal, salt)
-        run = KeepingRun(plan, world, request, observer, journal, reuse)
-        if journal.start(Header(run.info.run_id, salt, _params_and_dates(plan, request, salt))):
-            world.local_store = LocalStore(journal.tables)
+        reuse: Reuse = choose(plan, world, request, kept, salt)
+        run = KeepingRun(plan, world, request, observer, kept, reuse)
+        if kept.start(Header(run.info.run_id, salt, _params_and_dates(plan, request, salt))):
+            world.local_store = LocalStore(kept.tables)
         result = run.execute()
         run.drop_outdated()
     if run.edited:

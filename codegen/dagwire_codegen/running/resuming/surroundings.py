@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec.structs import replace
 
-from dagwire._memory.host import MemoryXComs
+from dagwire._memory.services import MemoryXComs
 from dagwire._problems import DagError
 from dagwire_codegen.running.resuming.environment import environment_now
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import Host, RunInfo
+    from dagwire._execution.services import RunInfo, Services
     from dagwire._memory.run import Run
     from dagwire._memory.world import World
 
@@ -86,23 +86,23 @@ class Trace:
         self.writes: dict[Question, Any] = {}
         self.must_repeat = False
 
-    def watched(self, host: Host, wired: frozenset[str]) -> Host:
-        """Return a host that tells this trace of each call. `wired` are the task's upstreams."""
-        run = host.run
+    def watched(self, services: Services, wired: frozenset[str]) -> Services:
+        """Return services that report each call to this trace. `wired` are the upstream ids."""
+        run = services.run
         if run.resume:
             self.read("--event for", run.task_id)
             self.read("--answer for", run.task_id)
 
         return replace(
-            host,
+            services,
             xcoms=_WatchedXComs(run, self._surroundings.world, self, wired),
-            secrets=_Watched(host.secrets, self._secrets_call),
-            state=_Watched(host.state, self._state_call),
-            other_runs=_Watched(host.other_runs, self._other_runs_call),
+            secrets=_Watched(services.secrets, self._secrets_call),
+            state=_Watched(services.state, self._state_call),
+            other_runs=_Watched(services.other_runs, self._other_runs_call),
         )
 
     def read(self, *question: Any) -> None:
-        """Note the answer that the task is about to get, unless it has set that itself."""
+        """Record the answer that the task is about to get, unless it has set that itself."""
         if question not in self.reads and question not in self.writes:
             self.reads[question] = self._surroundings.digest(question)
 
@@ -143,7 +143,7 @@ class _WatchedXComs(MemoryXComs):
 
 
 class _Watched:
-    """Stands for a part of a host, and tells `listener` of each call before it is made."""
+    """Stands for a part of the services, and tells `listener` of each call before it is made."""
 
     def __init__(self, part: object, listener: Callable[..., None]) -> None:
         self._part, self._listener = part, listener

@@ -83,14 +83,14 @@ class TaskStore(LocalFiles):
 
     def __init__(self, client: Client) -> None:
         super().__init__(Scratch())
-        self._client, self._host, self._store = client, client._host, client._task.store
+        self._client, self._services, self._store = client, client._services, client._task.store
         self.holds = False
         """Whether what is put waits in memory for the next step of a fused task."""
         self._root: str | None = None
         self._buckets: dict[str, UPath] = {}
 
     def put(self, kind: str, value: Any, columns: Schema | None) -> Reference:
-        writer, held = kind_named(kind), self._host.held if self.holds else None
+        writer, held = kind_named(kind), self._services.held if self.holds else None
         parcel = writer.pack(value, columns, to_hold=held is not None)
         suffix = (
             f"-{_safe(parcel.facts['name'])}" if "name" in parcel.facts else f".{writer.format}"
@@ -110,7 +110,7 @@ class TaskStore(LocalFiles):
         return reference
 
     def get(self, kind: str, reference: Reference, columns: Schema | None) -> Any:
-        held = self._host.held
+        held = self._services.held
         if held and (value := held.get(reference["url"])) and value.parcel:
             if reference[TYPE_KEY] == kind:
                 return kind_named(kind).unpack(value.parcel.contents, columns)
@@ -119,7 +119,7 @@ class TaskStore(LocalFiles):
 
     def _folder(self, kind: str) -> str:
         """Return the URL of the folder for this try. Each file in it has a name of its own."""
-        run = self._host.run
+        run = self._services.run
         names = [run.dag_id, run.run_id, run.task_id]
         names += [f"item-{run.map_index}"] if run.map_index >= 0 else []
         names += [f"pass-{run.loop_pass}"] if run.loop_pass else []
@@ -127,10 +127,10 @@ class TaskStore(LocalFiles):
         return "/".join([self._root, *map(_safe, names), f"try-{run.try_number}"])
 
     def _root_url(self, kind: str) -> str:
-        if self._host.local_store:
-            return self._host.local_store.folder
+        if self._services.local_store:
+            return self._services.local_store.folder
         if self._store is None:
-            dag_id = self._host.run.dag_id
+            dag_id = self._services.run.dag_id
             raise StoreError(f"Dag {dag_id!r} has no store for this {kind}; {NO_STORE_FIX}")
         return self._dag_store_url(self._store)
 
@@ -164,11 +164,11 @@ class TaskStore(LocalFiles):
                 upload(path, self._remote(url))
 
     def _local_path(self, url: str) -> str | None:
-        value = self._host.held and self._host.held.get(url)
+        value = self._services.held and self._services.held.get(url)
         return value.path if value else local_path(url)
 
     def _remote(self, url: str) -> UPath:
-        if self._host.local_store and not self._host.local_store.reads_dag_store:
+        if self._services.local_store and not self._services.local_store.reads_dag_store:
             return super()._remote(url)
         protocol, _, rest = url.partition("://")
         authority, _, key = rest.partition("/")
@@ -185,7 +185,7 @@ class TaskStore(LocalFiles):
         if not (self._store and self._store.conn_id):
             return None
         # In a replay, the local Variable need not name the store that the run has used.
-        is_replay = self._host.local_store is not None and protocol in _OBJECT_STORES
+        is_replay = self._services.local_store is not None and protocol in _OBJECT_STORES
         is_own = is_replay or self._dag_store_url(self._store).startswith(f"{protocol}://")
         return self._store.conn_id if is_own else None
 

@@ -15,8 +15,8 @@ from dagwire._execution.airflow_config import airflow_setting
 from dagwire._execution.attempt import Attempt, failed_or_retried
 from dagwire._execution.errors import TaskCancelledError, TaskTimeoutError
 from dagwire._execution.failures import error_text
-from dagwire._execution.host import SKIPPED_KEY, Host, Outcome
 from dagwire._execution.resuming import SHORTEST_RESCHEDULE
+from dagwire._execution.services import SKIPPED_KEY, Outcome, Services
 from dagwire._execution.signals import Ask, Defer
 from dagwire._fusing import attempt_for
 from dagwire._model.assets import AssetEvent
@@ -27,14 +27,14 @@ from dagwire._packed.protocol.logs import ERROR, INFO, WARNING, describe
 from dagwire._packed.protocol.task_defaults import DURATIONS, cluster_defaults
 from dagwire._packed.task import stopping, waiting
 from dagwire._packed.task.cluster import refuse_other_user, unused_listeners, unused_services
-from dagwire._packed.task.host import (
+from dagwire._packed.task.secrets import SupervisorSecrets
+from dagwire._packed.task.services import (
     SupervisorDisplay,
     SupervisorLifecycle,
     SupervisorRuns,
     SupervisorState,
     SupervisorXComs,
 )
-from dagwire._packed.task.secrets import SupervisorSecrets
 from dagwire_generated import messages
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class TaskRun:
         self._channel = Channel(wire)
         self._xcoms = SupervisorXComs(self._channel, details)
         self._display = SupervisorDisplay(self._channel)
-        self._host = Host(
+        self._services = Services(
             run=self._xcoms.run,
             xcoms=self._xcoms,
             secrets=SupervisorSecrets(self._channel, details),
@@ -74,7 +74,7 @@ class TaskRun:
 
     def run(self, catalogue: Catalogue) -> None:
         """Load the task from the catalogue, run it once, and report its state."""
-        key = self._host.run.dag_id, self._host.run.task_id
+        key = self._services.run.dag_id, self._services.run.task_id
         attempt = None
         try:
             refuse_other_user()
@@ -87,16 +87,16 @@ class TaskRun:
             else:
                 packed, defaults = plan, _default_options()
                 plan = _with_default_timeout(packed, defaults.get("execution_timeout"))
-                attempt = attempt_for(plan, self._host, defaults)
+                attempt = attempt_for(plan, self._services, defaults)
                 self._known_secrets = attempt.client._masker.known
                 catalogue.check_unchanged(packed)
                 self._prepare(plan, attempt)
                 self._log.write(
-                    INFO, f"Running {plan.body.name}(), try {self._host.run.try_number}"
+                    INFO, f"Running {plan.body.name}(), try {self._services.run.try_number}"
                 )
                 outcome = attempt.run()
         except BaseException as error:
-            outcome = failed_or_retried(self._host, error)
+            outcome = failed_or_retried(self._services, error)
             if attempt:
                 attempt.record_failure(outcome)
                 attempt.call_back(outcome)
@@ -107,14 +107,14 @@ class TaskRun:
 
     def fail(self, error: Exception) -> None:
         """Report a task that cannot even be loaded."""
-        self._report(failed_or_retried(self._host, error))
+        self._report(failed_or_retried(self._services, error))
 
     def _outcome_if_missing(self) -> Outcome:
         """Wait for a deploy that has not reached this worker yet, as Airflow does, and then fail.
 
         The task is never marked as removed, because Airflow would carry on as if it had passed.
         """
-        task = f"task {self._host.run.task_id!r} of Dag {self._host.run.dag_id!r}"
+        task = f"task {self._services.run.task_id!r} of Dag {self._services.run.dag_id!r}"
         if self._details.is_stub:
             raise _CannotStartError(
                 f"this bundle has no handler for {task}. Add a @Builder.Task method or a "
@@ -174,7 +174,7 @@ class TaskRun:
         except Exception as error:
             if outcome.state in ("failed", "up_for_retry"):
                 raise
-            self._send(failed_or_retried(self._host, error))
+            self._send(failed_or_retried(self._services, error))
         if isinstance(outcome.error, TaskTimeoutError | TaskCancelledError):
             stopping.terminate_children()
 
@@ -205,7 +205,7 @@ class TaskRun:
     def _skip(self, outcome: Outcome) -> None:
         if task_ids := [*outcome.skipped, *outcome.skipped_for_item]:
             self._log.write(INFO, f"Skipping {', '.join(task_ids)}")
-            self._host.xcoms.set(SKIPPED_KEY, {"skipped": task_ids})
+            self._services.xcoms.set(SKIPPED_KEY, {"skipped": task_ids})
         if outcome.skipped:
             self._channel.send(messages.SkipDownstreamTasks(tasks=list(outcome.skipped)))
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from dagwire._execution.airflow_config import airflow_setting, secret_in_environment
 from dagwire._execution.connection import Connection, connection_from_airflow
-from dagwire._execution.host import Secrets
+from dagwire._execution.services import Secrets
 from dagwire._memory.supplied import connection_from
 from dagwire._packed.protocol.channel import Channel
 from dagwire._packed.protocol.startup import StartupDetails

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from airflow import sdk
 from jinja2 import Environment, TemplateNotFound, TemplateSyntaxError, nodes
 
-from dagwire._problems import Note, Problem, did_you_mean, shown_path
+from dagwire._problems import Problem, Remark, did_you_mean, shown_path
 from dagwire._sites import Site, Span
 from dagwire.airflow._checks.fields import Template
 from dagwire.airflow._checks.finding import Certainty, Finding
@@ -128,17 +128,17 @@ class TemplateChecker:
     def _problem(self, template: Template, finding: Finding, path: str | None) -> Problem:
         calls, owner = self._calls(template.owner), template.owner
         whose = "the Dag's notifier" if owner is self._dag else repr(owner.task_id)
-        notes: tuple[Note, ...] = ()
+        remarks: tuple[Remark, ...] = ()
         site: Site
         if path:
             site = place_in_line(path, finding.line, finding.word) or Span(path, finding.line, 2)
-            notes = (Note("the file is used", argument_place(calls[0], template.field)),)
+            remarks = (Remark("the file is used", argument_place(calls[0], template.field)),)
         else:
             site = place_of_text(calls, template.field, template.text, finding.word, finding.line)
         is_doubtful = template.is_reshaped and path is not None
         is_warning = finding.certainty not in self._trusted or is_doubtful
         message = f"in {template.field} of {whose}: {finding.message}"
-        return Problem(message, site, notes, finding.fix, is_warning)
+        return Problem(message, site, remarks, finding.fix, is_warning)
 
 
 def _halved_braces(text: str) -> re.Match[str] | None:

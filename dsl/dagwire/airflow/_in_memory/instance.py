@@ -12,8 +12,8 @@ from airflow.sdk.api.datamodels._generated import TaskInstanceState
 from airflow.sdk.execution_time import task_runner
 
 from dagwire._execution.failures import ERROR_KEY
-from dagwire._execution.host import SKIPPED_KEY, Outcome, RunInfo
 from dagwire._execution.inputs import from_stock
+from dagwire._execution.services import SKIPPED_KEY, Outcome, RunInfo
 from dagwire._execution.signals import Ask, Defer
 from dagwire._model.assets import AssetEvent
 from dagwire._model.inputs import RESULT_KEY
@@ -128,7 +128,7 @@ class _Attempt:
 
     def _end_from_trigger(self, event: Any) -> TaskInstanceState:
         for key, value in (event.xcoms or {}).items():
-            self._supervisor.host.xcoms.set(key, value)
+            self._supervisor.services.xcoms.set(key, value)
         state = event.task_instance_state.value
         return TaskInstanceState(self._failed_state() if state == "failed" else state)
 

@@ -21,7 +21,7 @@ from dagwire.airflow._in_memory.run_requests import RunRequests
 from dagwire.airflow._in_memory.task_instances import event_fields
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import RunInfo
+    from dagwire._execution.services import RunInfo
     from dagwire._memory.run import Run
 
 # These need no answer. The attempt reads those that decide its outcome from `told`.
@@ -45,7 +45,7 @@ class Supervisor(RunRequests):
         super().__init__(run, info)
         self._assets = assets
         self.masked = run.world.masked
-        self.masker = Masker(self.host.secrets)
+        self.masker = Masker(self.services.secrets)
         self.told: dict[str, Any] = {}
         """The last message of each kind that needs no answer, by the name of its class."""
 
@@ -77,7 +77,7 @@ class Supervisor(RunRequests):
             return self._world.mapped_results[task, msg.key]
         run = self._world.runs.get(task[:2])
         ended = run.tasks.get(msg.task_id) if run else None
-        count = len(ended.instances) if ended else self.host.run.map_index + 1
+        count = len(ended.instances) if ended else self.services.run.map_index + 1
         stored = (self._world.xcoms.get((task, index), {}) for index in range(-1, count))
         return [xcoms[msg.key] for xcoms in stored if msg.key in xcoms]
 
@@ -105,7 +105,7 @@ class Supervisor(RunRequests):
         return comms.XComSequenceSliceResult.model_construct(root=deepcopy(values))
 
     def _get_variable(self, msg: Any) -> Any:
-        value = self.host.secrets.get_variable(msg.key)
+        value = self.services.secrets.get_variable(msg.key)
         if value is None:
             return comms.ErrorResponse(error=ErrorType.VARIABLE_NOT_FOUND)
         self.masker.add(secrets_within({msg.key: value}))
@@ -117,14 +117,14 @@ class Supervisor(RunRequests):
         return comms.VariableKeysResult(keys=page, total_entries=len(keys))
 
     def _put_variable(self, msg: Any) -> None:
-        self.host.secrets.set_variable(msg.key, msg.value, msg.description)
+        self.services.secrets.set_variable(msg.key, msg.value, msg.description)
 
     def _delete_variable(self, msg: Any) -> Any:
-        self.host.secrets.delete_variable(msg.key)
+        self.services.secrets.delete_variable(msg.key)
         return comms.OKResponse(ok=True)
 
     def _get_connection(self, msg: Any) -> Any:
-        connection = self.host.secrets.get_connection(msg.conn_id)
+        connection = self.services.secrets.get_connection(msg.conn_id)
         if connection is None:
             return comms.ErrorResponse(error=ErrorType.CONNECTION_NOT_FOUND)
         self.masker.add(secrets_of(connection))
@@ -136,19 +136,19 @@ class Supervisor(RunRequests):
         self.masker.add(secrets_within(msg.value, is_secret))
 
     def _get_task_state_store(self, msg: Any) -> Any:
-        value = self.host.state.get(None, msg.key)
+        value = self.services.state.get(None, msg.key)
         if value is None:
             return comms.ErrorResponse(error=ErrorType.TASK_STORE_NOT_FOUND)
         return comms.TaskStateStoreResult(value=deepcopy(value))
 
     def _set_task_state_store(self, msg: Any) -> None:
-        self.host.state.set(None, msg.key, deepcopy(msg.value), msg.expires_at)
+        self.services.state.set(None, msg.key, deepcopy(msg.value), msg.expires_at)
 
     def _delete_task_state_store(self, msg: Any) -> None:
-        self.host.state.delete(None, msg.key)
+        self.services.state.delete(None, msg.key)
 
     def _clear_task_state_store(self, msg: Any) -> None:
-        self.host.state.clear(None)
+        self.services.state.clear(None)
 
     def asset(self, name: str | None, uri: str | None) -> Asset:
         """Return the asset with this name or URI, as the operator or some Dag defines it."""
@@ -174,19 +174,19 @@ class Supervisor(RunRequests):
         )
 
     def _get_asset_state_store_by_name(self, msg: Any) -> Any:
-        value = self.host.state.get(self._named_asset(msg), msg.key)
+        value = self.services.state.get(self._named_asset(msg), msg.key)
         if value is None:
             return comms.ErrorResponse(error=ErrorType.ASSET_STORE_NOT_FOUND)
         return comms.AssetStateStoreResult(value=deepcopy(value))
 
     def _set_asset_state_store_by_name(self, msg: Any) -> None:
-        self.host.state.set(self._named_asset(msg), msg.key, deepcopy(msg.value), None)
+        self.services.state.set(self._named_asset(msg), msg.key, deepcopy(msg.value), None)
 
     def _delete_asset_state_store_by_name(self, msg: Any) -> None:
-        self.host.state.delete(self._named_asset(msg), msg.key)
+        self.services.state.delete(self._named_asset(msg), msg.key)
 
     def _clear_asset_state_store_by_name(self, msg: Any) -> None:
-        self.host.state.clear(self._named_asset(msg))
+        self.services.state.clear(self._named_asset(msg))
 
     _get_asset_by_uri = _get_asset_by_name
     _get_asset_state_store_by_uri = _get_asset_state_store_by_name
@@ -196,7 +196,7 @@ class Supervisor(RunRequests):
 
     def _get_asset_event_by_asset(self, msg: Any) -> Any:
         asset = self._named_asset(msg)
-        events = self.host.other_runs.asset_events(asset, msg.after, msg.before, None)
+        events = self.services.other_runs.asset_events(asset, msg.after, msg.before, None)
         records = [event_fields(event) for event in events]
         for number, record in enumerate(records):
             record.update(id=number, created_dagruns=[])

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from airflow.sdk.exceptions import ErrorType
 from airflow.sdk.execution_time import comms
 
-from dagwire._memory.host import memory_host
+from dagwire._memory.services import memory_services
 from dagwire._model.option_values import as_list
 from dagwire.airflow._in_memory.task_instances import dag_run_fields
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import RunInfo
+    from dagwire._execution.services import RunInfo
     from dagwire._memory.results import RunResult
     from dagwire._memory.run import Run
 
@@ -24,13 +24,13 @@ class RunRequests:
 
     def __init__(self, run: Run, info: RunInfo) -> None:
         self._run, self._world = run, run.world
-        self.host = memory_host(run, info, timedelta(0))
+        self.services = memory_services(run, info, timedelta(0))
 
     def _trigger_dag_run(self, msg: Any) -> Any:
         if getattr(msg, "reset_dag_run", False):
             self._world.runs.pop((msg.dag_id, msg.run_id), None)
         conf = msg.conf or {}
-        if self.host.other_runs.trigger_dag(msg.dag_id, msg.run_id, conf, msg.logical_date):
+        if self.services.other_runs.trigger_dag(msg.dag_id, msg.run_id, conf, msg.logical_date):
             return comms.OKResponse(ok=True)
         return comms.ErrorResponse(error=ErrorType.DAGRUN_ALREADY_EXISTS)
 
@@ -74,7 +74,7 @@ class RunRequests:
                             yield run.run_id, id, index, each.state
 
     def _get_ti_count(self, msg: Any) -> Any:
-        info = self.host.run
+        info = self.services.run
         is_own = (msg.dag_id, msg.run_ids, msg.task_ids) == (
             info.dag_id,
             [info.run_id],
@@ -103,7 +103,7 @@ class RunRequests:
 
     def _earlier_run(self, state: str | None) -> RunResult | None:
         """Return this Dag's latest run before this one, by logical date."""
-        own = self.host.run
+        own = self.services.run
         earlier = {
             date: run
             for run in self._world.runs.values()

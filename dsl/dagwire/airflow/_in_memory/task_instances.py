@@ -17,7 +17,7 @@ from dagwire._values.codec import to_json
 from dagwire.airflow._stage import clone
 
 if TYPE_CHECKING:
-    from dagwire._execution.host import RunInfo
+    from dagwire._execution.services import RunInfo
     from dagwire._memory.results import RunResult
     from dagwire._memory.run import Run
     from dagwire._model.assets import AssetEvent

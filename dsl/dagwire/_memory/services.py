@@ -1,4 +1,4 @@
-"""The Host of a task that runs in memory."""
+"""The Services of a task that runs in memory."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.errors import DagNotFoundError
 from dagwire._execution.failures import ERROR_KEY
-from dagwire._execution.host import (
-    Host,
+from dagwire._execution.services import (
     Lifecycle,
     OtherRuns,
     RunInfo,
     Secrets,
+    Services,
     StateBackend,
     XComs,
 )
@@ -31,17 +31,17 @@ if TYPE_CHECKING:
     from dagwire._model.inputs import Result
 
 
-def memory_host(dag_run: Run, run: RunInfo, waited: timedelta) -> Host:
-    """Return the Host for one attempt. `waited` is the time spent on its reschedules so far."""
+def memory_services(dag_run: Run, run: RunInfo, waited: timedelta) -> Services:
+    """Return the Services for one attempt. `waited` is the time spent on its reschedules so far."""
     if run.resume is None:  # Airflow clears a task's XComs before each try.
         dag_run.world.xcoms.pop(_instance_key(run), None)
-    return dag_run.host_for_attempt(host_as_it_stands(dag_run, run, waited))
+    return dag_run.services_for_attempt(current_services(dag_run, run, waited))
 
 
-def host_as_it_stands(dag_run: Run, run: RunInfo, waited: timedelta = timedelta(0)) -> Host:
-    """Return the Host of an attempt, without clearing the XComs of an earlier try."""
+def current_services(dag_run: Run, run: RunInfo, waited: timedelta = timedelta(0)) -> Services:
+    """Return the Services of an attempt, without clearing the XComs of an earlier try."""
     world = dag_run.world
-    return Host(
+    return Services(
         run=run,
         xcoms=MemoryXComs(run, world),
         secrets=_Secrets(world),

@@ -74,7 +74,7 @@ def in_utc(moment: datetime | None) -> datetime | None:
 
 
 class Outcome(Struct, frozen=True):
-    """How one attempt ended. Its result is already stored, and the host reports the state."""
+    """How one attempt ended. Its result is already stored, and the target reports the state."""
 
     state: OutcomeState
     value: Any = None
@@ -87,7 +87,7 @@ class Outcome(Struct, frozen=True):
     events: Sequence[AssetEvent] = ()
     """On success, one or more for every outlet."""
     skipped: Sequence[str] = ()
-    """On success, the downstream tasks whose condition is false, for the host to skip."""
+    """On success, the downstream tasks whose condition is false, for the target to skip."""
     skipped_for_item: Sequence[str] = ()
     """The same, for tasks of this task's `for_each`. Only the XCom tells Airflow of these."""
     stops_loop: bool | None = None
@@ -274,7 +274,7 @@ class Display(ABC):
         """Store these as its rendered fields, and name a mapped instance by `label`."""
 
 
-class Host(Struct, frozen=True, kw_only=True):
+class Services(Struct, frozen=True, kw_only=True):
     """Everything that a target gives one attempt. Several threads may use it at once."""
 
     run: RunInfo
@@ -288,7 +288,7 @@ class Host(Struct, frozen=True, kw_only=True):
     airflow_context: Mapping[str, Any] | None = None
     """Airflow's own context, where the task runs in Airflow's task runner."""
     memo: dict[int, Any] | None = None
-    """For a host that runs a whole mapped task in one process: work that its instances share."""
+    """Work that a mapped task's instances share, if they all run in one process."""
     local_store: LocalStore | None = None
     """In a local run, where tables go instead of to the Dag's store."""
     held: Held | None = None

@@ -36,7 +36,7 @@ _MOST_LINES_WAITING = 200
 
 
 class Header(Struct):
-    """What all the results in a journal have in common."""
+    """What all the kept results have in common."""
 
     run_id: str
     salt: str
@@ -46,7 +46,7 @@ class Header(Struct):
     version: int = _FORMAT_VERSION
 
 
-class Entry(Struct, omit_defaults=True, gc=False):
+class KeptEntry(Struct, omit_defaults=True, gc=False):
     """How one task instance ended, and what that depended on."""
 
     key: InstanceKey
@@ -80,7 +80,7 @@ class Entry(Struct, omit_defaults=True, gc=False):
             yield reference["url"].removeprefix("file://")
 
 
-class Journal:
+class KeptResults:
     """One Dag's kept results. A failure to read or write them never fails the run."""
 
     def __init__(self, project: Path, plan: DagPlan) -> None:
@@ -90,7 +90,7 @@ class Journal:
         self._folder = project / FOLDER_NAME / name
         self._path, self.tables = self._folder / "results", self._folder / "tables"
         self.header: Header | None = None
-        self.entries: dict[InstanceKey, Entry] = {}
+        self.entries: dict[InstanceKey, KeptEntry] = {}
         self._lock: int | None = None
         self._file: int | None = None
         self._lines = 0
@@ -104,11 +104,11 @@ class Journal:
             with open(self._path, "rb") as file:
                 header = _parsed(file.readline(), Header)
                 if header and header.version == _FORMAT_VERSION:
-                    entries = filter(None, (_parsed(line, Entry) for line in file))
+                    entries = filter(None, (_parsed(line, KeptEntry) for line in file))
                     self.header, self.entries = header, {each.key: each for each in entries}
 
     def start(self, header: Header) -> bool:
-        """Become the Dag's journal, with the entries held so far. Returns False if that fails."""
+        """Replace the Dag's file with the entries held so far. Returns False if that fails."""
         self.header = header
         try:
             for folder in (self._folder.parent, self._folder):
@@ -124,7 +124,9 @@ class Journal:
             self._give_up(error.__context__)
         return self._file is not None
 
-    def add(self, entry: Entry, secrets: Collection[str] = (), *, may_wait: bool = False) -> None:
+    def add(
+        self, entry: KeptEntry, secrets: Collection[str] = (), *, may_wait: bool = False
+    ) -> None:
         """Keep an entry in place of the instance's earlier one, unless it holds a secret.
 
         With `may_wait`, it is written with the next ones, which is cheaper for many quick items.
@@ -133,7 +135,7 @@ class Journal:
         if secrets:
             held = msgspec.json.encode([entry.value, entry.xcoms, entry.writes, entry.extras])
             if any(msgspec.json.encode(each)[1:-1] in held for each in secrets):
-                entry = Entry(entry.key, entry.state, holds_secret=True)
+                entry = KeptEntry(entry.key, entry.state, holds_secret=True)
                 line = _line(entry)
         self.entries[entry.key] = entry
         self._lines += 1

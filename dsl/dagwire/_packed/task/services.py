@@ -1,4 +1,4 @@
-"""The parts of the executor's Host, as requests to the supervisor."""
+"""The parts of the executor's Services, as requests to the supervisor."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 from dagwire._execution.airflow_config import airflow_setting
 from dagwire._execution.client import _url_key
 from dagwire._execution.errors import DagNotFoundError
-from dagwire._execution.host import (
+from dagwire._execution.services import (
     SKIPPED_KEY,
     Display,
     Lifecycle,

@@ -1,4 +1,4 @@
-"""The parts of the Host that a step has for itself. The rest is its Airflow task's."""
+"""The parts of the Services that a step has for itself. The rest is its Airflow task's."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from dagwire._execution.exact_xcoms import fetch_by_key
 from dagwire._execution.failures import ERROR_KEY, FAILED_STEPS_KEY
-from dagwire._execution.host import Lifecycle, Outcome, RunInfo, Secrets, StateBackend, XComs
+from dagwire._execution.services import Lifecycle, Outcome, RunInfo, Secrets, StateBackend, XComs
 from dagwire._model.fusion import OWN_ITEMS
 
 if TYPE_CHECKING:

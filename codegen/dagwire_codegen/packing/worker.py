@@ -13,7 +13,7 @@ _THIS_PYTHON = sys.version_info[:2]
 _ALIASES = {"linux": "x86_64-unknown-linux-gnu", "macos": "aarch64-apple-darwin"}
 
 
-class Target(NamedTuple):
+class WorkerSpec(NamedTuple):
     """The worker's Python and platform."""
 
     python: tuple[int, int] = _THIS_PYTHON
@@ -35,7 +35,7 @@ class Target(NamedTuple):
 
     @property
     def description(self) -> str:
-        """The target in words, for messages."""
+        """The worker in words, for messages."""
         return f"Python {self.version} on {self.triple or self.platform}"
 
     @property

@@ -1,4 +1,4 @@
-"""The executor's Host, on `airflow.sdk` inside Airflow's own task runner."""
+"""The executor's Services, on `airflow.sdk` inside Airflow's own task runner."""
 
 from __future__ import annotations
 
@@ -16,15 +16,15 @@ from airflow.sdk.log import mask_secret
 
 from dagwire._execution.connection import Connection, connection_from_airflow
 from dagwire._execution.errors import DagNotFoundError
-from dagwire._execution.host import (
+from dagwire._execution.services import (
     Display,
-    Host,
     Lifecycle,
     OtherRuns,
     Outcome,
     Resume,
     RunInfo,
     Secrets,
+    Services,
     StateBackend,
     in_utc,
 )
@@ -46,10 +46,10 @@ if TYPE_CHECKING:
     from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
 
 
-def airflow_host(context: Any, resume: Resume | None = None) -> Host:
-    """Return the Host for the task whose Airflow context this is."""
+def airflow_services(context: Any, resume: Resume | None = None) -> Services:
+    """Return the Services for the task whose Airflow context this is."""
     run = _run_info(context["ti"], resume)
-    return Host(
+    return Services(
         run=run,
         airflow_context=context,
         xcoms=AirflowXComs(run, context["ti"]),
