@@ -62,6 +62,8 @@ class Case(NamedTuple):
 
 MISTAKES = {
     "unclosed_braces": Case('sh("a", "echo {{ ds }")', "syntax error"),
+    "nul_in_a_command": Case('BashOperator(task_id="a", bash_command="tr -d \\0")', "holds a NUL character"),
+    "infinite_argument": Case('PythonOperator(task_id="a", python_callable=print, op_args=[float("inf")])', "holds inf"),
     "shell_length": Case('sh("a", "echo ${#files[@]} {{ ds }}")', "syntax error"),
     "go_template": Case('sh("a", "docker ps --format {{.Names}}")', "syntax error"),
     "syntax_in_file": Case('Sql(task_id="a", sql="sql/unclosed.sql")', "syntax error", file="sql/unclosed.sql"),

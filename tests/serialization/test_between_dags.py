@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pendulum
 import pytest
@@ -13,6 +13,7 @@ from airflow.serialization.serialized_objects import DagSerialization
 from dagwire import Asset, AssetOrTime, Bundle, Context, DagDef, DagError, Partitions, TaskDef
 from dagwire._packed.refusals import refusals
 from dagwire._registry import plan_of
+from dagwire._serialization import serialize_dag
 from dagwire.airflow import to_dag
 from dagwire.testing import run
 from tests.serialization.compare import Step, assert_same, load, load_stock, ours
@@ -146,6 +147,30 @@ def test_a_default_that_airflow_would_garble_is_stored_whole_on_both_targets(def
     for loaded in (load(ours(params=Grid)), DagSerialization.from_dict(stored)):
         assert list(loaded.params.validate()["rows"]) == default
     assert f"{dag.params['rows']}" == f"{default}"
+
+
+def test_nothing_that_postgresql_refuses_reaches_a_stored_dag():
+    def work() -> None:
+        """Splits on \0."""
+
+    task = TaskDef("work", work).config("executor_config", {"limit": float("inf")})
+    dag = DagDef("odd").add_task(task)
+    for stored in (serialize_dag(plan_of(dag)), DagSerialization.to_dict(to_dag(dag))):
+        assert "Splits on \\ufffd" in json.dumps(stored, allow_nan=False)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        lambda: {"dagrun_timeout": timedelta.max},
+        lambda: {"schedule": timedelta.max},
+        lambda: {"end_date": datetime.max.replace(tzinfo=UTC)},
+        lambda: {"schedule": Asset("x" * 1400)},
+    ],
+)
+def test_a_value_that_airflow_cannot_store_or_load_is_refused(options):
+    with pytest.raises(DagError, match=r"must be|bytes for its name"):
+        ours(**options())
 
 
 def test_a_schedule_is_the_same_whatever_the_clusters_settings(monkeypatch):

@@ -13,10 +13,11 @@ from dagwire._model.asset_uris import normalized_uri
 from dagwire._problems import Problem, report
 from dagwire._sites import caller
 from dagwire._values.codec import UnsupportedTypeError, codec_for
-from dagwire._values.jsonb import holds_nul
+from dagwire._values.jsonb import unstorable_part
 from dagwire._values.notes import without_notes
 
 _MAX_LENGTH = 1500
+_MAX_INDEXED_BYTES = 2680
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar as TypeVarWithDefault
@@ -108,10 +109,14 @@ class Asset(AssetCondition, Generic[T]):
             if name in ("self", "context"):
                 raise ValueError("Airflow reserves this name")
             self.uri = normalized_uri(self.uri)
+            if len(f"{name}{self.uri}".encode(errors="replace")) > _MAX_INDEXED_BYTES:
+                raise ValueError(
+                    f"PostgreSQL allows {_MAX_INDEXED_BYTES:,} bytes for its name and URI together"
+                )
             if extra:
                 self.extra = without_notes(codec_for(dict[str, Any]).encode(dict(extra)))
-            if holds_nul([self.name, self.uri, group, self.extra]):
-                raise ValueError("it holds a NUL character, which PostgreSQL cannot store")
+            if part := unstorable_part([self.name, self.uri, group, self.extra]):
+                raise ValueError(f"it holds {part}, which PostgreSQL cannot store")
             if self.event_type is not None:
                 codec_for(self.event_type)
         except (ValueError, TypeError, UnsupportedTypeError) as error:

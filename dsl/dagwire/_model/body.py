@@ -12,6 +12,7 @@ from typing import Any
 from dagwire._model.signature import Signature, read_signature, underlying
 from dagwire._problems import Problem
 from dagwire._sites import FunctionSite
+from dagwire._values.jsonb import storable_text
 
 
 class Body:
@@ -48,7 +49,7 @@ class Body:
     def doc(self) -> str | None:
         """The function's docstring, without its indentation."""
         text = underlying(self.function).__doc__
-        return cleandoc(text) if text else None
+        return storable_text(cleandoc(text)) if text else None
 
     @property
     def site(self) -> FunctionSite | None:

@@ -6,8 +6,7 @@ import inspect
 import os
 import zoneinfo
 from collections.abc import Callable, Collection, Mapping
-from datetime import datetime, timedelta
-from math import isfinite
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from msgspec import UnsetType
@@ -26,6 +25,9 @@ from dagwire_generated.fields import TASK_FIELDS, Field
 _MAX_COUNT = 2**31 - 1  # Airflow's columns are 32-bit.
 _MINIMUMS = {"pool_slots": 1, "priority_weight": -_MAX_COUNT}
 _MAX_TAG_LENGTH = 100
+_LONGEST = timedelta(
+    days=200 * 365
+)  # A timer holds 292 years, and Airflow cannot load timedelta.max.
 # Options for which Airflow has objects of its own, so they may also be written in `airflow=`.
 _ALSO_AIRFLOWS = (*CALLBACKS, "retry_policy", "weight_rule", "inlets", "outlets")
 _SET_BY_THE_WIRING = {
@@ -105,6 +107,8 @@ def _duration(field: Field, value: object) -> timedelta:
     # Airflow reads a timeout of zero as no timeout.
     if duration < timedelta(0) or (not duration and field.name.endswith("timeout")):
         raise _refuse(field, value, 'a positive duration, such as timedelta(minutes=5) or "PT5M"')
+    if duration > _LONGEST:
+        raise _refuse(field, value, "less than 200 years; leave it out for no limit")
     return duration
 
 
@@ -112,7 +116,8 @@ def _moment(field: Field, value: object) -> datetime:
     """Check a date. One with no offset passes: the planner gives it the Dag's zone, or refuses."""
     try:
         moment = datetime.fromisoformat(value) if isinstance(value, str) else value
-        if isinstance(moment, datetime) and isfinite(moment.timestamp()):
+        if isinstance(moment, datetime):
+            datetime.fromtimestamp(moment.timestamp(), UTC)  # As Airflow loads it.
             return moment
     except (ValueError, OverflowError):
         pass
@@ -120,7 +125,7 @@ def _moment(field: Field, value: object) -> datetime:
         field,
         value,
         "an aware datetime such as datetime(2026, 1, 1, tzinfo=UTC), or ISO-8601 text with an "
-        'offset such as "2026-01-01T00:00:00Z"',
+        'offset such as "2026-01-01T00:00:00Z", before the end of the year 9999',
     )
 
 
@@ -150,7 +155,7 @@ def _schedule(field: Field, value: object) -> object:
     every = value.every if isinstance(value, Intervals) else value
     if isinstance(every, str) and (duration := as_duration(every)) is not None:
         return _schedule(field, Intervals(duration) if isinstance(value, Intervals) else duration)
-    if isinstance(every, timedelta) and every > timedelta(0):
+    if isinstance(every, timedelta) and timedelta(0) < every <= _LONGEST:
         return value
     if isinstance(every, str) and every.strip() and (every is value or cron_text(every)):
         return value

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from dagwire._planner.order import reached_from
 from dagwire._problems import Problem
-from dagwire._values.jsonb import holds_nul
+from dagwire._values.jsonb import unstorable_part
 
 if TYPE_CHECKING:
     from dagwire._model.plan import DagPlan
@@ -25,11 +25,22 @@ _MAX_LENGTHS = {
 
 
 def column_problems(plan: DagPlan) -> Iterator[Problem]:
-    """Report text that is too long or holds a NUL, and weights that add up to too much."""
+    """Report text that is too long or cannot be stored, and weights that add up to too much."""
     yield from _text_problems(plan.options, plan.option_sites)
     defaults = plan.params.defaults if plan.params else {}
-    for name in (name for name, default in defaults.items() if holds_nul(default)):
-        yield _nul_problem(f"the default of the param {name!r}", plan.option_sites["params"])
+    for name, default in defaults.items():
+        yield from _unstorable(
+            f"the default of the param {name!r}", default, plan.option_sites["params"]
+        )
+    for group in plan.groups.values():
+        for name, value in group.options.items():
+            yield from _unstorable(
+                f"{name} of the group {group.id!r}", value, group.site or plan.site
+            )
+    for link in plan.links:
+        yield from _unstorable(
+            f"the label of an edge to {link.downstream!r}", link.label, plan.site
+        )
     written = [task for task in plan.tasks.values() if not task.added]
     yield from dict.fromkeys(p for t in written for p in _text_problems(t.options, t.option_sites))
     owners = {task.options["owner"]: task for task in written if "owner" in task.options}
@@ -46,16 +57,18 @@ def _text_problems(options: Mapping[str, Any], sites: Mapping[str, Site]) -> Ite
         for text in value if isinstance(value, list) else (value,):
             if not isinstance(text, str):
                 continue
+            if not text and name in ("pool", "queue"):
+                message = f"{name} is empty, so Airflow could never run the task"
+                yield Problem(message, sites.get(name), fix="name one, or leave the option out")
             if len(text) > (limit := _MAX_LENGTHS.get(name, len(text))):
                 message = f"{name} is {len(text):,} characters long; Airflow allows {limit:,}"
                 yield Problem(message, sites.get(name), fix="shorten it")
-            if "\0" in text:
-                yield _nul_problem(name, sites.get(name))
+        yield from _unstorable(name, value, sites.get(name))
 
 
-def _nul_problem(what: str, site: Site | None) -> Problem:
-    message = f"{what} holds a NUL character, which PostgreSQL cannot store"
-    return Problem(message, site, fix="remove it")
+def _unstorable(what: str, value: object, site: Site | None) -> Iterator[Problem]:
+    if part := unstorable_part(value):
+        yield Problem(f"{what} holds {part}, which PostgreSQL cannot store", site, fix="remove it")
 
 
 def _weight_problems(plan: DagPlan) -> Iterator[Problem]:

@@ -31,6 +31,7 @@ from dagwire._planner.stores import give_store
 from dagwire._planner.teardowns import hold_back_teardowns
 from dagwire._problems import Problem, collecting, report
 from dagwire._values.codec import UnsupportedTypeError, ValueMismatchError, codec_for
+from dagwire._values.jsonb import storable_text
 from dagwire._values.plain_json import to_equal_json
 from dagwire._values.types import field_types
 
@@ -91,7 +92,7 @@ def _plan(dag: DagDef, problems: list[Problem]) -> DagPlan:
         downstream=downstream,
         groups={group.id: _group(draft, group) for group in dag._groups},
         links=links,
-        doc=inspect.cleandoc(doc) if doc else None,
+        doc=storable_text(inspect.cleandoc(doc)) if doc else None,
         site=dag.site,
         option_sites={**dag._options.sites},
     )

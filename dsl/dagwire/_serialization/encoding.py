@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+from math import isfinite
 from typing import Any, TypeAlias
 
 from dagwire_generated.fields import Field
@@ -24,7 +25,8 @@ def tagged(plain: Any) -> Any:
         return [tagged(item) for item in plain]
     if isinstance(plain, datetime | timedelta):
         return tag("datetime" if isinstance(plain, datetime) else "timedelta", _scalar(plain))
-    return plain
+    # As Airflow's serializer does. JSON has no such numbers.
+    return str(plain) if isinstance(plain, float) and not isfinite(plain) else plain
 
 
 def schema_options(options: Mapping[str, Any], fields: Mapping[str, Field]) -> Json:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from decimal import Decimal
+from math import isfinite
 from typing import Any
 
 _NUL, _NUL_STAND_IN = "\0", "\ufffd"
@@ -12,6 +13,7 @@ _FIRST_EXPONENT = 1e16
 """From here on Python writes a float with an exponent, and jsonb returns it as an integer."""
 _LARGEST_INT = 2**63 - 1
 """Airflow cannot send a task a much larger integer, and SQLite turns one into a float."""
+_SURROGATE = "[\ud800-\udfff]"
 
 # Each pattern starts with a literal, which keeps the search of a large text fast.
 _LARGE_FLOAT = re.compile(rb"e(?<=\de)\+?\d+(?![^,\]}])")
@@ -45,11 +47,28 @@ def changes_key_order(plain: Any) -> bool:
     return type(plain) is list and any(map(changes_key_order, plain))
 
 
-def holds_nul(plain: Any) -> bool:
-    """Return whether any text in `plain` has a NUL character, which jsonb refuses."""
-    if type(plain) is dict:
-        return holds_nul([*plain, *plain.values()])
-    return any(map(holds_nul, plain)) if type(plain) is list else _NUL in str(plain)
+def unstorable_part(value: object, *, with_numbers: bool = False) -> str | None:
+    """Name what jsonb refuses in a value. `with_numbers` counts NaN and infinity too."""
+    if isinstance(value, str):
+        if _NUL in value:
+            return "a NUL character"
+        return (
+            None if value.isascii() or not re.search(_SURROGATE, value) else "half of a character"
+        )
+    if isinstance(value, float):
+        return repr(value) if with_numbers and not isfinite(value) else None
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list | tuple | set):
+        for item in value:
+            if part := unstorable_part(item, with_numbers=with_numbers):
+                return part
+    return None
+
+
+def storable_text(text: str) -> str:
+    """Return text that is only shown, with U+FFFD for each character that jsonb refuses."""
+    return re.sub(f"{_NUL}|{_SURROGATE}", _NUL_STAND_IN, text) if unstorable_part(text) else text
 
 
 def changes_scalars(text: bytes) -> bool:

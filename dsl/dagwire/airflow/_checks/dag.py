@@ -13,6 +13,7 @@ from dagwire._sites import Site
 from dagwire.airflow._checks.fields import templates_of
 from dagwire.airflow._checks.finding import Certainty
 from dagwire.airflow._checks.inputs import input_problems
+from dagwire.airflow._checks.storing import storing_problems
 from dagwire.airflow._checks.templates import SitesOf, TemplateChecker
 from dagwire.airflow._task import task_plans
 
@@ -30,6 +31,7 @@ class DagChecks:
     def problems(self, trusted: Collection[Certainty] = ALL_KNOWN) -> list[Problem]:
         """Return errors and warnings. A finding whose kind is not `trusted` is a warning."""
         found = TemplateChecker(self._dag, self._calls, trusted).problems(self._templates)
+        found += storing_problems(self._dag, self._calls)
         return [*found, *input_problems(self._dag.tasks, self._plans, self._calls)]
 
     def _calls(self, made: Any) -> Sequence[Site]:
