@@ -50,8 +50,9 @@ def _upstream_problems(task: TaskPlan, deciders: list[str]) -> Iterator[Problem]
         message = f"{subject}, but needs its upstream {needed[0]!r} to succeed"
         fix = "put the rule on a task before it"
         yield Problem(f"{message}, so it would never run", site, remarks, fix)
-    elif deciders and rule in _NEED_A_SUCCESS and set(task.upstream) - set(deciders):
-        message = f"{subject}, but {deciders[0]!r} decides its when(), and always counts as the one"
+    elif needed and rule in _NEED_A_SUCCESS and set(task.upstream) - set(needed):
+        part = "decides its when()" if deciders else "lists its items"
+        message = f"{subject}, but {needed[0]!r} {part}, and always counts as the one"
         fix = "put the rule on a task before it, or use none_failed"
         yield Problem(f"{message} success", site, remarks, fix)
 

@@ -14,12 +14,21 @@ from dagwire._planner.added_tasks import DECIDE
 from dagwire._planner.after_targets import AfterTargets
 from dagwire._planner.arguments import InputPlanner
 from dagwire._planner.draft import Draft
+from dagwire._planner.group_conditions import outliving_a_skip
 from dagwire._planner.ref_types import NOTHING
-from dagwire._problems import Problem, report
+from dagwire._problems import Problem, Remark, report
 from dagwire._sites import Site
 
 # These can start a task before its condition is decided.
 _EAGER_RULES = ("always", "one_success", "one_failed", "one_done")
+# These mean the same when the task that decides a condition becomes one more upstream.
+_NEUTRAL_RULES = (
+    "all_success",
+    "all_done",
+    "all_done_setup_success",
+    "none_failed",
+    "none_skipped",
+)
 
 
 class _Pending(NamedTuple):
@@ -39,6 +48,8 @@ class Edges:
         self._first: dict[GroupDef, list[str]] = {}
         self._last: dict[GroupDef, list[str]] = {}
         self._branches: dict[tuple[str, str], tuple[Input, dict[str, None]]] = {}
+        self._group_conditions: list[tuple[GroupDef, str, Input, Site]] = []
+        """Each group's `when`, with the task that decides it."""
         self.links: dict[Link, None] = {}
         """The edges that Airflow draws as they were written."""
 
@@ -49,6 +60,8 @@ class Edges:
         # A group's first and last tasks are known only when the edges inside it are there.
         for each in sorted(pending, key=lambda each: -each.depth):
             each.add()
+        for group, decider, condition, site in self._group_conditions:
+            self._guard_later_tasks(group, decider, condition, site)
         for (decider, _), (condition, guarded) in self._branches.items():
             draft.tasks[decider].branches += (Branch(condition, tuple(guarded)),)
         self._read_variables_late()
@@ -95,6 +108,14 @@ class Edges:
             if upstream not in self._last:
                 self._last[upstream] = self._leaves_among(self._members(upstream))
             ids = self._last[upstream]
+        if not ids and not (after.upstream is upstream and after.members == 0):
+            message = f"group {upstream.id!r} ends only in teardowns or alerts, which are not"
+            fix = "name the task to wait for, in place of the group"
+            report(
+                Problem(
+                    f"{message} waited for, so nothing holds {node.id!r} back", after.site, fix=fix
+                )
+            )
         for target in self._roots(node):
             self._draft.link(ids, target)
 
@@ -144,6 +165,8 @@ class Edges:
 
     def _add_condition(self, node: Node, ref: object, site: Site, suffix: str) -> None:
         draft, targets = self._draft, self._roots(node)
+        if not targets and isinstance(node, GroupDef):  # It holds only alerts, which are refused.
+            targets = [task.id for task in node._members]
         if not isinstance(ref, refs.Ref | TaskDef):
             message = f"when() needs a Ref[bool], but got {type(ref).__name__}"
             report(Problem(message, site, fix="for something known while wiring, use a plain `if`"))
@@ -160,6 +183,27 @@ class Edges:
             condition = Result(decider, select=draft.expansions.selector(decider, node.id))
         if isinstance(node, GroupDef):
             self.links[Link(decider, node.id)] = None
+            self._group_conditions.append((node, decider, condition, site))
+        self._guard(targets, decider, condition, site)
+
+    def _guard_later_tasks(
+        self, group: GroupDef, decider: str, condition: Input, site: Site
+    ) -> None:
+        """Give a group's condition to the tasks whose trigger rule lets them run without it."""
+        for task in outliving_a_skip(self._draft, self._members(group), self._roots(group)):
+            if task.trigger_rule in _NEUTRAL_RULES:
+                self._guard([task.id], decider, condition, site)
+            else:
+                message = (
+                    f"{task.id!r} has trigger_rule={task.trigger_rule!r}, so it could run although "
+                    f"the when() of group {group.id!r} is false"
+                )
+                fix = "call it outside the group, or use none_failed"
+                report(Problem(message, task.site, (Remark("the when() is", site),), fix))
+
+    def _guard(self, targets: list[str], decider: str, condition: Input, site: Site) -> None:
+        """Let the tasks run only if `decider` finds the condition true."""
+        draft = self._draft
         _, guarded = self._branches.setdefault((decider, repr(condition)), (condition, {}))
         for target in map(draft.tasks.__getitem__, targets):
             draft.link([decider], target.id)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
+from dagwire._model.inputs import GroupItem, LoopState, leaves, upstream_ids
 from dagwire._planner.order import downstream_of, reached_from
 from dagwire._problems import Problem, report
 
@@ -19,7 +20,29 @@ def hold_back_teardowns(draft: Draft, links: Collection[Link]) -> None:
     if teardowns:
         users = _Users(draft, links)
         for teardown in teardowns:
+            report(*_repeating_problems(draft, teardown))
             users.put_before(teardown)
+
+
+def _repeating_problems(draft: Draft, teardown: TaskPlan) -> Iterator[Problem]:
+    """Report a teardown that would end one shared setup again for every item or pass."""
+    repeated = teardown.for_each or teardown.loop
+    setups = [draft.tasks[id] for id in draft.upstream[teardown.id]]
+    setups = [task for task in setups if task.role == "setup"]
+    if not (repeated and setups):
+        return
+    read = [leaf for source in teardown.inputs.values() for leaf in leaves(source)]
+    near = [*setups, *(draft.tasks[id] for leaf in read for id in upstream_ids(leaf))]
+    if not (
+        any(isinstance(leaf, GroupItem | LoopState) for leaf in read)
+        or any(repeated in (task.for_each, task.loop) for task in near)
+    ):
+        unit = "item" if teardown.for_each else "pass"
+        message = (
+            f"the teardown {teardown.id!r} runs for each {unit}, but its setup {setups[0].id!r} "
+            f"is shared, so another {unit} could still need it"
+        )
+        yield Problem(message, teardown.site, fix="call the teardown outside the group")
 
 
 class _Users:
@@ -29,6 +52,7 @@ class _Users:
         self._draft, self._tasks = draft, draft.tasks
         self._written = downstream_of(draft.upstream)
         self._downstream = downstream_of(draft.upstream)
+        self._with_after = {plan.id for task, plan in draft.plans.items() if task._after}
         self._inside: dict[str, list[str]] = {}
         for id in draft.tasks:
             for group in draft.expansions.around(id):
@@ -48,10 +72,16 @@ class _Users:
         before = [self._tasks[id] for id in upstream[teardown.id]]
         setups = [task.id for task in before if task.role == "setup"]
         users = dict.fromkeys(self._users_of(setups))
-        if all(task.role == "setup" or task.added for task in before):
+        work = [task.id for task in before if task.role != "setup" and not task.added]
+        taken = [id for source in teardown.sources for id in upstream_ids(source)]
+        # With no setup, what the teardown ends comes from the tasks whose results it takes.
+        sources = setups or taken
+        others = list(self._users_of(sources))
+        if not work or (teardown.id not in self._with_after and set(taken) >= set(work)):
             # Nothing says where the work ends, so all of it comes first.
-            below = reached_from(setups, self._written)
-            users |= {id: None for id in below if not self._tasks[id].is_teardown}
+            below = reached_from(sources, self._written)
+            others += (id for id in below if not self._tasks[id].is_teardown)
+        users |= dict.fromkeys(self._in_own_group(others, teardown, sources) if work else others)
         if users.keys() - upstream[teardown.id].keys() <= {teardown.id}:
             return
         ordered = reached_from([teardown.id], upstream)
@@ -65,6 +95,14 @@ class _Users:
             if id not in covered:
                 self._draft.link([id], teardown.id)
                 self._downstream[id].append(teardown.id)
+
+    def _in_own_group(self, ids: list[str], teardown: TaskPlan, sources: list[str]) -> list[str]:
+        """Keep the tasks of the group that holds the teardown and a source, if there is one."""
+        for group in self._draft.expansions.around(teardown.id):
+            inside = set(self._inside[group.id])
+            if not inside.isdisjoint(sources):
+                return [id for id in ids if id in inside]
+        return ids
 
     def _users_of(self, setups: list[str]) -> Iterator[str]:
         """Yield what directly follows the setups. A setup that follows lasts to its teardown."""
