@@ -102,7 +102,7 @@ def older_airflow(version: str, as_of: str, folder: Path) -> Prepared:
     # Packages that came out later can break an old Airflow.
     wanted = [f"apache-airflow=={version}", "--exclude-newer", as_of]
     _add_dagwire(environment, environment.install(*wanted, *_DATABASE_PACKAGES))
-    return environment, [*_ON_ANOTHER_AIRFLOW, "-k", "to_dag"]
+    return environment, [*_ON_ANOTHER_AIRFLOW, "-k", "to_dag or test_running.py"]
 
 
 def first_airflow_for_bundles(folder: Path) -> Prepared:

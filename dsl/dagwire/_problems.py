@@ -36,6 +36,8 @@ class Problem(NamedTuple):
     fix: str | None = None
     is_warning: bool = False
     """It cannot be known for sure. `check` shows it, and nothing fails for it."""
+    missing_module: str | None = None
+    """The module that could not be imported, if that is the problem."""
 
     @property
     def label(self) -> str:
@@ -183,4 +185,5 @@ def problem_from_exception(
         f"{doing} raised {type(error).__name__}: {error}",
         own[-1] if own else fallback,
         tuple(Remark("reached from the line", site) for site in own[-2:-5:-1]),
+        missing_module=error.name if isinstance(error, ModuleNotFoundError) else None,
     )

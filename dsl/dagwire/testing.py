@@ -112,7 +112,7 @@ def run_task(
         triggering_events=triggering_events,
     )
     result = run_plan(plan, _world_with(world, variables, connections, dags), request)
-    refuse_unfit_arguments(result)
+    refuse_unfit_arguments(plan, result)
     return result[id]
 
 

@@ -103,14 +103,7 @@ def test_a_default_does_not_reach_a_task_that_has_no_use_for_it():
 
 @pytest.mark.parametrize(
     "callback",
-    [
-        Pager(),
-        stock_alert,
-        lambda context: stock_alert(context),
-        annotated_alert,
-        lambda c: c.get("ti"),
-        [our_alert, Pager()],
-    ],
+    [Pager(), annotated_alert, [our_alert, Pager()]],
 )
 def test_a_callback_written_for_airflow_is_sent_to_its_own_place(callback):
     with pytest.raises(DagError, match=r'write airflow=\{"on_failure_callback"'):
@@ -118,7 +111,7 @@ def test_a_callback_written_for_airflow_is_sent_to_its_own_place(callback):
 
 
 @pytest.mark.parametrize(
-    "callback", [lambda context: print(context, context.task_id), lambda ctx: our_alert(ctx), print]
+    "callback", [stock_alert, lambda context: print(context.task_id), lambda c: our_alert(c), print]
 )
 def test_an_unannotated_callback_that_could_take_our_context_is_accepted(callback):
     task = TaskDef("t", fails).config("on_failure_callback", callback)

@@ -32,6 +32,22 @@ def test_a_callback_that_hands_on_its_context_to_a_helper_for_airflows_still_ale
     assert sent == [("d", "fail", "no rows")]
 
 
+def test_a_callback_that_hands_its_context_to_a_notifier_still_alerts():
+    from airflow.sdk import BaseNotifier
+
+    sent = []
+
+    class Pager(BaseNotifier):
+        template_fields = ("text",)
+        text = "{{ dag.dag_id }}.{{ ti.task_id }}: {{ exception }}"
+
+        def notify(self, context):
+            sent.append(self.text)
+
+    run(dag_of(on_failure_callback=lambda context: Pager()(context)))
+    assert sent == ["d.fail: no rows"]
+
+
 def test_such_a_helper_alerts_whatever_it_reads_from_airflows_context():
     from airflow.sdk.definitions.context import KNOWN_CONTEXT_KEYS
 

@@ -60,13 +60,20 @@ def test_a_secrets_backend_counts_only_if_the_api_server_has_another(settings, m
         cluster.refuse_worker_secrets(is_stub=False)
 
 
-def test_the_file_is_read_as_configparser_reads_it(settings):
-    text = (
-        "[core]\r\nName = a = b\r\n; comment = 1\r\nurl: x://y=z\r\nempty =\r\n\r\n[sdk]\r\n"
-        "  list = [\r\n\t\t  [1],\r\n   # comment\r\n    owner = é]\r\n  name=%s\r\n"
-    )
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[core]\r\nName = a = b\r\n; comment = 1\r\nurl: x://y=z\r\nempty =\r\n\r\n[sdk]\r\n",
+        "[sdk]\n  list = [\n\t\t  [1],\n   # comment\n    owner = é]\n  name=b # not a comment",
+        "[core]\nname = 100%% sure\nurl = x://p%%40ss\n  %%%%\n",
+        "[core]\nlist =\n  a\n\n  # comment\n\n  b\n\n\nname = c\n  [sdk]\n",
+        "[DEFAULT]\nname = a\nurl = b\n[core] # comment\nurl = c\n[Sdk]\nowner = d\n",
+        "[core]\rname = a\rurl = b\x0cc\r",
+    ],
+)
+def test_the_file_is_read_as_configparser_reads_it(settings, text):
     settings.write_bytes(text.encode())
-    expected = ConfigParser(interpolation=None)
+    expected = ConfigParser()
     expected.read(settings, encoding="utf-8")
     for section in ("core", "sdk"):
         for key in ("name", "url", "empty", "list", "owner", "comment"):

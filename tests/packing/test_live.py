@@ -14,7 +14,7 @@ from tools.local_airflow import Deployment, LocalAirflow, Run, wait_for
 pytestmark = pytest.mark.live
 
 PREFIX = f"pack_{uuid.uuid4().hex[:8]}"
-VERSIONS = {"old": "3.0.2", "new": "3.0.3"}
+VERSIONS = {"old": "3.0.3", "new": "3.0.4"}  # Both have wheels for Python 3.11 to 3.14.
 REPORT = """
 import importlib.metadata, importlib.util, sys
 from markupsafe import _speedups

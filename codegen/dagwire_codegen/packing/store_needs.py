@@ -14,7 +14,7 @@ from dagwire._model.plan import DagPlan
 from dagwire._problems import Problem
 from dagwire._sites import Site
 from dagwire._values.codec import codec_for
-from dagwire._values.tables.kind import kind_named
+from dagwire._values.tables.kind import MissingLibraryError, kind_named
 
 
 def missing_for_tables(plan: DagPlan) -> Iterator[Problem]:
@@ -28,9 +28,10 @@ def missing_for_tables(plan: DagPlan) -> Iterator[Problem]:
     for kind, site in sorted(first_use.items()):
         try:
             kind_named(kind)
+        except MissingLibraryError as error:
+            yield Problem(error.why, site, fix=error.fix)
         except ImportError as error:
-            message, _, fix = str(error).partition("; ")
-            yield Problem(message, site, fix=fix or "add it to the project's dependencies")
+            yield Problem(str(error), site, fix="add it to the project's dependencies")
     store = plan.options.get("store")
     if first_use and store and isinstance(store.url, str) and local_path(store.url) is None:
         try:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import pickle
-import re
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
@@ -126,11 +125,12 @@ def _as_on_worker(problem: Problem, copy: Path, project: str) -> Problem:
         span = site and site.locate()
         return span and span._replace(path=span.path.replace(str(copy), project))
 
-    if "No module named 'airflow'" in problem.message:
+    missing = problem.missing_module or ""
+    if missing == "airflow":
         fix = f"{ADD_AIRFLOW}, or use dagwire's Client and keep to_dag in a file of its own"
-    elif re.search(rf"No module named '[\w.]*{TWIN_SUFFIX}'", problem.message):
+    elif missing.endswith(TWIN_SUFFIX):
         fix = "take the twins out of .gitignore, and commit them"
-    elif "No module named" in problem.message:
+    elif missing:
         fix = "add its package to pyproject.toml's dependencies; if it is yours, git ignores it"
     else:
         fix = "find files from __file__ or the project's folder, and keep them out of .gitignore"

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-_FILES: dict[str, dict[tuple[str, str], str]] = {}
+_FILES: dict[str, dict[str, dict[str, str]]] = {}
 
 
 def airflow_setting(section: str, key: str, default: str) -> str:
@@ -17,7 +17,7 @@ def airflow_setting(section: str, key: str, default: str) -> str:
         path = os.environ.get("AIRFLOW_CONFIG") or os.path.join(airflow_home(), "airflow.cfg")
         if path not in _FILES:
             _FILES[path] = _settings_in(_expanded(path))
-        value = _FILES[path].get((section, key), default)
+        value = _FILES[path].get(section, {}).get(key, default)
     return _expanded(value)
 
 
@@ -48,26 +48,35 @@ def _expanded(text: str) -> str:
     return os.path.expanduser(os.path.expandvars(text))
 
 
-def _settings_in(path: str) -> dict[tuple[str, str], str]:
-    """Read the file as `configparser` does, which takes longer to import than a whole parse."""
+def _settings_in(path: str) -> dict[str, dict[str, str]]:
+    """Return the file's values by section and key, as `configparser` reads them.
+
+    That module would make each of a bundle's parses and tasks several milliseconds slower.
+    Unlike it, this leaves a reference to another value, `%(name)s`, as it is written.
+    """
     try:
         with open(path, "rb") as file:
-            lines = file.read().decode(errors="replace").split("\n")
+            lines = file.read().replace(b"%%", b"%").splitlines()
     except OSError:
         return {}
-    settings: dict[tuple[str, str], str] = {}
-    section, key, key_indent = "", "", 0
+    sections: dict[str, dict[str, str]] = {}
+    values: dict[str, str] = {}
+    key, key_indent, blank_lines = "", 0, 0
     for line in lines:
-        text = line.strip()
-        if not text or text[0] in "#;":
+        rest = line.lstrip()
+        if not rest:
+            blank_lines += 1
             continue
-        indent = len(line) - len(line.lstrip())
+        if rest[0] in b"#;":
+            continue
+        text, indent = rest.rstrip().decode(errors="replace"), len(line) - len(rest)
         if key and indent > key_indent:
-            settings[section, key] = f"{settings[section, key]}\n{text}".lstrip()
+            values[key] += "\n" * (blank_lines + 1) + text
         elif text[0] == "[":
-            section, key = text[1:].rpartition("]")[0], ""
+            values, key = sections.setdefault(text[1:].rpartition("]")[0], {}), ""
         else:
             name = text.partition("=")[0].partition(":")[0]
             key, key_indent = name.rstrip().lower(), indent
-            settings[section, key] = text[len(name) + 1 :].lstrip()
-    return settings
+            values[key] = text[len(name) + 1 :].lstrip()
+        blank_lines = 0
+    return {name: sections.get("DEFAULT", {}) | own for name, own in sections.items()}

@@ -72,7 +72,8 @@ class _Object:
         self._name = name
 
     def __getattr__(self, name: str) -> Unknown:
-        if name.startswith("_"):
+        # A notifier makes its own Jinja environment if the Dag has no `get_template_env`.
+        if name.startswith("_") or name == "get_template_env":
             raise AttributeError(name)
         return _unknown(f"{self._name}.{name}")
 

@@ -57,6 +57,7 @@ class Context(Injected):
             self.event = {}  # A null payload must not look like the first call.
         self._task, self._services = task, services
         self._cancellation = cancellation
+        self._added_keys: dict[str, Any] = {}
         self._emitted: list[tuple[Asset, dict[str, Any]]] = []
 
     @property
@@ -116,14 +117,23 @@ class Context(Injected):
         self._emitted.append((outlet, plain))
 
     if not TYPE_CHECKING:
-        # An unannotated callback may hand this to a helper that was written for Airflow's context.
+        # A callback with no annotation may be written for Airflow's context, which is a dict.
 
         def _as_airflows(self):
             own = airflow_keys(self._task, self._services.run)
-            return {**own, **(self._services.airflow_context or {}), "exception": self.error}
+            airflows = self._services.airflow_context or {}
+            return {**own, **airflows, "exception": self.error, **self._added_keys}
 
         def __getitem__(self, key):
             return self._as_airflows()[key]
+
+        def __setitem__(self, key, value):
+            self.update({key: value})
+
+        def update(self, *others, **values):
+            """Add keys, as a notifier does before it renders its templates."""
+            # A new dict, so that a copy of this Context does not change with it.
+            self._added_keys = self._added_keys | dict(*others, **values)
 
         def __iter__(self):
             return iter(self._as_airflows())

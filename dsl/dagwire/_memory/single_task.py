@@ -17,6 +17,8 @@ from dagwire._model.signature import Signature
 from dagwire._problems import DagError, Problem, did_you_mean
 from dagwire._registry import plan_of
 from dagwire._sites import caller
+from dagwire._values.mismatch import ValueMismatchError
+from dagwire._values.types import type_name
 from dagwire._wiring import classes
 from dagwire._wiring.methods import task_methods, wirings
 
@@ -55,14 +57,15 @@ def plan_around(function: Callable[..., Any], arguments: Mapping[str, object]) -
     )
 
 
-def refuse_unfit_arguments(result: RunResult) -> None:
+def refuse_unfit_arguments(plan: DagPlan, result: RunResult) -> None:
     """Raise DagError if an argument of `plan_around` could not be sent as its parameter's type."""
     *senders, _ = result.tasks.items()
-    problems = [
-        Problem(f"{id} does not fit {str(sent.error).partition('does not fit ')[2]}", caller())
-        for id, sent in senders
-        if sent.error
-    ]
+    problems = []
+    for id, sent in senders:
+        if sent.error:
+            wanted = type_name(plan.tasks[id].body.signature.returns)
+            why = sent.error.reason if isinstance(sent.error, ValueMismatchError) else sent.error
+            problems.append(Problem(f"{id} does not fit {wanted}: {why}", caller()))
     if problems:
         raise DagError(problems)
 

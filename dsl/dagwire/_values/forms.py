@@ -27,7 +27,7 @@ from dagwire._values.custom import (
     EnumForm,
 )
 from dagwire._values.form import Form, Sending
-from dagwire._values.mismatch import UnsupportedTypeError, ValueMismatchError
+from dagwire._values.mismatch import NoJsonFormError, UnsupportedTypeError, ValueMismatchError
 from dagwire._values.notes import NOTE_KEY, split_note, with_note
 from dagwire._values.pydantic_models import ModelForm
 from dagwire._values.record_kinds import record_kind
@@ -115,7 +115,7 @@ class FormBuilder:
         if isinstance(annotation, str | ForwardRef):
             raise UnsupportedTypeError(f"{annotation!r} is only a name", _IMPORT_NAMES)
         if not isinstance(cls, type):
-            raise UnsupportedTypeError(f"{type_name(annotation)} has no JSON form")
+            raise NoJsonFormError(type_name(annotation))
         if cls in SCALARS:
             self.hides_changes |= cls is datetime
             return SCALARS[cls]
@@ -177,7 +177,7 @@ class FormBuilder:
         bases = [type_name(base) for base in (*SCALARS, dict, list) if issubclass(cls, base)]
         other = bases[0] if bases else "a dataclass or another supported type"
         fix = f"declare it as {other}, or teach dagwire this class with register_codec()"
-        raise UnsupportedTypeError(f"{type_name(cls)} has no JSON form", fix)
+        raise NoJsonFormError(type_name(cls), fix)
 
     def _record(self, annotation: Any, key: tuple[Any, bool]) -> Form:
         cls, is_declared = class_of(annotation), key[1]
@@ -224,10 +224,11 @@ class AnyForm(Form):
         if cls not in self._forms:
             try:
                 self._forms[cls] = self._choose(cls)
+            except NoJsonFormError:
+                why = f"a value of type {cls.__name__} has no JSON form"
+                raise ValueMismatchError(why) from None
             except UnsupportedTypeError as error:
-                has_none = "no JSON form" in str(error)
-                why = f"a value of type {cls.__name__} has no JSON form" if has_none else error
-                raise ValueMismatchError(str(why)) from None
+                raise ValueMismatchError(str(error)) from None
         return self._forms[cls]
 
     def _choose(self, cls: type) -> Form:

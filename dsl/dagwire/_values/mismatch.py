@@ -17,6 +17,8 @@ class ValueMismatchError(ValueError):
         super().__init__(what)
         self.what = what
         self.wrong_type = wrong_type
+        self.reason = what
+        """The message without the subject that `about` has put in front."""
         self.steps: list[str] = []
         """Innermost first: each container adds its own as the error passes through."""
 
@@ -28,7 +30,9 @@ class ValueMismatchError(ValueError):
 
     def about(self, subject: str) -> ValueMismatchError:
         """Return the same error, with `subject` in front of its message."""
-        return ValueMismatchError(f"{subject}: {self}")
+        error = ValueMismatchError(f"{subject}: {self}")
+        error.reason = str(self)
+        return error
 
     def inside(self, step: str) -> Self:
         """Add the step that leads to the bad part, such as `[3]` or `.amount`."""
@@ -50,6 +54,13 @@ class UnsupportedTypeError(TypeError):
     def __init__(self, why: str, fix: str = "declare a type that JSON can hold") -> None:
         super().__init__(why)
         self.fix = fix
+
+
+class NoJsonFormError(UnsupportedTypeError):
+    """dagwire knows no way to write values of a type as JSON."""
+
+    def __init__(self, name: str, *fix: str) -> None:
+        super().__init__(f"{name} has no JSON form", *fix)
 
 
 def expected(name: str, value: object) -> ValueMismatchError:

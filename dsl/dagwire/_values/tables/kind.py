@@ -36,6 +36,18 @@ class Parcel(NamedTuple):
     """About how many bytes it takes. None if it cannot wait in memory, as a query cannot."""
 
 
+class MissingLibraryError(ImportError):
+    """A kind of value cannot be stored, because a library is not installed."""
+
+    def __init__(self, kind: str, library: str | None) -> None:
+        super().__init__(kind, library)
+        self.why = f"a {kind} needs {library} to cross an edge"
+        self.fix = f"add {library} to the project's dependencies"
+
+    def __str__(self) -> str:
+        return f"{self.why}; {self.fix}"
+
+
 class Kind(ABC):
     """Writes the values of one class to local files, and reads them back."""
 
@@ -79,8 +91,7 @@ def kind_named(name: str) -> Kind:
     try:
         kind: Kind = getattr(import_module(f"{__package__}.{module}"), cls)()
     except ModuleNotFoundError as error:
-        fix = f"add {error.name} to the project's dependencies"
-        raise ImportError(f"a {name} needs {error.name} to cross an edge; {fix}") from None
+        raise MissingLibraryError(name, error.name) from None
     return kind
 
 
