@@ -60,6 +60,11 @@ DAG_FIELDS = _by_name(
         kind="virtual",
     ),
     Field(
+        name="airflow",
+        key="airflow",
+        kind="virtual",
+    ),
+    Field(
         name="catchup",
         key="catchup",
         kind="bool",

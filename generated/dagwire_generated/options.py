@@ -44,6 +44,7 @@ class DagOptions(TypedDict, total=False):
     default_args: Mapping[str, object]
     deadline: object
     store: Store
+    airflow: Mapping[str, object]
     catchup: bool
     fail_fast: bool
     dag_display_name: str

@@ -111,7 +111,7 @@ def s3():
 def test_libraries_are_uploaded_once_and_fetched_once(tmp_path, worker, web):
     options = ["--libraries", f"http://{web.host}/dag libs/"]
     bundle = pack(project(tmp_path), *options)
-    assert bundle.stat().st_size < 2 * 10**6
+    assert bundle.stat().st_size < 1.25e6  # A real project's code must fit in the rest of 2 MB.
     assert list(web.files) == [
         f"/dag%20libs/dagwire-libraries-{header(bundle)[0]['archives']['libraries'][2]}.zip"
     ]

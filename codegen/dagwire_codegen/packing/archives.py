@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import os
 import shutil
 import sys
@@ -22,6 +23,7 @@ from dagwire_codegen.packing.project import ProjectFolder
 from dagwire_codegen.packing.worker import WorkerSpec
 
 _RUNTIME_PACKAGES = ("dagwire", "dagwire_generated")
+_FOR_A_PARSE = ("dagwire/__pycache__/", "dagwire/_packed/")
 
 
 class Archive(NamedTuple):
@@ -100,6 +102,19 @@ def runtime_archive(cache: Cache, worker: WorkerSpec) -> Archive:
         bytes(name) + hashlib.sha256(content).digest() for name, content in contents.items()
     )
     return _cached(cache, "runtime", listing, sum(map(len, contents.values())), worker, write)
+
+
+def with_little_bytecode(runtime: bytes) -> tuple[bytes, str]:
+    """Return the runtime's zip with only the bytecode that a parse may need, and its SHA-256.
+
+    That halves it. A worker compiles the rest once, when it unpacks the runtime.
+    """
+    written = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(runtime)) as whole, zipfile.ZipFile(written, "w") as lean:
+        for member in whole.infolist():
+            if member.filename.startswith(_FOR_A_PARSE) or not _is_bytecode(Path(member.filename)):
+                lean.writestr(member, whole.read(member))
+    return written.getvalue(), hashlib.sha256(written.getvalue()).hexdigest()
 
 
 def libraries_archive(

@@ -77,6 +77,7 @@ class BundleWriter:
 
     def __init__(self, python: tuple[int, int], bytecode: str | None) -> None:
         self.header: dict[str, Any] = {"python": python, "bytecode": bytecode, "archives": {}}
+        self.header["to_compile"] = [] if bytecode else ["runtime", "libraries", "project"]
         self._body: list[bytes] = []
         self._size = 0
 

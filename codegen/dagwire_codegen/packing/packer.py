@@ -21,7 +21,12 @@ from dagwire_codegen.checks.machine import Reading
 from dagwire_codegen.discovery.candidates import dag_sources
 from dagwire_codegen.files import write_atomically
 from dagwire_codegen.loading import load_project, top_folder
-from dagwire_codegen.packing.archives import Archive, libraries_archive, runtime_archive
+from dagwire_codegen.packing.archives import (
+    Archive,
+    libraries_archive,
+    runtime_archive,
+    with_little_bytecode,
+)
 from dagwire_codegen.packing.build import Build, BuildRequest
 from dagwire_codegen.packing.carrying import Carrying, build_project
 from dagwire_codegen.packing.contents import Contents, choose_files, copy_files
@@ -208,6 +213,9 @@ def _writer_of(
 ) -> BundleWriter:
     """Start the bundle with its archives. The libraries go to their store, if there is one."""
     writer = BundleWriter(options.worker.python, options.worker.bytecode)
+    if options.libraries and options.worker.bytecode:
+        zips = zips | {"runtime": with_little_bytecode(zips["runtime"][0])}
+        writer.header["to_compile"] = ["runtime"]
     for kind, (data, digest) in zips.items():
         address = None
         if kind == "libraries" and options.libraries:

@@ -20,7 +20,7 @@ from dagwire._model.store import Store, StorePlan, url_fault
 from dagwire._problems import did_you_mean
 from dagwire._values.scalars import as_duration
 from dagwire_generated.builder import Declaration
-from dagwire_generated.fields import TASK_FIELDS, Field
+from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS, Field
 
 _MAX_COUNT = 2**31 - 1  # Airflow's columns are 32-bit.
 _MINIMUMS = {"pool_slots": 1, "priority_weight": -_MAX_COUNT}
@@ -45,6 +45,11 @@ _ONLY_IN_AIRFLOW = (
     *OTHER_OPERATOR_ARGUMENTS,
     *("params", "sla", "allow_nested_operators", "render_template_as_native_obj"),
 )
+OTHER_DAG_ARGUMENTS = (
+    *("template_searchpath", "template_undefined", "jinja_environment_kwargs"),
+    *("user_defined_macros", "user_defined_filters", "owner_links", "access_control"),
+    *("allowed_run_types", "rerun_with_latest_version"),
+)
 
 
 class OptionError(ValueError):
@@ -58,6 +63,8 @@ def checked_value(field: Field, value: object) -> Any:
     """
     if value is None and field.nullable:
         return None
+    if field is DAG_FIELDS["airflow"]:
+        return _dag_arguments(field, value)
     if field.kind == "virtual":
         return _VIRTUAL.get(field.name, _function)(field, value)
     return _KINDS[field.kind](field, value)
@@ -259,6 +266,23 @@ def _mapping(field: Field, value: object) -> dict[str, object]:
     if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
         raise _refuse(field, value, "a dict with text keys")
     return dict(value)
+
+
+def _dag_arguments(field: Field, value: object) -> dict[str, object]:
+    """Check a Dag's `airflow=`. Airflow checks the rest when it makes the Dag."""
+    arguments = _mapping(field, value)
+    for name in arguments:
+        if name in DAG_FIELDS:
+            raise OptionError(f"{name} is an option on every target; write {name}=, not airflow=")
+        if name not in OTHER_DAG_ARGUMENTS:
+            hint = "give it to to_dag(...)" if name in CALLBACKS else None
+            hint = hint or did_you_mean(name, OTHER_DAG_ARGUMENTS)
+            hint = hint or f"it takes {', '.join(OTHER_DAG_ARGUMENTS)}"
+            raise OptionError(f"a Dag's airflow= cannot hold {name!r}; {hint}")
+    folders = as_list(arguments.get("template_searchpath"))
+    if not all(isinstance(folder, str | os.PathLike) for folder in folders):
+        raise OptionError("template_searchpath must be a folder's path, or a list of them")
+    return arguments
 
 
 def _operator_arguments(field: Field, value: object) -> dict[str, object]:

@@ -6,7 +6,12 @@ from collections.abc import Mapping
 from typing import Any, TypedDict
 
 from dagwire._model.callbacks import CALLBACKS
-from dagwire._model.option_values import OTHER_OPERATOR_ARGUMENTS, OptionError, checked_value
+from dagwire._model.option_values import (
+    OTHER_DAG_ARGUMENTS,
+    OTHER_OPERATOR_ARGUMENTS,
+    OptionError,
+    checked_value,
+)
 from dagwire._problems import Problem, did_you_mean
 from dagwire._sites import CallSite
 from dagwire_generated.builder import Declaration
@@ -91,7 +96,7 @@ def unknown_option(name: object, fields: Mapping[str, Field]) -> tuple[str, str]
     if not for_task and fields is not DAG_FIELDS:
         return f"{name!r} is not a group option", f"the options are {', '.join(fields)}"
     message = f"{name!r} is not a {'task' if for_task else 'Dag'} option"
-    if for_task and name in OTHER_OPERATOR_ARGUMENTS:
+    if name in (OTHER_OPERATOR_ARGUMENTS if for_task else OTHER_DAG_ARGUMENTS):
         return message, f'it is Airflow\'s own: write airflow={{"{name}": ...}}'
     if not for_task and name in CALLBACKS:
         return (

@@ -9,7 +9,7 @@ from dagwire._model.default_args import only_for_airflow
 from dagwire._model.operator import OperatorBody
 
 if TYPE_CHECKING:
-    from dagwire._model.plan import DagPlan
+    from dagwire._model.plan import DagPlan, TaskPlan
     from dagwire._sites import Site
 
 
@@ -28,15 +28,20 @@ def airflow_needs(plan: DagPlan) -> Iterator[Need]:
             yield Need(f"honour {name} in default_args", plan.option_sites["default_args"])
     if plan.options.get("deadline"):
         yield Need("store a deadline", plan.option_sites["deadline"])
+    yield from _airflows_arguments(plan)
     for task in plan.tasks.values():
         if isinstance(task.body, OperatorBody):
             yield Need(f"run the operator {task.id!r}", task.site)
-        for name, value in task.options.get("airflow", {}).items():
-            if value is not None:
-                yield Need(f"honour {name} in airflow=", task.option_sites["airflow"])
+        yield from _airflows_arguments(task)
         if not _is_json(task.options.get("executor_config")):
             action = "store an executor_config that is not plain JSON"
             yield Need(action, task.option_sites["executor_config"])
+
+
+def _airflows_arguments(plan: DagPlan | TaskPlan) -> Iterator[Need]:
+    for name, value in plan.options.get("airflow", {}).items():
+        if value is not None:
+            yield Need(f"honour {name} in airflow=", plan.option_sites["airflow"])
 
 
 def _is_json(value: object) -> bool:

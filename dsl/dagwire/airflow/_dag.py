@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from datetime import datetime
@@ -207,7 +208,7 @@ def _empty_dag(plan: DagPlan, dag_kwargs: dict[str, Any]) -> sdk.DAG:
     settings["default_args"] = airflow_default_args(plan.options.get("default_args", {}))
     if plan.options.get("deadline"):
         settings["deadline"] = plan.options["deadline"]
-    settings |= dag_kwargs
+    settings |= _airflows_arguments(plan) | dag_kwargs
     if "start_date" not in settings and "start_date" not in (settings["default_args"] or ()):
         settings.setdefault("catchup", False)  # With `catchup_by_default`, Airflow would refuse it.
     if plan.params is not None:
@@ -217,6 +218,19 @@ def _empty_dag(plan: DagPlan, dag_kwargs: dict[str, Any]) -> sdk.DAG:
     dag = sdk.DAG(plan.id, schedule=airflow_schedule(schedule, zone), **settings)
     dag.timezone = zone
     return dag
+
+
+def _airflows_arguments(plan: DagPlan) -> dict[str, Any]:
+    """Return the Dag's `airflow=`, with its template folders found from the file that has it."""
+    given = plan.options.get("airflow", {})
+    arguments = {name: value for name, value in given.items() if value is not None}
+    if folders := as_list(arguments.get("template_searchpath")):
+        site: Any = plan.option_sites["airflow"]
+        beside = os.path.dirname(site.code.co_filename)
+        arguments["template_searchpath"] = [
+            os.path.abspath(os.path.join(beside, folder)) for folder in folders
+        ]
+    return arguments
 
 
 def _timezone(

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from airflow import sdk
 from airflow.serialization.serialized_objects import DagSerialization
 
+from dagwire._model.option_values import OTHER_DAG_ARGUMENTS
 from dagwire._packed.protocol.task_defaults import CLUSTER_OPTIONS
 from dagwire._problems import DagError, Problem
 from dagwire.airflow._bundled import bundled_dag
@@ -116,7 +117,8 @@ def _never_sent(plan: DagPlan, dag: sdk.DAG, folders: tuple[str, ...]) -> Iterat
             yield Problem(message, keywords.get(name, plan.site), fix=fix)
     for name in (name for name in keywords if name not in _DAG_CALLBACKS):
         message = f"a bundle builds Dag {plan.id!r} itself, without the {name} given to to_dag"
-        fix = "give it to Builder.Dag, or call to_dag from a file of its own"
+        option = f'airflow={{"{name}": ...}}' if name in OTHER_DAG_ARGUMENTS else f"{name}=..."
+        fix = f"write Builder.Dag({option}), or call to_dag from a file of its own"
         yield Problem(message, keywords[name], fix=fix)
     for alert in dag.deadline if isinstance(dag.deadline, list) else filter(None, [dag.deadline]):
         path = alert.callback.path

@@ -106,9 +106,9 @@ class RuntimeImporter:
         """Let Python create the module object in its usual way."""
 
     def exec_module(self, module: ModuleType) -> None:
-        """Run the module's stored bytecode, or its source if that is for another Python."""
+        """Run the module's stored bytecode, or its source if there is none for this Python."""
         _, source, pyc = self._modules[module.__name__]
-        if self._bundle.header["bytecode"] == sys.implementation.cache_tag:
+        if pyc and self._bundle.header["bytecode"] == sys.implementation.cache_tag:
             code = marshal.loads(self._bundle.checked(pyc, deflated=True)[16:])
         else:
             code = compile(self._bundle.checked(source, deflated=True), module.__name__, "exec")

@@ -52,7 +52,7 @@ def unpack(bundle: BundleFile, kind: str, folder: str) -> None:
                 path = archive.extract(member, folder)
                 if member.external_attr >> 16 & 0o100:
                     os.chmod(path, 0o755)
-    if not bundle.header["bytecode"]:
+    if kind in bundle.header["to_compile"]:
         compile_folder(folder)
 
 
