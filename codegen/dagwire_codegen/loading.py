@@ -107,7 +107,7 @@ def load_project(
         imported = dags.load(sources)
     outcome, sites = outcome_of(dags, len(problems))
     passed = PassedBefore(str(path), outcome.snapshot) if remember_trials else None
-    if outcome.snapshot and not (passed and passed.is_noted()):
+    if outcome.snapshot and not (passed and passed.is_recorded()):
         # A new interpreter would import Airflow again, which takes longer than most runs.
         is_slow_to_start = remember_trials and "airflow" in sys.modules
         (quick,) = trials.in_forks([distant]) if is_slow_to_start else [None]
@@ -116,7 +116,7 @@ def load_project(
         )
         problems += change_problems(changes, sites)
         if passed and not problems:
-            passed.note()
+            passed.record()
     with stdout_to_stderr():
         problems += [each for plan in dags.registry.plans.values() for each in check_plan(plan)]
     project = Project(dags.registry, sources, [], dags.roots, dags.importer, outcome, trials)
@@ -136,7 +136,7 @@ def load_project(
 
 
 def _outside(blocked: set[str], problems: list[Problem]) -> list[Problem]:
-    """Drop the build's problems in files that have no usable twin, as they follow from that."""
+    """Drop the problems in files that have no usable twin, since the bad twin causes them."""
     files = {*blocked, *map(twin_of_source, blocked)}
     return [problem for problem in problems if not (problem.span and problem.span.path in files)]
 

@@ -33,7 +33,7 @@ def prepare_streams() -> None:
 
 @contextmanager
 def collecting_rarely() -> Iterator[None]:
-    """Run the cycle collector seldom, for work that makes many objects and little garbage."""
+    """Run the cycle collector rarely, for work that makes many objects and little garbage."""
     thresholds = gc.get_threshold()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
@@ -63,7 +63,7 @@ def ending_cleanly() -> Iterator[None]:
             raise KeyboardInterrupt
 
     is_main_thread = threading.current_thread() is threading.main_thread()
-    # One that is ignored, as under `nohup`, stays so.
+    # A signal that is ignored, as under `nohup`, stays ignored.
     numbers = [
         number
         for number in (signal.SIGTERM, signal.SIGHUP)
@@ -82,7 +82,11 @@ def ending_cleanly() -> Iterator[None]:
 
 @contextmanager
 def stopping_gently(stop: Callable[[], bool]) -> Iterator[None]:
-    """In this block, a signal calls `stop` first. True means that it will end the block."""
+    """Make a signal call `stop` in this block.
+
+    If that returns True, the signal does not raise KeyboardInterrupt, and `stop` must make the
+    block end.
+    """
     _gentle_stops.append(stop)
     try:
         yield

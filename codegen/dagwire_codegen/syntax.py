@@ -12,7 +12,8 @@ FunctionOrClass = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 def try_parse(source: bytes) -> ast.Module | None:
     """Return the syntax tree, or None if this Python cannot read the source."""
     try:
-        with warnings.catch_warnings(action="ignore"):  # The import gives them, with the path.
+        # Importing the file shows the same warnings, with its path.
+        with warnings.catch_warnings(action="ignore"):
             return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):
         return None

@@ -55,7 +55,7 @@ def held_by(module: ModuleType) -> Iterator[Registry | DagDef | type]:
     ]
     while pending:
         value, is_nested = pending.pop()
-        # Not isinstance: it would ask lazy proxies for their class, and so wake them.
+        # `isinstance` would ask lazy proxies for their class, which makes them load.
         kind = type(value)
         if issubclass(kind, Registry | DagDef):
             yield value

@@ -21,9 +21,9 @@ class collector_paused:
 
 
 class importing_dagwire(collector_paused):
-    """For a process's imports of dagwire itself, before any of the user's code has run.
+    """Pauses the collector while a process imports dagwire, before any of the user's code runs.
 
-    What those modules make lives as long as the process, so later sweeps leave it out too.
+    What those modules make lives as long as the process, so later collections skip it too.
     """
 
     def __enter__(self) -> None:

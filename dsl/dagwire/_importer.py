@@ -56,7 +56,7 @@ class Importer:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        """Find a module of the project as Python does, and note which root it came from."""
+        """Find a module of the project as Python does, and record which root it came from."""
         top = name.partition(".")[0]
         if not (PathFinder.find_spec(name, self._paths) if name == top else top in self._homes):
             return None

@@ -113,7 +113,7 @@ def collecting() -> Iterator[list[Problem]]:
 
 
 def did_you_mean(name: object, known: Iterable[str]) -> str | None:
-    """Suggest the known name that `name` is a misspelling of. Another word is never suggested."""
+    """Suggest the known name that `name` is a misspelling of, but never one of another meaning."""
     nearest = nearest_name(name, known)
     return None if nearest is None else f"did you mean {nearest!r}?"
 
@@ -126,7 +126,7 @@ def nearest_name(name: object, known: Iterable[str]) -> str | None:
 
 
 def _is_misspelling(written: str, candidate: str) -> bool:
-    """Return whether `written` looks like a slip for `candidate`.
+    """Return whether `written` looks like a typing mistake for `candidate`.
 
     It compares word by word, so that `max_active_runs` does not pass for `max_active_tasks`.
     """
@@ -146,7 +146,7 @@ def _is_same_word(one: str, other: str) -> bool:
         return one == other
     if sorted(one) == sorted(other):
         return True
-    # A prefix, as in `unload`, makes another word. One letter at the start is a slip.
+    # A prefix, as in `unload`, makes another word. One letter at the start is a typo.
     starts_alike = one[0] == other[0] or one[1:] in (other, other[1:]) or one == other[1:]
     return starts_alike and difflib.SequenceMatcher(None, one, other).ratio() >= 0.75
 

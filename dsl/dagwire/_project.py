@@ -41,7 +41,7 @@ class ProjectDags:
     def load(self, sources: Iterable[Source]) -> bool:
         """Import the sources and build their Dags. Return False if an import failed.
 
-        Inside `collecting()`, a broken module or Dag leaves the others standing.
+        Inside `collecting()`, a broken module or Dag does not stop the others from loading.
         """
         by_root: dict[Path, list[Source]] = defaultdict(list)
         for source in sources:

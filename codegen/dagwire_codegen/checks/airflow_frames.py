@@ -1,4 +1,4 @@
-"""Tells from the stack whether Airflow reads something for itself, or because a Dag asked."""
+"""Finds out from the call stack whether Airflow reads something for itself or for a Dag."""
 
 from __future__ import annotations
 

@@ -20,7 +20,7 @@ class Shared(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        """Whether no stock Dag could disagree with the project."""
+        """Whether the project has no asset or handler that a stock Dag could disagree with."""
         return not (self.handlers or any(self.assets.values()))
 
     def problems(self, files: list[DagFile]) -> list[Problem]:

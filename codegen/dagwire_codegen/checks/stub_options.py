@@ -37,7 +37,7 @@ class Handler(NamedTuple):
 
 
 def describe_handler(task: TaskPlan) -> Handler:
-    """Return what the handler does of the things that a stub can ask for."""
+    """Describe which of the options that a stub can have are also set on the handler."""
     options: dict[str, object] = {
         name: True for name in CALLBACK_OPTIONS.values() if task.options.get(name)
     }

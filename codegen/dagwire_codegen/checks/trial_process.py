@@ -30,14 +30,14 @@ class Recipe(NamedTuple):
 
 
 def outcome_of(dags: ProjectDags, mistakes: int) -> tuple[BuildResult, Sites]:
-    """Describe a build for comparing. Refused Dags count too, to show all mistakes in one go."""
+    """Describe a build for comparing. Refused Dags count too, so that all mistakes show at once."""
     snapshot, sites = snapshot_of(dags.registry.definitions)
     return BuildResult(snapshot, mistakes), sites
 
 
 def main() -> None:
     """Read a recipe and conditions on stdin, and write the outcome on stdout."""
-    import_time_machine()  # Now, while the command is still busy.
+    import_time_machine()  # Import it early, while the command prepares the request.
     recipe, conditions, disguise = pickle.load(sys.stdin.buffer)
     with open(os.dup(1), "wb") as answer:
         nothing = os.open(os.devnull, os.O_RDWR)

@@ -1,4 +1,4 @@
-"""Compares two parses of a Dag file, and words what is different between them."""
+"""Compares two parses of a Dag file, and describes the differences."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ def _as_hashed(snapshot: Snapshot | None) -> Snapshot:
 
 
 def problems_of(changes: list[Change], file: DagFile) -> list[Problem]:
-    """Word the changes of a file's Dags, once for each line that causes some."""
+    """Return one problem for each line that makes the file's Dags change."""
     of_dags = {
         (change.part.dag_id, change.part.name) for change in changes if not change.part.task_id
     }
@@ -133,7 +133,7 @@ def _site(file: DagFile, change: Change) -> Site | None:
 
 
 def _fix(change: Change) -> str | None:
-    """Word the fix for a stock Dag, where dagwire's own wording would not do."""
+    """Return the fix for a stock Dag, where it differs from that for a dagwire Dag."""
     if change.cause not in ("clock", "zone"):
         return None
     if change.part.name.endswith("_date"):

@@ -86,7 +86,8 @@ def stock_call(fields: Json) -> Call:
 
 def comparable(old: Call, new: Call) -> tuple[Json, Json]:
     """Return the parts of two calls that can be compared, by the words for each in a report."""
-    if old.is_wired and new.is_wired:  # Their wiring is compared, which says more.
+    # Two dagwire tasks are compared by their wiring instead, which gives more detail.
+    if old.is_wired and new.is_wired:
         return {}, {}
     if not (old.is_wired or new.is_wired):
         return labelled(old.arguments) | old.details, labelled(new.arguments) | new.details

@@ -110,7 +110,7 @@ def _stored_results(
     now = {id: own for id, own in newer.start(SideLoader.failures, stored)().items() if own}
     before = older.start(SideLoader.failures, {id: stored[id] for id in now})()
     for id, failures in now.items():
-        # A value that the old task could not read either is no news.
+        # If the old task could not read a value either, the change did not break it.
         known = {_example_of(failure) for failure in before[id]}
         by_edge: dict[tuple[str, str, str], dict[str, Unreadable]] = {}
         for failure in failures:
@@ -140,7 +140,8 @@ def _run_inputs(
     }
     before = older.start(SideLoader.refusals, {id: given[id] for id in now}, old_schemas)()
     for id, refusals in now.items():
-        # An example that the old Dag refuses is no news, unless it only lacks some other param.
+        # Ignore an example that the old Dag refused too, unless that was only for another, missing
+        # param.
         known = {(was.asset, was.example) for was in before[id] if not was.is_absent}
         lacking = {(was.example, was.path) for was in before[id] if was.is_absent}
         by_place: dict[tuple[str | None, str], Refusal] = {}

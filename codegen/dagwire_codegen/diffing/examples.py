@@ -174,7 +174,7 @@ class Examples:
 
 
 def _one_at_a_time(choices: dict[Any, list[Any]]) -> list[dict[Any, Any]]:
-    """Return a row of the first choices, and one for each other choice in each place."""
+    """Return the row of first choices, and each row that differs from it in one place."""
     if not all(choices.values()):
         return []
     first = {name: values[0] for name, values in choices.items()}

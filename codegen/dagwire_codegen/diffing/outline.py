@@ -1,4 +1,4 @@
-"""A serialized Dag, reduced to what counts: one meaning has one spelling, whoever wrote the Dag."""
+"""Reduces a serialized Dag to one standard form, so that stock and dagwire Dags compare."""
 
 from __future__ import annotations
 
@@ -196,7 +196,8 @@ def _task(task: Json, dag: Json, plan: TaskPlan | None, moved: Callable[[Any], A
             options.pop(name, None)
     if options.get("task_display_name") == task["task_id"]:
         del options["task_display_name"]
-    if "email" not in options:  # Then these two do nothing, and Airflow does not store them.
+    # Without an address, the `email_on_*` options do nothing and Airflow does not store them.
+    if "email" not in options:
         options = {name: value for name, value in options.items() if "email_on_" not in name}
     if expansion := task.get("expand_input") or task.get("op_kwargs_expand_input"):
         options["mapped_over"] = _mapped_over(expansion, with_names=not is_function)
@@ -206,7 +207,7 @@ def _task(task: Json, dag: Json, plan: TaskPlan | None, moved: Callable[[Any], A
 
 
 def _kept_from_airflow(task: TaskPlan) -> Json:
-    """Return what a stock task stores, and dagwire's own executor takes care of."""
+    """Return the options that a stock task stores in Airflow, but dagwire applies by itself."""
     handled = (*CALLBACK_OPTIONS.values(), "retry_policy")
     fields: Json = {f"has_{name}": True for name in handled if task.options.get(name)}
     # Under `to_dag`, Airflow's copy also has the function's source.

@@ -146,7 +146,7 @@ class SideLoader:
                 self._plans = self._project.registry.plans
             self._note(problems)
             serialized = self._from_files(wait())
-        # A `to_dag` file has the last word on its Dag, because it can add options.
+        # A `to_dag` file's version of a Dag wins, because it can add options.
         for id in sorted(self._plans.keys() - serialized.keys()):
             with collecting() as problems:
                 serialized[id] = _serialized(self._entered(id))

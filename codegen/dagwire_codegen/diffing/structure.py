@@ -47,7 +47,7 @@ def structure_changes(id: str, old: DagOutline, new: DagOutline) -> Iterator[Cha
 
 
 def gone(alike: list[str]) -> str:
-    """Return the words for a Dag or a task that is gone, given the new ones that are like it."""
+    """Return the message for a Dag or a task that is gone, naming new ones that are like it."""
     what = f"removed or renamed to {code(alike[0])}" if len(alike) == 1 else "removed"
     return f"{what}, so its history is lost"
 

@@ -36,7 +36,8 @@ def store_of(plan: DagPlan) -> Json:
 def _inputs(task: TaskPlan) -> Json:
     if task.added:
         return {name: described(source) for name, source in task.inputs.items()}
-    if isinstance(task.body, OperatorBody):  # Its fields show whole results and mapped items.
+    # An operator's stored fields already show the whole results and the mapped items that it takes.
+    if isinstance(task.body, OperatorBody):
         shown = Result | Item
         return {
             f"input {name}": described(source)

@@ -111,7 +111,7 @@ class _File:
 
 
 def _users_of(files: list[_File], name: str) -> dict[_File, list[ast.stmt]]:
-    """Find the statements that use `name` on import, through any of the project's functions."""
+    """Find the statements that use `name` on import, directly or through the project's code."""
     names = {name}
     users: dict[_File, list[ast.stmt]] = {}
     news = {name, f".{_TWIN_BUILD}"} if name == "DagDef" else {name}

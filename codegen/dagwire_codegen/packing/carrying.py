@@ -35,7 +35,7 @@ class Carrying(NamedTuple):
 
 
 class _LightPart(NamedTuple):
-    """What of a project can be imported and run without Airflow."""
+    """The part of a project that can be imported and run without Airflow."""
 
     project: ProjectRecord
     build: Build
@@ -72,7 +72,7 @@ def _without_airflows_settings(work: Path) -> dict[str, str]:
 def _choose_runtimes(
     request: BuildRequest, light: _LightPart, build: Build, dynamic: bool
 ) -> Carrying:
-    """Say what runs where, now that the whole project is built. Raises DagError."""
+    """Choose the light runtime or the carried Airflow for each Dag. Raises DagError."""
     light_dags = request.light_dags or []
     for key, task in build.tasks.items():
         dag_id, task_id = key

@@ -51,7 +51,7 @@ class Guards:
         self._flags = _ABOUT_THE_MACHINE | _QUALIFIED
 
     def learn(self, module: ast.Module) -> None:
-        """Note the names that this module sets from a test of the machine."""
+        """Record the names that this module sets from a test of the machine."""
         for node in ast.walk(module):
             if isinstance(node, ast.Try) and _catches_import_error(node):
                 # Inside a function, a handler for every error sets ordinary variables.
@@ -82,7 +82,8 @@ class Guards:
         for node in nodes:
             if isinstance(node, ast.If | ast.IfExp) and self._is_guard(node.test):
                 if isinstance(node, ast.If) and isinstance(node.body[-1], _ENDINGS):
-                    return  # What follows is its `else`.
+                    # The branch leaves the block, so the guard covers the code after it too.
+                    return
             elif isinstance(node, ast.Match) and self._is_guard(node.subject):
                 pass
             elif isinstance(node, ast.Try) and _catches_import_error(node):

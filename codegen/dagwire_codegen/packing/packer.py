@@ -116,7 +116,7 @@ def pack(
             )
             with ThreadPoolExecutor(1) as meanwhile:
                 zips = {kind: meanwhile.submit(each.read) for kind, each in archives.items()}
-                # What uv installed is spare if the cache already had it.
+                # If the cache already had these libraries, uv's new copy is not needed.
                 meanwhile.submit(shutil.rmtree, work / "worker", ignore_errors=True)
                 build, carrying = build_project(
                     request,
@@ -151,7 +151,7 @@ def list_contents(path: Path) -> Contents:
 def _sources(path: Path) -> list[Source]:
     sources = dag_sources(path, twins_under(path).with_dags)
     if not sources:
-        load_project(path, refresh=False)  # It says why there is no Dag.
+        load_project(path, refresh=False)  # This raises the error that says why there is no Dag.
     return sources
 
 

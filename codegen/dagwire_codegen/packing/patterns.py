@@ -37,7 +37,7 @@ class Pattern:
         return self.path[: len(parts)] == parts
 
     def _positions(self, parts: PathParts) -> set[int]:
-        """Return how many steps of the pattern `parts` can use up."""
+        """Return each number of the pattern's steps that the path `parts` can match."""
         steps, end = self._steps, len(self._steps)
         positions = {0}
         for part in parts:
@@ -50,7 +50,7 @@ class Pattern:
 
 
 class Patterns(NamedTuple):
-    """What the user adds to git's answer, and takes away from it."""
+    """The user's patterns, which add files to those that git lists or remove some."""
 
     include: list[Pattern]
     exclude: list[Pattern]

@@ -50,7 +50,10 @@ class Arguments(NamedTuple):
 
 
 class _OrEnvironment(dict[str, T]):
-    """Falls back on the environment when a task asks, so a bad entry harms only its reader."""
+    """Reads a missing key from the environment.
+
+    It does so only when a task asks, so that a bad entry fails only that task.
+    """
 
     def __init__(self, prefix: str, parse: Callable[[str, str], T]) -> None:
         self._prefix, self._parse = prefix, parse

@@ -46,7 +46,8 @@ class StatusLine:
 
     def end_line(self) -> None:
         """Finish a line that a task left open."""
-        sys.stdout.write("")  # Lets a subprocess's last words through first.
+        # An empty write first passes on any output that a subprocess has left.
+        sys.stdout.write("")
         if self._mid_line:
             print()
 
@@ -116,7 +117,8 @@ class _Masking:
         self._mask, self._status, self._filters = mask, status, set(filters.values())
         if output_filter := filters.get(_descriptor_of(stream) or 0):
             stream.flush()
-            # Past the filter, so that a prompt shows at once and a crash loses nothing.
+            # Write around the subprocess filter, so that a prompt shows at once and a crash loses
+            # nothing.
             raw = open(output_filter.destination, "wb", closefd=False)  # noqa: SIM115
             self._stream = TextIOWrapper(raw, stream.encoding, stream.errors)
 
@@ -172,7 +174,7 @@ def console(world: World) -> Iterator[StatusLine]:
         for place in [[STDOUT, STDERR]] if together else [[STDOUT], [STDERR]]:
             output_filter = stack.enter_context(OutputFilter(place, world.secrets, status.make_way))
             filters |= dict.fromkeys(place, output_filter)
-            # Until there is a secret to keep, a subprocess has the terminal to itself.
+            # Until a task reads a secret, subprocesses write straight to the terminal.
             world.on_secrets.append(output_filter.start)
             stack.callback(world.on_secrets.remove, output_filter.start)
         if is_rich_terminal(sys.stderr):

@@ -73,7 +73,7 @@ def run_dag(
 def _sparing_airflows_objects() -> Iterator[None]:
     """Keep the cycle collector away from what the block imports, also when the process exits.
 
-    Sweeps of Airflow's objects would be a third of a short run.
+    Collecting among Airflow's objects would take a third of a short run.
     """
     with collecting_rarely():
         yield

@@ -50,7 +50,8 @@ def _hanging(text: str) -> str:
 
 def _excerpt(span: Span, colour: str) -> list[str]:
     line = source_line(span.path, span.line).rstrip()
-    if not line or span == Span(span.path, 1):  # That stands for the file as a whole.
+    # This span means the whole file, so there is no line to show.
+    if not line or span == Span(span.path, 1):
         return []
     start = min(max(span.column - 1, len(line) - len(line.lstrip())), len(line))
     end = span.end_column - 1 if span.end_line == span.line and span.end_column else len(line)

@@ -1,4 +1,4 @@
-"""Tells a twin that somebody has added to from one that is only out of date."""
+"""Finds out whether a twin was edited by hand, or is only out of date."""
 
 from __future__ import annotations
 

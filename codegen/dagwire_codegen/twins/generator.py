@@ -70,7 +70,8 @@ def generate(
         if len(visited) % _FILES_PER_BATCH == 0:
             batch = _Batch(result, read, list(library_folders), pending)
         visited.add(path)
-        with warnings.catch_warnings(action="ignore"):  # The parser's, about the user's escapes.
+        # Python's parser warns of invalid escapes in the user's strings.
+        with warnings.catch_warnings(action="ignore"):
             batch.add(path)
     result.problems = in_source_order(result.problems)
     return result

@@ -1,4 +1,4 @@
-"""Tells a task's injected parameters and its TaskInput from plain data, by their types."""
+"""Finds a task's injected parameters and its TaskInput, by their types."""
 
 from __future__ import annotations
 

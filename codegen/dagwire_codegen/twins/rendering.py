@@ -96,7 +96,7 @@ class _Writer:
             raise DagError(problems)
 
     def _import(self, module: str, name: str) -> str:
-        """Import a name that the twin itself needs. Where the user has taken it, ours gives way."""
+        """Import a name that the twin itself needs, under an alias if the user has taken it."""
         if (module, name) not in self._own_imports:
             spelling = name
             while spelling in self._taken:

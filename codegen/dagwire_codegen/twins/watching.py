@@ -58,7 +58,7 @@ def _follow_saves(path: Path) -> None:
 def _refresh(path: Path) -> list[Problem]:
     """Write the twins that can be made, and return the problems.
 
-    Unlike `gen`, one broken file holds no other back, and a file that is emptied keeps its twin.
+    Unlike in `gen`, a broken file does not stop the others, and an emptied file keeps its twin.
     """
     try:
         generated = twins_under(path)

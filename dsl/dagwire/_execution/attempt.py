@@ -270,7 +270,7 @@ class Attempt:
 
 
 def _unwrap_exception_group(error: BaseException) -> BaseException:
-    """Return the signal in a group of equal signals, such as a Skip from an asyncio TaskGroup."""
+    """Return the signal that all of a group's errors are, such as a Skip in a TaskGroup."""
     inner = error
     while isinstance(inner, BaseExceptionGroup) and len(set(map(type, inner.exceptions))) == 1:
         inner = inner.exceptions[0]

@@ -88,7 +88,8 @@ def _subject(task: TaskPlan, name: str) -> str:
 
 def _decoded(task: TaskPlan, name: str, kind: Any, has_default: bool, plain: Any) -> dict[str, Any]:
     if isinstance(plain, Absent):
-        if admits_none(task.passes_on or kind):  # An added task takes what its group gives.
+        # A task that dagwire added accepts None if the type that it passes on does.
+        if admits_none(task.passes_on or kind):
             return {name: None}
         if has_default:
             return {}

@@ -20,7 +20,7 @@ class Arguments(dict[str, tuple[Input, Any]]):
         self[name] = (source, None if isinstance(plain, Absent) else plain)
 
     def previews(self, secrets: Collection[str]) -> dict[str, Any]:
-        """Return what may be shown of each."""
+        """Return a short, masked preview of each argument."""
         return {
             name: preview(name, source, plain, secrets) for name, (source, plain) in self.items()
         }
@@ -34,7 +34,7 @@ class InputsView:
         self._shown: dict[str, Any] = {}
 
     def show(self) -> None:
-        """Send the previews, unless they are as before: the body may have masked one of them."""
+        """Send the previews if they have changed, as when the body has masked a new secret."""
         try:
             fields, label = self._fields_and_label()
             if fields != self._shown:

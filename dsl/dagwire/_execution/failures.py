@@ -44,7 +44,7 @@ def error_text(error: BaseException, secrets: Collection[str]) -> str:
 
 
 def leave_for_alerts(services: Services, key: str, value: object) -> None:
-    """Store the running task's error, or its failed steps, where `failures_so_far` looks."""
+    """Store the running task's error, or its failed steps, for `failures_so_far` to read."""
     # Airflow gives the XComs of a task's items and passes as a list, with no indexes.
     has_siblings = services.run.map_index >= 0 or services.run.loop_pass
     services.xcoms.set(

@@ -1,6 +1,6 @@
 """The one interface between the executor and the place where a task runs.
 
-Values cross it as plain JSON, and a miss is None. Hosts store and fetch; they decide nothing.
+Values cross it as plain JSON, and a miss is None. Services only store and fetch.
 """
 
 from __future__ import annotations
@@ -176,7 +176,10 @@ class Secrets(ABC):
 
     @abstractmethod
     def mask(self, secrets: Sequence[str]) -> None:
-        """Keep these exact strings out of the log. The Client never sends one twice."""
+        """Keep these strings, as they are written, out of the log.
+
+        The Client never sends one twice.
+        """
 
     def masked_for_others(self) -> Collection[str]:
         """Return the secrets of the other steps, items or tasks that share this process's log."""
@@ -258,7 +261,7 @@ class Lifecycle(ABC):
         return error
 
     def abandon(self, outcome: Outcome) -> None:
-        """Give up on a cancelled body that will not stop. Called on another thread.
+        """Give up on a cancelled body that will not stop. This is called on another thread.
 
         A target that owns the process reports `outcome` and exits. If this returns, the executor
         keeps interrupting the body.

@@ -36,7 +36,8 @@ def storage_options(protocol: str, connection: Connection) -> DriverOptions:
     """Return the driver's options. Keys of `extra` with no meaning in Airflow go as they are."""
     written = {k: v for k, v in connection.extra_dejson.items() if v not in ("", None)}
     extra = {_PREFIX.sub("", key): value for key, value in written.items()}
-    extra |= {key: value for key, value in written.items() if key in extra}  # The short one wins.
+    # If a key is written both with and without its prefix, the one without wins.
+    extra |= {key: value for key, value in written.items() if key in extra}
     fields = {
         name: value
         for name in ("login", "password", "host", "port")
@@ -47,7 +48,7 @@ def storage_options(protocol: str, connection: Connection) -> DriverOptions:
     ]:
         raise unusable_parts(connection, protocol, hook_only)
     options = _READERS.get(protocol, lambda fields, extra: extra)(fields, extra)
-    if fields:  # A reader takes out those that it uses.
+    if fields:  # Each reader removes the fields that it uses, so these are unused.
         raise unusable_parts(connection, protocol, fields)
     return options
 

@@ -118,7 +118,8 @@ class FusedAttempt(Attempt):
             log.info("An input, an upstream or the code has changed, so every step runs again.")
         entries, steps = self.journal.entries.values(), self.fusion.dag.tasks
         if finished := sum(entry.state in ("success", "skipped") for entry in entries):
-            self._steps_have_state = True  # They may have; the journal does not say.
+            # The journal does not say whether those steps stored state, so assume that they did.
+            self._steps_have_state = True
             log.info("Resuming: %s results are remembered.", f"{finished:,}")
         earlier = [entry for entry in entries if entry.task_try < self.services.run.try_number]
         tries = (entry.task_try for entry in earlier if steps[entry.key[0]].is_teardown)

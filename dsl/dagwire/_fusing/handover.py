@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Handover:
-    """The place where one task instance leaves its journal when it fails."""
+    """The XCom in which one task instance leaves its journal when it fails."""
 
     def __init__(self, services: Services, keeper: str | None) -> None:
         self._services, self._keeper, run = services, keeper, services.run

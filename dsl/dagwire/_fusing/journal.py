@@ -117,7 +117,8 @@ class Journal:
             return False
         if head.task_try == own.task_try:  # A Variable may have been set by one of the steps.
             return True
-        # Mending the step that failed keeps its good items, as clearing only failed tasks would.
+        # If only a failed step's code has changed, its successful items are kept. Airflow does the
+        # same when only failed tasks are cleared.
         mended = {entry.key[0] for entry in entries if entry.state == "failed"}
         kept = {entry.key[0] for entry in entries} - mended
         return (
@@ -147,7 +148,7 @@ class Journal:
         return msgspec.json.encode(whole).decode()
 
     def add(self, entry: Entry) -> None:
-        """Take an entry in place of its instance's last one. The next save stores it."""
+        """Replace the instance's last entry with this one. The next save stores it."""
         self.entries[entry.key] = entry
         self._unsaved.append(entry)
 

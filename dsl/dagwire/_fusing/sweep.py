@@ -1,4 +1,4 @@
-"""One walk through a fused task's steps. It reuses what has ended, and passes by what must wait."""
+"""One pass through a fused task's steps. It reuses those that ended, and skips those that wait."""
 
 from __future__ import annotations
 
@@ -217,7 +217,7 @@ class Sweep(Scheduler):
         outcome: Outcome,
     ) -> Entry:
         """Complete `entry` with how its attempt has ended, and add it to the journal."""
-        if entry.state:  # The attempt was given up, and has ended after all.
+        if entry.state:  # The attempt was already recorded as abandoned, and has only ended now.
             return entry
         entry.state, details, used = outcome.state, entry.details, earlier.get("used", 0)
         entry.xcoms.pop(ERROR_KEY, None)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def breakage(
     results: Mapping[str, TaskResult], steps: Collection[str], last: Collection[str], item: int = -1
 ) -> str | None:
-    """Return the state that keeps the task from succeeding, if any. `item` picks one instance.
+    """Return the state of a step that fails the fused task, if any. `item` picks one instance.
 
     Any step that failed does. One that never ran because of a failure outside does so only if it
     is among the `last`, since a later step may have made up for it.
@@ -35,7 +35,7 @@ def show_as_one_task(
     states: dict[str, States],
     item_states: dict[str, list[str]],
 ) -> set[int]:
-    """Change the states that later tasks see of these steps to those that they would on Airflow.
+    """Give later tasks the states for these steps that they would see on Airflow.
 
     Returns the `map_index` of each instance of the fused task that has not succeeded for a failure.
     """

@@ -61,7 +61,7 @@ def run_instance(run: Run, task: TaskPlan, map_index: int) -> tuple[TaskResult, 
         elif outcome.state in ("success", "failed", "skipped"):
             result.state, result.error = outcome.state, outcome.error
         elif operator and outcome.state == "deferred" and task.id not in run.request.events:
-            resume = Resume()  # Its next attempt runs the trigger.
+            resume = Resume()  # The operator's next attempt runs the trigger.
         elif outcome.request:
             waits += 1
             resume = _resume(run, task, outcome.request)

@@ -30,7 +30,8 @@ def _end_of(schedule: Intervals, start: datetime) -> datetime:
     from croniter import croniter  # Only runs in memory need it, so a bundle does not carry it.
 
     cron = cron_text(schedule) or ""
-    if croniter.expand(cron)[0][1] == ["*"]:  # It runs in every hour, even one that comes twice.
+    # An hourly schedule also runs in the hour that repeats when the clocks go back.
+    if croniter.expand(cron)[0][1] == ["*"]:
         return croniter(cron, start).get_next(datetime)
     # As Airflow does, follow the wall clock, and take the later moment if the clocks change then.
     wall: datetime = croniter(cron, start.replace(tzinfo=None)).get_next(datetime)

@@ -15,13 +15,13 @@ class Observer:
     """Is told of each attempt and each task of a run. Its methods do nothing by default."""
 
     def started(self, task: TaskPlan, map_index: int, try_number: int) -> None:
-        """Take note that an attempt is about to run."""
+        """Handle an attempt that is about to run."""
 
     def attempted(self, task: TaskPlan, map_index: int, outcome: Outcome) -> None:
-        """Take note that an attempt has ended. There may be another."""
+        """Handle an attempt that has ended. There may be another."""
 
     def finished(self, task: TaskPlan, result: TaskResult) -> None:
-        """Take note that the task has its final state, whether or not it ran."""
+        """Handle a task that has its final state, whether or not it ran."""
 
     def answer(self, task: TaskPlan, ask: Ask) -> str | None:
         """Return the option that a person chose, or None if there is nobody to ask."""

@@ -58,7 +58,7 @@ class Scheduler(ABC):
 
     @abstractmethod
     def _task_ended(self, task: TaskPlan, result: TaskResult) -> None:
-        """Take note of a task's state. In a loop, this is called in every pass."""
+        """Record a task's state. In a loop, this is called in every pass."""
 
     @abstractmethod
     def _forget_results(self, task_ids: Sequence[str]) -> None:

@@ -38,7 +38,7 @@ def _skipped_if(condition: object) -> str | None:
     return "skipped" if condition else None
 
 
-# Each gives the state that the task gets in place of running, or None if it runs.
+# Each rule returns None if the task runs, and otherwise the state that it gets.
 RULES: dict[str, Callable[[States], str | None]] = {
     "all_success": _all_success,
     "all_failed": lambda s: _skipped_if(s["success"] or s["skipped"]),
@@ -52,7 +52,7 @@ RULES: dict[str, Callable[[States], str | None]] = {
     "none_failed_min_one_success": lambda s: _none_failed(s) or _one_success(s),
     "none_skipped": lambda s: _skipped_if(s["skipped"]),
     "always": lambda s: None,
-    "all_done_setup_success": _one_success,  # Counting only the setups.
+    "all_done_setup_success": _one_success,  # This rule is given only the setups' states.
 }
 
 
@@ -70,7 +70,10 @@ class TriggerRules:
         """By task: the setups above it whose state depends on the item or the pass."""
 
     def ended(self, task_id: str, states: States) -> None:
-        """Note a task's states. A setup that did not succeed stops the work up to its teardowns."""
+        """Record a task's states.
+
+        A setup that did not succeed stops the work up to its teardowns.
+        """
         plan = self._plan
         setup = plan.tasks[task_id]
         if setup.role != "setup" or _all_success(states) is None:
@@ -100,7 +103,7 @@ class TriggerRules:
         return [*self._upstream[task_id], *self._changing_setups.get(task_id, ())]
 
     def verdict(self, task_id: str, states: StatesOf) -> str | None:
-        """Return the state that the task gets in place of running, or None if it runs."""
+        """Return None if the task runs, and otherwise the state that it gets."""
         tasks = self._plan.tasks
         task = tasks[task_id]
         rule, counted = task.trigger_rule, task.upstream

@@ -1,4 +1,4 @@
-"""Tells a callback that takes dagwire's Context from one that takes Airflow's.
+"""Finds out whether a callback takes dagwire's Context or Airflow's.
 
 Only its class and its annotation count. A callback that has neither gets dagwire's Context, which
 also answers to the keys of Airflow's.

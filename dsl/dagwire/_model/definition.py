@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Definition(Uncopied):
-    """Knows where it was written, which mistakes it has, and which Dags hold it."""
+    """A Dag, a group or a task, with its place, its mistakes and the Dags that hold it."""
 
     def __init__(self) -> None:
         self.site = caller()

@@ -164,7 +164,7 @@ class TaskDef(_Node, Configurable):
         return [self]
 
     def _bring_others(self, dag: DagDef, parent: GroupDef | None) -> bool:
-        """Join the Dag with the tasks that were made together with this one, if there are any."""
+        """Add to the Dag any tasks that were made together with this one."""
         return False
 
     def _become(self, role: Role) -> Self:

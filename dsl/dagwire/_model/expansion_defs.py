@@ -1,4 +1,4 @@
-"""A `for_each` or a `repeat` as it was written. The planner checks it."""
+"""A `for_each` or a `repeat` as it was written, before the planner checks it."""
 
 from __future__ import annotations
 

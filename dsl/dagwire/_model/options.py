@@ -61,7 +61,7 @@ class Options:
         except OptionError as error:
             return [Problem(str(error), site)]
         self.sites[key] = site
-        # On a task, None stays to cancel a default. A Dag has nothing beneath it to cancel.
+        # A task keeps None, which cancels a default. A Dag has no defaults to cancel.
         if value is None and self._fields is DAG_FIELDS and self._fields[key].nullable:
             del self.values[key]
         return []

@@ -48,7 +48,7 @@ class AfterTargets:
         return []
 
     def in_effect(self, upstream: Node, waiter: Node) -> Iterator[Node]:
-        """Yield what `waiter` must follow, if empty groups are to act as if they held a task."""
+        """Yield what `waiter` must follow. An empty group counts as if it held a task."""
         own = groups_around(waiter) if isinstance(upstream, GroupDef) else []
         pending, seen = [upstream], {upstream}
         for node in pending:
@@ -65,7 +65,7 @@ class AfterTargets:
             seen.update(further)
 
     def _entered(self, empty: GroupDef, already: list[GroupDef]) -> list[GroupDef]:
-        """Return the groups among whose first tasks a task in `empty` would be."""
+        """Return the groups that would start with a task in `empty`, if it had one."""
         entered, behind = [empty], set[GroupDef]()
         for outer in groups_around(empty):
             behind.update(g for node in self._before(entered[-1]) for g in groups_around(node))

@@ -79,7 +79,8 @@ class InputPlanner:
         self._check_columns(value, have, wanted)
         if needs_conversion(have, wanted):
             return Part(source, have, (), wanted)
-        # Nothing has checked an operator's result, and a wider parameter would not.
+        # Check an operator's result against its declared type here. The parameter's type may be
+        # wider, and would let a wrong value through.
         undeclared = (Any, type(None), list_of(type(None)))
         is_foreign = isinstance(source, Result) and source.foreign
         unchecked = is_foreign and have not in (wanted, *undeclared)

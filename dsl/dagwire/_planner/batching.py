@@ -155,7 +155,7 @@ class Lists:
         return source.mapped or bool(fused and any(map(fused.repeats, fused.steps)))
 
     def _let_survivors_through(self, relay: TaskPlan, served: list[TaskPlan]) -> None:
-        """Give the relay a trigger rule that runs it after failed items, if those it serves do."""
+        """Make the relay run after failed items, if the tasks that it serves run after them."""
         rules = {_RULE_FOR_SURVIVORS.get(task.trigger_rule) for task in served} - {"all_success"}
         if not rules:
             return

@@ -32,7 +32,7 @@ def followers_outside(plan: DagPlan, steps: Sequence[str]) -> dict[str, list[str
 
 
 def last_steps(plan: DagPlan, steps: Sequence[str]) -> list[str]:
-    """Return the steps that a task outside waits for, and the work that no other work does."""
+    """Return the steps that a task outside waits for, and the work that no other work follows."""
     exits = {id for ids in followers_outside(plan, steps).values() for id in ids}
     tasks = plan.tasks
     return [

@@ -1,4 +1,4 @@
-"""Trigger rules that cannot do what they say, because of the graph around their task."""
+"""Finds trigger rules that cannot work, because of the graph around their task."""
 
 from __future__ import annotations
 

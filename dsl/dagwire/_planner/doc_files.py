@@ -25,7 +25,8 @@ def with_doc_read(options: Mapping[str, Any], sites: Mapping[str, Site]) -> dict
     try:
         text = path.read_text("utf-8-sig")
     except (OSError, ValueError) as error:
-        if " " not in name or isinstance(error, UnicodeError):  # Or it is a sentence.
+        # Text with a space in it may be a sentence that only ends with ".md".
+        if " " not in name or isinstance(error, UnicodeError):
             message = f"doc_md names a file that cannot be read: {error}"
             fix = "give the path of a UTF-8 file, from this file's folder"
             report(Problem(message, sites["doc_md"], fix=fix))

@@ -64,7 +64,8 @@ class Draft:
             first = self.plans[task.parent._members[0]]
             plan.options, plan.option_sites, plan.added = inherited_options(first), {}, True
         if task.role != "work" and "trigger_rule" not in task.options:
-            plan.options.pop("trigger_rule", None)  # The role is more specific than a default.
+            # A role's trigger rule is more specific than a default one.
+            plan.options.pop("trigger_rule", None)
         self._register(plan)
 
     def add_task_for(

@@ -255,7 +255,9 @@ class Edges:
                     report(Problem(message, alert.site, fix="it already watches every task"))
             if not watched:
                 report(Problem(f"the alert {alert.id!r} has no task to watch", alert.site))
-            if alert.id not in followed:  # That is reported, and a cycle would only add noise.
+            # A task after an alert is reported elsewhere. These edges would add a second error, for
+            # a cycle.
+            if alert.id not in followed:
                 draft.link(watched, alert.id)
 
 

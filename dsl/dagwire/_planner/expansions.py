@@ -82,7 +82,8 @@ class Expansions:
 
     def _given_to(self, group: GroupDef) -> Typed:
         if group not in self._given:
-            self._given[group] = SPOILED  # For a list that is made from its own group's results.
+            # This ends the recursion if the list is made from its own group's results.
+            self._given[group] = SPOILED
             written = group._expansion
             if isinstance(written, ForEachDef):
                 self._given[group] = self._item(group, written)

@@ -1,4 +1,4 @@
-"""One Airflow task with several steps or items, and how it stands to the rest of the Dag."""
+"""One Airflow task with several steps or items, and its edges to the rest of the Dag."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What one Airflow task could not honour, and so cannot be fused or batched."""
+"""Refuses the groups and tasks that would behave differently if they were fused or batched."""
 
 from __future__ import annotations
 

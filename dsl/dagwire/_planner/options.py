@@ -1,4 +1,4 @@
-"""The options that a Dag and its tasks end up with: their defaults, and their dates' zone."""
+"""Completes the options of a Dag and its tasks with their defaults and their dates' time zone."""
 
 from __future__ import annotations
 
@@ -54,6 +54,6 @@ def dag_options(dag: DagDef) -> dict[str, Any]:
         checked.set_keywords(task_options_in(written), dag.site)
         sites = dict.fromkeys(checked.values, dag._options.sites["default_args"])
         options["default_args"] = written | with_zones(dag, checked.values, sites)
-        if "start_date" in checked.values:  # Airflow takes it for the Dag's too.
+        if "start_date" in checked.values:  # Airflow also uses it as the Dag's start date.
             options.setdefault("start_date", options["default_args"]["start_date"])
     return options

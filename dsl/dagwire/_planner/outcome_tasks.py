@@ -1,4 +1,4 @@
-"""Adds the tasks that make a run fail when a step fails: Airflow looks only at the last tasks."""
+"""Adds tasks that fail the run when a step fails. Airflow looks only at a run's last tasks."""
 
 from __future__ import annotations
 

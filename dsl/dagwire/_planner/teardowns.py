@@ -105,7 +105,10 @@ class _Users:
         return ids
 
     def _users_of(self, setups: list[str]) -> Iterator[str]:
-        """Yield what directly follows the setups. A setup that follows lasts to its teardown."""
+        """Yield what directly follows the setups.
+
+        A later setup uses them until its own teardown.
+        """
         pending, seen = list(setups), set(setups)
         for source in pending:
             groups = self._groups_after.get(source, ())

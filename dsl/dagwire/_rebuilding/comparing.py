@@ -25,7 +25,8 @@ FIRST_SEED = 1
 _MOST_SEEDS = 7
 _SECONDS_FOR_SEEDS = 4
 """Each seed needs an interpreter, so a project that is slow to import gets fewer."""
-# Between them: each month and weekday, the first, middle and last day, and hours around the clock.
+# Together these cover each month and weekday, the first, middle and last day, and hours around the
+# clock.
 _OTHER_DATES = [
     datetime(2200, month, day, hour, 5 * month - 5, month, tzinfo=UTC).timestamp()
     for month, day, hour in zip(
@@ -96,7 +97,7 @@ def find_changes(
     is_alike = quick and (quick.snapshot, quick.mistakes) == (first.snapshot, first.mistakes)
     if quick and is_alike and not (quick.uses_sets and interpreters):
         return _found_by_persisting(first, distant, quick, forks, None)
-    # Code that acts on the world is only ever shown the true time.
+    # A build that is allowed side effects must see the true time.
     present = distant._replace(clock=time.time(), side_effects=may_act or interpreters is not None)
     for conditions in (distant, present):
         (outcome,) = trials([conditions])
@@ -112,7 +113,7 @@ def find_changes(
 
 
 def warn_of_no_trial(dag_ids: Iterable[str]) -> None:
-    """Say that these Dags could not be built again, so that their passing is not taken as proof."""
+    """Warn that these Dags could not be built again, and so were not checked for changes."""
     logging.getLogger("dagwire").warning(
         "dagwire could not build %s a second time, so it has not checked for changes between "
         "builds. Move connections, subprocesses and slow work from import time into tasks.",
@@ -155,7 +156,7 @@ def _found_by_persisting(
     forks: Trials,
     interpreters: Trials | None,
 ) -> list[Change]:
-    """Make more trials, because one can agree by luck, as it does on `today().day == 1`."""
+    """Make more trials, because one trial can miss a change such as `today().day == 1`."""
     rounds: list[tuple[Trials, list[Conditions]]] = []
     if seen.clock_reads or seen.uses_random:
         dates = enumerate(_OTHER_DATES, FIRST_SEED + 1)

@@ -82,7 +82,7 @@ def _answers_in_time(child: int, pipe: int, seconds: float) -> bool:
 
 
 def _cut_off(keep: int) -> None:
-    """Point the copy's files and sockets at nothing, such as the one to Airflow's supervisor."""
+    """Disconnect the fork from its files and sockets, such as the one to Airflow's supervisor."""
     gc.disable()  # The parent's garbage may have finalizers, which must run once.
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in set(map(int, os.listdir("/dev/fd"))) - {keep, nothing}:

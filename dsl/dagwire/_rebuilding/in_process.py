@@ -26,7 +26,7 @@ def refuse_changing(
 
     Args:
         will_run: The caller goes on to run tasks, which a trial must never do.
-        remember: Note on disk that this Dag passed, and make no trial while it stays the same.
+        remember: Record on disk that this Dag passed, and make no trial while it stays the same.
     """
     if give_to_trial(plan, will_run=will_run):
         return

@@ -1,6 +1,6 @@
 """Remembers the Dags that did not change between trials, so that the next parse or run makes none.
 
-A Dag that changes never matches its note, so a note cannot let one through for long.
+A Dag that changes never matches its record, so it is always checked again.
 """
 
 from __future__ import annotations
@@ -25,26 +25,26 @@ class PassedBefore:
 
     @classmethod
     def of_dag(cls, plan: DagPlan, snapshot: Snapshot) -> Self:
-        """Return one Dag's note, which any edit to its file makes out of date."""
+        """Return one Dag's record, which any edit to its file makes out of date."""
         site = plan.site
         source = site.code.co_filename if isinstance(site, CallSite) else site.locate().path
         edited = os.path.getmtime(source) if os.path.exists(source) else None
         # Named without the folder, which git-sync changes with each commit.
         return cls((os.path.basename(source), plan.id), (source, edited, list(snapshot.values())))
 
-    def is_noted(self) -> bool:
+    def is_recorded(self) -> bool:
         """Return whether the Dag, exactly as it is now, has passed before."""
         with suppress(OSError, CacheError):
             return self._file().read_bytes() == self._content
         return False
 
-    def note(self) -> None:
+    def record(self) -> None:
         """Remember that the Dag passed, if the cache can be written."""
         with suppress(OSError, CacheError):
             self._file().write_bytes(self._content)
 
     def forget(self) -> None:
-        """Delete the note, so that the Dag is checked again."""
+        """Delete the record, so that the Dag is checked again."""
         with suppress(OSError, CacheError):
             self._file().unlink()
 

@@ -49,10 +49,12 @@ def report_changes(dag: type | DagDef, plan: DagPlan, *, remember: bool) -> None
         return
     snapshot, sites = snapshot_of([plan])
     passed = PassedBefore.of_dag(plan, snapshot) if remember else None
-    if passed and passed.is_noted():
+    if passed and passed.is_recorded():
         return
-    if passed:  # First, so that a file that the trials make too slow for Airflow loads next time.
-        passed.note()
+    # Record the pass before the trials. If they exceed Airflow's import timeout, the file then
+    # loads at the next parse.
+    if passed:
+        passed.record()
     verdict = _verdicts[origin] = verdict or _judged(origin, snapshot)
     changes = list(_changes_of(plan.id, verdict))
     if passed and changes:

@@ -100,7 +100,8 @@ def side_effects_stopped() -> Iterator[tuple[list[str], bool]]:
         if flags & (_WRITING | _MAKING) and not is_harmless(path):
             content = b"" if flags & _OVERWRITING else _content_of(path, flags, named.get("dir_fd"))
             if content is not None:
-                # Not the null device, which cannot be synced, cut short, locked or read back.
+                # Use a temporary file: the null device cannot be synced, truncated, locked or read
+                # back.
                 descriptor, _ = tempfile.mkstemp()
                 os.pwrite(descriptor, content, 0)
                 return descriptor
@@ -152,7 +153,8 @@ def side_effects_stopped() -> Iterator[tuple[list[str], bool]]:
     tempfile.gettempdir()  # The first call writes a file to try the folder.
     sys.dont_write_bytecode = True
     vars(os).update({name: only_if_allowed(name) for name in _FILE_CHANGES}, open=open_descriptor)
-    # It holds the real `unlink`, which the kernel refuses. So its file stays until the cleaning.
+    # NamedTemporaryFile calls the real `unlink`, which the kernel refuses. So its file is deleted
+    # later, with the scratch folder.
     named_file = tempfile.NamedTemporaryFile
     vars(tempfile).update(
         NamedTemporaryFile=lambda *given, **named: named_file(*given, **named | {"delete": False})

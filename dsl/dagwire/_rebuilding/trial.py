@@ -60,13 +60,14 @@ def run_trial(conditions: Conditions, build: Callable[[], BuildResult]) -> Build
 def run_trials(
     conditions: Conditions, builds: Iterable[Callable[[], BuildResult]]
 ) -> list[BuildResult]:
-    """Put this process under the conditions for good, and call each of `builds` in turn."""
+    """Put this process under the conditions permanently, and call each of `builds` in turn."""
     import_time_machine()
     refused: list[str] = []
     with ExitStack() as stack:
         if not conditions.side_effects:
             refused, covers_c_code = stack.enter_context(side_effects_stopped())
-            if not covers_c_code:  # Code that can act on the world is only shown the true time.
+            # C code can still have side effects, so it must see the true time.
+            if not covers_c_code:
                 conditions = conditions._replace(clock=time.time())
         clock_file = _set_clock(conditions)
         return [_watched(build, conditions, clock_file, refused) for build in builds]

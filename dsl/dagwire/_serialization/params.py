@@ -150,7 +150,8 @@ def _union(members: list[Json]) -> Json:
         return {}
     kinds = [kind for member in members for kind in _listed(member["type"])]
     present = [member for member in members if member["type"] != "null"]
-    # Keywords of different members could contradict each other, so only a lone member keeps its.
+    # Keep a member's keywords only if it is the only member, as those of several could contradict
+    # each other.
     schema = dict(present[0]) if len(present) == 1 else {}
     if all("enum" in member for member in present):
         values = [value for member in present for value in member["enum"]]

@@ -70,7 +70,8 @@ def _settings(task: TaskPlan, queue: str | None) -> Json:
     if doc := task.body.doc:
         settings.setdefault("doc_md", doc)
     if settings.get("wait_for_downstream"):
-        settings["depends_on_past"] = True  # The scheduler reads the one only under the other.
+        # The scheduler reads `wait_for_downstream` only if `depends_on_past` is set.
+        settings["depends_on_past"] = True
     for key in ("inlets", "outlets"):
         if assets := task.options.get(key):
             settings[key] = [inlet_or_outlet(asset) for asset in assets]

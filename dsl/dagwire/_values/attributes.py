@@ -1,4 +1,4 @@
-"""Carries what an object holds beside its fields, such as what its `__post_init__` has set."""
+"""Stores what an object holds beside its fields, such as what its `__post_init__` has set."""
 
 from __future__ import annotations
 

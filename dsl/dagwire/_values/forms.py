@@ -75,7 +75,7 @@ class FormBuilder:
         try:
             return LenientForm(self.build(annotation), ANY)
         except UnsupportedTypeError:
-            self._records = records  # Without those that were left half built.
+            self._records = records  # Drop the record forms that the error left half built.
             return self._any()
 
     def _any(self) -> Form:

@@ -59,7 +59,7 @@ class ClassForm(Form):
         return self._any.form_of(cls) if cls is not own and issubclass(cls, own) else None
 
     def _is_own(self, note: Note) -> bool:
-        """Return whether `note` says that the value was an instance of this class, so is valid."""
+        """Return whether `note` says that an instance of this class was sent, and so is valid."""
         return bool(note.get("built") == model_origin(self._cls).__name__)
 
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:

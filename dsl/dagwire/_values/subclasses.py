@@ -1,4 +1,4 @@
-"""Enums, booleans and subclasses of scalars and sequences, under a declared base.
+"""Encodes enums, booleans and subclasses where their base class is declared.
 
 Such a value keeps its class, or its sender fails. The exceptions are the classes that well-known
 libraries use in place of Python's own, such as a pendulum datetime or a driver's row.

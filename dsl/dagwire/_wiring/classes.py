@@ -81,7 +81,8 @@ def _wire(cls: type, dag: DagDef, arguments: Mapping[str, object], problems: lis
                 fix = f"call f.{name}(...), or remove it"
                 report(Problem(message, method.body.site, fix=fix))
     for site, modifier in recording.unused_modifiers.items():
-        # One that ran in a loop over nothing is fine; one that is a statement by itself is not.
+        # A modifier may go unused because a loop was empty. It is a mistake only as a statement by
+        # itself.
         if modifier and site.is_discarded():
             fix = f"it applies to the call that follows it: f.{modifier}(...).task()"
             report(Problem(f"{modifier}() does nothing on its own", site, fix=fix))
@@ -117,7 +118,8 @@ def _ran(
         raise
     except Exception as error:
         problem = problem_from_exception(error, "the wiring", site)
-        if _line_of(problem) not in map(_line_of, problems):  # Or it only follows from that one.
+        # On a line that already has a problem, the exception only follows from it.
+        if _line_of(problem) not in map(_line_of, problems):
             report(problem)
         return False
     if inspect.iscoroutine(result) or inspect.isgenerator(result):

@@ -1,4 +1,4 @@
-"""`f.after(...)`, `f.when(...)` and the other words that come before a task's name."""
+"""`f.after(...)`, `f.when(...)` and the other modifiers that come before a task's name."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Modifiers(Calls):
         return type(self)(self._scope.after(upstreams, label))
 
     def override(self, *, id: str | None = None, **options: Unpack[TaskOptions]) -> Self:
-        """Give the task that is called next another id, or options that beat its own."""
+        """Give the task that is called next another id, or options that override its own."""
         return type(self)(self._scope.override(id, options))
 
     def group(self, name: str, **options: Unpack[GroupOptions]) -> Self:

@@ -53,7 +53,7 @@ def twin_of_class(cls: type) -> type[Modifiers]:
     if not _is_twin_of(twin, cls):  # Imported under another name, or only for type checkers.
         stem = os.path.splitext(os.path.basename(scope.get("__file__", "")))[0]
         twin_module = ".".join(filter(None, [scope.get("__package__"), stem + TWIN_SUFFIX]))
-        # Not isinstance: it would ask lazy proxies for their class, and so wake them.
+        # `isinstance` would ask lazy proxies for their class, which makes them load.
         classes = [value for value in scope.values() if issubclass(type(value), type)]
         twin = next((value for value in classes if _is_twin_of(value, cls)), None)
         try:
@@ -106,7 +106,7 @@ def _same_signature(
     call: Callable[..., Any], method: TaskMethod, evaluated: dict[tuple[int, str], Any]
 ) -> bool:
     signature = method.declared.signature
-    if signature.faults:  # Reported in their own right, and generating again would not help.
+    if signature.faults:  # These are reported elsewhere, and a new twin would not fix them.
         return True
     code = call.__code__
     names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]

@@ -32,7 +32,7 @@ def leave_errors_for_alerts(dag: sdk.DAG, plan: DagPlan) -> None:
 def _leave_error(context: Any) -> None:
     # Airflow records the failure only when the task's process ends, so no alert has started yet.
     error = context.get("exception")
-    if isinstance(error, BaseException):  # It is not, for a task whose process was killed.
+    if isinstance(error, BaseException):  # There is no exception if the task's process was killed.
         leave_for_alerts(
             airflow_services(context), ERROR_KEY, error_text(error, _secrets_near(error))
         )

@@ -1,4 +1,4 @@
-"""Notes the options that a factory assigns to an operator, as in `operator.retries = 0`.
+"""Records the options that a factory assigns to an operator, as in `operator.retries = 0`.
 
 The value alone cannot tell this, since it may equal Airflow's default. It must still win over the
 `default_args` that `to_dag` brings later.
@@ -13,7 +13,7 @@ from typing import Any
 
 
 class _Watched(dict[str, Any]):
-    """Stands in for the dict of arguments that Airflow goes to at each assignment."""
+    """Replaces the dict of arguments that Airflow updates at each assignment."""
 
     def __init__(self, arguments: dict[str, Any], when_made: Callable[[], None]) -> None:
         super().__init__(arguments)
@@ -44,7 +44,7 @@ class _Watched(dict[str, Any]):
 
 
 def watch_assignments(operator: Any, when_made: Callable[[], None]) -> None:
-    """Start to note what code other than Airflow's SDK assigns to the operator.
+    """Start to record what code other than Airflow's SDK assigns to the operator.
 
     `when_made` is called as each constructor ends, and so last for the outermost.
     """

@@ -154,7 +154,8 @@ def counted(source: Input, dag: sdk.DAG) -> Any:
     """Return what Airflow's scheduler counts to learn how many instances a list gives."""
     if isinstance(source, Result):
         return dag.task_dict[source.task_id].output
-    if isinstance(source, Part) and not source.steps:  # It only checks the result's type.
+    # A part with no steps only checks the result's type.
+    if isinstance(source, Part) and not source.steps:
         return counted(source.source, dag)
     if isinstance(source, Collection):
         return [counted(item, dag) for item in source.items]

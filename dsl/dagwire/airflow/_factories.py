@@ -97,7 +97,8 @@ def _input_names(factory: Callable[..., Any]) -> list[str]:
 def _run(factory: Callable[..., object], stage: Stage) -> object:
     inputs = [(WiredItem if isinstance(s.value, Each) else WiredValue)(s) for s in stage.parameters]
     result = factory(*inputs)
-    if isinstance(result, sdk.BaseOperator) and result.get_dag() is None:  # It was made earlier.
+    # The operator was made outside the factory.
+    if isinstance(result, sdk.BaseOperator) and result.get_dag() is None:
         result = clone(result)
         group = TaskGroupContext.get_current(stage) or stage.task_group
         result.task_id = group.child_id(result.task_id)  # type: ignore[no-untyped-call]

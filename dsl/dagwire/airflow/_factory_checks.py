@@ -38,7 +38,8 @@ def factory_problems(
     made: list[StagedOperator], parameters: list[FactoryParameter]
 ) -> Iterator[Problem]:
     """Report each input that reaches no operator, or a field that Airflow does not render."""
-    # An edge is use enough, except for an item: Airflow maps a task only over its arguments.
+    # An input that only makes an edge counts as used. An item does not, because Airflow maps a task
+    # only over its arguments.
     used = {
         parameter
         for parameter in parameters
@@ -65,7 +66,7 @@ def factory_problems(
 
 
 def _strays(staged: StagedOperator, parameters: list[FactoryParameter]) -> Iterator[Problem]:
-    """Report what belongs to the wiring, and reached the operator without being an input."""
+    """Report a reference that reached the operator without being one of the factory's inputs."""
     for held in contents([staged.arguments, staged.wired_params, filled_in_values(staged)]):
         is_anothers = isinstance(held, WiredInput) and held._parameter not in parameters
         if is_anothers or (isinstance(held, Placeholder) and held is not UNKNOWN):
@@ -121,7 +122,7 @@ def _misplaced(
 
 
 def _with_buried_input(staged: StagedOperator, parameter: FactoryParameter) -> str | None:
-    """Return the argument that has the input in a key, an object or a function, out of reach."""
+    """Return the argument that hides the input from Airflow, in a key, an object or a function."""
 
     def within(value: object) -> list[WiredInput]:
         return [wired for wired in inputs_in(value, [parameter]) if wired._parameter is parameter]

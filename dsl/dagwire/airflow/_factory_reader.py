@@ -107,7 +107,8 @@ class Reader:
         options = {"prefix": bool(group.prefix_group_id), "display_name": group.group_display_name}
         parent = known[group.parent_group.group_id]
         definition = GroupDef(DagDef(self._stage.dag_id), group._group_id, parent, options)
-        group = group.parent_group.children[group.group_id]  # Not a weak proxy of it.
+        # Get the real group, as `group` may be a weak proxy.
+        group = group.parent_group.children[group.group_id]
         definition._template = group
         known[group.group_id], self._groups[group.group_id] = definition, group
         self._subgraph.groups.append(definition)
@@ -224,7 +225,7 @@ def _operators_in(node: Any) -> list[Any]:
 
 
 def _option_of(operator: Any, name: str) -> object:
-    """Return an option's value for the plan. None still keeps a default from applying."""
+    """Return an option's value for the plan. None is kept, because it cancels a default."""
     field = TASK_FIELDS[name]
     if field.kind != "virtual":
         with suppress(OptionError):  # Airflow takes more spellings, and has checked them.

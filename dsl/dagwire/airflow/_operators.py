@@ -66,7 +66,7 @@ def move_operator(operator: Any, task_id: str, dag: sdk.DAG, group: sdk.TaskGrou
 
 
 def place_group(group: GroupPlan, dag: sdk.DAG, parent: sdk.TaskGroup) -> sdk.TaskGroup:
-    """Add an empty copy of a factory's group to the Dag. It keeps its class and its looks."""
+    """Add an empty copy of a factory's group to the Dag. It keeps its class and its colours."""
     copy: sdk.TaskGroup = clone(group.template)
     place: dict[str, object] = {"dag": dag, "parent_group": parent, "children": {}}
     place["used_group_ids"] = parent.used_group_ids
@@ -98,7 +98,10 @@ def _refusal(task: TaskPlan, operator: Any) -> Problem | None:
 def _settings(
     task: TaskPlan, staged: StagedOperator, dag: sdk.DAG, operator: Any
 ) -> dict[str, Any]:
-    """Return what to change: the call site beats the factory, which beats the Dag's defaults."""
+    """Return the settings to change.
+
+    The call site's options win over the factory's, and the factory's win over the Dag's defaults.
+    """
     defaults = {k: v for k, v in dag.default_args.items() if k in OPERATOR_DEFAULTS}
     settings = {k: v for k, v in defaults.items() if k not in staged.stage.default_args}
     settings |= task_settings(task, staged.stage.default_args | defaults | _cancelled(task))

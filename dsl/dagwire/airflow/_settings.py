@@ -54,7 +54,8 @@ def task_settings(task: TaskPlan, default_args: Mapping[str, object]) -> dict[st
     if task.is_teardown:
         settings["trigger_rule"] = task.trigger_rule
     if settings.get("wait_for_downstream"):
-        settings["depends_on_past"] = True  # The scheduler reads the one only under the other.
+        # The scheduler reads `wait_for_downstream` only if `depends_on_past` is set.
+        settings["depends_on_past"] = True
     return settings
 
 

@@ -113,7 +113,7 @@ def _keep_callable(decorator: Any) -> None:
 
 
 class Stage(Uncopied, sdk.DAG):
-    """A Dag with the real one's id, defaults and groups, which notes each task that joins it."""
+    """A Dag with the real one's id, defaults and groups, which records each task added to it."""
 
     def __init__(self, dag: DagDef | None) -> None:
         dag_id = dag.id if dag and isinstance(dag.id, str) else "not_yet_in_a_dag"
@@ -141,7 +141,7 @@ class Stage(Uncopied, sdk.DAG):
 
     @property
     def default_args(self) -> dict[str, Any]:
-        """The Dag's `default_args`. Reading them also notes the arguments of a `partial()`.
+        """The Dag's `default_args`. Reading them also records the arguments of a `partial()`.
 
         `partial()` reads this just before it mixes its own arguments with Airflow's defaults.
         """
@@ -176,7 +176,7 @@ class Stage(Uncopied, sdk.DAG):
             return function(*arguments)
 
     def pass_changes_to(self, dag: sdk.DAG) -> None:
-        """Give the real Dag what factories added to this one, as Cosmos adds params and notes."""
+        """Give the real Dag what factories added to this one, as Cosmos adds params and docs."""
         for name in self.params.keys() - dag.params.keys():
             dag.params[name] = self.params.get_param(name)
         for name in ("user_defined_macros", "user_defined_filters"):

@@ -37,7 +37,7 @@ def stored_dag(plan: DagPlan) -> dict[str, Any]:
 
 
 def stored_in_bundle(plan: DagPlan, queue: str, folders: Mapping[str, str]) -> dict[str, Any]:
-    """Return the same for a bundle. Raises DagError for what Airflow never sends to one.
+    """Return the Dag's JSON for a bundle. Raises DagError for what Airflow never sends to one.
 
     `folders` gives the name to store in place of each of the bundle's folders. Airflow only shows
     an operator's stored fields: a task builds its operator again, with the worker's own paths.
@@ -54,7 +54,7 @@ def stored_in_bundle(plan: DagPlan, queue: str, folders: Mapping[str, str]) -> d
 
 
 def _leave_defaults_open(stored: dict[str, Any], plan: DagPlan, dag: sdk.DAG) -> None:
-    """Make each task hold the options that it states, and no default that a cluster can change.
+    """Store the options that each task states, and no default that a cluster can change.
 
     A parse adds the cluster's defaults. Airflow's serializer leaves out a stated `retries=0`,
     which they would then replace.

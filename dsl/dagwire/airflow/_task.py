@@ -36,7 +36,8 @@ class _Plans(Uncopied, dict[str, "TaskPlan"]):
 def attach_plan(dag: sdk.DAG, plan: DagPlan) -> None:
     """Keep the plans of the tasks on their Dag, where `task_plans` finds them."""
     plans = vars(dag)["_dagwire_tasks"] = _Plans(plan.tasks)
-    if not SKIPPED_INSTANCES.available:  # So each instance checks its own condition.
+    # This Airflow cannot skip single instances, so each one checks its own condition.
+    if not SKIPPED_INSTANCES.available:
         for branch in (branch for task in plan.tasks.values() for branch in task.branches):
             for task in (plans[id] for id in branch.task_ids):
                 if not (task.is_mapped or task.for_each):
@@ -86,7 +87,7 @@ class DagwireTask(sdk.BaseOperator):
         try:
             context = sdk.get_current_context()
             return attempt_at(self._plan, context).arguments()
-        except (Exception, Signal):  # The task reports this itself, if it is running at all.
+        except (Exception, Signal):  # If the task is running, it reports the same error itself.
             return {}
 
     def execute(self, context: Any) -> None:

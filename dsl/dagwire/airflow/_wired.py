@@ -93,7 +93,10 @@ class WiredInput(Uncopied, sdk.XComArg):
         return f"{{{{ {MACRO}(ti, {self._parameter.name!r}{steps}) }}}}"
 
     def _refuse_in_factory(self, attempt: str) -> None:
-        """Refuse a decision that would always go one way. A constructor is free to look."""
+        """Refuse a factory's test of the input, whose answer would always be the same.
+
+        An operator's constructor may test it.
+        """
         if sys._getframe(2).f_code is self._parameter.code:
             message = f"{self._parameter.name!r} has no value yet, so it cannot be {attempt} here"
             fix = "compute the value in a task, or branch with f.when(...)"
@@ -157,7 +160,8 @@ def contents(value: object) -> Iterator[str | WiredInput | Placeholder]:
                 pending.extend([*value, *value.values()] if isinstance(value, dict) else value)
             else:
                 pending.extend(getattr(value, "__dict__", {}).values())
-                fields = getattr(type(value), "__attrs_attrs__", ())  # Airflow's have slots.
+                # Airflow's attrs classes keep their fields in slots.
+                fields = getattr(type(value), "__attrs_attrs__", ())
                 pending.extend(getattr(value, field.name, None) for field in fields)
 
 

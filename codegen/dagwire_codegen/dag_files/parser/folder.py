@@ -43,12 +43,15 @@ def parse_folder(request: Request, scratch: Path) -> list[DagFile]:
     """Return the result for each file that `.airflowignore` lets through."""
     files = _not_ignored(request.folder, scratch / "outline")
     if request.preload:
-        signal.alarm(_SECONDS_FOR_LIBRARIES)  # It ends this process, and the command tries without.
+        # If a library hangs, the alarm ends this process and the command retries without
+        # preloading.
+        signal.alarm(_SECONDS_FOR_LIBRARIES)
         libraries.preload(files, import_folders(request.folder))
         _warm_up()
         signal.alarm(0)
     import_time_machine()
-    gc.freeze()  # A sweep in a copy would write to every page, and so copy it.
+    # Otherwise garbage collection in each fork would touch, and so copy, all of its memory.
+    gc.freeze()
     gc.enable()
     workers = min(os.cpu_count() or 1, _MOST_WORKERS, len(files))
     size = min(_MOST_FILES_IN_A_BATCH, len(files) // (2 * workers or 1) + 1)
@@ -60,7 +63,11 @@ def parse_folder(request: Request, scratch: Path) -> list[DagFile]:
 
 
 def _not_ignored(folder: DagsFolder, outline: Path) -> list[Path]:
-    """Ask Airflow, about an empty copy of the folder: the real one may hold a whole virtualenv."""
+    """Return the files that `.airflowignore` lets through.
+
+    Airflow is shown a copy of the folder with empty files, because the real one may hold a whole
+    virtualenv.
+    """
     names = {file: file.relative_to(folder.root) for file in folder.files}
     places = {parent / IGNORE_FILE for name in names.values() for parent in name.parents}
     rules = [place for place in places if (folder.root / place).is_file()]
@@ -79,7 +86,7 @@ def _not_ignored(folder: DagsFolder, outline: Path) -> list[Path]:
 
 def _warm_up() -> None:
     """Do once what a process does for its first Dag: find providers, compile schemas and Jinja."""
-    with suppress(Exception):  # Each file will meet the same error.
+    with suppress(Exception):  # If this fails, loading each file reports the same error.
         for _ in range(_WARM_UP_ROUNDS):
             dag = sdk.DAG("warm_up", schedule="@daily", params={"a": 1}, auto_register=False)
             sdk.BaseOperator(task_id="task", dag=dag)

@@ -34,6 +34,7 @@ def put_up_guards() -> None:
         if event == "os.mkdir" or (event == "open" and arguments[2] & os.O_CREAT):
             # Libraries still get their bytecode, so that the next run loads them quickly.
             if "__pycache__" in (path := str(arguments[0])) and is_users(path):
-                raise PermissionError(path)  # Python goes on without the file.
+                # Python then imports the module without writing its .pyc.
+                raise PermissionError(path)
 
     sys.addaudithook(audit)

@@ -38,7 +38,7 @@ def preload(files: Iterable[Path], import_folders: list[str]) -> None:
 
 
 def learn(modules: Iterable[str]) -> None:
-    """Note what a file's process had to import. What a second one needs too is imported here."""
+    """Record what one file imported, and preload each library that a second file needs too."""
     for module in modules:
         _times_imported[module] += 1
         if _times_imported[module] == 2 and is_library(module):

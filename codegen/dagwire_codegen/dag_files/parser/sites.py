@@ -1,4 +1,4 @@
-"""Notes which line of the user's made each Dag and each task."""
+"""Records which line of the user's code made each Dag and each task."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class MadeAt:
         return self._sites.get(id(made), (None, []))[1] or [Span(self._file, 1)]
 
     def site(self, made: object) -> Site:
-        """Return the innermost of them."""
+        """Return the innermost of the user's lines that led to a Dag or a task."""
         return self.calls(made)[0]
 
     def _note(self, made: object) -> None:

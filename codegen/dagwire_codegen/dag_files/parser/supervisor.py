@@ -19,7 +19,7 @@ _VARIABLE_GET = Variable.get.__code__
 
 
 class Supervisor:
-    """Takes the Dag processor's place for one file, and notes each Variable and Connection read."""
+    """Takes the Dag processor's place for one file, and records the secrets that it reads."""
 
     def __init__(self, file: Span) -> None:
         self._file = file

@@ -82,7 +82,7 @@ def _tried(
 
 
 def _load_and_forget(path: Path, root: Path) -> BuildResult:
-    """Load the file, and undo what the next one would be most likely to notice."""
+    """Load the file, and then undo the changes that could affect the next file."""
     modules, import_path, environment = set(sys.modules), list(sys.path), dict(os.environ)
     with chdir(os.getcwd()):
         outcome = outcome_of(ParsedFile(path, root))

@@ -120,7 +120,7 @@ class _Replay(Run):
             )
             raise DagError([Problem(message, tasks[idle[0]].site)])
         for id in filter(before.__contains__, tasks):
-            # An operator that does nothing is mocked unasked, but its state there still counts.
+            # An empty operator gets a mock by default, but its state on Airflow still counts.
             is_unasked = id not in self._mocked and getattr(tasks[id].body, "does_nothing", False)
             is_mock = id in self.request.mocks and not is_unasked
             result = self._run_task(tasks[id]) if is_mock else self._fetched(tasks[id], id in read)

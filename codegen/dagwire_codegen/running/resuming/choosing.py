@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class _DryRun(KeepingRun):
-    """Goes through a run with the kept results and the mocks alone, and notes what would run."""
+    """Goes through a run with the kept results and the mocks alone, and lists what would run."""
 
     def __init__(
         self, plan: DagPlan, world: World, request: RunRequest, kept: KeptResults, reuse: Reuse
@@ -54,7 +54,7 @@ class _DryRun(KeepingRun):
 def reuse_for_resume(
     plan: DagPlan, world: World, request: RunRequest, kept: KeptResults, salt: str
 ) -> Reuse:
-    """Reuse all that holds, but run a setup again if it was torn down and is needed."""
+    """Reuse each valid result, but run a setup again if it was torn down and is needed."""
     setups = _torn_down(plan, kept)
     if not setups:
         return Reuse(salt)

@@ -102,7 +102,7 @@ class Description:
         if kind in (set, frozenset):
             value = sorted(value, key=repr)
         if kind in (list, dict, set, frozenset) and len(value) >= _LONG:
-            with suppress(ValueError):  # It holds more than plain data.
+            with suppress(ValueError):  # marshal refuses anything but plain data.
                 return self._add(marshal.dumps(value, 2))
         if kind in (list, set, frozenset):
             return self._add_all(kind.__name__, value)
@@ -163,7 +163,8 @@ def _parts_of(value: Any, kind: type) -> list[object]:
         return [value.fget, value.fset, value.fdel]
     if issubclass(kind, Uncopied):  # An operator's input. Its task's wiring says what it is.
         return [repr(value)]
-    if value is os.environ:  # The variables that count are those that the code names.
+    # Only the variables that the code names count, not the whole environment.
+    if value is os.environ:
         return []
     if kind in _OPAQUE:
         raise TypeError("neither pickle nor repr() shows what it holds")

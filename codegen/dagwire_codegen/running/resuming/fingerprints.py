@@ -97,7 +97,10 @@ class _Reach:
         ]
 
     def _names_on_self(self) -> set[str]:
-        """Tell `self.load` from `json.load`, if nothing else can get hold of the instance."""
+        """Return the names that are read on `self`, so that `json.load` is not `self.load`.
+
+        This works only if no other code can get hold of the instance.
+        """
         methods = [each.__code__ for each in self.given_self if isinstance(each, FunctionType)]
         found = [members_of_self(method) for method in methods]
         if self._names_class or None in found:

@@ -135,7 +135,8 @@ class KeepingRun(Run):
         if not entry.is_mock and entry.inputs != self._lineage.inputs(task_id, map_index):
             return "its inputs have changed since it ran"
         for question, digest in entry.reads:
-            if is_only and question[0] == ENVIRONMENT:  # It counts as the task's code does.
+            # `--only` ignores a changed environment, as it ignores changed code.
+            if is_only and question[0] == ENVIRONMENT:
                 continue
             now = self._surroundings.digest(tuple(question))
             # With `--only`, nobody has to supply again what only the reused tasks need.
@@ -201,7 +202,7 @@ class KeepingRun(Run):
         return result, outcome
 
     def _new_stamp(self, task: TaskPlan, map_index: int) -> str:
-        """Stamp an instance that has run. A mock does no work, so its value is stamp enough."""
+        """Return a new stamp for an instance that has run. A mock's stamp comes from its value."""
         stamp = self._code[task.id] if task.id in self.request.mocks else next(self._stamps)
         self._lineage.stamp(task.id, map_index, stamp)
         return stamp

@@ -195,11 +195,11 @@ class KeptResults:
         for folder, _, names in os.walk(self._folder.resolve(), topdown=False):
             for path in {os.path.join(folder, name) for name in names} - needed:
                 os.unlink(path)
-            with suppress(OSError):  # It is not empty.
+            with suppress(OSError):  # A folder that is not empty stays.
                 os.rmdir(folder)
 
     def _give_up(self, error: BaseException | None) -> None:
-        """Keep nothing from here on. What is there goes too, as this run may outdate it."""
+        """Stop keeping results, and delete the earlier ones, since this run may outdate them."""
         # The descriptor stays open: an item on another thread may be writing to it.
         self._file = None
         with suppress(OSError):

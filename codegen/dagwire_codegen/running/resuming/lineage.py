@@ -38,7 +38,7 @@ class Lineage:
         return self._shared_by_instances(task_id)[2]
 
     def stamp(self, task_id: str, map_index: int, stamp: str) -> None:
-        """Take note of an instance's outcome."""
+        """Record an instance's outcome."""
         self._of_instances.setdefault(task_id, {})[map_index] = stamp
 
     def ended(self, task_id: str, result: TaskResult) -> None:
@@ -58,7 +58,8 @@ class Lineage:
         if task_id not in self._shared:
             task = self._plan.tasks[task_id]
             before = {*task.upstream, *(id for each in task.sources for id in upstream_ids(each))}
-            before.update([task.loop.gate] if task.loop else ())  # That of the pass before.
+            # In a loop, a task also depends on the gate of the previous pass.
+            before.update([task.loop.gate] if task.loop else ())
             same_item = before & task.for_each.members if task.for_each else set()
             stamps = {id: self._of_tasks.get(id) for id in sorted(before - same_item)}
             digest = digest_of([_wiring(task), stamps])

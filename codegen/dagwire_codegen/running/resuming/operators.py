@@ -14,7 +14,8 @@ _LOADS_TEMPLATE = re.compile(r"\{%[-+]?\s*(include|import|from|extends)\b")
 def operator_definition(body: OperatorBody, instance: Any) -> object:
     """Return its class, arguments and template files, or a random value if they are not known."""
     staged: Any = body.staged
-    if instance is None or staged.arguments is None:  # Airflow makes a mapped one item by item.
+    # A mapped operator is made anew for each item, so its arguments are not known here.
+    if instance is None or staged.arguments is None:
         return os.urandom(16)
     operator = instance.operator
     # These now hold the text of the files that they named.

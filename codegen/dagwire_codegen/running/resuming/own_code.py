@@ -1,4 +1,4 @@
-"""Tells the user's own code from libraries, and finds the files that a late import would run."""
+"""Separates the user's code from libraries, and finds the files that a late import would run."""
 
 from __future__ import annotations
 

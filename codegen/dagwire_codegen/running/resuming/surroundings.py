@@ -78,7 +78,7 @@ class Surroundings:
 
 
 class Trace:
-    """Notes what one task instance reads and changes, in all of its attempts."""
+    """Records what one task instance reads and changes, in all of its attempts."""
 
     def __init__(self, surroundings: Surroundings) -> None:
         self._surroundings = surroundings

@@ -21,7 +21,7 @@ class Scratch:
 
     @property
     def path(self) -> str:
-        """The folder."""
+        """The folder's path. The first use creates the folder."""
         with _creating:
             if self._path is None:
                 self._path = tempfile.mkdtemp(prefix="dagwire-tables-")

@@ -15,7 +15,7 @@ _FIX = "remove it from the worker, or add the backend's package to the project's
 
 
 class MissingBackend:
-    """Stops a task from taking a secret from the worker's environment that the backend overrules.
+    """Stops a task from using a secret in the environment that the backend would override.
 
     Airflow asks the backend, then the environment, then its API server. That server has the backend
     too, but does not say where its answer is from. So a secret that both have must agree. This
@@ -29,7 +29,7 @@ class MissingBackend:
         self._connection_class = cls
 
     def get_config(self, key: str) -> None:
-        """Find no setting."""
+        """Return None, because this backend holds no settings."""
 
     def get_variable(self, key: str, team_name: str | None = None) -> None:
         """Raise if the worker's environment and Airflow have two values for the Variable."""

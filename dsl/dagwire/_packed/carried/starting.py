@@ -38,7 +38,7 @@ def start_airflow(log: TaskLog) -> Any:
             # By name: Airflow is optional, and that package is above this one.
             runner = import_module("dagwire.airflow._runner")
             runner.load_backends()
-            gc.freeze()  # No sweep need visit all of Airflow.
+            gc.freeze()  # Later garbage collections skip Airflow's many objects.
     except Exception as error:
         raise AirflowStartError(
             f"the bundle's Airflow cannot start with this machine's settings: {error}\n"

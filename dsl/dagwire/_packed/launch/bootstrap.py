@@ -127,7 +127,7 @@ def connect(address: str) -> _socket.socket:
     host, _, port = address.rpartition(":")
     connection = _socket.socket()
     try:
-        # As bytes, since text would import the IDNA codec.
+        # Give the host as bytes, because text would make Python import the IDNA codec.
         connection.connect((host.encode(), int(port)))
     except (OSError, ValueError, OverflowError) as error:
         raise BundleError(f"cannot connect to Airflow at {address}: {error}") from None

@@ -77,7 +77,7 @@ class Cache:
         return None
 
     def _hold(self, entry: str, lock: int) -> bool:
-        """Lock an entry, unless it is taken, has changed, or is too old to be lent."""
+        """Lock an entry, unless it is in use, has changed, or is too old to reuse."""
         try:
             marker = os.open(f"{entry}/{_MARKER}", os.O_RDWR)
         except OSError:
@@ -100,7 +100,8 @@ class Cache:
 
     def _add_copy(self, name: str, lock: int, size: int, fill: Callable[[str], None]) -> str:
         number = 0
-        # A copy that nobody holds is unfit, or we would be using it. The new one replaces it.
+        # A copy that no process holds must be damaged or too old, or it would have been reused. So
+        # replace it.
         while not _remove_unless_held(entry := f"{self.folder}/{name}.{number}"):
             number += 1
         self._make_room(size)

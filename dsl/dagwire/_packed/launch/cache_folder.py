@@ -28,7 +28,8 @@ def private_folder(section: str) -> str:
             folder = f"{base}/{section}"
             if not os.path.isdir(folder):
                 _make_folders(folder)
-            # Whoever names a folder vouches for what is above it, such as a container's volume.
+            # If the user chose the folder, trust the folders above it, such as a container's
+            # volume.
             _check_private(folder, up_to=folder if chosen else "/")
             if not os.access(folder, os.W_OK | os.X_OK):
                 raise OSError("not writable")

@@ -38,7 +38,7 @@ def provide_environment(bundle: BundleFile) -> Environment:
     libraries = _shared_folder(cache, bundle, "libraries")
 
     def fill(folder: str) -> None:
-        # Only a first start pays for these imports.
+        # Imported here, because only a first start needs them.
         from dagwire._packed.launch.unpacking import unpack
         from dagwire._packed.launch.venv import create_venv
 

@@ -1,4 +1,4 @@
-"""Loads the rest of the runtime. Only a parse that stored Dags can answer does without it."""
+"""Loads the rest of the runtime. A parse that is answered from stored Dags does not need it."""
 
 from __future__ import annotations
 

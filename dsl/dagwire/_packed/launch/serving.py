@@ -67,7 +67,7 @@ def _serve(
         try:  # noqa: SIM105 - contextlib is too slow an import for a parse
             runtime = load_runtime()
         except Exception:
-            pass  # It happens again after the first message, when Airflow is reading our log.
+            pass  # Loading fails again after the first message, when Airflow can log the error.
     payload = wire.receive()
     if request := simple_parse_request(payload):
         answer_parse(wire, log, dags, *request)

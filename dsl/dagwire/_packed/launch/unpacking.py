@@ -43,7 +43,7 @@ def unpack(bundle: BundleFile, kind: str, folder: str) -> None:
     with tempfile.TemporaryFile(dir=folder) as copy:
         if isinstance(bundle.header["archives"][kind][0], int):
             _copy_from_bundle(bundle, kind, copy)
-        else:  # An address in place of an offset. Only such a bundle pays for this import.
+        else:  # The archive has an address in place of an offset. Only then is this import needed.
             from dagwire._packed.libraries.fetching import fetch_libraries
 
             fetch_libraries(bundle, copy)

@@ -37,7 +37,7 @@ class GoogleBucket:
     def __init__(self, name: str, login: Login | None) -> None:
         given = login.extra.items() if login else ()
         extra = {key.removeprefix(_OLD_PREFIX): value for key, value in given if value}
-        # The provider might act as someone else than we would.
+        # With these, the provider could log in as another identity than dagwire would.
         if unknown := sorted(extra.keys() - {*_KEYS, *_HARMLESS}):
             message = f"a Connection with {unknown[0]} cannot be used: give it a key, or nothing"
             raise LibrariesError(message)

@@ -11,7 +11,7 @@ from urllib.parse import quote, urlsplit
 
 from dagwire._packed.libraries.logins import LibrariesError, Login, ask_python
 
-# The Amazon provider would act as someone else than the Connection's keys alone say.
+# With these, the Amazon provider would log in as another identity than the Connection's keys give.
 _OTHER_IDENTITIES = ("role_arn", "profile_name", "assume_role_method")
 # Roles, profiles and single sign-on are botocore's work.
 _ASK_BOTOCORE = """

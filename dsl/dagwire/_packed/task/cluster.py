@@ -1,4 +1,4 @@
-"""The cluster's settings that a bundle's task cannot follow, and must not pass over."""
+"""The cluster's settings that a bundle's task cannot follow, and must not silently ignore."""
 
 from __future__ import annotations
 
@@ -76,7 +76,7 @@ def _declares_listeners(file: Path) -> bool:
 
 
 def has_lineage() -> bool:
-    """Return whether OpenLineage is on. Its provider takes any address for its events as that."""
+    """Return whether OpenLineage is on, which it is if any address is set for its events."""
     switches = airflow_setting("openlineage", "disabled", ""), os.getenv("OPENLINEAGE_DISABLED", "")
     is_set = any(airflow_setting("openlineage", n, "") not in ("", "{}") for n in _LINEAGE_SETTINGS)
     is_set = is_set or any(n.startswith(_LINEAGE_VARIABLES) and os.environ[n] for n in os.environ)

@@ -166,7 +166,7 @@ class TaskRun:
             process.leave(1, clean_up=False)
 
     def _report(self, outcome: Outcome) -> None:
-        self._reporting.acquire()  # For good: the thread that reports also ends the process.
+        self._reporting.acquire()  # Never released: the thread that reports also ends the process.
         try:
             self._send(outcome)
         except ProtocolError:

@@ -16,12 +16,13 @@ def terminate_children() -> None:
 
     Airflow would wait a minute for any subprocess that still holds the task's output.
     """
-    if os.getpgrp() == os.getpid():  # As Airflow starts us; any other group is not ours to signal.
+    # Airflow starts a task as the leader of its own process group. Never signal any other group.
+    if os.getpgrp() == os.getpid():
         os.killpg(os.getpid(), signal.SIGTERM)
 
 
 def die_if_stuck_after(seconds: float) -> None:
-    """Exit with every thread's stack if, from then on, C code keeps the GIL.
+    """Exit, and print every thread's stack, if C code blocks Python after this many seconds.
 
     No Python runs in that case, not even a signal handler, but faulthandler's timer needs no GIL.
     A thread keeps putting the timer back for as long as Python can still run.

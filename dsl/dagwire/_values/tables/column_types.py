@@ -72,7 +72,8 @@ def marked_members(annotation: Any) -> list[Any]:
 def marked_fields(annotation: Any) -> dict[str, Any]:
     """Return the types of a record's fields, each with its `Columns` and with no other mark."""
     cls, fields = types.class_of(annotation), types.field_types(annotation)
-    if types.is_pydantic_model(cls):  # It takes a field's outer marks off its annotation.
+    # pydantic moves a field's outer `Annotated` marks into `field.metadata`.
+    if types.is_pydantic_model(cls):
         for name, field in cls.model_fields.items():
             for mark in field.metadata:
                 if isinstance(mark, Columns):

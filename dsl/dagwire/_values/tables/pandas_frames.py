@@ -68,7 +68,8 @@ def _to_arrow(frame: Any) -> Any:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise UnfitTableError(f"it has two columns named {twice!r}; rename one")
     try:
-        with warnings.catch_warnings(action="ignore"):  # What it warns of, `_prove` refuses.
+        # Arrow warns when it would change a value, and `_prove` refuses such a frame.
+        with warnings.catch_warnings(action="ignore"):
             table = pa.Table.from_pandas(frame)
     except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
         raise _refusal(frame, error) from None
@@ -191,7 +192,8 @@ def _prove(sent: Any, table: Any) -> None:
     for (subject, one), (_, other) in zip(_parts(sent), _parts(got), strict=True):
         if one.dtype != other.dtype or not (one.dtype == object or one.array.equals(other.array)):
             raise changed(subject, one.dtype, other.dtype)
-    if isinstance(sent.index, pd.RangeIndex):  # It is kept as three numbers, for the whole frame.
+    # Arrow stores a RangeIndex as the start, stop and step of the whole frame.
+    if isinstance(sent.index, pd.RangeIndex):
         got.index = got.index.rename(table.schema.pandas_metadata["index_columns"][0]["name"])
     others: dict[str, Callable[[Any], object]] = {
         "the name of its index": lambda frame: list(frame.index.names),

@@ -60,7 +60,8 @@ def arguments_of(task: Any) -> Iterator[tuple[str, Any]]:
         return
     yield from task.partial_kwargs.items()
     expansion = task._get_specified_expand_input()
-    if hasattr(expansion, "arguments"):  # dagwire's own, whose items are never rendered.
+    # This is dagwire's own expansion, whose items are never rendered.
+    if hasattr(expansion, "arguments"):
         pairs = list(expansion.arguments.items())
     elif isinstance(expansion, ListOfDictsExpandInput):
         rows = expansion.value if isinstance(expansion.value, list | tuple) else ()

@@ -28,7 +28,7 @@ def misfit(sent: Any, wanted: Any, *, as_json: bool, levels: int = _MAX_DEPTH) -
     """
     if levels == 0:
         return False
-    # None is left out: whether it is ever sent is not known, and many operators take it unsaid.
+    # None is ignored: it may never be sent, and many operators accept it without declaring it.
     kinds = [kind for kind in members(sent) if kind is not type(None)]
     return any(
         not any(_fits(kind, option, as_json, levels) for option in members(wanted))

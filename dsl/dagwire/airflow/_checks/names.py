@@ -152,7 +152,8 @@ def _mapped_params(owner: Any) -> set[str] | None:
     if not isinstance(mapped, dict):
         return None
     choices = mapped.get("params", [])
-    if hasattr(expansion, "arguments") and isinstance(choices, dict):  # Written for one item.
+    # dagwire's own expansion holds the params of one item, not a list.
+    if hasattr(expansion, "arguments") and isinstance(choices, dict):
         choices = [choices]
     if isinstance(choices, list) and all(isinstance(params, dict) for params in choices):
         return {name for params in choices for name in params}
@@ -210,7 +211,7 @@ def _path(node: nodes.Node | None) -> tuple[str, ...]:
 
 
 def _guarded(tree: nodes.Template) -> set[tuple[str, ...]]:
-    """Return what the template is ready to do without, as in `x is defined` or `x | default`."""
+    """Return the names that may be missing, as in `x is defined` or `x | default`."""
     guarded: set[tuple[str, ...]] = set()
     for node in tree.find_all(nodes.Expr):
         if isinstance(node, nodes.Filter | nodes.Test):

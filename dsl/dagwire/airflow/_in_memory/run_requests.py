@@ -80,7 +80,8 @@ class RunRequests:
             [info.run_id],
             [info.task_id],
         )
-        if is_own and not msg.states:  # So Airflow finds its upstreams in a mapped group.
+        # Airflow needs this count to find the task's upstreams in a mapped group.
+        if is_own and not msg.states:
             return comms.TICount(count=self._run.instance_count)
         states = [state for *_, state in self._instances(msg)]
         return comms.TICount(count=sum(not msg.states or state in msg.states for state in states))

@@ -1,4 +1,4 @@
-"""Lends this process to Airflow's task runner for one attempt, and then puts everything back."""
+"""Sets this process up for one attempt of Airflow's task runner, and restores it afterwards."""
 
 from __future__ import annotations
 
@@ -69,7 +69,8 @@ class _NoListeners:
         return SimpleNamespace(hook=self)
 
     def on_task_instance_running(self, **_: object) -> None:
-        # The runner has just taken SIGTERM, and would let the run go on after it.
+        # The runner has just set its own SIGTERM handler, which would let the run go on. Put ours
+        # back.
         signal.signal(signal.SIGTERM, self._on_sigterm)
 
     def __getattr__(self, name: str) -> Callable[..., None]:
@@ -93,7 +94,7 @@ def _keeping_signals() -> Iterator[None]:
     finally:
         alarm_was_taken = signal.getsignal(signal.SIGALRM) is not handlers[signal.SIGALRM]
         for number, handler in handlers.items():
-            if handler is not None:  # Else it was not set from Python.
+            if handler is not None:  # None means that the handler was not set from Python.
                 signal.signal(number, handler)
         if alarm_was_taken and left:
             left = max(left - (time.monotonic() - began), 0.001)
