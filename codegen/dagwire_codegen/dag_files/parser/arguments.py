@@ -13,10 +13,11 @@ from typing import Any
 
 from airflow import sdk
 
+from dagwire.airflow._feeding import MACRO
 from dagwire_codegen.dag_files.results import THE_DAG
 
 _FOR_TEMPLATES = (
-    *("template_searchpath", "user_defined_macros", "user_defined_filters"),
+    *("template_searchpath", "user_defined_filters"),
     "jinja_environment_kwargs",
 )
 
@@ -41,7 +42,10 @@ def unstored_arguments(dag: sdk.DAG) -> dict[str, dict[str, Any]]:
 
 def _for_templates(dag: sdk.DAG) -> dict[str, Any]:
     """Return what the Dag gives to its templates."""
-    given = {name: value for name in _FOR_TEMPLATES if (value := getattr(dag, name))}
+    given = {name: getattr(dag, name) for name in _FOR_TEMPLATES}
+    macros = dag.user_defined_macros or {}
+    given["user_defined_macros"] = {name: macros[name] for name in macros if name != MACRO}
+    given = {name: value for name, value in given.items() if value}
     if dag.template_undefined.__name__ != "StrictUndefined":
         given["template_undefined"] = dag.template_undefined
     found = {}
