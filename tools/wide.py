@@ -44,7 +44,8 @@ _ON_ANOTHER_AIRFLOW = [
     "-m",
     "live",
     "tests/conformance",
-    "tests/airflow",
+    "tests/airflow/test_running.py",
+    "tests/airflow/in_memory/test_everything.py",
 ]
 _WITHOUT_AIRFLOW = ["-p", "tests.without_airflow", "-m", "not live"]
 _TEST_TOOLS = [
@@ -102,7 +103,8 @@ def older_airflow(version: str, as_of: str, folder: Path) -> Prepared:
     # Packages that came out later can break an old Airflow.
     wanted = [f"apache-airflow=={version}", "--exclude-newer", as_of]
     _add_dagwire(environment, environment.install(*wanted, *_DATABASE_PACKAGES))
-    return environment, [*_ON_ANOTHER_AIRFLOW, "-k", "to_dag or test_running.py"]
+    # Of the conformance suite's targets, only `to_dag` supports these versions.
+    return environment, [*_ON_ANOTHER_AIRFLOW, "-k", "to_dag or not conformance"]
 
 
 def first_airflow_for_bundles(folder: Path) -> Prepared:

@@ -97,7 +97,7 @@ def test_a_default_arrives_as_it_was_written_even_if_the_form_sends_it_back(kind
     run(dag)
     run(dag, params=dag.options["params"]())
     params = plan_dag(dag).params
-    posted = params_from(params.defaults, through_jsonb(params.defaults), params.exact_defaults)
+    posted = params_from(params.defaults, through_jsonb(params.defaults), params.encoded_defaults)
     received.append(codec_for(kind).decode(posted["it"]))
     assert list(map(described, received)) == [described(value)] * 3
 
@@ -167,7 +167,7 @@ def by_trigger(kind, value, default=None):
     twin = type("Twin", (), {"_dag": lambda: dag})
     conf = through_jsonb(conf_to_store(id_and_conf(twin, dag.options["params"](value))[1]))
     params = plan_dag(dag).params
-    return codec_for(kind).decode(params_from(params.defaults, conf, params.exact_defaults)["it"])
+    return codec_for(kind).decode(params_from(params.defaults, conf, params.encoded_defaults)["it"])
 
 
 @pytest.mark.parametrize("send", [by_event, by_trigger])

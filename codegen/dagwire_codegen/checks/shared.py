@@ -6,7 +6,11 @@ from typing import NamedTuple
 
 from dagwire._problems import Problem
 from dagwire._registry import Registry
-from dagwire_codegen.checks.shared_assets import Definition, definitions_in, shared_asset_problems
+from dagwire_codegen.checks.shared_assets import (
+    AssetDefinition,
+    definitions_in,
+    shared_asset_problems,
+)
 from dagwire_codegen.checks.stub_options import Handler, describe_handler, stub_option_problems
 from dagwire_codegen.dag_files.results import DagFile
 
@@ -14,7 +18,7 @@ from dagwire_codegen.dag_files.results import DagFile
 class Shared(NamedTuple):
     """Plain data, so that the process which builds the Dags can hand it to `pack`."""
 
-    assets: dict[str, list[Definition]]
+    assets: dict[str, list[AssetDefinition]]
     """By Dag id."""
     handlers: dict[tuple[str, str], Handler]
 

@@ -16,11 +16,11 @@ from dagwire._serialization.encoding import Json
 from dagwire._sites import Site
 from dagwire_codegen.dag_files.results import DagFile, LoadedDag
 
-Definition = tuple[Json, Site | None]
+AssetDefinition = tuple[Json, Site | None]
 """An asset as Airflow stores it, and where a Dag uses it."""
 
 
-def definitions_in(plan: DagPlan) -> list[Definition]:
+def definitions_in(plan: DagPlan) -> list[AssetDefinition]:
     """Return each use of an asset that a parse of this Dag would write."""
     return [
         (inlet_or_outlet(use.asset)["__var"], use.site and use.site.locate())
@@ -30,7 +30,7 @@ def definitions_in(plan: DagPlan) -> list[Definition]:
 
 
 def shared_asset_problems(
-    defined: Mapping[str, list[Definition]], files: list[DagFile]
+    defined: Mapping[str, list[AssetDefinition]], files: list[DagFile]
 ) -> Iterator[Problem]:
     """Compare the assets of the project's Dags, and of `to_dag` files, with the stock Dags'."""
     loaded = [dag for file in files for dag in file.dags]
@@ -46,8 +46,8 @@ def shared_asset_problems(
 
 
 def _dagwire_definitions(
-    defined: Mapping[str, list[Definition]], loaded: list[LoadedDag]
-) -> Iterator[Definition]:
+    defined: Mapping[str, list[AssetDefinition]], loaded: list[LoadedDag]
+) -> Iterator[AssetDefinition]:
     for definitions in defined.values():
         yield from definitions
     for dag in loaded:

@@ -103,7 +103,7 @@ def command(
         _list_contents(path)
         return
 
-    from dagwire_codegen.packing.packer import Options, pack
+    from dagwire_codegen.packing.packer import PackOptions, pack
     from dagwire_codegen.packing.publishing import parse_store
     from dagwire_codegen.packing.worker import WorkerSpec, parse_platform, parse_python
     from dagwire_codegen.terminal import echo, paint, printable
@@ -117,7 +117,7 @@ def command(
     )
     output = output or (outdir or Path("dist")) / "bundle"
     store = _parsed(parse_store, libraries, "--libraries")
-    options = Options(queue, dynamic, source, worker, store, with_airflow)
+    options = PackOptions(queue, dynamic, source, worker, store, with_airflow)
     packed = pack(path, output, options, progress)
     _describe(packed, output, dynamic)
 

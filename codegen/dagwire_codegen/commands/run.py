@@ -98,8 +98,8 @@ def command(path: Path, dag_id: str | None, pdb: bool, as_json: bool, **options:
 
         keep_airflow_local()
     with importing_dagwire():
-        from dagwire_codegen.running.arguments import Arguments
+        from dagwire_codegen.running.arguments import RunOptions
         from dagwire_codegen.running.session import run_dag
 
-    if not run_dag(path, dag_id, Arguments(**options), debug=pdb, as_json=as_json):
+    if not run_dag(path, dag_id, RunOptions(**options), debug=pdb, as_json=as_json):
         raise SystemExit(1)

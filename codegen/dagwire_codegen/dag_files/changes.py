@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dagwire._problems import Problem
-from dagwire._rebuilding.comparing import Change, change_problems
+from dagwire._rebuilding.comparing import ChangingPart, change_problems
 from dagwire._rebuilding.snapshot import DAG_ID, TASK_IDS, DagPart, Snapshot, differences
 from dagwire._sites import Site, Span, source_line
 from dagwire_codegen.dag_files.results import DagFile
@@ -39,7 +39,7 @@ def stored_parts(dags: Iterable[dict[str, Any]]) -> Snapshot:
     return snapshot
 
 
-def changes_with_the_seed(file: DagFile, others: Iterable[DagFile]) -> list[Change]:
+def changes_with_the_seed(file: DagFile, others: Iterable[DagFile]) -> list[ChangingPart]:
     """Compare a file with what other interpreters, under other hash seeds, have made of it."""
     first = _as_hashed(file.snapshot)
     parts = [
@@ -49,7 +49,7 @@ def changes_with_the_seed(file: DagFile, others: Iterable[DagFile]) -> list[Chan
         for part in differences(first, _as_hashed(other.snapshot), with_missing_dags=True)
         if part.name != DAG_ID or part in first
     ]
-    return [Change(part, "seed", ()) for part in dict.fromkeys(parts)]
+    return [ChangingPart(part, "seed", ()) for part in dict.fromkeys(parts)]
 
 
 def _as_hashed(snapshot: Snapshot | None) -> Snapshot:
@@ -69,7 +69,7 @@ def _as_hashed(snapshot: Snapshot | None) -> Snapshot:
     }
 
 
-def problems_of(changes: list[Change], file: DagFile) -> list[Problem]:
+def problems_of(changes: list[ChangingPart], file: DagFile) -> list[Problem]:
     """Return one problem for each line that makes the file's Dags change."""
     of_dags = {
         (change.part.dag_id, change.part.name) for change in changes if not change.part.task_id
@@ -114,7 +114,7 @@ def _group_parts(parent: dict[str, Any]) -> Iterator[tuple[None, str, object]]:
             yield from _group_parts(group)
 
 
-def _site(file: DagFile, change: Change) -> Site | None:
+def _site(file: DagFile, change: ChangingPart) -> Site | None:
     """Return the line that names the option: in the call, or else the only one in its file."""
     dag_id, task_id, name = change.part
     dag = next((dag for dag in file.dags if dag.id == dag_id), None)
@@ -132,7 +132,7 @@ def _site(file: DagFile, change: Change) -> Site | None:
     return inside[0] if inside else places[0] if len(places) == 1 else call
 
 
-def _fix(change: Change) -> str | None:
+def _fix(change: ChangingPart) -> str | None:
     """Return the fix for a stock Dag, where it differs from that for a dagwire Dag."""
     if change.cause not in ("clock", "zone"):
         return None

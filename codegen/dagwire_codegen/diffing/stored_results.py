@@ -14,8 +14,7 @@ from msgspec.structs import replace
 
 from dagwire._execution.binding import bind
 from dagwire._execution.errors import MissingXComError
-from dagwire._execution.inputs import Absent, Resolver
-from dagwire._execution.parts import part_of
+from dagwire._execution.inputs import Absent, Resolver, part_of
 from dagwire._execution.services import RunInfo
 from dagwire._model.inputs import (
     GroupItem,

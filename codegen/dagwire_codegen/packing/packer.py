@@ -45,7 +45,7 @@ from dagwire_codegen.twins import twins_under
 _MOST_LISTED = 30
 
 
-class Options(NamedTuple):
+class PackOptions(NamedTuple):
     """What the user asked of `pack`."""
 
     queue: str = "dagwire"
@@ -73,7 +73,10 @@ class Packed(NamedTuple):
 
 
 def pack(
-    path: Path, output: Path, options: Options, progress: Callable[[str], None] = lambda step: None
+    path: Path,
+    output: Path,
+    options: PackOptions,
+    progress: Callable[[str], None] = lambda step: None,
 ) -> Packed:
     """Write the bundle of the Dags under `path`. After a DagError, `output` is as it was."""
     _check_replaceable(output)
@@ -168,7 +171,7 @@ def _refuse_left_out_dags(
                 raise DagError([Problem(message, fix=fix)])
 
 
-def _check_build(build: Build, options: Options) -> None:
+def _check_build(build: Build, options: PackOptions) -> None:
     """Refuse a build that cannot be shipped with these options."""
     if build.strays and not options.dynamic:
         message = f"the Dags import {build.strays[0]}, which is outside the project"
@@ -209,7 +212,7 @@ def _runtime_and_libraries(
 
 
 def _writer_of(
-    zips: dict[str, tuple[bytes, str]], options: Options, progress: Callable[[str], None]
+    zips: dict[str, tuple[bytes, str]], options: PackOptions, progress: Callable[[str], None]
 ) -> BundleWriter:
     """Start the bundle with its archives. The libraries go to their store, if there is one."""
     writer = BundleWriter(options.worker.python, options.worker.bytecode)
@@ -232,7 +235,7 @@ def _assemble(
     sources: Sequence[Source],
     build: Build,
     carrying: Carrying,
-    options: Options,
+    options: PackOptions,
 ) -> list[bytes]:
     dynamic = options.dynamic or bool(build.readings)
     # A dynamic bundle has no tasks to promise: each parse may give other ones.

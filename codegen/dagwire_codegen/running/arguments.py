@@ -29,7 +29,7 @@ T = TypeVar("T")
 _MOCK_FILES = Scratch()
 
 
-class Arguments(NamedTuple):
+class RunOptions(NamedTuple):
     """The options of `dagwire run`, still as text."""
 
     task: str | None
@@ -63,7 +63,7 @@ class _OrEnvironment(dict[str, T]):
         return super().get(key, default) if key in self or text is None else self._parse(key, text)
 
 
-def world_from(arguments: Arguments) -> World:
+def world_from(arguments: RunOptions) -> World:
     """Return the Variables and Connections of the command line, over those of the environment."""
     world = World()
     world.variables = _OrEnvironment("AIRFLOW_VAR_", lambda _, text: text)
@@ -72,7 +72,7 @@ def world_from(arguments: Arguments) -> World:
     return world
 
 
-def request_from(arguments: Arguments, plan: DagPlan) -> RunRequest:
+def request_from(arguments: RunOptions, plan: DagPlan) -> RunRequest:
     """Read each value as the type that the Dag gives it. Raises DagError if one does not fit."""
     request = RunRequest(
         only=arguments.only or arguments.task, answers=arguments.answers, real_time=arguments.wait

@@ -24,7 +24,7 @@ from dagwire._packed.process import leave
 from dagwire._problems import shown_path
 from dagwire_codegen.loading import load_project, top_folder
 from dagwire_codegen.process import collecting_rarely, stopping_gently
-from dagwire_codegen.running.arguments import Arguments, request_from, world_from
+from dagwire_codegen.running.arguments import RunOptions, request_from, world_from
 from dagwire_codegen.running.console import console
 from dagwire_codegen.running.printer import RunPrinter
 from dagwire_codegen.running.resuming.run_and_keep import run_and_keep
@@ -34,7 +34,7 @@ from dagwire_codegen.terminal.text import echo, paint
 
 
 def run_dag(
-    path: Path, dag_id: str | None, arguments: Arguments, *, debug: bool, as_json: bool
+    path: Path, dag_id: str | None, arguments: RunOptions, *, debug: bool, as_json: bool
 ) -> bool:
     """Load the project, run one of its Dags and print it. Returns whether the run succeeded."""
     world = world_from(arguments)
@@ -86,7 +86,7 @@ def _run(
     world: World,
     request: RunRequest,
     printer: RunPrinter,
-    arguments: Arguments,
+    arguments: RunOptions,
 ) -> RunResult:
     if arguments.replay and arguments.airflow:
         # Loaded here, so that other runs start without an HTTP client.

@@ -14,7 +14,7 @@ from dagwire._wiring import TWIN_SUFFIX
 from dagwire_codegen.syntax import Function, dotted_name, literal_text
 from dagwire_codegen.twins.annotations import Speller
 from dagwire_codegen.twins.interface import Base, TaskClass, TypeName
-from dagwire_codegen.twins.name_resolver import Definition, Name, NameResolver, joined
+from dagwire_codegen.twins.name_resolver import Name, NameResolver, SourceDefinition, joined
 from dagwire_codegen.twins.options import option_problems
 from dagwire_codegen.twins.parameter_kinds import special_parameters
 from dagwire_codegen.twins.parsed_module import ParsedModule, bound_by, statements
@@ -157,20 +157,20 @@ class ClassFinder:
 
     def _decorators(
         self, module: ParsedModule, node: ast.ClassDef | Function
-    ) -> dict[str, Definition]:
+    ) -> dict[str, SourceDefinition]:
         marks = (self._decorator(module, decorator, module) for decorator in node.decorator_list)
         return dict(mark for mark in marks if mark)
 
     def _decorator(
         self, module: ParsedModule, decorator: ast.expr, user: ParsedModule
-    ) -> tuple[str, Definition] | None:
+    ) -> tuple[str, SourceDefinition] | None:
         """Return which of dagwire's decorators this is, and the expression with its options."""
-        use = Definition(module, decorator, f".{module.stem}")
+        use = SourceDefinition(module, decorator, f".{module.stem}")
         seen: set[ast.AST] = set()
         while True:
             call = use.node if isinstance(use.node, ast.Call) else None
             name = self._resolver.resolve(use.module, dotted_name(call.func if call else use.node))
-            if not isinstance(name, Definition) or name.node in seen:
+            if not isinstance(name, SourceDefinition) or name.node in seen:
                 break
             # A house style: `patient = Builder.Task(retries=9)`, or a function that returns that.
             seen.add(name.node)
@@ -186,7 +186,7 @@ class ClassFinder:
         return name, use
 
     def _twin_name(
-        self, module: ParsedModule, dag: Definition | None, to: ast.expr | None
+        self, module: ParsedModule, dag: SourceDefinition | None, to: ast.expr | None
     ) -> str | None:
         if not (dag and to) or (isinstance(to, ast.Constant) and to.value is None):
             return None
@@ -201,13 +201,13 @@ class ClassFinder:
     def _bases(self, module: ParsedModule, node: ast.ClassDef) -> list[tuple[_Class, str]]:
         """Return the nearest ancestors that have twins, each with the route to its module."""
         found: dict[ast.ClassDef, tuple[_Class, str]] = {}
-        self._collect_bases(Definition(module, node, f".{module.stem}"), node, found, {node})
+        self._collect_bases(SourceDefinition(module, node, f".{module.stem}"), node, found, {node})
         implied = frozenset().union(*(base.ancestors for base, _ in found.values()))
         return [pair for base, pair in found.items() if base not in implied]
 
     def _collect_bases(
         self,
-        child: Definition,
+        child: SourceDefinition,
         node: ast.ClassDef,
         found: dict[ast.ClassDef, tuple[_Class, str]],
         seen: set[ast.ClassDef],
@@ -215,7 +215,7 @@ class ClassFinder:
         for expression in node.bases:
             generic = expression.value if isinstance(expression, ast.Subscript) else expression
             base = self._resolver.resolve(child.module, dotted_name(generic), libraries=True)
-            if not isinstance(base, Definition) or not isinstance(base.node, ast.ClassDef):
+            if not isinstance(base, SourceDefinition) or not isinstance(base.node, ast.ClassDef):
                 continue
             if base.node in seen:
                 continue

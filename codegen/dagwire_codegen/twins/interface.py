@@ -19,7 +19,7 @@ class TypeName(NamedTuple):
     origin: Import | None = None
 
 
-class Parameter(NamedTuple):
+class TwinParameter(NamedTuple):
     """One data parameter. `type` is its annotation as the twin writes it."""
 
     name: str
@@ -33,7 +33,7 @@ class Method(NamedTuple):
 
     name: str
     receiver: str
-    parameters: list[Parameter]
+    parameters: list[TwinParameter]
     returns: str
     docstring: list[str]
     imports: set[Import]

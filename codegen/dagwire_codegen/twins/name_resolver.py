@@ -15,7 +15,7 @@ from dagwire_codegen.twins.parsed_module import Binding, Import, ParsedModule, b
 Name = tuple[str, ...]
 
 
-class Definition(NamedTuple):
+class SourceDefinition(NamedTuple):
     """A class, function or value in a file that we can read.
 
     `route` names that file as an import in the asking module would, and always ends with the
@@ -26,13 +26,13 @@ class Definition(NamedTuple):
     node: ast.stmt | ast.expr
     route: str
 
-    def seen_from(self, route: str) -> Definition:
+    def seen_from(self, route: str) -> SourceDefinition:
         """Return this definition for a module that reached the asking one by `route`."""
-        return Definition(self.module, self.node, joined(route, self.route))
+        return SourceDefinition(self.module, self.node, joined(route, self.route))
 
 
 # Text is the full name of something in a library, such as "dagwire.Client". None is unknown.
-Meaning = Definition | str | None
+Meaning = SourceDefinition | str | None
 
 
 class NameResolver:
@@ -97,7 +97,7 @@ class NameResolver:
         if aliased := dotted_name(binding):
             return self.resolve(module, aliased + rest, libraries)
         if not rest:
-            return Definition(module, binding, f".{module.stem}")
+            return SourceDefinition(module, binding, f".{module.stem}")
         if isinstance(binding, ast.ClassDef):
             members = dict(pair for each in statements(binding.body) for pair in bound_by(each))
             return self._follow(module, members.get(rest[0]), rest[1:], libraries)
@@ -129,7 +129,9 @@ class NameResolver:
                 module = self.parsed(f"{folder}{os.sep}{os.sep.join(file)}.py")
                 if module and (target := self.resolve(module, rest, libraries)):
                     route = dots + ".".join(file)
-                    return target.seen_from(route) if isinstance(target, Definition) else target
+                    return (
+                        target.seen_from(route) if isinstance(target, SourceDefinition) else target
+                    )
             modules, rest = (*modules, rest[0]), rest[1:]
         return None
 

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from dagwire_codegen.syntax import Function, dotted_name, literal_text, subscript_arguments
-from dagwire_codegen.twins.name_resolver import Definition, Meaning, NameResolver
+from dagwire_codegen.twins.name_resolver import Meaning, NameResolver, SourceDefinition
 from dagwire_codegen.twins.parsed_module import ParsedModule, parsed_annotation
 
 ANNOTATED = ("typing.Annotated", "typing_extensions.Annotated")
@@ -45,7 +45,7 @@ def _alternatives(
             yield None
     elif node:
         target = resolver.resolve(module, dotted_name(node))
-        if not (isinstance(target, Definition) and isinstance(target.node, ast.expr)):
+        if not (isinstance(target, SourceDefinition) and isinstance(target.node, ast.expr)):
             yield target
         elif target.node not in aliases:
             aliases.add(target.node)
@@ -55,7 +55,7 @@ def _alternatives(
 
 
 def _is_task_input(resolver: NameResolver, target: Meaning, seen: set[ast.AST]) -> bool:
-    if not isinstance(target, Definition):
+    if not isinstance(target, SourceDefinition):
         return target == "dagwire.TaskInput"
     if not isinstance(target.node, ast.ClassDef) or target.node in seen:
         return False

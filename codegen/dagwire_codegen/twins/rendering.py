@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dagwire._problems import DagError, Problem
 from dagwire._wiring import TWIN_SUFFIX
 from dagwire_codegen.twins.formatting import bracketed, docstring, escaped, import_block, quoted
-from dagwire_codegen.twins.interface import Base, Method, Parameter, TaskClass
+from dagwire_codegen.twins.interface import Base, Method, TaskClass, TwinParameter
 from dagwire_codegen.twins.parsed_module import Import, ParsedModule
 
 _HEADER = '''\
@@ -185,7 +185,9 @@ class _Writer:
         lines.append(bracketed(f"return {task.receiver}._call(", arguments, ")", 2))
         return "\n".join(lines)
 
-    def _parameters(self, parameters: list[Parameter], takes: str, star: bool = False) -> list[str]:
+    def _parameters(
+        self, parameters: list[TwinParameter], takes: str, star: bool = False
+    ) -> list[str]:
         """Spell parameters with their `/` and `*`. A "{0}" in `takes` becomes the type."""
         default = f" = {self._own['DEFAULT']}"
 
@@ -209,5 +211,5 @@ def _imports_of(owner: TaskClass) -> Iterator[tuple[str, set[Import]]]:
         yield f"{owner.name}.{task.name}", task.imports
 
 
-def _passed_on(parameters: list[Parameter]) -> list[str]:
+def _passed_on(parameters: list[TwinParameter]) -> list[str]:
     return [f"{each.name}={each.name}" for each in parameters]

@@ -12,7 +12,7 @@ from dagwire._problems import Problem
 from dagwire._sites import Span
 from dagwire_codegen.syntax import Function
 from dagwire_codegen.twins.annotations import AnnotationError, Speller
-from dagwire_codegen.twins.interface import Method, Parameter, ParameterKind
+from dagwire_codegen.twins.interface import Method, ParameterKind, TwinParameter
 from dagwire_codegen.twins.parsed_module import ParsedModule
 from dagwire_generated.fields import DAG_FIELDS
 
@@ -86,13 +86,13 @@ class MethodReader:
             return written[0].node, written[1:]
         return None, written
 
-    def _parameter(self, written: _Written) -> Parameter:
+    def _parameter(self, written: _Written) -> TwinParameter:
         node = written.node
         if node.arg.startswith("__") and not node.arg.endswith("__"):
             message = f"Python renames {node.arg!r} inside a class, so it cannot be a parameter"
             self._refuse(message, node, "drop a leading underscore")
         spelled = self._type(node.arg, node.annotation, node)
-        return Parameter(node.arg, written.kind, spelled, written.has_default)
+        return TwinParameter(node.arg, written.kind, spelled, written.has_default)
 
     def _type(self, parameter: str, annotation: ast.expr | None, owner: ast.arg | Span) -> str:
         name = self._function.name

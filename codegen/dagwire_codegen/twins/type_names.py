@@ -7,7 +7,7 @@ import builtins
 
 from dagwire_codegen.syntax import dotted_name
 from dagwire_codegen.twins.interface import TypeName, TypeNameKind
-from dagwire_codegen.twins.name_resolver import Definition, Meaning, Name, NameResolver
+from dagwire_codegen.twins.name_resolver import Meaning, Name, NameResolver, SourceDefinition
 from dagwire_codegen.twins.parameter_kinds import ANNOTATED
 from dagwire_codegen.twins.parsed_module import Import, ParsedModule
 
@@ -37,14 +37,16 @@ def type_name_in(resolver: NameResolver, module: ParsedModule, name: Name) -> Ty
     return TypeName(_KINDS.get(resolver.resolve(module, name), "type"), spelling, origin)
 
 
-def params_type(resolver: NameResolver, value: Definition, module: ParsedModule) -> TypeName | None:
+def params_type(
+    resolver: NameResolver, value: SourceDefinition, module: ParsedModule
+) -> TypeName | None:
     """Return the class of a `params=` value, or None if the source does not show it."""
     name = dotted_name(value.node.func if isinstance(value.node, ast.Call) else value.node)
     target = resolver.resolve(value.module, name)
     if isinstance(target, str) and value.module is module:
         looks_like_class = name[-1][0].isupper() and not name[-1].isupper()
         return type_name_in(resolver, module, name) if looks_like_class else None
-    if not isinstance(target, Definition):
+    if not isinstance(target, SourceDefinition):
         return None
     target = target.seen_from(value.route)
     if isinstance(target.node, ast.Call) and not isinstance(value.node, ast.Call):
@@ -54,7 +56,11 @@ def params_type(resolver: NameResolver, value: Definition, module: ParsedModule)
     for spelling in (name if value.module is module else (), (target.node.name,)):
         here = resolver.resolve(module, spelling)
         # Inside the twin, `params` means the property and not a module of that name.
-        if isinstance(here, Definition) and here.node is target.node and spelling[0] != "params":
+        if (
+            isinstance(here, SourceDefinition)
+            and here.node is target.node
+            and spelling[0] != "params"
+        ):
             return type_name_in(resolver, module, spelling)
     # The module has no usable name for the class, so the twin imports it from its home.
     alias = f"{target.node.name}_" if target.node.name in module.bindings else None

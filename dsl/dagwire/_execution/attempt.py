@@ -16,7 +16,7 @@ from dagwire._execution.cancellation import Cancellation
 from dagwire._execution.client import Client
 from dagwire._execution.context import Context
 from dagwire._execution.current import running
-from dagwire._execution.display import Arguments, InputsView
+from dagwire._execution.display import InputsView, ResolvedArguments
 from dagwire._execution.errors import TaskLoadError, TaskTimeoutError
 from dagwire._execution.exact_xcoms import store
 from dagwire._execution.failures import ERROR_KEY, error_text, leave_for_alerts
@@ -53,10 +53,10 @@ class Attempt:
         self.context = Context(task, services, self._cancellation)
         self._resolver = self.client._resolver
         self._masker = self.client._masker
-        self.noted_arguments = Arguments()
+        self.resolved_arguments = ResolvedArguments()
         self._view: InputsView | None = None
         if services.display:
-            self._view = InputsView(services.display, self.noted_arguments, self._masker.known)
+            self._view = InputsView(services.display, self.resolved_arguments, self._masker.known)
 
     def run(self) -> Outcome:
         """Run the task once and return how it ended. Raises nothing but KeyboardInterrupt."""
@@ -96,7 +96,7 @@ class Attempt:
     def arguments(self) -> dict[str, Any]:
         """Return the values of the data parameters. Raises what `check_may_start` raises."""
         self.check_may_start()
-        return bind(self._task, self._services.run, self._resolver, self.noted_arguments)
+        return bind(self._task, self._services.run, self._resolver, self.resolved_arguments)
 
     def check_may_start(self) -> None:
         """Raise Fail if the run's params do not fit, and Skip if a `when` did not come true."""

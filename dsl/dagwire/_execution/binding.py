@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from dagwire._execution.display import Arguments
+from dagwire._execution.display import ResolvedArguments
 from dagwire._execution.errors import BindingError, MissingXComError
 from dagwire._execution.inputs import Absent, Resolver
 from dagwire._execution.services import Binding
@@ -40,7 +40,7 @@ def folded(name: str) -> str:
 
 
 def bind(
-    task: TaskPlan, run: RunInfo, resolver: Resolver, noted: Arguments | None
+    task: TaskPlan, run: RunInfo, resolver: Resolver, resolved_arguments: ResolvedArguments | None
 ) -> dict[str, Any]:
     """Return decoded values by parameter name. A parameter that keeps its default is left out."""
     signature, arguments = task.body.signature, call_site(task, run)
@@ -63,8 +63,8 @@ def bind(
             plain = resolver.resolve(source)
         except ValueMismatchError as error:
             raise error.about(_subject(task, name)) from None
-        if noted is not None:
-            noted.add(name, source, plain)
+        if resolved_arguments is not None:
+            resolved_arguments.add(name, source, plain)
         if isinstance(task.body, OperatorBody):
             plain = without_notes(plain)
         if whole and isinstance(plain, dict) and not _is_instance(plain):

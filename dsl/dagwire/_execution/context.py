@@ -14,7 +14,7 @@ from dagwire._model.assets import AssetEvent
 from dagwire._model.defs import TaskDef
 from dagwire._model.signature import Injected
 from dagwire._values.codec import ValueMismatchError, codec_for, to_json
-from dagwire._values.plain_json import to_exact_json
+from dagwire._values.plain_json import to_lossless_json
 from dagwire._values.types import type_name
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class Context(Injected):
             )
         kind = outlet.event_type or asset.event_type
         try:
-            plain = to_exact_json(extra, kind) if kind else to_json(extra or {}, dict[str, Any])
+            plain = to_lossless_json(extra, kind) if kind else to_json(extra or {}, dict[str, Any])
         except ValueMismatchError as error:
             raise error.about(f"the extra of an event of {asset!r} cannot be sent") from None
         if not isinstance(plain, dict):

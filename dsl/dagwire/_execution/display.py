@@ -12,7 +12,7 @@ from dagwire._execution.services import Display
 from dagwire._model.inputs import GroupItem, Input, Item
 
 
-class Arguments(dict[str, tuple[Input, Any]]):
+class ResolvedArguments(dict[str, tuple[Input, Any]]):
     """The source and the plain JSON of each argument of one attempt, by parameter."""
 
     def add(self, name: str, source: Input, plain: Any) -> None:
@@ -29,7 +29,9 @@ class Arguments(dict[str, tuple[Input, Any]]):
 class InputsView:
     """Sends the previews of a task's arguments to Airflow's UI."""
 
-    def __init__(self, display: Display, arguments: Arguments, secrets: Collection[str]) -> None:
+    def __init__(
+        self, display: Display, arguments: ResolvedArguments, secrets: Collection[str]
+    ) -> None:
         self._display, self._arguments, self._secrets = display, arguments, secrets
         self._shown: dict[str, Any] = {}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from msgspec import UNSET, Struct
@@ -10,7 +11,6 @@ from msgspec.structs import replace
 
 from dagwire._execution.conf import params_from
 from dagwire._execution.exact_xcoms import fetch, fetch_item
-from dagwire._execution.parts import part_of
 from dagwire._execution.services import Services
 from dagwire._model.inputs import (
     Collection,
@@ -23,13 +23,15 @@ from dagwire._model.inputs import (
     NoneSkipped,
     Params,
     Part,
+    PathStep,
     Result,
     Variable,
     leaves,
 )
 from dagwire._values.airflow_serde import unwrap
-from dagwire._values.codec import ValueMismatchError, codec_for
+from dagwire._values.codec import ValueMismatchError, codec_for, convert
 from dagwire._values.notes import items_of
+from dagwire._values.tables.access import StoreAccess, using
 from dagwire._values.types import admits_none
 
 if TYPE_CHECKING:
@@ -45,7 +47,7 @@ class Absent(Struct, frozen=True):
 
 def checked_params(params: ParamsPlan, conf: Any) -> dict[str, Any]:
     """Return the run's conf over the defaults, encoded. Raises ValueMismatchError."""
-    plain = params_from(params.defaults, conf, params.exact_defaults)
+    plain = params_from(params.defaults, conf, params.encoded_defaults)
     try:
         codec_for(params.type).decode(plain)
     except ValueMismatchError as error:
@@ -111,7 +113,9 @@ class Resolver:
             case Params():
                 params = self._task.params
                 assert params
-                return params_from(params.defaults, self._services.run.conf, params.exact_defaults)
+                return params_from(
+                    params.defaults, self._services.run.conf, params.encoded_defaults
+                )
             case Equals():
                 left, codec = self.resolve(source.source), codec_for(source.type)
                 if isinstance(left, Absent):
@@ -196,3 +200,33 @@ class Resolver:
             return codec.encode(codec.from_text(text))
         except ValueMismatchError as error:
             raise error.about(f"Variable {variable.key!r}") from None
+
+
+def part_of(plain: Any, part: Part, store: StoreAccess) -> Any:
+    """Return the encoded part. A table that is only passed on is neither read nor written again."""
+    if codec_for(part.source_type).needs_store:
+        # This fails wherever the user's own code, or a step into a table, needs the real thing.
+        with suppress(Exception), using(store, "nothing"):
+            return _part_of(plain, part, may_compute=False)
+    with using(store, "whole"):
+        return _part_of(plain, part, may_compute=True)
+
+
+def _part_of(plain: Any, part: Part, *, may_compute: bool) -> Any:
+    if not part.steps:
+        return convert(plain, part.source_type, part.type)
+    value = codec_for(part.source_type).decode(plain)
+    try:
+        for step in part.steps:
+            if not may_compute and _is_property(value, step):
+                raise LookupError("a property may look inside a table")
+            value = getattr(value, step.key) if step.is_attribute else value[step.key]
+    except (LookupError, AttributeError, TypeError) as error:
+        path = "".join(map(str, part.steps))
+        raise ValueMismatchError(f"the value has no `${path}`: {error!r}") from None
+    return codec_for(part.type).encode_exactly(value)
+
+
+def _is_property(value: object, step: PathStep) -> bool:
+    attribute = getattr(type(value), step.key, None) if step.is_attribute else None
+    return hasattr(attribute, "fget") or hasattr(attribute, "func")

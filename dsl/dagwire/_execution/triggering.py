@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from dagwire._execution.conf import default_of
 from dagwire._values.codec import ValueMismatchError, codec_for
-from dagwire._values.plain_json import is_same_json, to_equal_json, to_exact_json
+from dagwire._values.plain_json import is_same_json, to_equal_json, to_lossless_json
 from dagwire._values.types import field_types
 
 if TYPE_CHECKING:
@@ -64,4 +64,4 @@ def _param_json(value: object, kind: Any, default: object) -> Any:
     encode = codec_for(kind).encode_exactly
     # The other Dag knows its default by its JSON, and has the exact value itself.
     is_default = default is not dataclasses.MISSING and is_same_json(encode(value), encode(default))
-    return to_equal_json(value, kind) if is_default else to_exact_json(value, kind)
+    return to_equal_json(value, kind) if is_default else to_lossless_json(value, kind)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from msgspec.structs import replace
 
+from dagwire._execution.after_wait import SHORTEST_RESCHEDULE
 from dagwire._execution.attempt import Attempt
 from dagwire._execution.failures import FAILED_STEPS_KEY, leave_for_alerts
-from dagwire._execution.resuming import SHORTEST_RESCHEDULE
 from dagwire._execution.services import Outcome, Services
 from dagwire._execution.signals import Defer, Fail, Reschedule, Signal, Skip
 from dagwire._execution.tables.held import Held

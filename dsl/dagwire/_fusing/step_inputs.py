@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dagwire._execution.display import Arguments, InputsView
+from dagwire._execution.display import InputsView, ResolvedArguments
 from dagwire._execution.previews import item_label, preview
 from dagwire._execution.secrets import is_sensitive
 from dagwire._model.inputs import GroupItem, leaves
@@ -22,7 +22,7 @@ _MOST_STEPS = 50
 class _Instance(NamedTuple):
     key: InstanceKey
     has_failed: bool
-    arguments: Arguments
+    arguments: ResolvedArguments
 
 
 class StepInputs(InputsView):
@@ -31,11 +31,11 @@ class StepInputs(InputsView):
     def __init__(
         self, display: Display, secrets: Collection[str], task: TaskPlan, outside: Outside
     ) -> None:
-        super().__init__(display, Arguments(), secrets)
+        super().__init__(display, ResolvedArguments(), secrets)
         self._task, self._first_index, self._items = task, outside.first_index, outside.items
         self._instances: dict[str, _Instance] = {}
 
-    def keep(self, key: InstanceKey, arguments: Arguments, *, has_failed: bool) -> None:
+    def keep(self, key: InstanceKey, arguments: ResolvedArguments, *, has_failed: bool) -> None:
         """Record the arguments of one attempt at a step."""
         kept = self._instances.get(key[0])
         if not (kept and kept.has_failed):

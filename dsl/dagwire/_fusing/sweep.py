@@ -181,7 +181,7 @@ class Sweep(Scheduler):
         outcome = self._task.run_step(attempt)
         record(outcome)
         if inputs := self._task.inputs:
-            inputs.keep(key, attempt.noted_arguments, has_failed=outcome.state == "failed")
+            inputs.keep(key, attempt.resolved_arguments, has_failed=outcome.state == "failed")
         return entry, outcome.error
 
     def _services(

@@ -15,7 +15,7 @@ from dagwire._sites import CallSite, caller
 from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS
 
 if TYPE_CHECKING:
-    from dagwire._model.expansion_defs import ExpansionDef
+    from dagwire._model.expansions import ExpansionDef
     from dagwire._model.plan import DagPlan, Role
 
 MAX_TASKS = 100_000

@@ -44,7 +44,7 @@ class ParamsPlan(Struct, frozen=True):
     """A dataclass."""
     defaults: dict[str, Any]
     """Plain JSON by field name; a required field is absent."""
-    exact_defaults: dict[str, Any] = {}
+    encoded_defaults: dict[str, Any] = {}
     """The same values with their notes, which is what a task gets."""
 
 

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar
 
-from dagwire._model.expansion_defs import ForEachDef
+from dagwire._model.expansions import ForEachDef
 from dagwire._model.inputs import PathStep
 from dagwire._model.misuse import refuse_misuse
 from dagwire._problems import Problem, report

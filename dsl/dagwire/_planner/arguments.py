@@ -8,7 +8,7 @@ from typing import Any, get_args
 from dagwire._execution.secrets import SECRET_LIST_FIX, is_sensitive
 from dagwire._model import refs
 from dagwire._model.defs import GroupDef, TaskDef
-from dagwire._model.expansion_defs import ForEachDef
+from dagwire._model.expansions import ForEachDef
 from dagwire._model.inputs import (
     Collection,
     Constant,

@@ -19,13 +19,12 @@ from dagwire._planner.calls import plan_inputs
 from dagwire._planner.column_limits import column_problems
 from dagwire._planner.cron import cron_problems
 from dagwire._planner.defeated_rules import defeated_rule_problems
-from dagwire._planner.doc_files import with_doc_read
 from dagwire._planner.draft import Draft
 from dagwire._planner.edges import Edges
 from dagwire._planner.expansions import Expansions
 from dagwire._planner.group_cycles import refuse_group_cycles
 from dagwire._planner.lowering import lower
-from dagwire._planner.options import dag_options
+from dagwire._planner.options import dag_options, with_doc_read
 from dagwire._planner.order import a_cycle, cycle_text, downstream_of, upstreams_first
 from dagwire._planner.stores import give_store
 from dagwire._planner.teardowns import hold_back_teardowns

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from dagwire._model import refs
 from dagwire._model.defs import GroupDef, TaskDef
-from dagwire._model.expansion_defs import ExpansionDef, ForEachDef, RepeatDef
-from dagwire._model.expansions import ForEach, Gate, Loop
+from dagwire._model.expansions import ExpansionDef, ForEach, ForEachDef, Gate, Loop, RepeatDef
 from dagwire._model.inputs import (
     NEXT_PASS_KEY,
     Constant,

@@ -1,10 +1,11 @@
-"""Completes the options of a Dag and its tasks with their defaults and their dates' time zone."""
+"""Completes the options of a Dag and its tasks: defaults, time zones and `doc_md` files."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from dagwire._model.default_args import task_options_in
@@ -13,6 +14,9 @@ from dagwire._model.options import Options, site_of
 from dagwire._problems import Problem, report
 from dagwire._sites import Site
 from dagwire_generated.fields import TASK_FIELDS
+
+if TYPE_CHECKING:
+    from dagwire._sites import Site
 
 
 def task_defaults(dag: DagDef) -> Options:
@@ -57,3 +61,26 @@ def dag_options(dag: DagDef) -> dict[str, Any]:
         if "start_date" in checked.values:  # Airflow also uses it as the Dag's start date.
             options.setdefault("start_date", options["default_args"]["start_date"])
     return options
+
+
+def with_doc_read(options: Mapping[str, Any], sites: Mapping[str, Site]) -> dict[str, Any]:
+    """Return the options of a Dag or a group, with the file's text in place of its name.
+
+    Airflow looks for the file in its working folder, which differs from machine to machine. Here
+    the path starts at the source file that names it.
+    """
+    name = options.get("doc_md", "")
+    if not name.endswith(".md") or "\n" in name or "://" in name:
+        return dict(options)
+    path = Path(sites["doc_md"].locate().path).parent / name
+    try:
+        text = path.read_text("utf-8-sig")
+    except (OSError, ValueError) as error:
+        # Text with a space in it may be a sentence that only ends with ".md".
+        if " " not in name or isinstance(error, UnicodeError):
+            message = f"doc_md names a file that cannot be read: {error}"
+            fix = "give the path of a UTF-8 file, from this file's folder"
+            report(Problem(message, sites["doc_md"], fix=fix))
+        return dict(options)
+    # Airflow would take a page that ends with ".md" for the name of a file again.
+    return {**options, "doc_md": f"{text}\n" if text.endswith(".md") else text}

@@ -54,7 +54,7 @@ _WORDING: dict[Cause, tuple[str, str]] = {
 }
 
 
-class Change(NamedTuple):
+class ChangingPart(NamedTuple):
     """A part of a Dag that is not the same in every build."""
 
     part: DagPart
@@ -79,7 +79,7 @@ def find_changes(
     *,
     quick: BuildResult | None = None,
     may_act: bool = False,
-) -> list[Change]:
+) -> list[ChangingPart]:
     """Compare the real build, `first`, with trials. Usually one trial is enough.
 
     A change is reported only if two trials differ, and their conditions differ in one way at most.
@@ -121,7 +121,7 @@ def warn_of_no_trial(dag_ids: Iterable[str]) -> None:
     )
 
 
-def change_problems(changes: Sequence[Change], sites: Sites) -> list[Problem]:
+def change_problems(changes: Sequence[ChangingPart], sites: Sites) -> list[Problem]:
     """Return a problem for each change, at the line where its part is written."""
     problems = []
     reshaped = {change.part.dag_id for change in changes if change.part.name == TASK_IDS}
@@ -155,7 +155,7 @@ def _found_by_persisting(
     seen: BuildResult,
     forks: Trials,
     interpreters: Trials | None,
-) -> list[Change]:
+) -> list[ChangingPart]:
     """Make more trials, because one trial can miss a change such as `today().day == 1`."""
     rounds: list[tuple[Trials, list[Conditions]]] = []
     if seen.clock_reads or seen.uses_random:
@@ -175,19 +175,19 @@ def _found_by_persisting(
 
 def _explained(
     first: BuildResult, base: Conditions, seen: BuildResult, trials: Trials, has_hash_seed: bool
-) -> list[Change]:
+) -> list[ChangingPart]:
     """Change one condition at a time, until each difference between two builds has a cause."""
     unexplained = set(_differing(first, seen))
-    changes: dict[DagPart, Change] = {}
+    changes: dict[DagPart, ChangingPart] = {}
     for cause, conditions in _variations(base, seen.uses_random or has_hash_seed):
         if not unexplained:
             break
         (outcome,) = trials([conditions])
         for part in _differing(seen, outcome) if outcome else ():
-            changes.setdefault(part, Change(part, cause, seen.clock_reads))
+            changes.setdefault(part, ChangingPart(part, cause, seen.clock_reads))
             if part.name == DAG_ID:  # An id that changes is another part in each build.
                 for other in [each for each in unexplained if each.name == DAG_ID]:
-                    changes.setdefault(other, Change(other, cause, seen.clock_reads))
+                    changes.setdefault(other, ChangingPart(other, cause, seen.clock_reads))
         unexplained -= changes.keys()
     # A Dag that only the trials have is mostly one of the real build's, under another id.
     real = [c for part, c in changes.items() if part.name != DAG_ID or part in first.snapshot]

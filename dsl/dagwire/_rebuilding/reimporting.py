@@ -18,7 +18,12 @@ from dagwire._model.defs import DagDef
 from dagwire._model.plan import DagPlan
 from dagwire._problems import collecting, report
 from dagwire._rebuilding.callers import importing_frame
-from dagwire._rebuilding.comparing import Change, change_problems, find_changes, warn_of_no_trial
+from dagwire._rebuilding.comparing import (
+    ChangingPart,
+    change_problems,
+    find_changes,
+    warn_of_no_trial,
+)
 from dagwire._rebuilding.forking import ForkedTrials
 from dagwire._rebuilding.passed import PassedBefore
 from dagwire._rebuilding.seen_plans import collecting_plans
@@ -34,7 +39,7 @@ Origin: TypeAlias = ModuleType | type | DagDef
 
 class _Verdict(NamedTuple):
     dag_ids: set[str]
-    changes: list[Change]
+    changes: list[ChangingPart]
 
 
 _verdicts: WeakKeyDictionary[Origin, _Verdict] = WeakKeyDictionary()
@@ -62,7 +67,7 @@ def report_changes(dag: type | DagDef, plan: DagPlan, *, remember: bool) -> None
     report(*change_problems(changes, sites))
 
 
-def _changes_of(dag_id: str, verdict: _Verdict) -> Iterator[Change]:
+def _changes_of(dag_id: str, verdict: _Verdict) -> Iterator[ChangingPart]:
     for change in verdict.changes:
         has_other_id = change.part.name == DAG_ID and dag_id not in verdict.dag_ids
         if change.part.dag_id == dag_id or has_other_id:

@@ -31,7 +31,7 @@ from dagwire._values.mismatch import NoJsonFormError, UnsupportedTypeError, Valu
 from dagwire._values.notes import NOTE_KEY, split_note, with_note
 from dagwire._values.pydantic_models import ModelForm
 from dagwire._values.record_kinds import record_kind
-from dagwire._values.records import ClassForm, Field, RecordForm
+from dagwire._values.records import ClassForm, RecordField, RecordForm
 from dagwire._values.scalars import FLOAT, INT, SCALARS, STR, LiteralForm, WrittenNumber, from_numpy
 from dagwire._values.tables.access import Unread
 from dagwire._values.tables.column_types import marked_fields, marked_members
@@ -201,7 +201,9 @@ class FormBuilder:
         self.hides_changes |= kind.has_validators
         record = self._records[key] = RecordForm(kind, ANY)
         fields = list(kind.fields())
-        record.set_fields([Field(n, key, build(declared.get(n, Any)), d) for n, key, d in fields])
+        record.set_fields(
+            [RecordField(n, key, build(declared.get(n, Any)), d) for n, key, d in fields]
+        )
         return record
 
 

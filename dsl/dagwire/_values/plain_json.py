@@ -39,7 +39,7 @@ def to_equal_json(value: object, annotation: Any) -> Any:
     return plain
 
 
-def to_exact_json(value: object, annotation: Any) -> Any:
+def to_lossless_json(value: object, annotation: Any) -> Any:
     """Return JSON that reads back as `value` would cross an edge. Raises ValueMismatchError."""
     codec = codec_for(annotation)
     encoded = codec.encode_exactly(value)

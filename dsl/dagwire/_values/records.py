@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from dagwire._values.record_kinds import RecordKind
 
 
-class Field(NamedTuple):
+class RecordField(NamedTuple):
     """One field of a record."""
 
     attribute: str
@@ -80,7 +80,7 @@ class RecordForm(ClassForm):
         self._kind, self.tag = kind, kind.tag
         self.json_kinds = (list,) if kind.is_array else (dict,)
 
-    def set_fields(self, fields: Sequence[Field]) -> None:
+    def set_fields(self, fields: Sequence[RecordField]) -> None:
         """Finish the form. This is a second step because a record may hold its own type."""
         self._fields = fields
         self._steps: list[tuple[str, str, Form, Any]] = [

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from dagwire._model.defs import GroupDef, TaskDef
-from dagwire._model.expansion_defs import ExpansionDef, ForEachDef, RepeatDef
-from dagwire._model.expansions import GATE_NAME
+from dagwire._model.expansions import GATE_NAME, ExpansionDef, ForEachDef, RepeatDef
 from dagwire._model.ref_functions import batch_argument_problems, count_problems
 from dagwire._model.refs import UNKNOWN, BodyRef, Ref, TaskRef, literal_copy
 from dagwire._planner.added_tasks import GATE, ITEM_RESULT

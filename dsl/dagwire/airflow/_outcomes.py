@@ -13,7 +13,7 @@ from airflow.sdk.api.datamodels import _generated as datamodels
 from airflow.sdk.execution_time import comms, task_runner
 from airflow.sdk.execution_time.hitl import upsert_hitl_detail
 
-from dagwire._execution.resuming import AFTER_ANSWER, AFTER_EVENT, SHORTEST_RESCHEDULE
+from dagwire._execution.after_wait import AFTER_ANSWER, AFTER_EVENT, SHORTEST_RESCHEDULE
 from dagwire._execution.services import SKIPPED_KEY, Outcome
 from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Signal, Skip
 from dagwire._problems import user_frames

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from airflow import sdk
 
+from dagwire._execution.after_wait import resume_from
 from dagwire._execution.attempt import Attempt
 from dagwire._execution.errors import TaskCancelledError
-from dagwire._execution.resuming import resume_from
 from dagwire._execution.services import Resume
 from dagwire._execution.signals import Signal
 from dagwire._fusing import attempt_for

@@ -22,7 +22,7 @@ from dagwire._sites import Site, Span
 from dagwire.airflow._checks.dag import ALL_KNOWN, DagChecks
 from dagwire_codegen.dag_files.parser import guards
 from dagwire_codegen.dag_files.parser.sites import MadeAt
-from dagwire_codegen.dag_files.parser.supervisor import Supervisor
+from dagwire_codegen.dag_files.parser.supervisor import DagProcessorStandIn
 
 try:
     _DagBag = import_module("airflow.dag_processing.dagbag").DagBag
@@ -53,7 +53,7 @@ class ParsedFile:
         self.findings: list[Problem] = []
         """With `check`: what the checks of operators have found."""
         self._whole = Span(str(path), 1)
-        self._supervisor = Supervisor(self._whole)
+        self._supervisor = DagProcessorStandIn(self._whole)
         bag = _DagBag(dag_folder=root, bundle_path=root, collect_dags=False, load_op_links=False)
         try:
             found = self._unzipped(bag) if path.suffix == ".zip" else self._imported()

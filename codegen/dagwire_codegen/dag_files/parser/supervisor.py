@@ -18,7 +18,7 @@ _STAND_IN = "1"
 _VARIABLE_GET = Variable.get.__code__
 
 
-class Supervisor:
+class DagProcessorStandIn:
     """Takes the Dag processor's place for one file, and records the secrets that it reads."""
 
     def __init__(self, file: Span) -> None:

@@ -28,7 +28,7 @@ _TIMEOUT_SECONDS = 60
 _PAGE_SIZE = 100
 
 
-class DagRun(Struct):
+class RunRecord(Struct):
     """What a task knows of its run."""
 
     dag_run_id: str
@@ -44,7 +44,7 @@ class _Iteration(Struct, frozen=True):
     iteration: int
 
 
-class Instance(Struct, frozen=True):
+class InstanceRecord(Struct, frozen=True):
     """One task instance."""
 
     task_id: str
@@ -61,7 +61,7 @@ class Instance(Struct, frozen=True):
 
 
 class _Instances(Struct):
-    task_instances: list[Instance]
+    task_instances: list[InstanceRecord]
     total_entries: int
 
 
@@ -97,11 +97,11 @@ class AirflowRun:
         if not re.fullmatch(r"[!-~]+", self.token):
             raise _error(f"--replay needs a token in {TOKEN_VARIABLE}", _TOKEN_FIX)
         self._opener = build_opener(_NoRedirects)
-        self._instances: dict[str, list[Instance]] = {}
+        self._instances: dict[str, list[InstanceRecord]] = {}
 
-    def details(self) -> DagRun:
+    def details(self) -> RunRecord:
         """Return the run's conf and dates."""
-        if run := self._get(DagRun, []):
+        if run := self._get(RunRecord, []):
             return run
         message = f"{self.url} has no run {self.run_id!r} of a Dag {self.dag_id!r}"
         raise _error(message, "copy the run's id from Airflow's UI, and check --airflow")
@@ -121,10 +121,10 @@ class AirflowRun:
             for each in (found.asset_events if found else ())
         ]
 
-    def instances(self, task_id: str) -> list[Instance]:
+    def instances(self, task_id: str) -> list[InstanceRecord]:
         """Return a task's instances, by pass and then by index."""
         if task_id not in self._instances:
-            found: list[Instance] = []
+            found: list[InstanceRecord] = []
             query = {"task_id": task_id, "order_by": "id", "limit": _PAGE_SIZE}
             while page := self._get(_Instances, ["taskInstances"], query | {"offset": len(found)}):
                 found += page.task_instances
@@ -135,7 +135,7 @@ class AirflowRun:
             self._instances[task_id] = sorted(found, key=lambda i: (i.loop_pass, i.map_index))
         return self._instances[task_id]
 
-    def xcom(self, instance: Instance, key: str) -> Any:
+    def xcom(self, instance: InstanceRecord, key: str) -> Any:
         """Return an XCom as it is stored, or None if there is none."""
         place: dict[str, Any] = {"map_index": instance.map_index}
         if instance.region_id and instance.region_index is not None:

@@ -23,7 +23,7 @@ from dagwire._planner.order import reachable
 from dagwire._problems import DagError, Problem, did_you_mean
 from dagwire._values.exact_copy import join
 from dagwire._values.notes import items_of
-from dagwire_codegen.running.replaying.airflow_api import AirflowRun, Instance
+from dagwire_codegen.running.replaying.airflow_api import AirflowRun, InstanceRecord
 
 if TYPE_CHECKING:
     from dagwire._memory.observer import Observer
@@ -140,7 +140,7 @@ class _Replay(Run):
                 for key in (NEXT_PASS_KEY, copy_key(NEXT_PASS_KEY)):
                     self.world.mapped_results[gate, key] = [self._airflow.xcom(instance, key)]
 
-    def _instances(self, there: TaskPlan) -> list[Instance]:
+    def _instances(self, there: TaskPlan) -> list[InstanceRecord]:
         """Return a task's instances in the pass that is replayed, or else in its last pass."""
         instances = self._airflow.instances(there.id)
         in_same_loop = there.loop and there.loop == self._target.loop
@@ -180,7 +180,7 @@ class _Replay(Run):
         results = [restore(self, task, index, each) for index, each in enumerate(outcomes)]
         return TaskResult.of_instances(task, results)
 
-    def _value(self, key: str | None, instance: Instance) -> Any:
+    def _value(self, key: str | None, instance: InstanceRecord) -> Any:
         stored = self._airflow.xcom(instance, key) if key else None
         if key is None or stored is None:
             return None

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct
 
-from dagwire._execution.resuming import resume_from
+from dagwire._execution.after_wait import resume_from
 from dagwire._execution.services import Binding, RunInfo
 from dagwire._model.assets import event_from_airflow
 from dagwire._model.inputs import Constant, Result

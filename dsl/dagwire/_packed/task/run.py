@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from dagwire._execution.after_wait import SHORTEST_RESCHEDULE
 from dagwire._execution.airflow_config import airflow_setting
 from dagwire._execution.attempt import Attempt, failed_or_retried
 from dagwire._execution.errors import TaskCancelledError, TaskTimeoutError
 from dagwire._execution.failures import error_text
-from dagwire._execution.resuming import SHORTEST_RESCHEDULE
 from dagwire._execution.services import SKIPPED_KEY, Outcome, Services
 from dagwire._execution.signals import Ask, Defer
 from dagwire._fusing import attempt_for

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from dagwire._execution.resuming import AFTER_ANSWER, AFTER_EVENT
+from dagwire._execution.after_wait import AFTER_ANSWER, AFTER_EVENT
 from dagwire._execution.signals import Ask, Defer
 from dagwire._packed.protocol.startup import TaskInstance
 from dagwire._values.airflow_serde import wrap

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from traceback import format_exception
 from typing import Any
 
-from dagwire._execution.resuming import AFTER_FAILURE, TIMED_OUT
+from dagwire._execution.after_wait import AFTER_FAILURE, TIMED_OUT
 from dagwire._values.jsonb import through_jsonb
 from dagwire.airflow._versions import SDK_DEFINITIONS
 
