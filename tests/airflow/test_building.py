@@ -80,8 +80,8 @@ def test_a_start_date_given_to_to_dag_brings_its_zone_unless_one_was_written():
 
 def test_a_tasks_documentation_is_its_docstring_and_its_source():
     assert to_dag(dag_of()).get_task("load").doc_md == (
-        "Loads the *rows*.\n\n````python\ndef load(rows: int = 0) -> str:\n"
-        '    """Loads the *rows*."""\n    return "```".join(\n        ["a", "b"],\n    )\n````'
+        "Loads the *rows*.\n\n```python\ndef load(rows: int = 0) -> str:\n"
+        '    "..."\n    return "...".join(\n        ["...", "..."],\n    )\n```'
     )
 
 

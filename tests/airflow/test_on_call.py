@@ -7,6 +7,7 @@ from airflow import sdk
 
 from dagwire import DagDef, DagError, TaskDef
 from dagwire.airflow import to_dag
+from dagwire.airflow._docs import _without_literals
 from tests.serialization.compare import ours
 from tests.serialization.steps import Documented
 from tests.serialization.steps_ref import DocumentedRef
@@ -20,15 +21,27 @@ def test_the_dags_docs_name_the_class_and_show_its_wiring(dag):
     assert wiring.startswith("```python\n@wiring\ndef ")
 
 
-def test_source_in_docs_has_no_written_secret():
-    def send(token: str = "hunter1", region: str = "north") -> None:
-        print("ftp://me:hunter2@host", {"X-Api-Key": "hunter3", "user": "me"}, "secret='hunter4'")
-        sdk.Connection(password='it\'s "hunter5"', command="send --token='hunter6'")
+def docs_of(function):
+    return to_dag(DagDef("shown").add_task(TaskDef("send", function))).get_task("send").doc_md
 
-    doc = to_dag(DagDef("shown").add_task(TaskDef("send", send))).get_task("send").doc_md
-    assert "hunter" not in doc
-    assert '(token: str = "***", region: str = "north")' in doc
-    assert "Connection(password='***', command=" in doc
+
+def test_source_in_docs_has_no_text_comment_or_long_number():
+    def send(token: str = "hunter1", tries: int = 3) -> None:
+        print("me", "hunter2", b"\\", 'it\'s "hunter3"', "", 7_373_737)  # It's hunter4.
+        print(f"{token!r} # hunter5", "{", tries)
+        print("""a "quoted"
+            hunter6""")
+
+    assert docs_of(send).splitlines()[1:-1] == [
+        'def send(token: str = "...", tries: int = 3) -> None:',
+        '    print("...", "...", b"...", "...", "", ...)  # ...',
+        '    print(f"...", "...", tries)',
+        '    print("...")',
+    ]
+
+
+def test_source_in_docs_ends_at_an_f_string_with_its_own_quotes_inside():
+    assert _without_literals('print(f"{log_in("me", "hunter1")}")') == 'print(f"..."'
 
 
 def test_written_docs_are_shown_as_written():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import random
 import subprocess
@@ -259,6 +260,12 @@ def test_a_bad_pattern_is_refused(tmp_path: Path, text: str, message: str) -> No
 KEY = "-----BEGIN PRIVATE " + "KEY-----"
 
 
+def notebook(source: str, output: str) -> bytes:
+    outputs = [{"output_type": "execute_result", "data": {"text/plain": [output]}}]
+    cell = {"cell_type": "code", "source": source.splitlines(keepends=True), "outputs": outputs}
+    return json.dumps({"cells": [cell]}).encode()
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -293,6 +300,36 @@ KEY = "-----BEGIN PRIVATE " + "KEY-----"
         ("variable.py", b"Variable.get('db_password', default='madeup123')"),
         ("keyword.py", b"def connect(*, host, password=SecretStr('madeup123')): ..."),
         ("bytes.py", b"SECRET_KEY = b'0a1b2c3d4e5f6a7b8c'"),
+        ("role.sql", b"CREATE ROLE etl WITH LOGIN PASSWORD 'horsebattery';"),
+        ("lower.sql", b"alter role etl with\r\n  password 'horsebattery';"),
+        ("mysql.sql", b"CREATE USER etl IDENTIFIED WITH native BY 'made-up';"),
+        ("oracle.sql.j2", b"CREATE USER {{ user }} IDENTIFIED BY horsebattery;"),
+        ("login.sql", b"CREATE LOGIN etl WITH PASSWORD = N'Horse&battery9';"),
+        ("stage.sql", b"COPY INTO t CREDENTIALS=(AWS_KEY_ID='a' AWS_SECRET_KEY='made/up+123');"),
+        ("redshift.sql", b"COPY t FROM 's3://b' SECRET_ACCESS_KEY 'made/up+abc';"),
+        ("inline.py", b"run(f\"CREATE ROLE {name} PASSWORD 'horsebattery'\")"),
+        ("element.xml", b"<server><password>horsebattery</password></server>"),
+        ("site.xml", b"<name>javax.jdo.ConnectionPassword</name>\n<value>madeup123</value>"),
+        ("bean.xml", b'<property name="password" value="madeup123"/>'),
+        ("attribute.xml", b'<Resource username="etl" password="madeup123"/>'),
+        ("pod.yaml", b"env:\n- name: DB_PASSWORD\n  value: madeup123\n"),
+        ("db.properties", b"spring.datasource.password=horsebattery\n"),
+        ("plain.ini", b"[db]\r\npassword = horsebattery\r\n"),
+        ("number.yml", b"password: 73737373"),
+        ("fetch.sh", b"curl -s -u etl:made-up https://host/a"),
+        ("dump.sh", b"mysqldump -u etl -pmade-up sales"),
+        ("load.R", b'dbConnect(drv, password = "horsebattery")'),
+        ("pair.py", b"get(url, auth=('etl', 'horsebattery'))"),
+        ("session.py", b"WORD = 'made-up'\nsession.auth = (user, WORD)"),
+        ("basic.py", b"get(url, auth=HTTPBasicAuth('etl', 'horsebattery'))"),
+        ("mail.py", b"server.login(user, 'horsebattery')"),
+        ("driver.py", b"pymysql.connect(host, 'etl', 'Summer2024')"),
+        ("both.py", b"user, password = 'etl', 'horsebattery'"),
+        ("flags.py", b"run(['load', '--password', 'madeup123'])"),
+        ("comment.py", b"# connect(password='madeup123')"),
+        ("cell.ipynb", notebook("%time\nconnect(password='horsebattery')", "")),
+        ("command.ipynb", notebook("!psql postgresql://etl:made-up@db", "")),
+        ("output.ipynb", notebook("settings", "{'password': 'madeup123'}")),
         ("slack.py", b"'https://hooks.slack.com/services/T00000000/B00000000/" + b"aB3" * 8 + b"'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -315,6 +352,7 @@ connect(f"postgresql://{user}:{password}@db", "postgresql://%s:%s@db", password=
 connect("jdbc:sqlserver://db:1433;user=etl@corp", "https://api:8443?owner=ann@corp.com")
 run("docker://python:3.12-slim@sha256:0a1b", f"PWD={word};", env={"PWD": "/srv/airflow3"})
 start(ClientRequestToken="0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f", first_pass="utf8mb4")
+get(url, auth=(user, word)), HTTPBasicAuth("me", os.environ["P"]), connect("db-1", "etl_2024")
 """
 
 
@@ -326,6 +364,8 @@ def test_what_only_speaks_of_credentials_goes_in(tmp_path: Path) -> None:
         "labels.json": '{"password": "Password", "private_key": "", "nextPageToken": "abcd1234"}',
         "names.py": PYTHON_WITHOUT_PASSWORDS,
         "profiles.yml": "password: \"{{ env_var('DB_PASSWORD_2') }}\"",
+        "queries.sql": "SELECT token = t.sha256_of_2; CREATE ROLE a PASSWORD '{{ params.word }}'",
+        "read.ipynb": notebook("connect(password=getpass())", "Password: ").decode(),
         "requirements.txt": "--index-url https://me:${TOKEN}@host/simple\ngit+ssh://git@host/a",
         "run.sh": "export DB_PASSWORD=$1",
         "test_db.py": "connect(password='madeup123')",

@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from dagwire import Client, DagDef, DagError, Skip, TaskDef, each, gather
-from dagwire._memory import host
+from dagwire._memory import services
 from dagwire._values.exact_copy import Traits, join, split
 from dagwire._values.jsonb import through_jsonb
 from dagwire.testing import World, run
@@ -66,9 +66,9 @@ def test_the_result_is_plain_json_for_stock_tasks(annotation, value, plain, has_
     ("annotation", "value"), [(int, 3), (str, "a"), (list[Payment], [Payment(1.5)])]
 )
 def test_a_value_that_cannot_need_a_copy_costs_one_request(monkeypatch, annotation, value):
-    asked, get = [], host.MemoryXComs.get
+    asked, get = [], services.MemoryXComs.get
     monkeypatch.setattr(
-        host.MemoryXComs, "get", lambda self, *at: asked.append(at[0]) or get(self, *at)
+        services.MemoryXComs, "get", lambda self, *at: asked.append(at[0]) or get(self, *at)
     )
     assert (arrives(annotation, value), asked) == (value, ["return_value"])
 

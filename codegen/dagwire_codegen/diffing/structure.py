@@ -9,12 +9,13 @@ from fnmatch import fnmatchcase
 from itertools import zip_longest
 from typing import Any
 
-from dagwire._execution.secrets import is_sensitive, without_written_secrets
+from dagwire._execution.secrets import is_sensitive
 from dagwire._serialization.encoding import Json
 from dagwire_codegen.diffing.arguments import comparable
 from dagwire_codegen.diffing.changes import Change, code
 from dagwire_codegen.diffing.outline import DagOutline, TaskOutline, defaults_of
 from dagwire_codegen.diffing.schedules import schedule_text
+from dagwire_codegen.passwords import without_passwords
 
 _DATES = ("start_date", "end_date")
 _DURATIONS = ("retry_delay", "max_retry_delay", "execution_timeout", "dagrun_timeout")
@@ -112,7 +113,7 @@ def _differences(old: Json, new: Json, defaults: Json, *, is_secret: bool = Fals
 
 def _masked(value: Any) -> Any:
     if isinstance(value, str):
-        return without_written_secrets(value)
+        return without_passwords(value)
     if isinstance(value, dict) and "value" in value and is_sensitive(str(value.get("name"))):
         value = value | {"value": "***"}  # As a pod's environment variables are written.
     if isinstance(value, dict):

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
-from dagwire_codegen.packing.source_passwords import NO_PASSWORD, password_line
+from dagwire_codegen.packing.source_passwords import password_cell, password_line
+from dagwire_codegen.passwords import secret_line
 
 _CHUNK = 1 << 20
 _OVERLAP = 1 << 12
@@ -37,6 +38,9 @@ _FORMATS = {
         rb"hooks\.slack\.com/services/T\w{8,}/B\w{8,}/(?=\w*[a-z])(?=\w*[A-Z])\w{24}",
         rb"pypi-AgE[\w-]{50}",
         rb"sk_live_\w{24}",
+        rb"sig=(?<=[?&;]sig=)[A-Za-z\d%+/]{43,}(?:%3[dD]|=)",  # A URL that Azure has signed.
+        rb"sk-(?:ant|proj)-[\w-]{60}",
+        rb"dapi[\da-f]{32}\b",
         rb"AccountKey=[\w+/]{86}==",
         rb"secret_access_key[\"']?\s*[=:]\s*[\"']?[A-Za-z0-9+/]{40}(?![\w(])",
         rb"SECRET_ACCESS_KEY[\"']?\s*[=:]\s*[\"']?[A-Za-z0-9+/]{40}(?![\w(])",
@@ -55,26 +59,14 @@ _SETTINGS = {
     "a service account's key": rb'"(?:private_key|refresh_token|client_secret)"\s*:\s*"'
     + rb'(?:-----BEGIN|%s{4,}")' % _LITERAL,
     "a password": rb"(?m)^[ \t]*(?:export +)?(?:[A-Z0-9_]*%s|fernet_key) *= *[\"']?%s{4,}[\"']?%s"
-    % (_SECRET_NAME, _LITERAL, _LINE_END)
-    + rb"|(?i:%s)[\"']? *[=:] *[\"']?(?=%s*\d)(?=%s*[A-Za-z])%s{8,}[\"']?(?:%s|[,}]| \w+=)"
-    % (_SECRET_NAME, _LITERAL, _LITERAL, _LITERAL, _LINE_END),
-    "a URL with a password": rb"://[^\s/:@\"']*:%s(?!(?i:pass(?:word)?)@)[^\s/@\"'${}<>*]+@"
-    rb"(?![\w.-]*example\.)|https?://[\w-]{20,}@" % NO_PASSWORD.encode(),
+    % (_SECRET_NAME, _LITERAL, _LINE_END),
+    "a URL with a token": rb"https?://[\w-]{20,}@",
 }
-_SETTINGS_SUFFIXES = {
-    "",
-    ".bash",
-    ".cfg",
-    ".cnf",
-    ".conf",
-    ".config",
-    ".ini",
-    ".in",
-    ".json",
-    ".lock",
-}
-_SETTINGS_SUFFIXES |= {".properties", ".sh", ".tfvars", ".toml", ".txt", ".yaml", ".yml"}
-_BACKUP = re.compile(r"(\.(bak|old|orig|local)|~)$")
+_SETTINGS_SUFFIX = re.compile(
+    r"|\.(bash|cfg|cnf|conf|config|ini?|json|lock|properties|sh|tfvars|toml|txt|ya?ml)"
+)
+_PROSE_OR_DATA_SUFFIX = re.compile(r"\.(md|rst|adoc|html?|po|csv|tsv|jsonl|ndjson|svg|map)")
+_BACKUP = re.compile(r"(\.(bak|old|orig|local|j2|jinja2?)|~)$")
 _TEST_FILE = re.compile(r"(.*/)?(tests?/.*|test_[^/]*|[^/]*_test\.py|conftest\.py)")
 _URL_LOGIN = re.compile(r"(?<=://)[^\s/]+@")
 
@@ -82,6 +74,11 @@ _URL_LOGIN = re.compile(r"(?<=://)[^\s/]+@")
 def is_environment_file(name: str) -> bool:
     """Whether a file of this name sets environment variables, as `.env` does."""
     return not name.endswith(".py") and bool(_ENVIRONMENT_FILE.fullmatch(name))
+
+
+def is_settings_file(name: str) -> bool:
+    """Whether a file of this name holds names and values, as YAML or an INI file does."""
+    return bool(_SETTINGS_SUFFIX.fullmatch(_suffix(name)))
 
 
 def find_credential(file: Path, relative: PurePath) -> str | None:
@@ -92,20 +89,30 @@ def find_credential(file: Path, relative: PurePath) -> str | None:
     for kind, names in _NAMES.items():
         if re.fullmatch(names, file.name):
             return kind
-    is_settings = Path(_BACKUP.sub("", file.name)).suffix in _SETTINGS_SUFFIXES
-    is_settings = is_settings and file.stat().st_size < _CHUNK  # A larger one is data.
-    for chunk in _chunks(file):
+    suffix, is_small = _suffix(file.name), file.stat().st_size < _CHUNK  # A larger one is data.
+    is_settings = is_small and is_settings_file(file.name)
+    is_made_up = _TEST_FILE.fullmatch(relative.as_posix()) and not is_settings
+    is_code = suffix not in (".py", ".ipynb") and not _PROSE_OR_DATA_SUFFIX.fullmatch(suffix)
+    has_passwords = is_code and not is_made_up and (is_small or suffix == ".sql")
+    for chunk in chunks_of(file):
         for kind, patterns in _FORMATS.items():
             if any(re.search(pattern, chunk) for pattern in patterns):
                 return kind
-        for kind, pattern in _SETTINGS.items() if is_settings and b"\0" not in chunk else ():
-            if re.search(pattern, chunk):
-                return kind
-    # Tests make up their passwords.
-    is_test = _TEST_FILE.fullmatch(relative.as_posix())
-    if file.suffix == ".py" and not is_test and (line := password_line(file.read_bytes())):
+        if has_passwords and b"\0" not in chunk:
+            if line := secret_line(chunk.decode(errors="replace"), is_settings=is_settings):
+                return f"a password on line {line}" if is_small else "a password"
+            for kind, pattern in _SETTINGS.items() if is_settings else ():
+                if re.search(pattern, chunk):
+                    return kind
+    if suffix == ".py" and not is_made_up and (line := password_line(file.read_bytes())):
         return f"a password on line {line}"
+    if suffix == ".ipynb" and not is_made_up and (cell := password_cell(file.read_bytes())):
+        return f"a password in cell {cell}"
     return None
+
+
+def _suffix(name: str) -> str:
+    return Path(_BACKUP.sub("", name)).suffix.lower()
 
 
 def without_logins(text: str) -> str:
@@ -113,7 +120,7 @@ def without_logins(text: str) -> str:
     return _URL_LOGIN.sub("***@", text)
 
 
-def _chunks(file: Path) -> Iterator[bytes]:
+def chunks_of(file: Path) -> Iterator[bytes]:
     """Read the file in pieces that overlap, so that a credential lies whole in one of them."""
     with file.open("rb") as stream:
         chunk = stream.read(_CHUNK)

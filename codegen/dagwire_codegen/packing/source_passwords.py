@@ -1,59 +1,115 @@
-"""Finds a password that is written into Python source.
-
-Most text beside a name such as `password` is a label, the name of a setting or a placeholder. So
-a value counts only where it is plainly used as a password, or looks like no ordinary word.
-"""
+"""Finds a password that is written into Python source, or into a notebook."""
 
 from __future__ import annotations
 
 import ast
+import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
+from dagwire_codegen.passwords import Use, is_mixed, is_secret, secret_line
 from dagwire_codegen.syntax import literal_text, try_parse
 
-NO_PASSWORD = r"(?!\d+[?;#,]|[^\s/@]*@sha256:)"
-"""After a URL's first colon, a port with parameters or an image's tag can also lead to an `@`."""
-
-_HINT = re.compile(rb"pass[wp]|_pass|pwd|secret|key|token|bearer|://[^\s/]+@", re.I)
-_PASSWORD_NAME = re.compile(
-    r"(passw(or)?d|passphrase|pwd|(db|sql|ftp|smtp|mail|user|admin)_pass)$", re.I
-)
-_KEY_NAME = re.compile(
-    r"(secret|(api|secret|access|fernet)[-_]?key|(?<!page_)(?<!page)(?<!key)token|bearer)$", re.I
-)
-_URL_PASSWORD = re.compile(rf"://([^\s/:@]*):{NO_PASSWORD}([^\s/@]+)@(?![\w.-]*example\b)")
-# As in a connection string, a command line or a header.
-_NAMED_IN_TEXT = re.compile(r"\b(\w+(?==)|Bearer)[= ]['\"]?([^\s;&,()'\"]+)")
-_UUID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}", re.I)
-_PATH = re.compile(r"[~.]*/")
-_TEMPLATE = re.compile(r"[\s{}<>\[\]\\]|^[$%]|%[(s]|\*\*|\.\.\.|://")
-_PLACEHOLDER = re.compile(
-    r"(^|[\W_])(pass(w(or)?d)?|pwd?|secrets?|token|key|test|none|null|user)($|[\W_])"
-    r"|change_?me|dummy|example|fake|placeholder|redacted|sample|your|xxx",
+_HINT = re.compile(
+    rb"pass|pw|secret|key|token|bearer|auth|login|credential|connect|ftp|identified"
+    rb"|curl|sql|jdbc|://[^\s/]+@",
     re.I,
 )
-_SHORTEST_PASSWORD, _SHORTEST_KEY = 6, 16
+_TAKES_A_LOGIN = re.compile(r"(auth|authenticate|login|credentials?)$", re.I)
+_CONNECTS = re.compile(r"connect|Connection|FTP(_TLS)?")
+_COMMENT = re.compile(rb"(?:^|\s)#.*")
+_NOTEBOOK_COMMAND = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 
 
 def password_line(source: bytes) -> int | None:
     """Return the first line on which the source has a password or a key, if there is one."""
-    # What does not parse is a template, or code that no task can import.
-    tree = try_parse(source) if _HINT.search(source) else None
-    return min(_password_lines(tree), default=None) if tree else None
+    if not _HINT.search(source):
+        return None
+    tree = try_parse(source)
+    if tree is None:  # A template, say.
+        return secret_line(source.decode(errors="replace"))
+    return min([*_password_lines(tree), *_commented_lines(source)], default=None)
+
+
+def password_cell(notebook: bytes) -> int | None:
+    """Return the number of the first cell whose source or output has a password or a key."""
+    try:
+        cells = [(cell, "".join(cell.get("source", ""))) for cell in json.loads(notebook)["cells"]]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return None
+    for number, (cell, source) in enumerate(cells, 1):
+        if cell.get("cell_type") == "code":
+            code = _NOTEBOOK_COMMAND.sub(r"\1pass", source).encode(errors="replace")
+            commands = (found[0] for found in _NOTEBOOK_COMMAND.finditer(source))
+            if password_line(code) or any(map(secret_line, commands)):
+                return number
+        if any(secret_line(text, is_settings=True) for text in _texts(cell.get("outputs"))):
+            return number
+    return None
+
+
+def _texts(output: Any) -> Iterator[str]:
+    """Yield the text in a cell's outputs, without their images."""
+    if isinstance(output, str):
+        yield output
+    elif isinstance(output, dict):
+        yield from _texts([part for kind, part in output.items() if not kind.startswith("image/")])
+    elif isinstance(output, list):
+        for part in output:
+            yield from _texts(part)
+
+
+def _commented_lines(source: bytes) -> Iterator[int]:
+    for found in _COMMENT.finditer(source):
+        if secret_line(found[0].decode(errors="replace")):
+            yield source.count(b"\n", 0, found.end()) + 1
 
 
 def _password_lines(tree: ast.AST) -> Iterator[int]:
-    docstrings = set()
-    for node in ast.walk(tree):  # A node comes before those inside it.
-        if isinstance(node, ast.Expr):
-            docstrings.add(node.value)
-        elif node not in docstrings and _has_login(_text(node)):
+    nodes = list(ast.walk(tree))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    constants = {
+        name: value
+        for node in nodes
+        if isinstance(node, ast.Assign | ast.AnnAssign)
+        for name, value in _named_values(node)
+        if isinstance(value, ast.Constant)
+    }
+    for node in nodes:
+        if node not in docstrings and (text := _text(node)) and secret_line(text):
             yield node.lineno  # type: ignore[attr-defined]
-        for name, value in _named_values(node):
+        for name, value, use in _possible_secrets(node):
             for choice in _choices(value):
-                if _is_secret(name, _text(choice), is_argument=isinstance(node, ast.keyword)):
+                if use is Use.LOGS_IN and isinstance(choice, ast.Name):
+                    choice = constants.get(choice.id, choice)
+                if is_secret(name, _text(choice), use):
                     yield choice.lineno
+
+
+def _possible_secrets(node: ast.AST) -> Iterator[tuple[str, ast.expr | None, Use]]:
+    """Yield each value that the node names, or has in a password's place, with its name."""
+    for name, value in _named_values(node):
+        if isinstance(value, ast.Tuple | ast.List) and len(value.elts) == 2:
+            if name.lower().endswith("auth") and isinstance(value, ast.Tuple):
+                yield "password", value.elts[1], Use.LOGS_IN
+            elif _TAKES_A_LOGIN.search(name):
+                yield "password", value.elts[1], Use.MENTIONED
+        elif isinstance(node, ast.keyword) and name in ("password", "passwd"):
+            yield name, value, Use.LOGS_IN
+        else:
+            yield name, value, Use.MENTIONED if isinstance(node, ast.Dict) else Use.ASSIGNED
+    if isinstance(node, ast.Call) and len(node.args) >= 2:
+        if _TAKES_A_LOGIN.search(name := _name(node.func)):
+            is_plain = re.search(r"(basic|digest|ntlm|proxy)_?auth$|^login$|^Plain", name, re.I)
+            yield "password", node.args[1], Use.LOGS_IN if is_plain else Use.MENTIONED
+        elif _CONNECTS.fullmatch(name):  # Drivers do not agree on the order.
+            mixed = (each for each in node.args[1:3] if is_mixed(_text(each)))
+            yield from (("password", each, Use.MENTIONED) for each in mixed)
+    if isinstance(node, ast.List):  # A command's arguments.
+        for flag, argument in zip(node.elts, node.elts[1:], strict=False):
+            if _text(flag).startswith("--") and not _text(argument).startswith("-"):
+                yield _text(flag), argument, Use.ASSIGNED
 
 
 def _named_values(node: ast.AST) -> Iterator[tuple[str, ast.expr | None]]:
@@ -61,7 +117,11 @@ def _named_values(node: ast.AST) -> Iterator[tuple[str, ast.expr | None]]:
     if isinstance(node, ast.keyword):
         yield node.arg or "", node.value
     elif isinstance(node, ast.Assign):
-        yield from ((_name(target), node.value) for target in node.targets)
+        for target in node.targets:
+            if isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple):
+                yield from zip(map(_name, target.elts), node.value.elts, strict=False)
+            else:
+                yield _name(target), node.value
     elif isinstance(node, ast.AnnAssign):
         yield _name(node.target), node.value
     elif isinstance(node, ast.Dict):
@@ -103,35 +163,6 @@ def _text(node: ast.AST | None) -> str:
         return "".join(literal_text(part) or "{}" for part in node.values)
     if isinstance(node, ast.Constant) and isinstance(node.value, bytes):
         return node.value.decode("latin-1")
+    if isinstance(node, ast.Constant) and type(node.value) is int and node.value < 10**30:
+        return str(node.value)
     return literal_text(node) or ""
-
-
-def _has_login(text: str) -> bool:
-    if any(word != user and _could_be_real(word) for user, word in _URL_PASSWORD.findall(text)):
-        return True
-    return any(_is_secret(name, value) for name, value in _NAMED_IN_TEXT.findall(text))
-
-
-def _is_secret(name: str, text: str, *, is_argument: bool = False) -> bool:
-    if not _could_be_real(text):
-        return False
-    if _PASSWORD_NAME.search(name):
-        if is_argument and name in ("password", "passwd"):
-            return True
-        # The name of a setting or of a secret seldom has digits and both cases of letters.
-        is_mixed = "/" not in text and all(re.search(k, text) for k in ("[a-z]", "[A-Z]", r"\d"))
-        return not _PATH.match(text) and (is_mixed or _has_odd_part(text, _SHORTEST_PASSWORD))
-    if _UUID.fullmatch(text) and not name.lower().endswith("token"):  # That may name a request.
-        text = text.replace("-", "")
-    return bool(_KEY_NAME.search(name)) and _has_odd_part(text, _SHORTEST_KEY)
-
-
-def _could_be_real(text: str) -> bool:
-    is_stand_in = _TEMPLATE.search(text) or _PLACEHOLDER.search(text)
-    return len(text) >= _SHORTEST_PASSWORD and not is_stand_in
-
-
-def _has_odd_part(text: str, shortest: int) -> bool:
-    """Whether a part of this length mixes letters and digits, as no word and no number does."""
-    parts = (part for part in re.split(r"[-_./:]", text) if len(part) >= shortest)
-    return any(re.search(r"\d", part) and re.search(r"[A-Za-z]", part) for part in parts)

@@ -170,7 +170,7 @@ class Client(Injected):
             missing = errors.XComNotFoundError(f"no {subject} in run {run_id!r} of Dag {dag_id!r}")
             return _or_raise(default, missing)
         with using(self._store):  # A thread that the body started has no context of its own.
-            return decoded(from_stock(plain), type, subject)
+            return decoded(from_stock(plain), type, subject, was_declared=key == RESULT_KEY)
 
     def set_xcom(self, key: str, value: object) -> None:
         """Store a value beside the task's result, for `get_xcom` to read under this key."""

@@ -29,12 +29,6 @@ _SENSITIVE_NAMES = (
     *("account_key", "shared_access_key"),  # Ours: `client.storage` reads them.
 )
 _START_OF_CAMEL_WORD = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_PASSWORD_IN_A_URL = re.compile(r"(://[^\s/:@]*+:)[^\s/@]++(?=@)")
-# A name or a quoted key, perhaps an annotation, then `=` or `:`, and then quoted text.
-_NAMED_TEXT = re.compile(
-    r"""(?<![\w-])(?P<start>(?P<name>[\w-]++)(?:["']\]?)?(?:: \w++(?= =))? ?[=:] ?[bfr]?"""
-    r"""(?P<quote>["']))(?:\\.|(?!(?P=quote))[^\\\n])++(?=(?P=quote))"""
-)
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 
 
@@ -117,20 +111,6 @@ def masked(text: str, secrets: Iterable[str]) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, _MASK)
     return text
-
-
-def without_written_secrets(text: str) -> str:
-    """Return source or a command without the passwords of URLs, and quoted text of secret names."""
-
-    def hidden(found: re.Match[str]) -> str:
-        start = found["start"]
-        if is_sensitive(found["name"]):
-            return start + _MASK
-        return start + _NAMED_TEXT.sub(hidden, found[0].removeprefix(start))
-
-    if "://" in text:
-        text = _PASSWORD_IN_A_URL.sub(rf"\1{_MASK}", text)
-    return _NAMED_TEXT.sub(hidden, text) if '"' in text or "'" in text else text
 
 
 def masked_value(plain: Any, secrets: Collection[str]) -> Any:

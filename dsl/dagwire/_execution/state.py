@@ -53,10 +53,16 @@ def encoded(
         raise error.about(f"{subject} cannot be stored") from None
 
 
-def decoded(plain: Any, type: Any, subject: str) -> Any:
-    """Return a stored value as `type`. With no type asked for, that is its plain JSON."""
+def decoded(plain: Any, type: Any, subject: str, *, was_declared: bool = True) -> Any:
+    """Return a stored value as `type`. With no type asked for, that is its plain JSON.
+
+    `was_declared` says whether its sender encoded it by a declared type, as a result is.
+    """
+    codec = codec_for(type)
     try:
-        return codec_for(type).decode(without_notes(plain) if type is Any else plain)
+        if type is Any:
+            return codec.decode(without_notes(plain))
+        return codec.decode(plain) if was_declared else codec.decode_undeclared(plain)
     except ValueMismatchError as error:
         raise error.about(f"{subject} is not of the type asked for") from None
 
@@ -75,14 +81,14 @@ class StateStore:
     def get(self, key: str, *, default: object = ...) -> Any: ...
     def get(self, key: str, type: Any = Any, *, default: object = UNSET) -> Any:
         """Return the value as `type`. Raises StateNotFoundError unless `default` is given."""
-        traits = codec_for(type).traits  # Before a miss can hide a default passed as the type.
+        codec_for(type)  # Before a miss can hide a default passed as the type.
         stored = self._services.state.get(self._asset, checked_key(key, "a state"))
         if stored is not None:
-            if self._asset and type is not Any and traits.hides_changes:
+            if self._asset and type is not Any:
                 copy = self._services.state.get(self._asset, copy_key(key))
                 # Someone else may have set the key since.
                 stored = copy if is_same_json(without_notes(copy), stored) else stored
-            return decoded(from_stock(stored), type, f"the state {key!r}")
+            return decoded(from_stock(stored), type, f"the state {key!r}", was_declared=False)
         if default is UNSET:
             raise StateNotFoundError(f"{self._asset or 'this task'} has no state {key!r}")
         return default

@@ -19,7 +19,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from dagwire._values.notes import with_note
-from dagwire._values.sameness import zone_name
+from dagwire._values.zones import zone_name
 
 _CLASS, _VERSION, _DATA = "__classname__", "__version__", "__data__"
 _FIXED_ZONE = "pendulum.tz.timezone.FixedTimezone"

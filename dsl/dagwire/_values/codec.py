@@ -16,6 +16,7 @@ from dagwire._values.forms import ANY, FormBuilder
 from dagwire._values.mismatch import UnsupportedTypeError, ValueMismatchError
 from dagwire._values.notes import plain_copy, without_notes
 from dagwire._values.scalars import WrittenNumber, converted
+from dagwire._values.tables.reference import references_in
 from dagwire._values.types import Encoded, members, mentioned
 
 __all__ = [
@@ -85,6 +86,17 @@ class Codec:
             return self._form.decode(encoded)
         except RecursionError:
             raise ValueMismatchError("it is nested too deeply") from None
+
+    def decode_undeclared(self, encoded: Any) -> Any:
+        """Decode a value whose sender declared no type, as it would cross an edge of this type.
+
+        So an enum stays one under `str`. What does not fit is read from its JSON: a dict, say, as
+        a record, or a record whose class has been renamed since.
+        """
+        if not any(references_in(encoded)):  # A table would be read, and then written again.
+            with suppress(ValueMismatchError, RecursionError):
+                return self.decode(self.encode_exactly(ANY.decode(encoded)))
+        return self.decode(encoded)
 
     def from_text(self, text: str) -> Any:
         """Read a Variable or a command-line value: as text if the type takes it, else as JSON."""

@@ -14,9 +14,9 @@ from zoneinfo import ZoneInfo
 
 from dagwire._values.mismatch import ValueMismatchError
 from dagwire._values.types import is_pydantic_model, is_record, model_origin
+from dagwire._values.zones import zone_name
 
 _SCALARS = (str, bytes, int, float, date, time, timedelta)
-_UTC_NAMES = ("UTC", "Etc/UTC")
 _WITH_STAND_INS = frozenset(
     {
         *("numpy", "pandas", "pendulum", "freezegun", "airflow", "markupsafe", "requests"),
@@ -49,12 +49,6 @@ def is_same(sent: object, arrived: object) -> bool:
     except (ValueMismatchError, RecursionError):
         return False
     return True
-
-
-def zone_name(moment: datetime) -> str | None:
-    """Return the name of the moment's time zone, if its offset alone does not describe it."""
-    zone = moment.tzinfo
-    return zone.key if isinstance(zone, ZoneInfo) and zone.key not in _UTC_NAMES else None
 
 
 def compares_by_identity(cls: Any) -> bool:
@@ -120,7 +114,9 @@ def _parts(sent: Any, arrived: Any) -> Iterator[tuple[str, Any, Any]]:
             yield f"[{key!r}]", key, other
             yield f"[{key!r}]", sent[key], arrived[other]
     elif isinstance(sent, set | frozenset):
-        _require(sent == arrived, sent)
+        for item in sent - arrived:
+            raise ValueMismatchError(f"a {type(item).__name__} in this set would arrive changed")
+        _require(len(sent) == len(arrived), sent)
         equal_item = {item: item for item in arrived}
         yield from (("", item, equal_item[item]) for item in sent)
     elif is_record(cls) or is_pydantic_model(cls) or compares_by_identity(cls):
@@ -135,7 +131,8 @@ def _is_equal(sent: Any, arrived: Any) -> bool:
     if isinstance(sent, float):
         return float(sent).hex() == float(arrived).hex()
     if isinstance(sent, datetime) and isinstance(arrived, datetime):
-        if not isinstance(arrived.tzinfo, type(sent.tzinfo) | timezone | ZoneInfo):
+        is_known = isinstance(arrived.tzinfo, type(sent.tzinfo) | timezone) or zone_name(arrived)
+        if not (is_known or isinstance(arrived.tzinfo, ZoneInfo)):
             return False
         return (sent.isoformat(), zone_name(sent)) == (arrived.isoformat(), zone_name(arrived))
     if hasattr(sent, "equals"):  # A table or a column, whose `==` compares cell by cell.

@@ -10,16 +10,15 @@ from decimal import Decimal
 from math import isfinite
 from typing import Any, Literal
 from uuid import UUID
-from zoneinfo import ZoneInfo
 
 from msgspec import ValidationError, convert, to_builtins
 
 from dagwire._values.form import Form, Sending
 from dagwire._values.mismatch import ValueMismatchError, expected, expected_json, refusal
 from dagwire._values.notes import split_note, with_note
-from dagwire._values.sameness import zone_name
 from dagwire._values.subclasses import in_its_class, with_class
 from dagwire._values.types import type_name
+from dagwire._values.zones import in_noted_zone, zone_note
 
 # What msgpack, and so Airflow's supervisor, can carry.
 MIN_INT, MAX_INT = -(2**63), 2**64 - 1
@@ -143,21 +142,12 @@ class _Datetime(ScalarForm):
         moment = datetime.combine(datetime.date(value), datetime.time(value), zone)
         # RFC 3339 offsets stop at minutes, and rounding one would move the instant.
         text = to_builtins(moment.astimezone(UTC) if offset and offset.seconds % 60 else moment)
-        name = zone_name(value)
-        encoded = with_note(text, {"zone": name}) if name else text
-        return with_class(encoded, value, datetime, sending)
+        return with_class(with_note(text, zone_note(value)), value, datetime, sending)
 
     def decode(self, encoded: Any) -> Any:
         text, note = split_note(encoded)
         moment = converted(text, datetime)
-        if "zone" not in note:
-            return moment
-        zone = ZoneInfo(note["zone"])
-        # This keeps a time of day that the zone skips, which `astimezone` would move.
-        for local in (moment.replace(tzinfo=zone), moment.replace(tzinfo=zone, fold=1)):
-            if local.utcoffset() == moment.utcoffset():
-                return local
-        return moment.astimezone(zone)
+        return in_noted_zone(moment, note) if "zone" in note else moment
 
 
 class _Date(ScalarForm):
@@ -214,6 +204,11 @@ def as_duration(value: object) -> timedelta | None:
 def _duration_text(value: timedelta) -> Any:
     if getattr(value, "nanoseconds", 0):
         raise _has_nanoseconds()
+    # pendulum's Interval counts months too, but it is an exact length of time.
+    if type(value).__name__ == "Duration" and any(
+        getattr(value, n, 0) for n in ("months", "years")
+    ):
+        raise ValueMismatchError("months and years have no fixed length; give the duration in days")
     return to_builtins(as_duration(value))
 
 

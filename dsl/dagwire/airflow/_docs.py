@@ -1,4 +1,8 @@
-"""What Airflow's UI shows as the documentation of a task or a Dag."""
+"""What Airflow's UI shows as the documentation of a task or a Dag.
+
+Airflow shows docs to users who have no permission to read the Dag's code. Any text in the source
+may be a secret, so the docs show the code without its text, its comments and its long numbers.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +12,19 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from dagwire._execution.secrets import without_written_secrets
 from dagwire._model.signature import underlying
 from dagwire._serialization.dag import SOURCE_HEADING
 from dagwire._wiring.methods import wirings
 
 if TYPE_CHECKING:
     from dagwire._model.body import Body
+
+_LITERAL = re.compile(
+    r"""(?P<quote>'{3}|"{3}|['"])(?P<text>(?:[^\\'"]++|\\.|(?!(?P=quote)).)*+)(?P=quote)?"""
+    r"|(?P<comment>#[^\n]*)|\b\d\w{4,}",
+    re.DOTALL,
+)
+_FORMAT_PREFIX = re.compile(r"\b(?:[ft]r?|r[ft])$", re.IGNORECASE)
 
 
 def documentation(body: Body) -> str | None:
@@ -43,8 +53,7 @@ def with_wiring(doc: str | None, cls: type, dag_file: str) -> str | None:
 
 
 def _fenced(source: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
-    return f"{fence}python\n{source}\n{fence}"
+    return f"```python\n{source}\n```"
 
 
 def _source(function: Callable[..., Any]) -> str:
@@ -57,5 +66,20 @@ def _source(function: Callable[..., Any]) -> str:
     lines = lines[code.co_firstlineno - 1 : last]
     indent = lines[0].removesuffix(lines[0].lstrip()) if lines else ""
     source = "".join([line.removeprefix(indent) for line in lines]).rstrip()
-    # Airflow shows docs to users who have no permission to read the Dag's code.
-    return without_written_secrets(source)
+    # A lambda's line may start inside a text.
+    return _without_literals(source) if source.startswith(("@", "def ", "async def ")) else ""
+
+
+def _without_literals(source: str) -> str:
+    """Return the source with `...` in place of each text, comment and long number."""
+    shown, end = [], 0
+    for found in _LITERAL.finditer(source):
+        code, text, end = source[end : found.start()], found["text"], found.end()
+        if text is None:
+            shown += [code, "# ..." if found["comment"] else "..."]
+            continue
+        shown += [code, '"..."' if text else '""']
+        fields = text.replace("{{", "").replace("}}", "")
+        if fields.count("{") != fields.count("}") and _FORMAT_PREFIX.search(code):
+            return "".join(shown)  # A field has quotes of its own, so the text has not ended.
+    return "".join([*shown, source[end:]])
