@@ -3,10 +3,10 @@
 import pytest
 
 from tests.packed.fake import startup_details
-from tests.packing.projects import pack, pyproject, wheel, write
+from tests.packing.projects import dag, pack, pyproject, refusal, wheel, write
 
 TASKS = """
-import multiprocessing, shutil, subprocess, sys, sysconfig
+import multiprocessing, os, shutil, subprocess, sys, sysconfig
 from importlib import metadata
 from pathlib import Path
 import tool
@@ -31,6 +31,12 @@ def children() -> list[str]:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         return [finds(), said("python3", "-c", FINDS), pool.apply(finds)]
 
+def helpers() -> list[object]:
+    from multiprocessing import util
+    as_joblib_does = said(sys.executable, *util._args_from_interpreter_flags(), "-c", FINDS)
+    with multiprocessing.get_context("forkserver").Pool(1) as pool:
+        return [as_joblib_does, pool.apply(os.getenv, ["TOOL_PID"]) != str(os.getpid())]
+
 def entry_points() -> list[object]:
     [plugin] = metadata.entry_points(group="tool.plugins")
     return [plugin.load()(), Path(sysconfig.get_path("scripts"), "tool").exists()]
@@ -49,7 +55,7 @@ def relative() -> list[object]:
     return [AT_IMPORT, said("cat", "query.sql")]
 
 dag = DagDef("sales")
-for body in (commands, children, entry_points, writes, relative):
+for body in (commands, children, helpers, entry_points, writes, relative):
     dag.add_task(TaskDef(body.__name__, body))
 bundle = Bundle(dag)
 """
@@ -64,6 +70,7 @@ tool = { path = "tool-1-py3-none-any.whl" }
 TOOL = {
     "tool/__init__.py": "import sys\ndef main(): print('tool', *sys.argv[1:])",
     "tool/data.txt": "data",
+    "tool.pth": "import os; os.environ['TOOL_PID'] = str(os.getpid())",
     "tool-1.data/scripts/old-tool": "#!python\nimport tool\nprint(__name__)",
     "tool-1.data/scripts/shell-tool": "#!/bin/sh\necho shell",
 }
@@ -92,6 +99,30 @@ def test_child_pythons_see_the_bundle_and_not_airflow(packed, worker, tmp_path):
     (tmp_path / "stray.py").touch()
     task = worker.task(packed, task_id="children", PYTHONPATH=str(tmp_path))
     assert task.result == ["tool own dagwire"] * 3
+
+
+def test_the_helpers_of_process_pools_get_the_packages_and_their_pth_files(packed, worker):
+    assert worker.task(packed, task_id="helpers").result == ["tool own dagwire", True]
+
+
+def project_with_tool(folder, wiring):
+    tool = TOOL | {"tool/broken.py": "def make(): raise ValueError('no')"}
+    files = {
+        "sales.py": f"{wiring}\n{dag()}",
+        "pyproject.toml": pyproject("tool", rest=SETTINGS),
+        "tool-1-py3-none-any.whl": wheel("tool", tool, scripts="tool = tool:main"),
+    }
+    return write(folder, files)
+
+
+def test_the_wiring_has_the_bundles_commands_when_it_is_packed(tmp_path):
+    wiring = "import subprocess\nassert subprocess.check_output(['tool', 'ls']) == b'tool ls\\n'"
+    assert pack(project_with_tool(tmp_path, wiring)).exists()
+
+
+def test_an_error_inside_a_library_is_shown_at_the_projects_line(tmp_path):
+    said = refusal(project_with_tool(tmp_path, "import tool.broken\ntool.broken.make()"))
+    assert "sales.py:2:1: error: importing sales.py raised ValueError: no" in said
 
 
 def test_entry_points_and_the_scripts_folder_are_found(packed, worker):

@@ -30,11 +30,13 @@ class Archive(NamedTuple):
     """A folder that holds a tree of files and, once it is sealed, their zip."""
 
     folder: Path
+    is_installed: bool = False
+    """Whether it holds libraries. Checks and errors tell those from the user's code by the path."""
 
     @property
     def tree(self) -> Path:
         """The files as a worker will have them."""
-        return self.folder / "tree"
+        return self.folder / ("site-packages" if self.is_installed else "tree")
 
     @property
     def zip(self) -> Path:
@@ -143,14 +145,14 @@ def _cached(
     write: Callable[[Path], object],
 ) -> Archive:
     def fill(folder: str) -> None:
-        archive = Archive(Path(folder))
+        archive = Archive(Path(folder), is_installed=True)
         write(archive.tree)
         archive.seal(worker)
 
     tools = f"{sys.version} {zlib.ZLIB_RUNTIME_VERSION} {worker.bytecode}".encode()
     recipe = Path(__file__).read_bytes() + Path(unpacking.__file__).read_bytes()
     key = hashlib.sha256(tools + recipe + listing).hexdigest()[:32]
-    return Archive(Path(cache.provide(f"{kind}-{key}", 2 * size, fill)))
+    return Archive(Path(cache.provide(f"{kind}-{key}", 2 * size, fill)), is_installed=True)
 
 
 def _is_bytecode(file: Path) -> bool:

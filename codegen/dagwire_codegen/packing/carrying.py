@@ -9,6 +9,8 @@ from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
+from dagwire._packed.launch.environment import Environment
+from dagwire._packed.launch.venv import create_venv
 from dagwire._packed.records import AirflowRecord, ProjectRecord
 from dagwire._packed.refusals import ADD_AIRFLOW
 from dagwire._problems import DagError, Problem
@@ -46,12 +48,13 @@ def build_project(
 ) -> tuple[Build, Carrying]:
     """Build the Dags, each for the runtime that it needs. Raises DagError."""
     libraries = Path(request.libraries)
+    environment = _with_the_bundles_commands(request, copy, work)
     if not (libraries / "airflow" / "__init__.py").is_file():
         if with_airflow:
             message = "--with-airflow takes the project's own Airflow along, and it has none"
             raise DagError([Problem(message, fix=ADD_AIRFLOW)])
-        return build_twice(request, copy, work, os.environ), Carrying()
-    environment = _without_airflows_settings(work)
+        return build_twice(request, copy, work, environment), Carrying()
+    environment = _without_airflows_settings(environment, work)
     sources, roots = request.record
     heavy = sources_with_airflow(sources, copy, roots, libraries)
     record = ProjectRecord([source for source in sources if source[0] not in heavy], roots)
@@ -62,10 +65,18 @@ def build_project(
     return build, _choose_runtimes(request, _LightPart(record, light), build, dynamic)
 
 
-def _without_airflows_settings(work: Path) -> dict[str, str]:
-    """Return this process's variables without its Airflow settings, so that none gets in a Dag."""
+def _with_the_bundles_commands(request: BuildRequest, copy: Path, work: Path) -> dict[str, str]:
+    """Return this process's variables, with the commands that a worker has first on `PATH`."""
+    folders = Environment(request.runtime, request.libraries, str(work))
+    folders.project = str(copy)
+    create_venv(folders, request.record.shared_roots)
+    return {**os.environ, "PATH": os.pathsep.join([folders.commands, *os.get_exec_path()])}
+
+
+def _without_airflows_settings(environment: dict[str, str], work: Path) -> dict[str, str]:
+    """Return the variables without this machine's Airflow settings, so that none gets in a Dag."""
     settings = ("AIRFLOW__", "AIRFLOW_CONFIG", "_AIRFLOW")
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(settings)}
+    kept = {name: value for name, value in environment.items() if not name.startswith(settings)}
     return kept | SWITCHED_OFF | {"AIRFLOW_HOME": str(work / "airflow-home")}
 
 

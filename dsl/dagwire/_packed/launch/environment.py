@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import site
+import subprocess
 import sys
 import zlib
 
@@ -75,6 +76,9 @@ def activate(environment: Environment) -> None:
     for name in ("PYTHONPATH", "PYTHONHOME"):  # They lead to Airflow's packages.
         os.environ.pop(name, None)
     add_site_folders(environment.site_packages)
+    # multiprocessing and joblib start their helpers with this process's flags. With the launcher's
+    # -I and -S, those would not see the virtual environment.
+    vars(subprocess)["_args_from_interpreter_flags"] = list
 
 
 def add_site_folders(*folders: str) -> None:
