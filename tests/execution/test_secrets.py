@@ -3,11 +3,15 @@
 import json
 import subprocess
 import sys
+from base64 import b64encode
 
 import pytest
 from airflow.sdk._shared.secrets_masker import secrets_masker as airflows
 
+from dagwire import Client, Context, DagDef, TaskDef, testing
+from dagwire._execution.previews import preview
 from dagwire._execution.secrets import is_sensitive
+from dagwire._model.inputs import Constant
 
 PROGRAM = """
 import atexit, json, pydantic
@@ -67,3 +71,42 @@ def test_a_name_is_sensitive_if_airflow_says_so(name):
     masker = airflows.SecretsMasker()
     masker.sensitive_variables_fields = list(airflows.DEFAULT_SENSITIVE_FIELDS)
     assert is_sensitive(name) == masker.should_hide_value_for_key(name)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "no access with HIDDEN-of-the-environment",
+        "401 for url: https://shop/orders?api_key=HIDDEN-key&page=2",
+        "cannot reach postgresql://etl:HIDDEN%2Fword@db as HIDDEN/word",
+        "bad login: HIDDEN-in-a-url",
+        f"sent Basic {b64encode(b'etl:HIDDEN-password').decode()}",
+    ],
+    ids=range(5),
+)
+def test_an_error_is_stored_without_the_secrets_that_it_quotes(monkeypatch, message):
+    monkeypatch.setenv("SHOP_API_TOKEN", "HIDDEN-of-the-environment")
+
+    def fail(client: Client) -> None:
+        client.get_variable("warehouse")
+        client.get_connection("shop")
+        raise ValueError(message)
+
+    def page(ctx: Context) -> str | None:
+        return ctx.failures[0].error
+
+    failing = TaskDef("fail", fail)
+    alert = TaskDef("page", page).on_failure()
+    dag = DagDef("d").add_task(failing).add_task(alert)
+    result = testing.run(
+        dag,
+        variables={"warehouse": "postgresql://etl:HIDDEN-in-a-url@db"},
+        connections={"shop": "https://etl:HIDDEN-password@shop"},
+    )
+    assert "***" in result["page"].value
+    assert "HIDDEN" not in result["page"].value
+
+
+def test_an_input_shows_no_password_of_a_url():
+    url = "postgresql://etl:HIDDEN-word@db/sales"
+    assert preview("url", Constant(url), url, ()) == "postgresql://etl:***@db/sales"

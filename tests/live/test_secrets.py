@@ -101,9 +101,12 @@ def test_no_log_holds_one(runs, target):
 def test_no_xcom_rendered_field_state_or_reason_holds_one(airflow, runs, target):
     run = runs[target]
     failed = {task for task, state in run.states().items() if state == "failed"}
-    assert failed == {"talk", "validate", "fused", "use__each_item"}
+    assert failed == {"talk", "validate", "fused", "hook", "hooks", "use__each_item"}
     assert "***" in run.xcoms("talk")["dagwire_error"]
     if target == "bundle":  # Airflow's own task runner stores no reason for this failure.
         assert "***" in run.instance("talk")["retry_reason"]
+    else:
+        assert run.xcoms("hook")["dagwire_error"] == "ValueError: hook read ***"
+        assert "hook read ***" in str(run.xcoms("hooks")["dagwire_failed_steps"])
     for table in ("xcom_v2", "rtif_v2", "task_state_store", "task_instance", "serialized_dag"):
         assert leaks("\n".join(map(str, airflow.query(f"SELECT * FROM {table}")))) == []

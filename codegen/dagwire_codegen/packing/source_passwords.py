@@ -62,7 +62,8 @@ def _texts(output: Any) -> Iterator[str]:
 
 def _commented_lines(source: bytes) -> Iterator[int]:
     for found in _COMMENT.finditer(source):
-        if secret_line(found[0].decode(errors="replace")):
+        is_example = re.search(rb"(?i)e\.g\.|example", found[0])
+        if not is_example and secret_line(found[0].decode(errors="replace")):
             yield source.count(b"\n", 0, found.end()) + 1
 
 
@@ -91,7 +92,8 @@ def _possible_secrets(node: ast.AST) -> Iterator[tuple[str, ast.expr | None, Use
     """Yield each value that the node names, or has in a password's place, with its name."""
     for name, value in _named_values(node):
         if isinstance(value, ast.Tuple | ast.List) and len(value.elts) == 2:
-            if name.lower().endswith("auth") and isinstance(value, ast.Tuple):
+            is_pair = isinstance(value, ast.Tuple) and not _text(value.elts[0]).startswith("-")
+            if is_pair and name.lower().endswith("auth"):
                 yield "password", value.elts[1], Use.LOGS_IN
             elif _TAKES_A_LOGIN.search(name):
                 yield "password", value.elts[1], Use.MENTIONED

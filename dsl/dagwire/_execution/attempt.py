@@ -205,7 +205,7 @@ class Attempt:
     def _ended_by(self, raised: BaseException) -> Outcome:
         error = self._services.lifecycle.translate(_unwrap_exception_group(raised))
         try:
-            self._masker.add_fragments_in(error)
+            self._masker.add_quoted_by(error)
             outcome = self._outcome_of(error, error)
         except Exception as refusal:
             outcome = self._outcome_of(refusal.with_traceback(error.__traceback__), refusal)

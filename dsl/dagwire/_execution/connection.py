@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from base64 import b64encode
 from typing import Any
 
 import msgspec
@@ -44,8 +45,13 @@ def connection_from_airflow(found: object) -> Connection:
 
 
 def secrets_of(connection: Connection) -> list[str]:
-    """Return the password, and what the extra holds under a sensitive name."""
-    found = [connection.password] if connection.password else []
+    """Return the password, also as HTTP's basic login sends it, and the secrets in the extra."""
+    found = list(secrets_within(connection.host))
+    if connection.password:
+        found.append(connection.password)
+    if connection.password and connection.login:
+        login = f"{connection.login}:{connection.password}".encode(errors="replace")
+        found.append(b64encode(login).decode())
     try:
         return found + list(secrets_within(connection.extra_dejson))
     except ValueError:  # Not JSON, so there is no telling which part is the secret.

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from traceback import format_exception
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
-from dagwire._execution.secrets import fragments_in, spellings
+from dagwire._execution.secrets import (
+    fragments_in,
+    labelled_secrets,
+    secrets_of_environment,
+    spellings,
+)
 from dagwire._execution.services import Secrets
 
 
@@ -24,7 +29,24 @@ class Masker:
             self._backend.mask(new)
             self.known.update(new)
 
-    def add_fragments_in(self, error: BaseException) -> None:
-        """Also hide the parts of known secrets that this error quotes, before it is logged."""
-        if secrets := {*self.known, *self._backend.masked_for_others()}:
-            self.add(list(fragments_in("".join(format_exception(error)), secrets)))
+    def add_quoted_by(self, error: BaseException) -> None:
+        """Add the secrets that this error quotes, whole or cut short, before it is shown or stored.
+
+        The task may have got one without the Client: from a hook, say, or from the environment.
+        """
+        text = "\n".join(_messages(error, set()))
+        secrets = {*self.known, *self._backend.masked_for_others()}
+        secrets.update(form for secret in secrets_of_environment() for form in spellings(secret))
+        self.add([*(secret for secret in secrets if secret in text), *fragments_in(text, secrets)])
+        self.add(labelled_secrets(text))
+
+
+def _messages(error: BaseException | None, seen: set[int]) -> Iterator[str]:
+    """Yield the text and the notes of an error, and of each one that its traceback shows."""
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        with suppress(Exception):  # A class's own `__str__` may fail.
+            yield from map(str, [*getattr(error, "__notes__", ()), error])
+        for member in error.exceptions if isinstance(error, BaseExceptionGroup) else ():
+            yield from _messages(member, seen)
+        error = error.__cause__ or error.__context__

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from itertools import islice
 from typing import Any
 
-from dagwire._execution.secrets import is_sensitive, masked, masked_value
+from dagwire._execution.secrets import is_sensitive, labelled_secrets, masked, masked_value
 from dagwire._model.inputs import Input, Variable, leaves
 from dagwire._values.notes import split_note
 
@@ -70,10 +70,11 @@ class _Shortener:
         return self._text(plain) if isinstance(plain, str) else masked_value(plain, self._secrets)
 
     def _text(self, text: str) -> str:
+        secrets = [*self._secrets, *labelled_secrets(text[: 2 * _MAX_TEXT])]
         # A secret that crosses the cut is masked whole, or its start would show.
         crossing = [
             start
-            for secret in self._secrets
+            for secret in secrets
             if (
                 start := text.find(
                     secret, max(_MAX_TEXT - len(secret) + 1, 0), _MAX_TEXT + len(secret) - 1
@@ -82,4 +83,4 @@ class _Shortener:
             >= 0
         ]
         end = min([_MAX_TEXT, *crossing])
-        return storable(masked(text[:end], self._secrets)) + (_MORE if len(text) > end else "")
+        return storable(masked(text[:end], secrets)) + (_MORE if len(text) > end else "")

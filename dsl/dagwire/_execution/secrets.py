@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from json import dumps, loads
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
 from dagwire._execution.airflow_config import airflow_setting
 
@@ -29,6 +30,15 @@ _SENSITIVE_NAMES = (
     *("account_key", "shared_access_key"),  # Ours: `client.storage` reads them.
 )
 _START_OF_CAMEL_WORD = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+# This is compiled only when it is needed, since every task imports this module.
+_LABELLED = (
+    r"""://[^\s/:@]*+:([^\s/@"']++)@"""
+    r"""|(?i:password|passwd|secret|api_?key|access_token|[?&;](?:token|sig|pwd))=([^\s&;,)"']++)"""
+)
+_SECRET_ENDINGS = (
+    *("PASSWORD", "PASSWD", "_PASS", "SECRET", "TOKEN"),
+    *("APIKEY", "API_KEY", "ACCESS_KEY", "PRIVATE_KEY", "SECRET_KEY"),
+)
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 
 
@@ -49,7 +59,7 @@ def _is_sensitive(name: str, configured: str) -> bool:
 
 
 def secrets_within(value: object, sensitive: bool = False) -> Iterator[str]:
-    """Yield, as text, the strings and numbers in plain JSON that sit under a sensitive name."""
+    """Yield, as text, what plain JSON has under a sensitive name, and the passwords in its URLs."""
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from secrets_within(inner, sensitive or is_sensitive(str(name)))
@@ -59,10 +69,26 @@ def secrets_within(value: object, sensitive: bool = False) -> Iterator[str]:
     elif isinstance(value, str):
         if sensitive:
             yield value
+        yield from labelled_secrets(value)
         if value.lstrip().startswith(("{", "[", '"')):  # A Variable, or a key file in an extra.
             yield from secrets_within(_parsed_or_none(value), sensitive)
     elif sensitive and isinstance(value, int | float) and not isinstance(value, bool):
         yield str(value)
+
+
+def labelled_secrets(text: str) -> Iterator[str]:
+    """Yield the passwords and keys in the text's URLs and connection strings."""
+    for found in re.finditer(_LABELLED, text) if "=" in text or "@" in text else ():
+        secret = found[1] or found[2]
+        if len(secret) >= MIN_SECRET_LENGTH and not secret.startswith(("{", "$", "<", "*", "%(")):
+            yield from dict.fromkeys([secret, unquote(secret)])
+
+
+def secrets_of_environment() -> list[str]:
+    """Return the values of this process's variables with names such as `SHOP_API_KEY`."""
+    values = (os.environ.get(name, "") for name in os.environ if name.endswith(_SECRET_ENDINGS))
+    # A short word, such as the default password "airflow", is in many messages by chance.
+    return [value for value in values if len(value) >= _MIN_LINE_LENGTH or not value.isalpha()]
 
 
 def _parsed_or_none(text: str) -> Any:

@@ -182,7 +182,7 @@ class Secrets(ABC):
         """
 
     def masked_for_others(self) -> Collection[str]:
-        """Return the secrets of the other steps, items or tasks that share this process's log."""
+        """Return the secrets of all else that shares this process's log: hooks, steps or tasks."""
         return ()
 
 

@@ -173,7 +173,7 @@ class SharedSecrets(Secrets):
             self._masked.update(new)
 
     def masked_for_others(self) -> Collection[str]:
-        return self._masked
+        return {*self._masked, *self._airflow.masked_for_others()}
 
 
 class StepLifecycle(Lifecycle):

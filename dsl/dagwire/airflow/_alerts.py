@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import re
-from traceback import format_exception_only
 from typing import TYPE_CHECKING, Any
 
 from airflow import sdk
-from airflow.sdk._shared.secrets_masker import _secrets_masker
 
 from dagwire._execution.failures import ERROR_KEY, error_text, leave_for_alerts
-from dagwire._execution.secrets import fragments_in, spellings
+from dagwire._execution.masker import Masker
 from dagwire._model.operator import OperatorBody
 from dagwire._model.option_values import as_list
 from dagwire.airflow._services import airflow_services
@@ -33,14 +30,7 @@ def _leave_error(context: Any) -> None:
     # Airflow records the failure only when the task's process ends, so no alert has started yet.
     error = context.get("exception")
     if isinstance(error, BaseException):  # There is no exception if the task's process was killed.
-        leave_for_alerts(
-            airflow_services(context), ERROR_KEY, error_text(error, _secrets_near(error))
-        )
-
-
-def _secrets_near(error: BaseException) -> set[str]:
-    """Return the secrets that Airflow knows, in each form that the error may hold them."""
-    # It keeps each one as an escaped regular expression.
-    known = (re.sub(r"\\(.)", r"\1", p, flags=re.DOTALL) for p in _secrets_masker().patterns)
-    forms = {form for secret in known for form in spellings(secret)}
-    return {*forms, *fragments_in("".join(format_exception_only(error)), forms)}
+        services = airflow_services(context)
+        masker = Masker(services.secrets)
+        masker.add_quoted_by(error)
+        leave_for_alerts(services, ERROR_KEY, error_text(error, masker.known))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from airflow import sdk
+from airflow.sdk._shared.secrets_masker import _secrets_masker
 from airflow.sdk.exceptions import AirflowRuntimeError, ErrorType
 from airflow.sdk.execution_time import comms
 from airflow.sdk.execution_time import context as accessors
@@ -16,6 +18,7 @@ from airflow.sdk.log import mask_secret
 
 from dagwire._execution.connection import Connection, connection_from_airflow
 from dagwire._execution.errors import DagNotFoundError
+from dagwire._execution.secrets import spellings
 from dagwire._execution.services import (
     Display,
     Lifecycle,
@@ -91,6 +94,12 @@ class _Secrets(Secrets):
     def mask(self, secrets: Sequence[str]) -> None:
         with turn():
             mask_secret(list(secrets))
+
+    def masked_for_others(self) -> Collection[str]:
+        # Airflow keeps each one as an escaped regular expression.
+        patterns = [*_secrets_masker().patterns]
+        secrets = (re.sub(r"\\(.)", r"\1", pattern, flags=re.DOTALL) for pattern in patterns)
+        return {form for secret in secrets for form in spellings(secret)}
 
 
 class _State(StateBackend):

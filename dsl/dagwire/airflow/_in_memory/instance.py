@@ -70,7 +70,7 @@ class _Attempt:
         with as_task_process(self._supervisor), children:
             state, error = self._execute()
         if error is not None:
-            self._supervisor.masker.add_fragments_in(error)
+            self._supervisor.masker.add_quoted_by(error)
             if not self._info.logical_date and str(error).startswith(_DATE_NAMES):
                 error.add_note(_NO_DATE)
         return self._outcome(state, error)

@@ -3,6 +3,7 @@
 import json
 import logging
 import subprocess
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +31,12 @@ def everything(client: Client) -> str:
     return f"read {json.loads(client.get_variable('UNIQUE_login'))} {found}."
 
 
+def fail_as_a_hook() -> None:
+    """Quote a password that the Client has not seen. A light bundle has no Airflow to ask."""
+    sdk = sys.modules.get("airflow.sdk")
+    raise ValueError(f"hook read {sdk.Connection.get('UNIQUE_text').password if sdk else None}")
+
+
 @Builder.Dag(id="UNIQUE_bundle")
 class Careless:
     @Builder.Task(retries=1, retry_delay="PT0S")
@@ -52,6 +59,14 @@ class Careless:
         raise ValueError(everything(client))
 
     @Builder.Task
+    def hook(self) -> None:
+        fail_as_a_hook()
+
+    @Builder.Task
+    def fused_hook(self) -> None:
+        fail_as_a_hook()
+
+    @Builder.Task
     def use(self, item: dict[str, int]) -> None: ...
 
     @Builder.Task
@@ -65,5 +80,7 @@ class Careless:
         f.validate(variable("UNIQUE_login", Login))
         f.give_up()
         f.group("fused", fused=True).step(word)
+        f.hook()
+        f.group("hooks", fused=True).fused_hook()
         f.expand.use(each(variable("UNIQUE_accounts", list[dict[str, int]])))
         f.on_failure.page()

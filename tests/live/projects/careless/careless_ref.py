@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 
     # Careless.step
 
+    # Careless.hook
+
+    # Careless.fused_hook
+
     # Careless.use
 
     # Careless.page
@@ -58,6 +62,16 @@ class CarelessRefExpand(Expander):
         if TYPE_CHECKING:
             _ = Careless.step
         return self._call("step", word=word)
+
+    def hook(self) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Careless.hook
+        return self._call("hook")
+
+    def fused_hook(self) -> TaskRef[list[None]]:
+        if TYPE_CHECKING:
+            _ = Careless.fused_hook
+        return self._call("fused_hook")
 
     def use(
         self,
@@ -112,6 +126,16 @@ class CarelessRef(Twin):
         if TYPE_CHECKING:
             _ = Careless.step
         return self._call("step", word=word)
+
+    def hook(self) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Careless.hook
+        return self._call("hook")
+
+    def fused_hook(self) -> TaskRef[None]:
+        if TYPE_CHECKING:
+            _ = Careless.fused_hook
+        return self._call("fused_hook")
 
     def use(self, item: In[dict[str, int]]) -> TaskRef[None]:
         if TYPE_CHECKING:
