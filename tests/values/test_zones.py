@@ -62,6 +62,11 @@ def test_the_machines_zone_arrives_by_its_name(monkeypatch):
     assert (arrived + DAY).isoformat() == "2026-03-29T12:00:00+02:00"
 
 
+def test_the_last_day_of_all_crosses_in_a_zone():
+    moment = datetime.max.replace(tzinfo=ZoneInfo("America/New_York"))
+    assert repr(sent(moment)) == repr(moment)
+
+
 def test_a_fixed_offset_needs_no_name():
     assert sent(datetime(*EVE, tzinfo=tz.tzoffset("x", 60))).utcoffset() == timedelta(minutes=1)
 
@@ -71,6 +76,7 @@ def test_a_fixed_offset_needs_no_name():
     [
         (datetime(*EVE, tzinfo=tz.tzstr("CET-1CEST")), "summer time would be lost"),
         (pendulum.duration(months=1), "no fixed length"),
+        (memoryview(b"ab"), "memoryview has no JSON form"),
     ],
 )
 def test_what_would_compute_differently_is_refused(value, message):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections import Counter, OrderedDict, defaultdict, deque
+from collections import Counter, OrderedDict, UserString, defaultdict, deque
 from collections.abc import Collection, Iterable, Mapping, Sequence, ValuesView
 from collections.abc import Set as AbstractSet
 from contextlib import suppress
+from decimal import Decimal
 from itertools import repeat
 from typing import Any
 
@@ -23,7 +24,11 @@ from dagwire._values.subclasses import in_its_class, with_class, would_lose_clas
 _LONG_LIST = 32
 SEQUENCE_CLASSES: dict[str, type] = {c.__name__: c for c in (list, tuple, set, frozenset, deque)}
 _DICT_CLASSES: dict[str, type] = {"OrderedDict": OrderedDict, "Counter": Counter}
-_DEFAULT_FACTORIES: dict[str, type] = {c.__name__: c for c in (list, set, dict, int, float, str)}
+_DEFAULT_FACTORIES: dict[str, type] = {
+    c.__name__: c for c in (list, set, dict, int, float, str, bool, tuple, Decimal, Counter, deque)
+}
+NOT_ITEMS = (str, bytes, memoryview, UserString)
+"""These are sequences too, but nobody means them as a list."""
 
 
 def _encode_items(values: Any, forms: Iterable[Form], sending: Sending, depth: int) -> list[Any]:
@@ -78,7 +83,7 @@ class SequenceForm(Form):
         self.classes = (declared,)
 
     def encode(self, value: Any, sending: Sending, depth: int) -> Any:
-        if not isinstance(value, self._accepted) or isinstance(value, str | bytes):
+        if not isinstance(value, self._accepted) or isinstance(value, NOT_ITEMS):
             raise expected(self.name, value)
         encoded = None
         if type(value) is list and len(value) >= _LONG_LIST:

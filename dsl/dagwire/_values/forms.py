@@ -19,7 +19,13 @@ import msgspec
 
 from dagwire._values import types
 from dagwire._values.class_names import class_named, name_of
-from dagwire._values.containers import SEQUENCE_CLASSES, DictForm, SequenceForm, TupleForm
+from dagwire._values.containers import (
+    NOT_ITEMS,
+    SEQUENCE_CLASSES,
+    DictForm,
+    SequenceForm,
+    TupleForm,
+)
 from dagwire._values.custom import (
     REGISTERED,
     Conversion,
@@ -251,7 +257,7 @@ class AnyForm(Form):
             for base in SEQUENCE_CLASSES.values():
                 if issubclass(cls, base):
                     return SequenceForm(base, self)
-            if issubclass(cls, abc.Sequence | abc.Set):
+            if issubclass(cls, abc.Sequence | abc.Set) and not issubclass(cls, NOT_ITEMS):
                 return self._list
         return builder.class_form(cls, is_declared=False)
 

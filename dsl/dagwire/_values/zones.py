@@ -76,12 +76,16 @@ def _zones_of(library: str, name: str) -> list[Any]:
 
 
 def _with_same_offset(moment: datetime, zones: list[Any]) -> datetime:
-    converted = moment.astimezone(zones[0])
-    if converted.utcoffset() == moment.utcoffset():
-        return converted
-    # This keeps a time of day that the zone skips, which `astimezone` has moved.
+    """Return the moment in the zone that has its offset at its time of day.
+
+    This keeps a time of day that the zone skips, which `astimezone` would move.
+    """
+    if hasattr(zones[0], "localize"):  # pytz leaves the choice of an offset to its caller.
+        with suppress(OverflowError):
+            zones = [moment.astimezone(zones[0]).tzinfo, *zones]
     candidates = (moment.replace(tzinfo=zone, fold=fold) for zone in zones for fold in (0, 1))
-    return next((each for each in candidates if each.utcoffset() == moment.utcoffset()), converted)
+    same = next((each for each in candidates if each.utcoffset() == moment.utcoffset()), None)
+    return same or moment.astimezone(zones[0])
 
 
 def _dateutil_name(moment: datetime) -> str | None:
