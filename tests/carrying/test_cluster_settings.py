@@ -17,6 +17,7 @@ pytestmark = [pytest.mark.wide, pytest.mark.live, pytest.mark.timeout(1800)]
 # The cluster has Celery, and no bundle has.
 ON_THE_WORKER = {
     "plugins/needs_celery.py": "import celery\n",
+    "plugins/hooks/mail.py": "",  # A Dag's module has this name too.
     "config/airflow_local_settings.py": "import celery\n",
     "variables.json": json.dumps({"only_on_workers": "found"}),
 }

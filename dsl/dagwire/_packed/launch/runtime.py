@@ -26,8 +26,8 @@ class Runtime:
 
     def dags(self) -> tuple[list[bytes], list[str]]:
         """Build the Dags here, for a parse of a bundle that has none stored."""
-        if self._catalogue.carried():
-            self._start_airflow().serve_parse()
+        if carried := self._catalogue.carried():
+            self._start_airflow(carried).serve_parse()
         return self._catalogue.dags()
 
     def answer(
@@ -46,15 +46,18 @@ class Runtime:
         self, payload: bytes | bytearray, details: StartupDetails, carried: Carried
     ) -> None:
         try:
-            runner = self._start_airflow()
+            runner = self._start_airflow(carried)
         except Exception as error:
             TaskRun(self._wire, self._log, details).fail(error)
         else:
             leave(runner.run_task(payload, carried))
 
-    def _start_airflow(self) -> Any:
-        from dagwire._packed.carried.starting import start_airflow  # No light task needs it.
+    def _start_airflow(self, carried: Carried) -> Any:
+        # No light task needs these.
+        from dagwire._packed.carried.plugins import keep_plugins_apart
+        from dagwire._packed.carried.starting import start_airflow
 
         runner = start_airflow(self._log)
+        keep_plugins_apart(carried.folder)
         runner.connect(self._wire.fileno(), self._log.fileno())
         return runner

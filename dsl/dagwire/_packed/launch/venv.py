@@ -32,7 +32,8 @@ def create_venv(environment: Environment, shared_roots: list[str]) -> None:
     lines = [
         f"import site; site.addsitedir({environment.runtime!a})",
         f"import site; site.addsitedir({environment.libraries!a})",
-        f"import sys; sys.path += {roots!a}",
+        # Python reads this file twice in a virtual environment.
+        f"import sys; sys.path[:] = dict.fromkeys(sys.path + {roots!a})",
     ]
     Path(environment.site_packages, "bundle.pth").write_text("\n".join(lines), encoding="ascii")
 
