@@ -18,6 +18,9 @@ import team.names, utils
 class Greeting(AirflowPlugin):
     name = f"{utils.OF}, {team.names.OF}"
 """,
+    "config/airflow_local_settings.py": "import common",
+    "config/common.py": "OF = 'the cluster'",
+    "project/dags/common.py": "OF = 'the project'",
     "project/utils.py": "OF = 'the project'",
     "project/team/names.py": "OF = 'the project'",
     "project/dags/settings.py": "OF = 'the project'",
@@ -29,14 +32,15 @@ from dagwire._packed.carried.plugins import keep_plugins_apart
 
 project = sys.argv[1]
 sys.path.append(project)
+import airflow
 keep_plugins_apart(project)
 seen = []
 # The Task SDK loads them before the Dag is imported, and the core may do so during the task.
 for manager in ("airflow.sdk.plugins_manager", "airflow.plugins_manager"):
     plugins, _ = import_module(manager)._get_plugins()
     sys.path.insert(0, f"{project}/dags")
-    import click, settings, team.names, utils
-    own = [settings.OF, team.names.OF, utils.OF, click.echo.__name__, id(utils)]
+    import click, common, settings, team.names, utils
+    own = [common.OF, settings.OF, team.names.OF, utils.OF, click.echo.__name__, id(utils)]
     seen.append([plugins[0].name, *own])
 print(json.dumps(seen))
 """
@@ -48,5 +52,5 @@ def test_the_bundle_and_the_plugins_each_get_their_own_modules(tmp_path):
     command = [sys.executable, "-c", TASK, home / "project"]
     said = subprocess.check_output(command, env=os.environ | settings, text=True)
     before_the_dag, during_the_task = json.loads(said.splitlines()[-1])
-    assert before_the_dag[:-1] == ["the cluster, the cluster", *["the project"] * 3, "echo"]
+    assert before_the_dag[:-1] == ["the cluster, the cluster", *["the project"] * 4, "echo"]
     assert during_the_task == before_the_dag
