@@ -47,7 +47,7 @@ INSTANCES = {
 # dagwire's own modules use these, so they have no underscore, but they are not for users.
 INTERNAL_MEMBERS = {
     "Bundle": "plans task_plan definitions handlers failures",
-    "Context": "get keys items",
+    "Context": "get keys items update",
     "DagDef": "source site",
     "DagwireTask": (
         "execute resume_execution on_kill iter_mapped_dependants inherits_from_skipmixin"

@@ -46,7 +46,8 @@ class Nodes:
 
     def _own_task(self, task: TaskPlan, group: sdk.TaskGroup) -> Any:
         settings = task_settings(task, self._dag.default_args)
-        own = {"task_id": task.id.removeprefix(group.child_id(""))}  # type: ignore[no-untyped-call]
+        prefix = group.child_id("")  # type: ignore[no-untyped-call]
+        own: dict[str, Any] = {"task_id": task.id.removeprefix(prefix)}
         own["doc_md"] = settings.pop("doc_md", self._documentation(task))
         place: dict[str, Any] = {"dag": self._dag, "task_group": group}
         if task.is_mapped:
