@@ -17,6 +17,7 @@ Listing = dict[str, bool]
 
 # A git hook sets these, and they would point every question at the hook's own repository.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 def repository_of(folder: Path) -> Path | None:
@@ -91,3 +92,9 @@ def _list_without_git(top: Path, folder: Path, in_repository: bool) -> Listing:
         for name in files + links:
             listing[Path(parent, name).relative_to(folder).as_posix()] = False
     return listing
+
+
+def is_lfs_pointer(file: Path) -> bool:
+    """Return whether Git LFS left this file in place of content that it has not fetched."""
+    with file.open("rb") as content:
+        return content.read(len(_LFS_POINTER)) == _LFS_POINTER

@@ -271,6 +271,12 @@ def test_dependencies_that_cannot_be_read_are_not_dropped(
         installed(write(tmp_path, files))
 
 
+@pytest.mark.parametrize("lock", ["Pipfile.lock", "pylock.prod.toml"])
+def test_a_lock_that_is_not_read_is_not_passed_over(tmp_path: Path, lock: str) -> None:
+    with pytest.raises(DagError, match=f"does not read {lock}"):
+        installed(write(tmp_path, {"pyproject.toml": pyproject("six"), lock: ""}))
+
+
 def test_requirements_txt_serves_a_project_that_declares_nothing(tmp_path: Path) -> None:
     listed = f"six==1.16.0\ndagwire[storage] @ {tmp_path.as_uri()}/{IMPOSTOR}"
     files = {"pyproject.toml": pyproject(), "requirements.txt": listed}

@@ -393,3 +393,12 @@ def test_pack_lists_and_names_what_it_leaves_out(tmp_path: Path) -> None:
 
     create(tmp_path, {".gitignore": "sales.py"})
     assert "sales.py has Dags, but it stays out" in refusal(tmp_path)
+
+
+def test_a_git_lfs_pointer_is_not_packed_as_data(tmp_path: Path) -> None:
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+    create(tmp_path, {"rates.csv": pointer})
+    with pytest.raises(DagError, match=r"rates\.csv is only a Git LFS pointer"):
+        choose_files(tmp_path)
+    create(tmp_path, {"pyproject.toml": settings(exclude=["*.csv"])})
+    assert choose_files(tmp_path).files == ["pyproject.toml"]

@@ -204,6 +204,10 @@ class _Walk:
                 if not (hidden or _READ_BY_TOOLS.fullmatch(file.name)):
                     self.problems.append(_refusal(name, kind))
                 return Reason.CREDENTIAL
+            if git.is_lfs_pointer(file):
+                message = f"{name} is only a Git LFS pointer, which a task would read as its data"
+                fix = "run `git lfs pull`, or add it to exclude under [tool.dagwire]"
+                self.problems.append(Problem(message, fix=fix))
         self.contents.files.append(name)
         return None
 

@@ -30,6 +30,7 @@ from dagwire_codegen.packing.locks import (
     read_lock,
     refuse_unbuilt_poetry_table,
     refuse_unlocked_sources,
+    refuse_unread_locks,
 )
 from dagwire_codegen.packing.project import ProjectFolder
 from dagwire_codegen.packing.requirement_files import (
@@ -91,6 +92,8 @@ def _install_without_uv_lock(
         install_from_lock(lock, _built_requirements(uv) if is_dynamic else declared, uv)
     elif is_dynamic or any(canonicalize_name(each.name) != "dagwire" for each in declared):
         refuse_unlocked_sources(project.path)
+        if not listed:
+            refuse_unread_locks(project.path)
         # As constraints, so that the development tools in the file stay out.
         pins = ["--constraints", uv.file("pins.txt", [*as_constraints(listed)])] if listed else []
         uv.install(*pins, *options, "pyproject.toml")

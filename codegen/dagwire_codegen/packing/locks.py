@@ -76,6 +76,14 @@ def refuse_unlocked_sources(project: Path) -> None:
             raise DagError([Problem(message, place, fix=fix)])
 
 
+def refuse_unread_locks(project: Path) -> None:
+    """Refuse a lock that `pack` would pass over, with its versions and its private sources."""
+    for file in sorted([*project.glob("pylock.*.toml"), *project.glob("Pipfile.lock")]):
+        message = f"pack does not read {file.name}, so it could take other packages than are locked"
+        fix = "give the workers' lock the name pylock.toml, or export a requirements.txt"
+        raise DagError([Problem(message, fix=fix)])
+
+
 def refuse_unbuilt_poetry_table(project: Path) -> None:
     """Refuse dynamic dependencies in Poetry's table, unless its own backend will read them."""
     build = read_toml(project / "pyproject.toml").get("build-system", {})
