@@ -60,7 +60,10 @@ tasks = [
 ]
 for task in tasks:
     dag.add_task(task.config("on_failure_callback", alert))
-bundle = Bundle(dag)
+growing = DagDef("growing").add_task(TaskDef("load", load))
+if ON_WORKER:
+    growing.add_task(TaskDef("audit", other))
+bundle = Bundle(dag, growing)
 """
 BROKEN = """
 import sys
@@ -89,6 +92,12 @@ def test_a_task_that_the_workers_wiring_drops_fails(drifting, worker):
     task = worker.start(drifting).begin(startup_details("sales", "dropped")).finish()
     assert task.state == "failed"
     assert "no longer gives task 'dropped'" in task.log
+
+
+def test_a_task_that_only_the_workers_wiring_has_is_not_passed_over(drifting, worker):
+    task = worker.start(drifting).begin(startup_details("growing", "load")).finish()
+    assert task.state == "failed"
+    assert "also gives task 'audit'" in task.log
 
 
 def test_a_task_that_was_not_packed_waits_for_a_deploy(drifting, worker):

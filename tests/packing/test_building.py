@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import sys
 from pathlib import Path
 
+import markupsafe._speedups
 import pytest
 
 from dagwire._importer import close_importers
@@ -68,6 +70,10 @@ def test_reading_the_environment_is_named_and_nothing_is_frozen_in(
         ("os.path.exists('/no/such')", "the file /no/such"),
         ("import pathlib; pathlib.Path('/etc/passwd').read_text()", "the file /etc/passwd"),
         ("import glob; glob.glob('/etc/*')", "the file /etc"),
+        ("import glob; glob.glob('/no/such')", "the file /no/such"),
+        ("os.access('/no/such', os.R_OK)", "the file /no/such"),
+        ("import socket; socket.gethostbyname('127.0.0.1')", "the network"),
+        ("os.sched_getaffinity(0)", "this machine's processor count"),
         ("import socket; socket.gethostname()", "this machine's name"),
         ("import platform; platform.node()", "this machine's name"),
         ("os.system('true')", "another program"),
@@ -108,6 +114,40 @@ def test_what_a_library_reads_on_import_counts_if_it_reaches_the_dag(
         close_importers()
         del sys.modules["acme"], sys.modules["strict"]
     assert any(named in reading.what for reading in readings) if named else readings == []
+
+
+def has_landlock() -> bool:
+    return sys.platform == "linux" and ctypes.CDLL(None).syscall(444, None, 0, 1) > 0
+
+
+@pytest.mark.skipif(not has_landlock(), reason="this kernel cannot hide files from a trial")
+@pytest.mark.parametrize(
+    ("call", "is_frozen_in"),
+    [
+        ("open(OUTSIDE, 0) > 0", False),
+        ("connect(-1, None, 0) and ctypes.get_errno()", False),
+        ("open(__file__.encode(), 0) > 0", True),
+    ],
+)
+def test_what_compiled_code_reads_counts_if_it_reaches_the_dag(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch, call: str, is_frozen_in: bool
+) -> None:
+    (tmp_path / "regions.csv").touch()
+    compiled = Path(markupsafe._speedups.__file__)
+    source = f"""
+        import ctypes, acme._speedups
+        OUTSIDE = {bytes(tmp_path / "regions.csv")!r}
+        VALUE = ctypes.CDLL(None, use_errno=True).{call}
+    """
+    libraries = write(tmp_path / "site-packages", {f"acme/{compiled.name}": compiled.read_bytes()})
+    project = write(tmp_path / "project", {"sales.py": dag(top=source, argument="VALUE")})
+    monkeypatch.syspath_prepend(libraries)
+    try:
+        _, readings = load_watched(project, str(project), str(libraries))
+    finally:
+        close_importers()
+        del sys.modules["acme"], sys.modules["acme._speedups"]
+    assert (readings == []) if is_frozen_in else ("compiled code of acme" in readings[0].what)
 
 
 def test_an_invalid_project_name_is_refused(tmp_path: Path) -> None:

@@ -11,7 +11,7 @@ import platform
 import socket
 import sys
 import zoneinfo
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -20,6 +20,7 @@ from dagwire._execution.conf import default_of
 from dagwire._rebuilding.callers import Caller, caller_of, stack
 from dagwire._sites import Span, is_our_frame, is_standard, is_users
 from dagwire_codegen.checks.airflow_frames import is_airflows_own
+from dagwire_codegen.checks.sealing import sealed
 
 Kind: TypeAlias = Literal["variable", "file", "identity", "outside"]
 _Listener: TypeAlias = Callable[[Kind, str, Caller], bool]
@@ -31,6 +32,7 @@ NOT_FROM_AN_INDEX = "NOT_FROM_AN_INDEX"
 _PATH_EVENTS = frozenset({"open", "os.listdir", "os.scandir"})
 _OUTSIDE_EVENTS = {
     **dict.fromkeys(("socket.connect", "socket.getaddrinfo"), "the network"),
+    **dict.fromkeys(("socket.gethostbyname", "socket.gethostbyaddr"), "the network"),
     **dict.fromkeys(("subprocess.Popen", "os.system", "os.posix_spawn"), "another program"),
     "sqlite3.connect": "a database",
 }
@@ -43,8 +45,12 @@ _IDENTITY: list[tuple[object, str, str, Callable[[Any], object]]] = [
     (os, "uname", "name", lambda real: os.uname_result((real[0], _OTHER_NAME, *real[2:]))),
     (os, "getlogin", "user", lambda _: "another-user"),
     (os, "getuid", "user", lambda real: real),
+    (os, "geteuid", "user", lambda real: real),
+    (os, "sched_getaffinity", "processor count", lambda real: real),
     (os, "cpu_count", "processor count", lambda real: (real or 1) + 1),
 ]
+# These look at a file, and have no audit event.
+_PATH_FUNCTIONS = ("stat", "lstat", "access")
 # What a library reads for itself, even when the user's code calls it. It cannot reach a Dag.
 _OWN_SETTINGS = ("gettext", "shutil", "_colorize", "tempfile", "linecache", "pydantic.plugin")
 
@@ -71,6 +77,8 @@ class Disguise(NamedTuple):
     """How a trial makes this machine look like another one to libraries."""
 
     ownership: Ownership
+    opened: frozenset[str]
+    """What Python code opened in the real build. Compiled code can read no other outside file."""
     variables: Literal["changed", "unset"]
     spared: frozenset[str] = frozenset()
     """The packages that still get the true variables."""
@@ -81,6 +89,8 @@ class Readings(NamedTuple):
 
     by_users: list[Reading]
     by_libraries: list[Reading]
+    opened: set[str]
+    """Every path that Python code opened or listed, whoever asked."""
 
 
 @contextmanager
@@ -96,8 +106,8 @@ def watching(ownership: Ownership) -> Iterator[Readings]:
             asked_by_libraries.setdefault(_package(caller), {})[what] = None
         return False
 
-    readings = Readings([], [])
-    with _listening(ownership, note):
+    readings = Readings([], [], set())
+    with _listening(ownership, note, readings.opened):
         yield readings
     for (caller, _), what in seen.items():
         readings.by_users.append(Reading(caller.site and caller.site.locate(), what))
@@ -109,7 +119,7 @@ def watching(ownership: Ownership) -> Iterator[Readings]:
 
 @contextmanager
 def disguised(disguise: Disguise) -> Iterator[list[str]]:
-    """Give libraries another environment and host name, and none of this machine's files.
+    """Give libraries another environment and host name, no network, and no outside files.
 
     Lists, in order, the package behind each variable that was changed. Only for a trial's process.
     """
@@ -128,15 +138,22 @@ def disguised(disguise: Disguise) -> Iterator[list[str]]:
         kept = {name: text for name, text in os.environ.items() if name == "AIRFLOW_HOME"}
         os.environ.clear()
         os.environ.update(kept, PATH=os.defpath)
-    with _listening(disguise.ownership, misleads):
+    folders = [*_same_everywhere(disguise.ownership), os.environ.get("AIRFLOW_HOME", "")]
+    with sealed(folders, disguise.opened), _listening(disguise.ownership, misleads, set()):
         yield misled
 
 
+def _same_everywhere(ownership: Ownership) -> set[str]:
+    """Return the folders that a worker has too, each with a separator at its end."""
+    folders = [*ownership.carried, sys.prefix, sys.base_prefix, *zoneinfo.TZPATH]
+    folders += ["/dev", "/proc/self"]
+    spellings = (spelling for f in folders for spelling in (f, os.path.realpath(f)))
+    return {os.path.join(spelling, "") for spelling in spellings}
+
+
 @contextmanager
-def _listening(ownership: Ownership, listener: _Listener) -> Iterator[None]:
-    same_everywhere = _with_separators(
-        [*ownership.carried, sys.prefix, sys.base_prefix, *zoneinfo.TZPATH, "/dev", "/proc/self"]
-    )
+def _listening(ownership: Ownership, listener: _Listener, opened: set[str]) -> Iterator[None]:
+    same_everywhere = _same_everywhere(ownership)
     is_on = True
 
     def is_own(path: str) -> bool:
@@ -159,6 +176,8 @@ def _listening(ownership: Ownership, listener: _Listener) -> Iterator[None]:
         if isinstance(path, str | bytes | os.PathLike):
             absolute = os.path.abspath(os.fsdecode(path))
             inside = os.path.join(absolute, "")
+            if reads:
+                opened.add(absolute)
             # To resolve a path, code looks at each folder above it.
             is_same = any(
                 inside.startswith(folder) or (not reads and folder.startswith(inside))
@@ -175,13 +194,17 @@ def _listening(ownership: Ownership, listener: _Listener) -> Iterator[None]:
         elif event in _OUTSIDE_EVENTS:
             asks("outside", _OUTSIDE_EVENTS[event])
 
-    def stat(path: Any, *, real: Any = os.stat, **options: Any) -> Any:
-        if options.get("dir_fd") is None:
-            check_path(path, reads=False)
-        return real(path, **options)
+    def look_at(real: Any, /, path: Any, *given: Any, **options: Any) -> Any:
+        try:
+            if options.get("dir_fd") is None:
+                check_path(path, reads=False)
+        except FileNotFoundError:
+            path = ""  # Each function then answers as it does for a missing file.
+        return real(path, *given, **options)
 
-    def identity(real: Callable[[], Any], what: str, other: Callable[[Any], object]) -> object:
-        return other(real()) if asks("identity", f"this machine's {what}") else real()
+    def identity(real: Any, what: str, other: Callable[[Any], object], *given: Any) -> object:
+        answer = real(*given)
+        return other(answer) if asks("identity", f"this machine's {what}") else answer
 
     with ExitStack() as undo:
 
@@ -193,11 +216,15 @@ def _listening(ownership: Ownership, listener: _Listener) -> Iterator[None]:
         watched = _watched_environment(asks)
         replace(os.environ, "__class__", watched)
         replace(os.environb, "__class__", watched)
-        for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
-            supported.add(stat)
-        replace(os, "stat", stat)
+        for name in _PATH_FUNCTIONS:
+            real = getattr(os, name)
+            replace(os, name, partial(look_at, real))
+            for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+                if real in supported:
+                    supported.add(getattr(os, name))
         for module, name, what, other in _IDENTITY:
-            replace(module, name, partial(identity, getattr(module, name), what, other))
+            if hasattr(module, name):
+                replace(module, name, partial(identity, getattr(module, name), what, other))
         sys.addaudithook(audit)
         try:
             yield
@@ -243,8 +270,3 @@ def _is_own_setting(start: Any) -> bool:
         if is_our_frame(frame) or module.partition(".")[0] not in sys.stdlib_module_names:
             return False
     return False
-
-
-def _with_separators(folders: Sequence[str]) -> set[str]:
-    spellings = (spelling for f in folders for spelling in (f, os.path.realpath(f)))
-    return {os.path.join(spelling, "") for spelling in spellings}

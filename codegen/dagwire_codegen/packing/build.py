@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from dagwire._model.plan import DagPlan, TaskPlan
+from dagwire._model.plan import DagPlan
 from dagwire._packed.carried.hiding import hide_airflow
 from dagwire._packed.catalogue import encode_dag, encode_with_airflow, folder_names
 from dagwire._packed.launch.environment import add_site_folders
@@ -137,7 +137,7 @@ def _summary(
         dags=dags,
         sites={plan.id: plan.site.locate() for plan in plans},
         queues=sorted(queues),
-        tasks={key: record_task(task) for key, task in _tasks(registry).items()},
+        tasks=_task_records(registry),
         handlers=list(registry.handlers),
         shared=shared_by(registry),
         strays=[],
@@ -154,9 +154,13 @@ def _encode(plan: DagPlan, request: BuildRequest) -> tuple[bytes, set[str]]:
     return encode_with_airflow(plan, request.queue, folders)
 
 
-def _tasks(registry: Registry) -> dict[TaskKey, TaskPlan]:
-    native = (task for plan in registry.plans.values() for task in plan.on_airflow.tasks.values())
-    return {**registry.handlers, **{(task.dag_id, task.id): task for task in native}}
+def _task_records(registry: Registry) -> dict[TaskKey, TaskRecord]:
+    records = {key: record_task(handler) for key, handler in registry.handlers.items()}
+    for plan in registry.plans.values():
+        tasks = plan.on_airflow.tasks
+        for id, task in tasks.items():
+            records[plan.id, id] = record_task(task)._replace(dag_size=len(tasks))
+    return records
 
 
 def _finish(request: BuildRequest, build: Build) -> None:

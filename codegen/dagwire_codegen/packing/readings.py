@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
 from functools import partial
 from importlib import metadata
 from pathlib import Path
+from types import ModuleType
 
 from dagwire._planner.operator_checks import operator_errors
 from dagwire._rebuilding.snapshot import Snapshot
@@ -14,26 +16,42 @@ from dagwire._rebuilding.trial import BuildResult, Conditions
 from dagwire_codegen.checks.machine import NOT_FROM_AN_INDEX, Disguise, Ownership, Reading, watching
 from dagwire_codegen.checks.trials import ProjectTrials
 from dagwire_codegen.loading import Project, load_project
+from dagwire_codegen.terminal.text import first_of
 
 _MOST_SPARED = 4
+_MOST_NAMED = 5
 
 
 def load_watched(path: Path, folder: str, libraries: str) -> tuple[Project, list[Reading]]:
     """Load the project in `folder`, and say what of this machine its Dags may depend on.
 
     Whatever the team's own code reads counts. Most libraries read settings of their own as they
-    are imported, so those count only if the Dags change when the machine looks different.
+    are imported, so those count only if the Dags change when the machine looks different. So does
+    whatever compiled code may have read, which nothing can watch.
     """
     ownership = Ownership((folder, libraries), _own_libraries(libraries))
     with watching(ownership) as readings:
         # No call of `to_dag` adds macros or a search path to a bundle's Dag.
         check_plan = partial(operator_errors, is_final=True)
         project = load_project(path, refresh=False, check_plan=check_plan)
-    if readings.by_users or not readings.by_libraries:
+    suspects = [*_compiled_code(libraries), *readings.by_libraries]
+    if readings.by_users or not suspects:
         return project, [_named_briefly(reading, libraries) for reading in readings.by_users]
-    if _is_same_elsewhere(project.outcome.snapshot, project.trials, ownership):
-        return project, []
-    return project, readings.by_libraries
+    disguise = Disguise(ownership, frozenset(readings.opened), "changed")
+    is_same = _is_same_elsewhere(project.outcome.snapshot, project.trials, disguise)
+    return project, [] if is_same else suspects
+
+
+def _compiled_code(libraries: str) -> list[Reading]:
+    """Return one reading for the compiled libraries that the build imported, if there are any."""
+    # Not getattr: it would wake lazy modules.
+    modules = [vars(each) for each in list(sys.modules.values()) if type(each) is ModuleType]
+    files = [Path(str(module.get("__file__"))) for module in modules]
+    compiled = (file for file in files if file.suffix == ".so" and file.is_relative_to(libraries))
+    names = {file.relative_to(libraries).parts[0].partition(".")[0] for file in compiled}
+    listed = first_of(sorted(names - {"msgspec"}), _MOST_NAMED)
+    what = f"a database, the network or an outside file (in the compiled code of {listed})"
+    return [Reading(None, what)] if names - {"msgspec"} else []
 
 
 def _named_briefly(reading: Reading, libraries: str) -> Reading:
@@ -43,7 +61,7 @@ def _named_briefly(reading: Reading, libraries: str) -> Reading:
     return reading._replace(place=short)
 
 
-def _is_same_elsewhere(snapshot: Snapshot, trials: ProjectTrials, ownership: Ownership) -> bool:
+def _is_same_elsewhere(snapshot: Snapshot, trials: ProjectTrials, changed: Disguise) -> bool:
     def outcome_under(disguise: Disguise) -> BuildResult | None:
         conditions = Conditions(time.time(), zone=None, seed=1, side_effects=True)
         (outcome,) = trials.in_interpreters([conditions], disguise)
@@ -51,15 +69,15 @@ def _is_same_elsewhere(snapshot: Snapshot, trials: ProjectTrials, ownership: Own
 
     # A library may refuse a value that it does not expect. Then the others are tried without it.
     spared: frozenset[str] = frozenset()
-    outcome = outcome_under(Disguise(ownership, "changed"))
+    outcome = outcome_under(changed)
     while outcome and outcome.suspect and len(spared) < _MOST_SPARED:
         spared |= {outcome.suspect}
-        outcome = outcome_under(Disguise(ownership, "changed", spared))
+        outcome = outcome_under(changed._replace(spared=spared))
     is_whole = outcome is not None and not outcome.mistakes
     if outcome and is_whole and outcome.snapshot != snapshot:
         return False
     if spared or not is_whole:  # Even those that were spared must take nothing from what is set.
-        outcome = outcome_under(Disguise(ownership, "unset"))
+        outcome = outcome_under(changed._replace(variables="unset"))
     return outcome is not None and outcome.snapshot == snapshot
 
 

@@ -56,6 +56,8 @@ class TaskRecord(NamedTuple):
     """Of each part of the task that the wiring decides, by the part's name in an error."""
     first_inputs: list[str]
     """The upstreams whose results can be fetched while the project is imported."""
+    dag_size: int = 0
+    """How many tasks its Dag had on Airflow."""
 
 
 def record_task(task: TaskPlan) -> TaskRecord:

@@ -11,6 +11,7 @@ import errno
 import os
 import struct
 import sys
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _CHANGES_FILE = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
@@ -60,12 +61,12 @@ _NUMBER_OFFSET, _ARGUMENTS_OFFSET = 0, 16
 _SET_NO_NEW_PRIVILEGES, _SET_SECCOMP, _FILTER_MODE = 38, 22, 2
 
 
-def refuse_system_calls() -> bool:
+def refuse_system_calls(only: Iterable[str] = _REFUSED) -> bool:
     """Filter this thread, and each one that it starts, for good. Returns whether that worked."""
     machine = os.uname().machine
     if sys.platform != "linux" or machine not in _Call._fields or sys.maxsize < 2**32:
         return False
-    steps = _filter_for(machine)
+    steps = _filter_for(machine, only)
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
     program = ctypes.create_string_buffer(struct.pack("HP", len(steps), ctypes.addressof(code)))
     prctl = ctypes.CDLL(None).prctl
@@ -74,11 +75,11 @@ def refuse_system_calls() -> bool:
     return bool(prctl(_SET_SECCOMP, _FILTER_MODE, ctypes.addressof(program), 0, 0) == 0)
 
 
-def _filter_for(machine: str) -> list[tuple[int, int, int, int]]:
+def _filter_for(machine: str, names: Iterable[str]) -> list[tuple[int, int, int, int]]:
     """Return BPF steps: an operation, how many to skip if it is true and if not, and a value."""
     refuse, allow = (_RETURN, 0, 0, _REFUSE), (_RETURN, 0, 0, _ALLOW)
     steps = [(_LOAD, 0, 0, _NUMBER_OFFSET)]
-    for call in _REFUSED.values():
+    for call in map(_REFUSED.__getitem__, names):
         verdict = [refuse]
         if call.only_if:
             position, bits = call.only_if

@@ -94,7 +94,8 @@ class PackedCatalogue:
 
     def _project_with(self, dag_id: str, task_id: str, with_airflow: bool) -> ProjectDags | None:
         """Load the project, ready to run this task. Return None if the bundle has no such task."""
-        if not (self._is_dynamic or self._record(dag_id, task_id)):
+        packed = self._record(dag_id, task_id)
+        if not (self._is_dynamic or packed):
             return None
         project, problems = self._load(with_airflow)
         if dag_id in project.registry.failures:
@@ -106,6 +107,10 @@ class PackedCatalogue:
             if self._is_dynamic:
                 return None
             raise _changed(f"no longer gives task {task_id!r} of Dag {dag_id!r}")
+        plan = project.registry.plans.get(dag_id)
+        if packed and plan and len(plan.on_airflow.tasks) > packed.dag_size > 0:
+            added = next(id for id in plan.on_airflow.tasks if not self._record(dag_id, id))
+            raise _changed(f"also gives task {added!r} of Dag {dag_id!r}, which would never run")
         if problems:
             message = "Another part of this bundle cannot be loaded on this worker:\n%s"
             logging.getLogger("dagwire").warning(message, DagError(problems))
