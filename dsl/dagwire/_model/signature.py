@@ -118,9 +118,10 @@ def read_signature(
             return Any
         if annotation is None or annotation in (typing.NoReturn, typing.Never):
             return type(None)
-        kinds = without_none(annotation)
-        if key != "return" and len(kinds) == 1 and _is_injected(kinds[0]):
-            return kinds[0]
+        if key != "return":
+            kinds = [annotation] if type(annotation) is type else without_none(annotation)
+            if len(kinds) == 1 and _is_injected(kinds[0]):
+                return kinds[0]
         if fault := _type_fault(key, subject, annotation):
             faults.append(fault)
             return Any

@@ -90,14 +90,14 @@ def plain(value: object, depth: int = 0) -> object:
     if isinstance(value, Struct):
         fields = [plain(getattr(value, name), depth) for name in value.__struct_fields__]
         return kind.__name__, *fields
+    if isinstance(value, Body):
+        return value.name, plain(_operator_arguments(value), depth)
     if isinstance(value, Mapping):
         return tuple([(plain(key, depth), plain(item, depth)) for key, item in value.items()])
     if isinstance(value, set | frozenset):
         return tuple(sorted((plain(item, depth) for item in value), key=repr))
     if isinstance(value, _SHOWN_AS_TEXT):
         return str(value)
-    if isinstance(value, Body):
-        return value.name, plain(_operator_arguments(value), depth)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return plain([getattr(value, f.name, None) for f in dataclasses.fields(value)], depth)
     return getattr(value, "__qualname__", kind.__qualname__)

@@ -10,6 +10,7 @@ import linecache
 import re
 import sys
 from collections.abc import Callable
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from dagwire._model.signature import underlying
@@ -62,7 +63,7 @@ def _source(function: Callable[..., Any]) -> str:
     if code is None:
         return ""
     lines = linecache.getlines(code.co_filename)
-    last = max(end or 0 for _, end, _, _ in code.co_positions())
+    last = max(filter(None, map(itemgetter(1), code.co_positions())), default=0)
     lines = lines[code.co_firstlineno - 1 : last]
     indent = lines[0].removesuffix(lines[0].lstrip()) if lines else ""
     source = "".join([line.removeprefix(indent) for line in lines]).rstrip()
