@@ -148,7 +148,8 @@ def is_secret(name: str, value: str, use: Use) -> bool:
             return not _SAYS_WHAT_IT_IS.fullmatch(value)
         is_odd = is_mixed(value) or _has_odd_part(value, _SHORTEST_PASSWORD)
         return is_odd and not _PATH.match(value)
-    if _UUID.fullmatch(value) and not name.lower().endswith("token"):  # That may name a request.
+    # A UUID called a token is often only the id of a request.
+    if _UUID.fullmatch(value) and not name.lower().endswith("token"):
         value = value.replace("-", "")
     is_random = len(value) >= 2 * _SHORTEST_KEY and re.fullmatch(r"[A-Za-z\d+/=]+", value)
     is_odd = _has_odd_part(value, _SHORTEST_KEY) or bool(is_random and is_mixed(value, "/"))

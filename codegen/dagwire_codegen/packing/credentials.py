@@ -89,7 +89,8 @@ def find_credential(file: Path, relative: PurePath) -> str | None:
     for kind, names in _NAMES.items():
         if re.fullmatch(names, file.name):
             return kind
-    suffix, is_small = _suffix(file.name), file.stat().st_size < _CHUNK  # A larger one is data.
+    # A larger file holds data, not settings.
+    suffix, is_small = _suffix(file.name), file.stat().st_size < _CHUNK
     is_settings = is_small and is_settings_file(file.name)
     is_made_up = _TEST_FILE.fullmatch(relative.as_posix()) and not is_settings
     is_code = suffix not in (".py", ".ipynb") and not _PROSE_OR_DATA_SUFFIX.fullmatch(suffix)

@@ -34,9 +34,9 @@ def is_rich_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def echo(text: str = "", *, err: bool = False, file: TextIO | None = None) -> None:
+def echo(text: str = "", *, err: bool = False) -> None:
     """Print a line. It keeps its colours only on a terminal, and without `NO_COLOR`."""
-    stream = file or (sys.stderr if err else sys.stdout)
+    stream = sys.stderr if err else sys.stdout
     click.echo(text, stream, color=is_rich_terminal(stream) and not os.environ.get("NO_COLOR"))
 
 

@@ -163,7 +163,7 @@ class Client(Injected):
             )
         if map_index is None:
             map_index = run.map_index if (dag_id, task_id) == (run.dag_id, run.task_id) else -1
-        key = _url_key(key, "an XCom")
+        key = url_key(key, "an XCom")
         plain = fetch_by_key(self._services.xcoms, key, task_id, dag_id, run_id, map_index)
         subject = f"XCom {key!r} of task {task_id!r}"
         if plain is None:
@@ -177,8 +177,8 @@ class Client(Injected):
         if key == RESULT_KEY:
             raise ValueError(f"the XCom {key!r} is the task's result: return the value instead")
         with using(self._store):
-            subject = f"XCom {_url_key(key, 'an XCom')!r}"
-            stored = encoded(value, subject, codec_for(Any).encode_exactly, self._masker.known)
+            subject = f"XCom {url_key(key, 'an XCom')!r}"
+            stored = encoded(value, subject, codec_for(Any).encode_with_classes, self._masker.known)
         store_by_key(self._services.xcoms, key, stored, self._keys_with_copies)
 
     def has_args(self) -> bool:
@@ -302,10 +302,10 @@ def variable_text(key: str, value: object) -> str:
 
 
 def _variable_key(key: str) -> str:
-    return _url_key(key, "a Variable's", _MAX_VARIABLE_KEY_LENGTH)
+    return url_key(key, "a Variable's", _MAX_VARIABLE_KEY_LENGTH)
 
 
-def _url_key(key: str, what: str, limit: int = MAX_KEY_LENGTH) -> str:
+def url_key(key: str, what: str, limit: int = MAX_KEY_LENGTH) -> str:
     """Return the key, or refuse one that would change when Airflow puts it in a URL unquoted."""
     if re.search(r"[?#]|%[0-9A-Fa-f]{2}|(^|/)\.\.?(/|$)", checked_key(key, what, limit)):
         raise ValueError(f"{what} key cannot hold '?', '#', a %-escape or a '..' part: {key!r}")

@@ -224,7 +224,7 @@ def _part_of(plain: Any, part: Part, *, may_compute: bool) -> Any:
     except (LookupError, AttributeError, TypeError) as error:
         path = "".join(map(str, part.steps))
         raise ValueMismatchError(f"the value has no `${path}`: {error!r}") from None
-    return codec_for(part.type).encode_exactly(value)
+    return codec_for(part.type).encode_with_classes(value)
 
 
 def _is_property(value: object, step: PathStep) -> bool:

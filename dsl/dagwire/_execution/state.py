@@ -109,7 +109,7 @@ class StateStore:
 
     def _set(self, key: str, value: object, expires_at: datetime | None) -> None:
         subject = f"the state {checked_key(key, 'a state')!r}"
-        exact = encoded(value, subject, codec_for(Any).encode_exactly, self._secrets)
+        exact = encoded(value, subject, codec_for(Any).encode_with_classes, self._secrets)
         if exact is None:
             raise ValueError(f"the state store cannot hold None; call delete({key!r}) instead")
         # Stock tasks read an asset's state too, so where they can, its notes go to a second key.

@@ -61,7 +61,7 @@ def id_and_conf(twin: Any, params: object) -> tuple[str, dict[str, Any]]:
 
 
 def _param_json(value: object, kind: Any, default: object) -> Any:
-    encode = codec_for(kind).encode_exactly
+    encode = codec_for(kind).encode_with_classes
     # The other Dag knows its default by its JSON, and has the exact value itself.
     is_default = default is not dataclasses.MISSING and is_same_json(encode(value), encode(default))
     return to_equal_json(value, kind) if is_default else to_lossless_json(value, kind)

@@ -151,7 +151,7 @@ def _params(dag: DagDef) -> ParamsPlan | None:
         if default is not dataclasses.MISSING:
             try:
                 defaults[field.name] = to_equal_json(default, types[field.name])
-                exact[field.name] = codec_for(types[field.name]).encode_exactly(default)
+                exact[field.name] = codec_for(types[field.name]).encode_with_classes(default)
             except ValueMismatchError as error:
                 report(
                     Problem(f"the default of the param {field.name!r} does not fit: {error}", site)
@@ -164,4 +164,4 @@ def _zone_of(moment: datetime | None) -> str | int:
     if moment is None:
         return "UTC"
     offset = moment.utcoffset()
-    return rules.zone_name(moment) or (int(offset.total_seconds()) if offset else "UTC")
+    return rules.iana_name(moment) or (int(offset.total_seconds()) if offset else "UTC")

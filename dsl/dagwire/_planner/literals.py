@@ -20,7 +20,7 @@ from dagwire._values.types import type_name
 def plan_literal(value: object, wanted: Any, needs: Callable[[], str], site: Site) -> Constant:
     """Return the value encoded as `wanted`, or report "<needs>, but ..." if it does not fit."""
     try:
-        plain = codec_for(wanted).encode_exactly(value)
+        plain = codec_for(wanted).encode_with_classes(value)
     except ValueMismatchError as error:
         report(_mismatch(value, error, needs())._replace(site=site))
         return NOTHING

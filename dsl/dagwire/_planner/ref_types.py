@@ -113,7 +113,7 @@ def typed_variable(ref: refs.VariableRef) -> Typed:
         codec = codec_for(kind)
         if codec.needs_store:
             raise UnsupportedTypeError("a table, an array or a File can only come from a task")
-        default = UNSET if ref._default is UNSET else codec.encode_exactly(ref._default)
+        default = UNSET if ref._default is UNSET else codec.encode_with_classes(ref._default)
     except UnsupportedTypeError as error:
         report(Problem(f"{ref._label()} cannot be read as {type_name(kind)}: {error}", ref._site))
         return SPOILED

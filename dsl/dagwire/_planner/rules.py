@@ -77,14 +77,14 @@ def dag_problems(
                 yield Problem(message, sites["params"], fix="give it one, or set schedule=None")
 
 
-def zone_name(moment: datetime) -> str | None:
+def iana_name(moment: datetime) -> str | None:
     """Return the IANA name of the date's time zone, if it has one."""
     # `key` is zoneinfo's and pendulum's, and `zone` is pytz's.
     return getattr(moment.tzinfo, "key", None) or getattr(moment.tzinfo, "zone", None)
 
 
 def _hides_its_zone(moment: datetime | None) -> bool:
-    if moment is None or zone_name(moment):
+    if moment is None or iana_name(moment):
         return False
     return moment.replace(month=1, day=1).utcoffset() != moment.replace(month=7, day=1).utcoffset()
 

@@ -54,7 +54,7 @@ class Codec:
         """
         return self._encode(value, Sending(widens=widens))
 
-    def encode_exactly(self, value: object) -> Any:
+    def encode_with_classes(self, value: object) -> Any:
         """Encode a value, and keep the class of a subclass of a scalar or a sequence too."""
         return self._encode(value, Sending(subclasses="keep"))
 
@@ -63,7 +63,7 @@ class Codec:
         return self._encode(value, Sending(omits_unset=True))
 
     def encode_result(self, value: object) -> Any:
-        """Encode a task's result as `encode_exactly` does, for an XCom that must stay plain JSON.
+        """Encode a task's result with its classes, for an XCom that must stay plain JSON.
 
         Only an exact copy can name a scalar's class. If no reader asks for one, it is refused.
         """
@@ -95,7 +95,7 @@ class Codec:
         """
         if not any(references_in(encoded)):  # A table would be read, and then written again.
             with suppress(ValueMismatchError, RecursionError):
-                return self.decode(self.encode_exactly(ANY.decode(encoded)))
+                return self.decode(self.encode_with_classes(ANY.decode(encoded)))
         return self.decode(encoded)
 
     def from_text(self, text: str) -> Any:

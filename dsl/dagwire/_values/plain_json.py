@@ -42,12 +42,12 @@ def to_equal_json(value: object, annotation: Any) -> Any:
 def to_lossless_json(value: object, annotation: Any) -> Any:
     """Return JSON that reads back as `value` would cross an edge. Raises ValueMismatchError."""
     codec = codec_for(annotation)
-    encoded = codec.encode_exactly(value)
+    encoded = codec.encode_with_classes(value)
     if without_notes(encoded) is encoded:
         return encoded
     for plain in _spellings(codec, value, encoded):
         arrived = codec.decode(plain)
-        if is_same_json(codec.encode_exactly(arrived), encoded):
+        if is_same_json(codec.encode_with_classes(arrived), encoded):
             return plain
     try:
         require_same(value, arrived)

@@ -31,7 +31,7 @@ on a laptop, and is in site-packages on a worker."""
 
 @cache
 def is_kept(cls: Any) -> bool:
-    """Return whether a value of this class must not turn into its base."""
+    """Return whether a value must keep this class, and not arrive as its base class."""
     package = cls.__module__.partition(".")[0]
     is_stand_in = package in _WITH_STAND_INS or package in sys.stdlib_module_names
     return issubclass(cls, Enum | bool) or not is_stand_in

@@ -188,7 +188,8 @@ class LiteralForm(Form):
         plain = split_note(encoded)[0]
         if self._allows(plain):
             return plain
-        converted(plain, Literal[tuple(self._values)])  # It words the refusal best.
+        # This raises msgspec's error, which is the clearest.
+        converted(plain, Literal[tuple(self._values)])
         raise expected_json(self.name, plain)
 
 

@@ -19,7 +19,6 @@ class TaskMethod(NamedTuple):
     id: str
     body: Body
     options: Options
-    declaration: Declaration
     declared: Body
     """The marked method. It differs from `body` when a subclass overrides it unmarked."""
 
@@ -49,7 +48,7 @@ def task_methods(cls: type) -> dict[str, TaskMethod]:
         body = method_body(cls, name)
         declared = body if base is cls else method_body(base, name)
         task_id = name if declaration.id is None else declaration.id
-        methods[name] = TaskMethod(task_id, body, options, declaration, declared)
+        methods[name] = TaskMethod(task_id, body, options, declared)
     return methods
 
 

@@ -11,15 +11,9 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from dagwire._execution.airflow_config import secret_in_environment
 from dagwire._packed.protocol.frames import ProtocolError
-from dagwire._packed.protocol.parse import packed_map, packed_text
+from dagwire._packed.protocol.parse import packed_map, packed_text, unpacked
 from dagwire._packed.protocol.wire import Wire
 
-# msgpack's markers, and the size of the number that follows each.
-_CONSTANTS = {0xC0: None, 0xC2: False, 0xC3: True}
-_INTEGERS = {0xCC: 1, 0xCD: 2, 0xCE: 4, 0xCF: 8}
-_TEXTS = {0xD9: 1, 0xDA: 2, 0xDB: 4}
-_ARRAYS = {0xDC: 2, 0xDD: 4}
-_MAPS = {0xDE: 2, 0xDF: 4}
 _PATIENCE_SECONDS = 60
 
 
@@ -72,7 +66,10 @@ def ask_airflow(wire: Wire, conn_id: str) -> Login:
     """Ask the task's supervisor for a Connection."""
     request = {"type": packed_text("GetConnection"), "conn_id": packed_text(conn_id)}
     wire.send(b"\x92\x01" + packed_map(request))
-    _, body, *errors = _unpack(io.BytesIO(wire.receive()))
+    try:  # msgspec is among the libraries, so it is not here yet.
+        _, body, *errors = unpacked(io.BytesIO(wire.receive()), levels=20)
+    except ValueError as error:
+        raise ProtocolError(f"the supervisor's Connection cannot be read: {error}") from None
     if not body or body.get("type") != "ConnectionResult":
         cause = (body or next(iter(errors), None) or {}).get("error")
         raise LibrariesError(f"Airflow did not give the Connection {conn_id!r} ({cause})")
@@ -95,24 +92,3 @@ def ask_python(program: str, given: str = "") -> Any:
         return json.loads(asked.stdout)
     except (subprocess.TimeoutExpired, ValueError):
         return None
-
-
-def _unpack(stream: io.BytesIO) -> Any:
-    """Read the kinds of msgpack value that the answer holds. msgspec is among the libraries."""
-    marker = stream.read(1)[0]
-
-    def number(sizes: dict[int, int], first_short: int) -> int:
-        is_long = marker in sizes
-        return int.from_bytes(stream.read(sizes[marker])) if is_long else marker - first_short
-
-    if marker in _CONSTANTS:
-        return _CONSTANTS[marker]
-    if marker < 0x80 or marker in _INTEGERS:
-        return number(_INTEGERS, 0)
-    if marker < 0x90 or marker in _MAPS:
-        return {_unpack(stream): _unpack(stream) for _ in range(number(_MAPS, 0x80))}
-    if marker < 0xA0 or marker in _ARRAYS:
-        return [_unpack(stream) for _ in range(number(_ARRAYS, 0x90))]
-    if marker < 0xC0 or marker in _TEXTS:
-        return stream.read(number(_TEXTS, 0xA0)).decode()
-    raise ProtocolError(f"the supervisor sent a Connection with a value of type {marker:#x}")

@@ -7,6 +7,7 @@ the import error can say so.
 
 from __future__ import annotations
 
+import io
 import os
 
 from dagwire._packed.protocol.logs import ERROR, describe
@@ -15,42 +16,32 @@ from dagwire._packed.protocol.task_defaults import cluster_defaults
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
     from dagwire._packed.protocol.logs import TaskLog
     from dagwire._packed.protocol.wire import Wire
 
-_EMPTY_ARRAY, _NIL = 0x90, 0xC0
 _DAG_START = b"\x81\xa4data"
 """How a stored Dag starts. The next byte says how many entries its document has."""
-_TEXT_LENGTH_SIZES = {0xD9: 1, 0xDA: 2, 0xDB: 4}
+
+# msgpack's markers, and the size of the number that follows each.
+_CONSTANTS = {0xC0: None, 0xC2: False, 0xC3: True}
+_INTEGERS = {0xCC: 1, 0xCD: 2, 0xCE: 4, 0xCF: 8}
+_TEXTS = {0xD9: 1, 0xDA: 2, 0xDB: 4}
+_ARRAYS = {0xDC: 2, 0xDD: 4}
+_MAPS = {0xDE: 2, 0xDF: 4}
 
 
 def simple_parse_request(payload: bytes | bytearray) -> tuple[str, str] | None:
     """Return the file and its Dag folder, if this is a parse request that holds only text."""
-    if len(payload) < 3 or payload[1] != 0 or not 0x80 <= payload[2] <= 0x8F:
-        return None
-    position = 3
-    texts = []
     try:
-        for _ in range(2 * (payload[2] - 0x80)):
-            marker = payload[position]
-            position += 1
-            if marker in (_EMPTY_ARRAY, _NIL):
-                length = 0
-            elif 0xA0 <= marker <= 0xBF:
-                length = marker - 0xA0
-            else:
-                size = _TEXT_LENGTH_SIZES[marker]
-                length = int.from_bytes(payload[position : position + size], "big")
-                position += size
-            texts.append(payload[position : position + length].decode())
-            position += length
-        fields = dict(zip(texts[::2], texts[1::2]))  # noqa: B905
-        request = fields["file"], fields["bundle_path"]
-        whole = position <= len(payload) and all(request)
-        return request if whole and fields["type"] == "DagFileParseRequest" else None
-    except (LookupError, UnicodeDecodeError):
+        request_id, fields, *_ = unpacked(io.BytesIO(payload), levels=2)
+        kind, file, folder = fields["type"], fields["file"], fields["bundle_path"]
+    except (LookupError, TypeError, ValueError):
         return None
+    is_text = all(isinstance(value, str) or value in (None, []) for value in fields.values())
+    is_parse = request_id == 0 and kind == "DagFileParseRequest"
+    return (file, folder) if is_parse and is_text and file and folder else None
 
 
 def answer_parse(
@@ -123,3 +114,36 @@ def packed_map(entries: dict[str, bytes]) -> bytes:
     """Write a msgpack map whose values are already msgpack."""
     pairs = (packed_text(key) + value for key, value in entries.items())
     return b"".join([b"\xdf", len(entries).to_bytes(4, "big"), *pairs])
+
+
+def unpacked(stream: io.BytesIO, levels: int) -> Any:
+    """Read one msgpack value, with up to `levels` of lists and maps that are not empty.
+
+    Raises ValueError for a deeper one, and for a float, a negative number, bytes or a date.
+    """
+
+    def read(size: int) -> bytes:
+        if len(data := stream.read(size)) < size:
+            raise ValueError("the value is cut short")
+        return data
+
+    def number(sizes: dict[int, int], first_short: int) -> int:
+        return (
+            int.from_bytes(read(sizes[marker]), "big") if marker in sizes else marker - first_short
+        )
+
+    if levels < 0:
+        raise ValueError("the value is too deep")
+    marker = read(1)[0]
+    if marker in _CONSTANTS:
+        return _CONSTANTS[marker]
+    if marker < 0x80 or marker in _INTEGERS:
+        return number(_INTEGERS, 0)
+    if marker < 0x90 or marker in _MAPS:
+        pairs = range(number(_MAPS, 0x80))
+        return {unpacked(stream, levels - 1): unpacked(stream, levels - 1) for _ in pairs}
+    if marker < 0xA0 or marker in _ARRAYS:
+        return [unpacked(stream, levels - 1) for _ in range(number(_ARRAYS, 0x90))]
+    if marker < 0xC0 or marker in _TEXTS:
+        return read(number(_TEXTS, 0xA0)).decode()
+    raise ValueError(f"the value has the type {marker:#x}")

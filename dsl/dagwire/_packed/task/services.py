@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from dagwire._execution.airflow_config import airflow_setting
-from dagwire._execution.client import _url_key
+from dagwire._execution.client import url_key
 from dagwire._execution.errors import DagNotFoundError
 from dagwire._execution.services import (
     SKIPPED_KEY,
@@ -128,7 +128,7 @@ class SupervisorXComs(XComs):
 def _can_be_a_key(text: str) -> bool:
     """Return whether Airflow keeps this XCom key whole, and it is not one of dagwire's."""
     try:
-        return not _url_key(text, "an XCom").startswith("dagwire_")
+        return not url_key(text, "an XCom").startswith("dagwire_")
     except ValueError:
         return False
 
