@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from copy import copy
-from functools import cache
 from types import CodeType, FrameType
 from typing import Any
 
@@ -225,16 +224,11 @@ def _defaults(dag: DagDef) -> dict[str, Any]:
     return defaults
 
 
-@cache
-def _is_container(cls: Any) -> bool:
-    return issubclass(cls, list | dict | set)
-
-
 def clone(node: Any) -> Any:
     """Return a copy of an operator or a group that shares no list, dict or set with it."""
     copied = copy(node)
     slots = (field.name for field in getattr(type(node), "__attrs_attrs__", ()))
     for name, value in ({name: getattr(node, name, None) for name in slots} | vars(node)).items():
-        if _is_container(type(value)):
+        if issubclass(type(value), (list, dict, set)):
             object.__setattr__(copied, name, copy(value))
     return copied
