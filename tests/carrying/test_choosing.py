@@ -149,7 +149,7 @@ def test_only_a_setting_that_the_wiring_asks_for_is_a_reading(tmp_path):
         to_dag(DagDef("watched").add_task(TaskDef("echo", echo).inputs(1)))
     with watching(Ownership((str(tmp_path),))) as asked:
         sdk.conf.get("team", "region", fallback="uk")
-    assert for_itself == ([], [])
+    assert (for_itself.by_users, for_itself.by_libraries) == ([], [])
     assert "AIRFLOW__TEAM__REGION" in asked.by_users[0].what
 
 

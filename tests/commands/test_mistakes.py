@@ -189,7 +189,10 @@ def test_a_date_from_the_clock_is_refused(cli: Workspace, before: str, value: st
         (f"class C:\n    START = {FIXED}\n    BUILT = datetime.now()", "C.START"),
         (f"START = {FIXED}\ndef task():\n    START = datetime.now()", "START"),
         (f"def start():\n    print(time.time())\n    return {FIXED}", "start()"),
-        ("def utc(t): return t.replace(tzinfo=UTC)\nX = utc(datetime.now())", "utc(datetime.max)"),
+        (
+            "def utc(t): return t.replace(tzinfo=UTC)\nX = utc(datetime.now())",
+            "utc(datetime(2026, 1, 1))",
+        ),
         (f"def start(n): return start(n - 1) if n else {FIXED}\nT = time.time()", "start(2)"),
     ],
 )

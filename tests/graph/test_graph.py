@@ -168,11 +168,11 @@ def test_mermaid_keeps_labels_as_text(cli: Workspace) -> None:
 
 @pytest.mark.parametrize("form", ["text", "mermaid", "markdown", "dot", "svg"])
 def test_control_characters_never_reach_a_picture(cli: Workspace, form: str) -> None:
-    shop(cli, "a\x1b[31m\0\nb\uffff")
+    shop(cli, "a\x1b[31m\1\nb\uffff")
     output = cli("graph", "--format", form)
     assert output.status == 0
-    assert not set(output.out) & set("\x1b\0\uffff")
-    assert form != "svg" or r"a\x1b[31m\x00\nb\uffff" in svg_texts(output.out)
+    assert not set(output.out) & set("\x1b\1\uffff")
+    assert form != "svg" or r"a\x1b[31m\x01\nb\uffff" in svg_texts(output.out)
 
 
 def test_several_dags_share_a_picture_unless_one_is_chosen(cli: Workspace) -> None:

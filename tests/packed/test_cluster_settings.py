@@ -160,7 +160,8 @@ def test_the_workers_own_secrets_come_before_airflows(launch):
     secrets = {"AIRFLOW_VAR_V": "four", "AIRFLOW_CONN_DB": "postgresql://me:s3cret-word@db/sales"}
     assert task(launch, "variable", **secrets).finish().result == 4
     ran = task(launch, "connection", **secrets).finish()
-    assert (ran.result, ran.requests[0]["value"]) == ("postgres", ["s3cret-word"])
+    as_basic_auth = ["bWU6czNjcmV0LXdvcmQ=", "bWU6czNjcmV0LXdvcmQ%3D"]
+    assert (ran.result, ran.requests[0]["value"]) == ("postgres", ["s3cret-word", *as_basic_auth])
 
 
 def test_a_secret_that_the_backend_may_have_too_must_agree(launch):

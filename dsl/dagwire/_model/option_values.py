@@ -25,9 +25,8 @@ from dagwire_generated.fields import DAG_FIELDS, TASK_FIELDS, Field
 _MAX_COUNT = 2**31 - 1  # Airflow's columns are 32-bit.
 _MINIMUMS = {"pool_slots": 1, "priority_weight": -_MAX_COUNT}
 _MAX_TAG_LENGTH = 100
-_LONGEST = timedelta(
-    days=200 * 365
-)  # A timer holds 292 years, and Airflow cannot load timedelta.max.
+# A timer holds 292 years, and Airflow cannot load timedelta.max.
+_LONGEST = timedelta(days=200 * 365)
 # Options for which Airflow has objects of its own, so they may also be written in `airflow=`.
 _ALSO_AIRFLOWS = (*CALLBACKS, "retry_policy", "weight_rule", "inlets", "outlets")
 _SET_BY_THE_WIRING = {
