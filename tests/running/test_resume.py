@@ -206,6 +206,22 @@ class Demo:
         assert ran(cli("run", "--resume", "--json")) == expected, name
 
 
+def test_an_upgraded_library_outdates_everything_and_a_new_one_nothing(
+    sales, monkeypatch, tmp_path
+):
+    installed = tmp_path / "site-packages" / "rates-1.0.dist-info"
+    installed.mkdir(parents=True)
+    monkeypatch.syspath_prepend(installed.parent)
+    everything = ran(sales("run", "--json"))
+    installed.with_name("other-1.0.dist-info").mkdir()
+    assert ran(sales("run", "--resume", "--json")) == set()
+    installed.rename(installed.with_name("rates-2.0.dist-info"))
+    assert ran(sales("run", "--only", "total", "--json")) == {"total"}
+    resumed = sales("run", "--resume", "--json")
+    assert ran(resumed) == everything
+    assert "rates-1.0, which is no longer installed" in resumed.err
+
+
 def test_only_runs_one_task_and_outdates_those_after_it(sales):
     assert "kept no result" in sales("run", "--only", "total").errors[0]
     sales("run", "--var", "bonus=1")

@@ -43,6 +43,8 @@ class Header(Struct):
     """Goes into every digest of a value that may be a secret."""
     params_and_dates: str
     """A digest."""
+    libraries: list[str] = []
+    """The installed packages, each with its version."""
     version: int = _FORMAT_VERSION
 
 

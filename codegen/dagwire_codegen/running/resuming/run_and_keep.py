@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from contextlib import closing
+import sys
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,12 +47,17 @@ def run_and_keep(
     with closing(KeptResults(project, plan)) as kept, outside_event_loop():
         if resume or alone:
             kept.load()
-        header = kept.header
+        header, libraries = kept.header, _installed_libraries()
         if header and header.params_and_dates != _params_and_dates(plan, request, header.salt):
             target = plan.tasks.get(request.only or "")
             if alone and target and not set(target.upstream) <= request.mocks.keys():
                 raise refusal(target, "the last run had other params or another date")
             _note("nothing is reused: the last run had other params or another date")
+            header, kept.entries = None, {}
+        elif header and alone:
+            libraries = header.libraries  # The kept results still come from those.
+        elif header and (gone := set(header.libraries).difference(libraries)):
+            _note(f"nothing is reused: the last run had {min(gone)}, which is no longer installed")
             header, kept.entries = None, {}
         elif resume and not header:
             _note("nothing is reused: no earlier run of this Dag is kept")
@@ -61,7 +67,8 @@ def run_and_keep(
         choose = reuse_for_only if alone else reuse_for_resume
         reuse: Reuse = choose(plan, world, request, kept, salt)
         run = KeepingRun(plan, world, request, observer, kept, reuse)
-        if kept.start(Header(run.info.run_id, salt, _params_and_dates(plan, request, salt))):
+        params_and_dates = _params_and_dates(plan, request, salt)
+        if kept.start(Header(run.info.run_id, salt, params_and_dates, libraries)):
             world.local_store = LocalStore(kept.tables)
         result = run.execute()
         run.drop_outdated()
@@ -77,6 +84,15 @@ def _params_and_dates(plan: DagPlan, request: RunRequest, salt: str) -> str:
     dates = request.logical_date, *data_interval(plan, request.logical_date)
     texts = [date and date.isoformat() for date in dates]
     return digest_of([sorted(params.items()), texts, request.partition_key], salt)
+
+
+def _installed_libraries() -> list[str]:
+    """Name each installed package with its version. `importlib.metadata` would slow every run."""
+    names = []
+    for folder in sys.path:
+        with suppress(OSError):
+            names += os.listdir(folder)
+    return [name.removesuffix(".dist-info") for name in names if name.endswith(".dist-info")]
 
 
 def _note(text: str) -> None:
