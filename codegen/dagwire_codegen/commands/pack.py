@@ -42,7 +42,7 @@ _COORDINATOR = "airflow.sdk.coordinators.executable.ExecutableCoordinator"
 @click.option(
     "--outdir", type=click.Path(file_okay=False, path_type=Path), help="Write DIRECTORY/bundle."
 )
-@click.option("--source", metavar="NAME", help="The main file's name in Airflow's Code view.")
+@click.option("--source", metavar="NAME", help="The main file's name in the bundle's manifest.")
 @click.option(
     "--queue",
     metavar="NAME",

@@ -42,7 +42,7 @@ def failed_or_retried(services: Services, error: BaseException) -> Outcome:
 
 
 class Attempt:
-    """One try at one task, on any target."""
+    """One call of a task's body, on any target."""
 
     def __init__(self, task: TaskPlan, services: Services) -> None:
         self._task, self._services = task, services

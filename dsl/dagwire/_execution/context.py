@@ -40,7 +40,7 @@ class Context(Injected):
         self.map_index: int = run.map_index
         """-1 unless the task is mapped."""
         self.logical_date: datetime | None = run.logical_date
-        """None in a manual or asset-triggered run, like the two ends of the interval."""
+        """In UTC. None in a run that assets started, or a manual one that was given no date."""
         self.data_interval_start: datetime | None = run.data_interval_start
         self.data_interval_end: datetime | None = run.data_interval_end
         self.partition_key: str | None = run.partition_key

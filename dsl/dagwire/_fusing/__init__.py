@@ -11,7 +11,7 @@ from dagwire._model.plan import TaskPlan
 def attempt_for(
     task: TaskPlan, services: Services, step_defaults: Mapping[str, Any] = {}
 ) -> Attempt:
-    """Return a try at one of Airflow's tasks. `step_defaults` are options for its steps, if any."""
+    """Return an attempt at one of Airflow's tasks. `step_defaults` are options for its steps."""
     if task.fusion is None:
         return Attempt(task, services)
     # This package and the scheduler are a tenth of a task's imports, and most tasks need neither.

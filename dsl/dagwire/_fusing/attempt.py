@@ -1,4 +1,4 @@
-"""One try of a fused or batched Airflow task: run its steps, and report them as one task."""
+"""One attempt at a fused or batched Airflow task: runs its steps, and reports them as one task."""
 
 from __future__ import annotations
 

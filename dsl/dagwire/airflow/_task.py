@@ -53,7 +53,7 @@ def task_plans(dag: sdk.DAG) -> dict[str, TaskPlan]:
 
 
 def attempt_at(task: TaskPlan, context: Any, resume: Resume | None = None) -> Attempt:
-    """Return a try at `task` in Airflow's task runner."""
+    """Return an attempt at `task` in Airflow's task runner."""
     defaults = _step_defaults(context["ti"].task) if task.fusion else {}
     return attempt_for(task, airflow_services(context, resume), defaults)
 
