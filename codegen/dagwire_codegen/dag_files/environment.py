@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from dagwire._execution.airflow_config import airflow_home
 from dagwire_codegen.dag_files.results import DagsFolder
 from dagwire_codegen.sources import import_roots
 
@@ -34,8 +35,7 @@ SWITCHED_OFF = {
 
 def parser_environment(folder: DagsFolder, scratch: Path) -> dict[str, str]:
     """Return the variables under which Airflow writes only to `scratch`, and calls nobody."""
-    users_home = Path(os.environ.get("AIRFLOW_HOME", "~/airflow")).expanduser()
-    configs = (folder.home / "airflow.cfg", users_home / "airflow.cfg")
+    configs = (folder.home / "airflow.cfg", Path(airflow_home(), "airflow.cfg"))
     defaults = {
         "AIRFLOW_CONFIG": str(next(filter(Path.is_file, configs), scratch / "airflow.cfg")),
         "AIRFLOW__CORE__PLUGINS_FOLDER": str(folder.home / "plugins"),

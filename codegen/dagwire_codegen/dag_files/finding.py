@@ -9,7 +9,7 @@ from collections import defaultdict
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from dagwire._execution.airflow_config import airflow_setting
+from dagwire._execution.airflow_config import airflow_setting, is_true
 from dagwire_codegen.dag_files.results import IGNORE_FILE, DagsFolder
 from dagwire_codegen.discovery.candidates import entry_sources, is_test_code
 from dagwire_codegen.sources import find_sources, holds_sources, source_at
@@ -107,7 +107,7 @@ def _folder_for_imports(file: Path, text: bytes, top: Path, with_dags: set[Path]
 
 def _has_markers(text: bytes) -> bool:
     """Whether Airflow's safe mode lets the file through."""
-    if airflow_setting("core", "dag_discovery_safe_mode", "true").lower() in ("false", "f", "0"):
+    if not is_true(airflow_setting("core", "dag_discovery_safe_mode", "true")):
         return True
     text = text.lower()
     return b"airflow" in text and (b"dag" in text or b"asset" in text)

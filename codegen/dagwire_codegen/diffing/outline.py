@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from dagwire._execution.airflow_config import airflow_setting
+from dagwire._execution.airflow_config import airflow_setting, is_true
 from dagwire._model.inputs import Result
 from dagwire._model.operator import OperatorBody
 from dagwire._model.plan import CALLBACK_OPTIONS, DagPlan, TaskPlan
@@ -157,8 +157,8 @@ def defaults_of(definition: str) -> Json:
 
 
 def _setting(section: str, key: str, default: str) -> int | bool:
-    text = airflow_setting(section, key, default).strip().lower()
-    return int(text) if default.isdigit() else text in ("true", "t", "1")
+    text = airflow_setting(section, key, default)
+    return int(text) if default.isdigit() else is_true(text)
 
 
 def _without_defaults(fields: Json, definition: str, left_out: set[str]) -> Json:

@@ -21,9 +21,8 @@ def keep_airflow_local() -> None:
 
     # An operator may need the machine's cloud credentials, so only Airflow's own settings apply.
     settings = {name: value for name, value in SWITCHED_OFF.items() if name.startswith("AIRFLOW__")}
-    os.environ.setdefault(
-        "AIRFLOW__CORE__LOAD_EXAMPLES", "False"
-    )  # Their plugins are slow to load.
+    # The examples' plugins are slow to load.
+    os.environ.setdefault("AIRFLOW__CORE__LOAD_EXAMPLES", "False")
     os.environ.update(
         settings,
         AIRFLOW__LOGGING__LOGGING_LEVEL=os.environ.get("AIRFLOW__LOGGING__LOGGING_LEVEL", "INFO"),

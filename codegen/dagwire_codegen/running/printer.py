@@ -7,7 +7,6 @@ import sys
 import textwrap
 from collections import Counter
 from traceback import TracebackException
-from types import TracebackType
 from typing import Any
 
 import click
@@ -17,12 +16,11 @@ from dagwire._execution.errors import TaskTimeoutError
 from dagwire._execution.secrets import masked_value
 from dagwire._execution.services import Outcome
 from dagwire._execution.signals import Ask, Signal
-from dagwire._execution.tracebacks import format_error
+from dagwire._execution.tracebacks import format_error, user_traceback
 from dagwire._memory.observer import Observer
 from dagwire._memory.results import RunResult, TaskResult
 from dagwire._memory.world import World
 from dagwire._model.plan import DagPlan, TaskPlan
-from dagwire._problems import user_frames
 from dagwire._values.tables.reference import described, is_reference, references_in
 from dagwire_codegen.running.console import StatusLine
 from dagwire_codegen.terminal.text import counted, echo, paint, printable
@@ -154,9 +152,7 @@ class RunPrinter(Observer):
 
         self._status.show(None)
         self._traceback(name, error)
-        own = None
-        for entry in reversed(user_frames(error.__traceback__)):
-            own = TracebackType(own, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+        own = user_traceback(error)
         if own is None:
             echo("  It failed outside your code, so there is no frame to debug.", err=True)
         else:

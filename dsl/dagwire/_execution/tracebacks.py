@@ -27,6 +27,14 @@ def format_error(error: BaseException) -> str:
     return _PRIVATE_MODULE.sub("", "".join(summary.format()).rstrip())
 
 
+def user_traceback(error: BaseException) -> TracebackType | None:
+    """Return a traceback of only the user's frames, or None if the error passed through none."""
+    traceback = None
+    for entry in reversed(user_frames(error.__traceback__)):
+        traceback = TracebackType(traceback, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return traceback
+
+
 def _user_stack(stack: StackSummary, traceback: TracebackType | None) -> StackSummary:
     own = {entry.tb_frame.f_code.co_filename for entry in user_frames(traceback)}
     return StackSummary.from_list([frame for frame in stack if frame.filename in own])

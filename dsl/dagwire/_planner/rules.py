@@ -136,7 +136,7 @@ def task_problems(draft: Draft, task: TaskPlan) -> Iterator[Problem]:
             fix = "put a task between them, or drop the rule"
             yield Problem(f"{message} trigger_rule='all_success'", task.site, fix=fix)
     if rule != "all_success":
-        yield from _absence_problems(draft, task, _certain(task, upstream))
+        yield from _absence_problems(task, _certain(task, upstream))
 
 
 def _certain(task: TaskPlan, upstream: list[TaskPlan]) -> list[str]:
@@ -148,7 +148,7 @@ def _certain(task: TaskPlan, upstream: list[TaskPlan]) -> list[str]:
     return [other.id for other in upstream] if len(upstream) == 1 else []
 
 
-def _absence_problems(draft: Draft, task: TaskPlan, certain: list[str]) -> Iterator[Problem]:
+def _absence_problems(task: TaskPlan, certain: list[str]) -> Iterator[Problem]:
     reason = f"trigger_rule={task.trigger_rule!r}"
     if task.is_teardown:
         reason = "on_failure" if task.role == "alert" else "teardown"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 from datetime import UTC, datetime, timedelta
-from types import TracebackType
 from typing import Any, NamedTuple, NoReturn
 
 from airflow import sdk
@@ -16,7 +15,7 @@ from airflow.sdk.execution_time.hitl import upsert_hitl_detail
 from dagwire._execution.after_wait import AFTER_ANSWER, AFTER_EVENT, SHORTEST_RESCHEDULE
 from dagwire._execution.services import SKIPPED_KEY, Outcome
 from dagwire._execution.signals import Ask, Defer, Fail, Reschedule, Signal, Skip
-from dagwire._problems import user_frames
+from dagwire._execution.tracebacks import user_traceback
 from dagwire.airflow import _xcoms
 from dagwire.airflow._comms import send
 from dagwire.airflow._schedule import airflow_asset
@@ -109,7 +108,7 @@ def _ask(request: Ask, ti: Any) -> NoReturn:
 
 def _fail(outcome: Outcome, ti: Any) -> NoReturn:
     assert outcome.error is not None
-    error = outcome.error.with_traceback(_users_part(outcome.error))
+    error = outcome.error.with_traceback(user_traceback(outcome.error))
     final = outcome.state == "failed" and ti._ti_context_from_server.should_retry
     if final or isinstance(error, Fail):
         raise exceptions.AirflowFailException(str(error)) from error
@@ -130,13 +129,6 @@ def _retry_after(delay: timedelta) -> sdk.RetryPolicy:
             return sdk.RetryDecision.retry(delay)
 
     return After()
-
-
-def _users_part(error: BaseException) -> TracebackType | None:
-    traceback = None
-    for entry in reversed(user_frames(error.__traceback__)):
-        traceback = TracebackType(traceback, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
-    return traceback
 
 
 def abandon(outcome: Outcome, context: Any) -> None:
