@@ -7,14 +7,26 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping
+from enum import IntEnum
 from pathlib import Path
 
 from dagwire._problems import DagError, Problem, Remark, shown_path
 from dagwire_codegen.sources import is_environment
 
-Listing = dict[str, bool]
-"""The paths that git would commit, relative to the folder. The value is True for a tracked one."""
 
+class Tracking(IntEnum):
+    """What git knows of a path. Only an untracked one is false."""
+
+    UNTRACKED = 0
+    TRACKED = 1
+    SPARSE = 2
+    """Tracked, and outside a sparse checkout."""
+
+
+Listing = dict[str, Tracking]
+"""The paths that git would commit, relative to the folder."""
+
+_TAGS = {"?": Tracking.UNTRACKED, "S": Tracking.SPARSE}
 # A git hook sets these, and they would point every question at the hook's own repository.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -41,7 +53,8 @@ def list_files(top: Path, folder: Path, *, in_repository: bool, deep: bool = Tru
         with tempfile.TemporaryDirectory(prefix="dagwire-") as empty:
             _git(folder, "init", "--quiet", "--bare", "--template=", empty)
             output = _git(folder, f"--git-dir={empty}", f"--work-tree={top}", *arguments)
-    return {line[2:].rstrip("/"): line[0] != "?" for line in output.split("\0") if line}
+    lines = filter(None, output.split("\0"))
+    return {line[2:].rstrip("/"): _TAGS.get(line[0], Tracking.TRACKED) for line in lines}
 
 
 def is_ignored(folder: Path) -> bool:
@@ -90,7 +103,7 @@ def _list_without_git(top: Path, folder: Path, in_repository: bool) -> Listing:
         folders[:] = [name for name in folders if not is_environment(Path(parent, name))]
         links = [name for name in folders if Path(parent, name).is_symlink()]
         for name in files + links:
-            listing[Path(parent, name).relative_to(folder).as_posix()] = False
+            listing[Path(parent, name).relative_to(folder).as_posix()] = Tracking.UNTRACKED
     return listing
 
 

@@ -80,8 +80,10 @@ _TEMPLATE = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"(^|[\W_])((my|new|some)?(pass(w(or)?d|phrase)?|pwd?|secrets?|token|key)|test|none|null|user)"
-    r"($|[\W_])|change_?me|dummy|example|fake|placeholder|redacted|sample|your|xxx"
-    r"|^(airflow|postgres)$",
+    r"($|[\W_])|change_?me|dummy|example|fake|placeholder|redact|sample|your|xxx"
+    r"|^(airflow|postgres)$|^env:"
+    # The type of a column of passwords or what is done to it, and a blockchain token's address.
+    r"|^(sha-?\d+|n?varchar\d+|excluded?|removed?|0x[\da-f]{40})$",
     re.I,
 )
 _SAYS_WHAT_IT_IS = re.compile(

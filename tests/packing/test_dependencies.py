@@ -69,12 +69,15 @@ def test_a_workspace_member_gets_its_part_of_the_lock(tmp_path: Path) -> None:
     top = "[project]\nname = 'top'\nversion = '1'\nrequires-python = '>=3.11'\n"
     files: dict[str, str | bytes] = {
         "pyproject.toml": f"{top}dependencies = ['six==1.16.0', 'iniconfig']\n"
-        "[tool.uv.workspace]\nmembers = ['teams/*']",
+        "[tool.uv.workspace]\nmembers = ['.', 'teams/*']\nexclude = ['teams/stock']",
+        "teams/stock/pyproject.toml": pyproject("six==1.15.0"),
         "teams/sales/pyproject.toml": pyproject("six", "helper", rest=SOURCES),
         f"teams/sales/{HELPER}": wheel("helper", {"helper.py": ""}),
     }
     lock(write(tmp_path, files))
     assert installed(tmp_path / "teams/sales") == {"six-1.16.0", "helper-1"}
+    lock(tmp_path / "teams/stock")
+    assert installed(tmp_path / "teams/stock") == {"six-1.15.0"}
 
 
 def test_uv_lock_decides_versions(tmp_path: Path) -> None:

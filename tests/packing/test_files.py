@@ -182,7 +182,7 @@ def test_the_files_are_exactly_those_that_git_would_commit(
     }
 
 
-def test_a_submodule_answers_for_itself_and_a_missing_one_is_named(tmp_path: Path) -> None:
+def test_a_submodule_answers_for_itself_and_a_missing_one_is_refused(tmp_path: Path) -> None:
     create(tmp_path, {"lib/a.csv": "", "lib/.gitignore": "*.log", "p/.gitignore": "*.csv"})
     for folder in (tmp_path / "lib", tmp_path / "p"):
         git(folder, "init")
@@ -196,7 +196,23 @@ def test_a_submodule_answers_for_itself_and_a_missing_one_is_named(tmp_path: Pat
         "lib/new.csv",
     ]
     git(project, "submodule", "deinit", "--force", "lib")
-    assert choose_files(project).left_out == {"lib/": Reason.UNREADABLE}
+    with pytest.raises(DagError, match=r"(?s)git tracks lib, which .* `git submodule update"):
+        choose_files(project)
+    create(project, {"pyproject.toml": settings(exclude=["lib"])})
+    assert choose_files(project).left_out == {"lib/": Reason.EXCLUDED}
+
+
+def test_what_a_sparse_checkout_lacks_is_refused_unless_excluded(tmp_path: Path) -> None:
+    create(tmp_path, dict.fromkeys(["a.py", "gone.py", "more/b.py", ".github/ci.yml"], ""))
+    git(tmp_path, "init")
+    git(tmp_path, "add", "--all")
+    git(tmp_path, "commit", "-m", "first")
+    git(tmp_path, "sparse-checkout", "set", "--cone", "other")
+    (tmp_path / "gone.py").unlink()
+    with pytest.raises(DagError, match=r"(?s)git tracks more, which .* `git sparse-checkout add`"):
+        choose_files(tmp_path)
+    create(tmp_path, {"pyproject.toml": settings(exclude=["more/"])})
+    assert choose_files(tmp_path).files == ["a.py", "pyproject.toml"]
 
 
 def test_what_git_tracks_goes_in_even_from_a_hook(
@@ -280,6 +296,7 @@ def notebook(source: str, output: str) -> bytes:
         ("profiles.yml", b"prod:\n  password: madeup123\n"),
         ("airflow.cfg.bak", b"[core]\nfernet_key = made-up\n"),
         ("db.ini", b"url = postgresql://etl:made-up@db/sales"),
+        ("a-1.dist-info/METADATA", b"Requires-Dist: b @ https://me:made-up@host/b.whl\n\nProse"),
         ("commented.yml", b"password: madeup123  # production"),
         ("commented.sh", b"export DB_PASSWORD='made-up' # production"),
         ("my.cnf", b"[client]\npassword = madeup123"),
@@ -359,9 +376,12 @@ get(url, auth=(user, word)), HTTPBasicAuth("me", os.environ["P"]), connect("db-1
 def test_what_only_speaks_of_credentials_goes_in(tmp_path: Path) -> None:
     files = {
         "alembic/env.py": f"PASSWORD = settings.password\nassert key.startswith('{KEY}')",
+        "acme-1.dist-info/METADATA": "Name: acme\n\nRun it:\nexport DB_PASSWORD=madeup123",
         "ca.pem": "-----BEGIN CERTIFICATE-----\nMIIE",
         "jdbc.yml": "url: jdbc:sqlserver://db:1433;user=etl@corp",
         "labels.json": '{"password": "Password", "private_key": "", "nextPageToken": "abcd1234"}',
+        "masking.yml": "a:\n  password: sha256\nb:\n  password: redact\nc:\n  pwd: varchar255\n",
+        "masking_too.sql": f"UPDATE users SET password = 'removed' WHERE token = '0x{'aB3d' * 10}'",
         "names.py": PYTHON_WITHOUT_PASSWORDS,
         "profiles.yml": "password: \"{{ env_var('DB_PASSWORD_2') }}\"",
         "queries.sql": "SELECT token = t.sha256_of_2; CREATE ROLE a PASSWORD '{{ params.word }}'",
@@ -372,7 +392,14 @@ def test_what_only_speaks_of_credentials_goes_in(tmp_path: Path) -> None:
         "tests/unit/fakes.py": "connect(password='madeup123')",
     }
     create(tmp_path, files)
-    assert choose_files(tmp_path).files == list(files)
+    assert choose_files(tmp_path).files == sorted(files)
+
+
+def test_a_link_does_not_hide_the_name_of_a_credential(tmp_path: Path) -> None:
+    create(tmp_path, {"home/.pgpass": "db:5432:sales:etl:made-up", "project/a.py": ""})
+    (tmp_path / "project/logins").symlink_to(tmp_path / "home/.pgpass")
+    with pytest.raises(DagError, match="logins holds a login"):
+        choose_files(tmp_path / "project")
 
 
 def test_pack_lists_and_names_what_it_leaves_out(tmp_path: Path) -> None:

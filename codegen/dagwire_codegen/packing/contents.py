@@ -16,9 +16,11 @@ from dagwire_codegen.packing.layout import is_bundle
 from dagwire_codegen.packing.patterns import PathParts, Pattern, read_patterns
 from dagwire_codegen.packing.project import place_of
 from dagwire_codegen.sources import is_environment
+from dagwire_codegen.terminal.text import first_of
 
 MAX_FILES = 100_000
 MAX_BYTES = 10**9
+_MOST_NAMED = 10
 
 _NEVER = re.compile(r"\.git|\.dagwire|__pycache__|.*\.pyc|dagwire-libraries-\w{64}\.zip")
 _MADE_BY_TOOLS = re.compile(
@@ -60,6 +62,10 @@ def choose_files(project: Path) -> Contents:
             message = f"[tool.dagwire] include has {pattern.text!r}, which matches no file"
             place = place_of(pattern.text, project / "pyproject.toml")
             walk.problems.append(Problem(message, place, fix="create it, or remove the entry"))
+    for fix, names in walk.not_checked_out.items():
+        message = f"git tracks {first_of(names, _MOST_NAMED)}, which this checkout lacks"
+        fix += ", or list what tasks do not need in [tool.dagwire] exclude"
+        walk.problems.append(Problem(message, fix=fix))
     if walk.problems:
         raise DagError(walk.problems)
     return walk.contents
@@ -88,6 +94,8 @@ class _Walk:
         self.contents = Contents([], {})
         self.problems: list[Problem] = []
         self.used: set[Pattern] = set()
+        self.not_checked_out: dict[str, list[str]] = {}
+        """The paths that a full checkout would add to the bundle, by how to get them."""
         self._size = 0
         self._neighbours: dict[Path, git.Listing] = {}
         self._real = project.resolve()
@@ -135,13 +143,16 @@ class _Walk:
 
         `listed` is git's answer for what is inside it, or for the entry itself under "".
         """
-        is_folder = os.path.isdir(path)
+        fetch = _how_to_check_out(path, listed)
+        is_folder = os.path.isdir(path) or bool(fetch and "" not in listed)
         choice = self._choice(parts, is_folder) or choice
         reason = Reason.EXCLUDED if choice is _Choice.EXCLUDE else None
         if choice is None:
             reason = _default_reason(path, parts, listed)
         readable = os.access(path, os.R_OK | os.X_OK * is_folder)
-        if not (readable and (is_folder or path.is_file())):
+        if fetch and not (reason or path.name.startswith(".")):
+            self.not_checked_out.setdefault(fetch, []).append("/".join(parts))
+        elif fetch or not (readable and (is_folder or path.is_file())):
             reason = reason or Reason.UNREADABLE
         elif not is_folder:
             if not (reason or choice) and path.is_symlink() and self._is_ignored(path.resolve()):
@@ -155,9 +166,7 @@ class _Walk:
             elif "" in listed:  # A link, a submodule or a nested repository.
                 listed = self.ask_git(path.resolve())
             self.folder(path, parts, listed, choice, above)
-            if choice or reason or any(path.iterdir()):
-                return
-            reason = Reason.UNREADABLE  # Such as a submodule that is not checked out.
+            return
         if reason:
             self.contents.left_out["/".join(parts) + "/" * is_folder] = reason
 
@@ -210,6 +219,16 @@ class _Walk:
                 self.problems.append(Problem(message, fix=fix))
         self.contents.files.append(name)
         return None
+
+
+def _how_to_check_out(path: Path, listed: git.Listing) -> str | None:
+    """Say how to get an entry that git tracks and has left out of this checkout, if it is one."""
+    if git.Tracking.SPARSE in listed.values() and not os.path.lexists(path):
+        return "add it with `git sparse-checkout add`"
+    if listed.get("") and os.path.isdir(path) and not path.is_symlink():
+        if os.access(path, os.R_OK) and not os.listdir(path):
+            return "run `git submodule update --init --recursive`"
+    return None
 
 
 def _default_reason(path: Path, parts: PathParts, listed: git.Listing) -> Reason | None:

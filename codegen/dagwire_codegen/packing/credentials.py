@@ -76,29 +76,27 @@ def is_environment_file(name: str) -> bool:
     return not name.endswith(".py") and bool(_ENVIRONMENT_FILE.fullmatch(name))
 
 
-def is_settings_file(name: str) -> bool:
-    """Whether a file of this name holds names and values, as YAML or an INI file does."""
-    return bool(_SETTINGS_SUFFIX.fullmatch(_suffix(name)))
-
-
 def find_credential(file: Path, relative: PurePath) -> str | None:
     """Say what kind of credential the file holds, such as "a private key", or return None.
 
     `relative` is the file's path in its project or package.
     """
+    real_name = file.resolve().name if file.is_symlink() else file.name
     for kind, names in _NAMES.items():
-        if re.fullmatch(names, file.name):
+        if re.fullmatch(names, file.name) or re.fullmatch(names, real_name):
             return kind
     # A larger file holds data, not settings.
     suffix, is_small = _suffix(file.name), file.stat().st_size < _CHUNK
-    is_settings = is_small and is_settings_file(file.name)
+    is_settings = is_small and bool(_SETTINGS_SUFFIX.fullmatch(suffix))
     is_made_up = _TEST_FILE.fullmatch(relative.as_posix()) and not is_settings
     is_code = suffix not in (".py", ".ipynb") and not _PROSE_OR_DATA_SUFFIX.fullmatch(suffix)
     has_passwords = is_code and not is_made_up and (is_small or suffix == ".sql")
-    for chunk in chunks_of(file):
+    for chunk in _chunks_of(file):
         for kind, patterns in _FORMATS.items():
             if any(re.search(pattern, chunk) for pattern in patterns):
                 return kind
+        if relative.match("*.dist-info/METADATA"):  # After its fields comes the package's README.
+            chunk = chunk.partition(b"\n\n")[0]
         if has_passwords and b"\0" not in chunk:
             if line := secret_line(chunk.decode(errors="replace"), is_settings=is_settings):
                 return f"a password on line {line}" if is_small else "a password"
@@ -121,7 +119,7 @@ def without_logins(text: str) -> str:
     return _URL_LOGIN.sub("***@", text)
 
 
-def chunks_of(file: Path) -> Iterator[bytes]:
+def _chunks_of(file: Path) -> Iterator[bytes]:
     """Read the file in pieces that overlap, so that a credential lies whole in one of them."""
     with file.open("rb") as stream:
         chunk = stream.read(_CHUNK)

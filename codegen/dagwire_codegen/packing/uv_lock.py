@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import tomllib
+from glob import glob
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -23,10 +24,19 @@ def workspace_of(project: Path) -> Path:
     for parent in project.parents:
         if (parent / "uv.lock").is_file() and (parent / "pyproject.toml").is_file():
             settings = read_toml(parent / "pyproject.toml").get("tool", {}).get("uv", {})
-            members = settings.get("workspace", {}).get("members", [])
-            if any(project in parent.glob(pattern) for pattern in members):
+            members, excluded = (
+                _folders_matching(parent, settings.get("workspace", {}).get(key, []))
+                for key in ("members", "exclude")
+            )
+            if project in members - excluded:
                 return parent
     return project
+
+
+def _folders_matching(top: Path, patterns: list[str]) -> set[Path]:
+    # Not Path.glob, which refuses the pattern ".".
+    names = (name for each in patterns for name in glob(each, root_dir=top, recursive=True))
+    return {top / name for name in names}
 
 
 def install_from_uv_lock(
