@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import markupsafe._speedups
@@ -93,6 +94,9 @@ def test_each_way_of_reading_is_seen(tmp_path: Path, code: str, what: str | None
     [
         ("VALUE = os.environ.get('API_TOKEN', '')[::-1]", "API_TOKEN"),
         ("VALUE = os.environ.get('NO_SUCH_STAGE') or 'dev'", "NO_SUCH_STAGE"),
+        ("VALUE = os.environ.get('ACME_ENV', 'dev').lower() == 'prod'", "ACME_ENV"),
+        ("VALUE = {'dev': 1, 'prod': 2}[os.environ.get('STAGE', 'dev')]", "STAGE"),
+        ("VALUE = 1; os.makedirs(os.environ.get('ACME_CACHE', '.'), exist_ok=True)", None),
         ("VALUE = socket.gethostname()", "this machine's name"),
         ("VALUE = open('/etc/passwd').read()", "/etc/passwd"),
         ("VALUE = 1; QUIET = os.environ.get('API_TOKEN')", None),
@@ -108,12 +112,38 @@ def test_what_a_library_reads_on_import_counts_if_it_reaches_the_dag(
     project = write(tmp_path / "project", files)
     monkeypatch.syspath_prepend(libraries)
     monkeypatch.setenv("API_TOKEN", "of-the-build-machine")
+    monkeypatch.chdir(project)
     try:
         _, readings = load_watched(project, str(project), str(libraries))
     finally:
         close_importers()
         del sys.modules["acme"], sys.modules["strict"]
     assert any(named in reading.what for reading in readings) if named else readings == []
+    assert not (project / "0").exists()
+
+
+def test_a_file_beside_python_is_this_machines(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(sys, "base_prefix", "/usr/local")  # As in Python's container images.
+    code = "import os; os.path.exists('/usr/local/airflow/regions.yaml')"
+    with watching(Ownership((str(tmp_path),))) as readings:
+        exec(compile(code, str(tmp_path / "sales.py"), "exec"), {})
+    assert [each.what for each in readings.by_users] == ["the file /usr/local/airflow/regions.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("library", "is_inside"), [("pandas", True), ("polars", True), ("pandas", False)]
+)
+def test_a_frame_library_may_read_the_projects_own_file(
+    tmp_path: Path, library: str, is_inside: bool
+) -> None:
+    file = write(tmp_path, {"rates.csv": "rate\n1\n"}) / "rates.csv"
+    carried = tmp_path if is_inside else tmp_path / "project"
+    names = {"library": import_module(library), "file": file}
+    with watching(Ownership((str(carried),))) as readings:
+        exec(compile("library.read_csv(file)", str(carried / "sales.py"), "exec"), names)
+    assert [each.what for each in readings.by_users] == ([] if is_inside else [f"the file {file}"])
 
 
 def has_landlock() -> bool:

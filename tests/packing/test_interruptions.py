@@ -19,7 +19,7 @@ from dagwire_codegen.packing.archives import Archive
 from dagwire_codegen.packing.worker import WorkerSpec
 from tests.packed.fake import startup_details
 from tests.packing.conftest import Worker
-from tests.packing.projects import pack
+from tests.packing.projects import dag, pack, write
 
 KILLS = int(os.environ.get("DAGWIRE_TEST_KILLS", "3"))
 pytestmark = pytest.mark.timeout(600 + 30 * KILLS)
@@ -95,6 +95,37 @@ def test_an_interrupted_pack_does_not_wait_for_the_compiler(
     with pytest.raises(SystemExit):
         archive.seal(WorkerSpec())
     assert not (archive.tree / "finished").exists()
+
+
+def test_a_trial_that_hangs_ends_with_its_pack(tmp_path: Path) -> None:
+    top = "import os, time\nwhile time.time() > 5e9: os.path.exists('.')"
+    write(tmp_path, {"sales.py": dag(top=top)})
+
+    def children(process: object) -> list[str]:
+        return Path(f"/proc/{process}/task/{process}/children").read_text().split()
+
+    def spins(process: str) -> bool:
+        with contextlib.suppress(OSError):
+            status = Path(f"/proc/{process}/status").read_text()
+            return "NoNewPrivs:\t1" in status and "Threads:\t2" in status
+        return False
+
+    victim = subprocess.Popen(pack_command(tmp_path), process_group=0)
+    try:
+        trials: list[str] = []
+        while not trials:
+            assert victim.poll() is None
+            time.sleep(0.1)
+            with contextlib.suppress(OSError):
+                trials = [t for build in children(victim.pid) for t in children(build) if spins(t)]
+        victim.terminate()
+        victim.wait()
+        deadline = time.monotonic() + 20
+        while any(map(spins, trials)):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+    finally:
+        kill_group(victim)
 
 
 def with_file_limit(kilobytes: int) -> str:

@@ -55,6 +55,7 @@ def refusal(project, call):
         ({"options": "start_date=datetime.now(UTC)"}, "from the clock", "@Builder.Dag("),
         ({"argument": "YEAR", "before": "YEAR = time.strftime('%Y')"}, "the clock", "f.load("),
         ({"argument": "str(uuid.uuid4())"}, "differently in each build", "f.load("),
+        ({"argument": "numpy.random.rand()", "before": "import numpy"}, "differently", "f.load("),
         ({"options": "schedule='0 25 * * *'"}, "not valid cron", "@Builder.Dag("),
     ],
 )

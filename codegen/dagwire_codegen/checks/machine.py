@@ -8,8 +8,11 @@ from __future__ import annotations
 import errno
 import os
 import platform
+import re
+import site
 import socket
 import sys
+import sysconfig
 import zoneinfo
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -53,6 +56,14 @@ _IDENTITY: list[tuple[object, str, str, Callable[[Any], object]]] = [
 _PATH_FUNCTIONS = ("stat", "lstat", "access")
 # What a library reads for itself, even when the user's code calls it. It cannot reach a Dag.
 _OWN_SETTINGS = ("gettext", "shutil", "_colorize", "tempfile", "linecache", "pydantic.plugin")
+# These also read their variables and the machine's size only to tune themselves.
+_TUNED = ("numpy", "pandas", "polars", "pyarrow")
+_TUNING = ("the environment", "this machine's", "the file /sys/", "the file /proc/")
+# Code compares such a variable with names like "prod", so a made-up value would show nothing.
+_DEPLOYMENT = re.compile(
+    r"the environment variable (?!VIRTUAL_|CONDA_|AWS_EXECUTION_)(\w+_)?(ENV|ENVIRONMENT|STAGE)",
+    re.I,
+)
 
 
 class Reading(NamedTuple):
@@ -88,6 +99,7 @@ class Readings(NamedTuple):
     """What a build asked for, by who asked."""
 
     by_users: list[Reading]
+    """With a library's reading of a variable that names the deployment, such as STAGE."""
     by_libraries: list[Reading]
     opened: set[str]
     """Every path that Python code opened or listed, whoever asked."""
@@ -102,6 +114,8 @@ def watching(ownership: Ownership) -> Iterator[Readings]:
     def note(kind: Kind, what: str, caller: Caller) -> bool:
         if caller.site:
             seen.setdefault((caller._replace(library=None), kind), what)
+        elif _DEPLOYMENT.fullmatch(what):
+            seen.setdefault((caller, kind), f"{what} (in {_package(caller)})")
         else:
             asked_by_libraries.setdefault(_package(caller), {})[what] = None
         return False
@@ -145,8 +159,14 @@ def disguised(disguise: Disguise) -> Iterator[list[str]]:
 
 def _same_everywhere(ownership: Ownership) -> set[str]:
     """Return the folders that a worker has too, each with a separator at its end."""
-    folders = [*ownership.carried, sys.prefix, sys.base_prefix, *zoneinfo.TZPATH]
-    folders += ["/dev", "/proc/self"]
+    # Not all of sys.prefix: it can be /usr or /usr/local, which also hold a machine's settings.
+    python = [
+        *map(sysconfig.get_path, ("stdlib", "platstdlib", "scripts")),
+        *site.getsitepackages(),
+    ]
+    python += [os.path.dirname(os.path.realpath(sys.executable))]
+    python += [path for path in sys.path if path.endswith(".zip") and not os.path.exists(path)]
+    folders = [*ownership.carried, *python, *zoneinfo.TZPATH, "/dev", "/proc/self"]
     spellings = (spelling for f in folders for spelling in (f, os.path.realpath(f)))
     return {os.path.join(spelling, "") for spelling in spellings}
 
@@ -170,6 +190,8 @@ def _listening(ownership: Ownership, listener: _Listener, opened: set[str]) -> I
         caller = caller_of(frame, is_own)
         if not any(caller) and _is_default_factory(frame):
             caller = Caller(None, "a param's default_factory")
+        if _package(caller) in _TUNED and what.startswith(_TUNING):
+            return False
         return any(caller) and not _is_own_setting(frame) and listener(kind, what, caller)
 
     def check_path(path: object, *, reads: bool = True) -> None:

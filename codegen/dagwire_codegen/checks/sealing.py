@@ -19,7 +19,12 @@ from dagwire._rebuilding.system_calls import refuse_system_calls
 
 # What a program needs in order to start, and to load its libraries.
 _SYSTEM_FOLDERS = (
-    *("/usr", "/lib", "/lib64", "/bin", "/sbin", "/nix", "/proc", "/sys", "/dev"),
+    *(
+        f"{top}/{name}"
+        for top in ("", "/usr", "/usr/local", sys.prefix, sys.base_prefix)
+        for name in ("lib", "lib64", "libexec", "bin", "sbin", "ssl", "pyvenv.cfg")
+    ),
+    *("/usr/share", "/nix", "/proc", "/sys", "/dev"),
     *("/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/etc/ssl", "/etc/pki"),
 )
 # From the kernel's headers: asm-generic/unistd.h and linux/landlock.h.

@@ -35,6 +35,8 @@ class ProjectTrials:
         self._made = time.monotonic()
         self._patience: float | None = None
         self._begun: subprocess.Popen[bytes] | None = None
+        self.needed_side_effects = False
+        """Whether a trial was allowed side effects, because the project does not build without."""
 
     def begin_first(self) -> Conditions:
         """Return the first trial's conditions. If an interpreter is ready, it starts on them now.
@@ -59,6 +61,7 @@ class ProjectTrials:
         real_build = time.monotonic() - self._made
         self._patience = self._patience or _LEAST_PATIENCE_SECONDS + 5 * real_build
         are_harmless = not any(conditions.side_effects for conditions in all_conditions)
+        self.needed_side_effects |= not (are_harmless or disguise)
         at_once = min(os.cpu_count() or 1, _MOST_AT_ONCE) if are_harmless else 1
         running: deque[subprocess.Popen[bytes]] = deque()
         with ExitStack() as cleanup:

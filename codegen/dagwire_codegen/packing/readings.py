@@ -63,22 +63,23 @@ def _named_briefly(reading: Reading, libraries: str) -> Reading:
 
 def _is_same_elsewhere(snapshot: Snapshot, trials: ProjectTrials, changed: Disguise) -> bool:
     def outcome_under(disguise: Disguise) -> BuildResult | None:
-        conditions = Conditions(time.time(), zone=None, seed=1, side_effects=True)
+        # Given a made-up HOME, a library would make a folder of that name in the project.
+        conditions = Conditions(time.time(), None, seed=1, side_effects=trials.needed_side_effects)
         (outcome,) = trials.in_interpreters([conditions], disguise)
         return outcome
 
-    # A library may refuse a value that it does not expect. Then the others are tried without it.
-    spared: frozenset[str] = frozenset()
     outcome = outcome_under(changed)
+    if outcome and not outcome.mistakes:
+        return outcome.snapshot == snapshot
+    # Either the build needs what is hidden, or a library refuses a value that it does not expect.
+    unset = outcome_under(changed._replace(variables="unset"))
+    if unset is None or unset.snapshot != snapshot:
+        return False
+    spared: frozenset[str] = frozenset()
     while outcome and outcome.suspect and len(spared) < _MOST_SPARED:
         spared |= {outcome.suspect}
         outcome = outcome_under(changed._replace(spared=spared))
-    is_whole = outcome is not None and not outcome.mistakes
-    if outcome and is_whole and outcome.snapshot != snapshot:
-        return False
-    if spared or not is_whole:  # Even those that were spared must take nothing from what is set.
-        outcome = outcome_under(changed._replace(variables="unset"))
-    return outcome is not None and outcome.snapshot == snapshot
+    return outcome is None or bool(outcome.mistakes) or outcome.snapshot == snapshot
 
 
 def _own_libraries(libraries: str) -> tuple[str, ...]:

@@ -9,11 +9,15 @@ from typing import NamedTuple
 
 from dagwire._sites import CallSite, is_our_frame, is_standard, is_users
 
+_STAND_INS = "dagwire._rebuilding.side_effects"
+"""In a trial, this module's functions take the place of `open`, `__import__` and others."""
+
 
 def stack(frame: FrameType | None) -> Iterator[FrameType]:
-    """Yield the frame and its callers, innermost first."""
+    """Yield the frame and its callers, innermost first, as they would be outside a trial."""
     while frame:
-        yield frame
+        if frame.f_globals.get("__name__") != _STAND_INS:
+            yield frame
         frame = frame.f_back
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ctypes
 import errno
 import os
+import signal
 import struct
 import sys
 from collections.abc import Iterable
@@ -58,7 +59,13 @@ _REFUSED = {
 _LOAD, _JUMP_IF_EQUAL, _JUMP_IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06
 _ALLOW, _REFUSE = 0x7FFF0000, 0x00050000 | errno.EPERM
 _NUMBER_OFFSET, _ARGUMENTS_OFFSET = 0, 16
-_SET_NO_NEW_PRIVILEGES, _SET_SECCOMP, _FILTER_MODE = 38, 22, 2
+_SET_NO_NEW_PRIVILEGES, _SET_SECCOMP, _FILTER_MODE, _SET_PARENT_DEATH_SIGNAL = 38, 22, 2, 1
+
+
+def end_with_parent() -> None:
+    """Have the kernel kill this process when the thread that started it ends."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, ctypes.c_ulong(signal.SIGKILL))
 
 
 def refuse_system_calls(only: Iterable[str] = _REFUSED) -> bool:

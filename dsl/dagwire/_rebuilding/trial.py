@@ -17,6 +17,7 @@ from typing import NamedTuple
 from dagwire._rebuilding.callers import caller_of
 from dagwire._rebuilding.side_effects import side_effects_stopped
 from dagwire._rebuilding.snapshot import Snapshot
+from dagwire._rebuilding.system_calls import end_with_parent
 from dagwire._sites import CallSite, Span, is_our_frame, is_users
 
 _HASHING_NAMES = frozenset({"set", "frozenset", "hash"})
@@ -61,6 +62,8 @@ def run_trials(
     conditions: Conditions, builds: Iterable[Callable[[], BuildResult]]
 ) -> list[BuildResult]:
     """Put this process under the conditions permanently, and call each of `builds` in turn."""
+    # A build that waits for the stopped clock never ends, and a killed parent cannot stop it.
+    end_with_parent()
     import_time_machine()
     refused: list[str] = []
     with ExitStack() as stack:
@@ -85,6 +88,8 @@ def _watched(
         time.tzset()
     refused.clear()
     random.seed(conditions.seed)
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed()  # Every fork would otherwise draw the same numbers.
     undrawn = random.getstate()
     own_code: dict[int, CodeType] = {}  # Holding each one keeps its id from being used again.
     clock_reads: dict[CallSite | None, None] = {}
