@@ -40,6 +40,29 @@ def test_a_dag_that_holds_its_own_path_is_refused(tmp_path: Path) -> None:
     assert "'sales' comes out differently each time it is built, in dag.description" in output
 
 
+@pytest.mark.parametrize("names", ["os.listdir(SQL)", "[each.name for each in SQL.glob('*.sql')]"])
+def test_the_order_of_a_folder_must_not_shape_a_task(tmp_path: Path, names: str) -> None:
+    top = "import os, pathlib; SQL = pathlib.Path(__file__).with_name('sql')"
+    write(tmp_path, {"sql/a.sql": "", "sql/b.sql": "", "sales.py": dag(top=top, argument=names)})
+    assert "use sorted(...) on what a folder lists" in refusal(tmp_path)
+    pack(write(tmp_path, {"sales.py": dag(top=top, argument=f"sorted({names})")}))
+
+
+def test_the_order_of_a_folder_may_be_the_order_in_which_tasks_are_added(tmp_path: Path) -> None:
+    source = """
+import os
+from dagwire import Asset, Bundle, DagDef, TaskDef
+
+def load(name: str = "") -> None: ...
+
+dag = DagDef("sales")
+for name in os.listdir(os.path.dirname(__file__) + "/sql"):
+    dag.add_task(TaskDef(name, load).inputs(name).config("outlets", [Asset(name)]))
+bundle = Bundle(dag)
+"""
+    pack(write(tmp_path, {"sql/a.sql": "", "sql/b.sql": "", "sales.py": source}))
+
+
 def test_reading_the_environment_is_named_and_nothing_is_frozen_in(
     tmp_path: Path, worker: Worker, monkeypatch: pytest.MonkeyPatch
 ) -> None:

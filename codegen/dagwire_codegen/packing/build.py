@@ -24,6 +24,7 @@ from dagwire._registry import Registry, plan_of
 from dagwire._sites import Span, is_ours
 from dagwire_codegen.checks.machine import Reading
 from dagwire_codegen.checks.shared import Shared, shared_by
+from dagwire_codegen.packing.folder_order import reverse_listings
 from dagwire_codegen.packing.store_needs import missing_for_tables
 
 TaskKey = tuple[str, str]
@@ -41,6 +42,8 @@ class BuildRequest(NamedTuple):
     result: str
     light_dags: list[str] | None = None
     """If the libraries hold Airflow, the ids of the Dags that do without it."""
+    original: str = ""
+    """If `project` is the bundle's copy, the folder that it was copied from."""
 
     def is_light(self, dag_id: str) -> bool:
         """Whether the light runtime runs this Dag."""
@@ -85,6 +88,7 @@ def check(request: BuildRequest) -> None:
 def try_without_airflow(request: BuildRequest) -> None:
     """Build what needs no Airflow. Give nothing if a module fails, or even looks for Airflow."""
     add_site_folders(request.runtime, request.libraries)
+    reverse_listings(request.project, request.original)
     hider = hide_airflow()
     registry = Registry()
     with collecting() as problems:
@@ -97,6 +101,7 @@ def try_without_airflow(request: BuildRequest) -> None:
 def rehearse(request: BuildRequest) -> None:
     """Second build: load the bundle's copy of the project, as a worker would."""
     add_site_folders(request.runtime, request.libraries)
+    reverse_listings(request.project, request.original)
     carried, known = tuple(f"{path}/" for path in sys.path), set(sys.modules)
     registry = Registry()
     with collecting() as problems:

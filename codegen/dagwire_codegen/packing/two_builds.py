@@ -38,8 +38,8 @@ _FIRST = {"PYTHONHASHSEED": "1", "TZ": "WEST+12"}
 _SECOND = {"PYTHONHASHSEED": "2", "TZ": "EAST-14"}
 _STDERR = 2
 _CAUSES = (
-    "the bundle has its files in another folder, and none that git ignores: keep paths and ignored "
-    "files out of the wiring, and find them inside a task"
+    "the bundle has its files in another folder and order, and none that git ignores: use "
+    "sorted(...) on what a folder lists, and keep paths and ignored files out of the wiring"
 )
 
 
@@ -84,7 +84,8 @@ def _start_on_copy(
 ) -> tuple[subprocess.Popen[bytes], BuildRequest, Path]:
     """Start a build that sees only what a worker has. Return it, its own request and its log."""
     log = work / f"{step}.log"
-    request = request._replace(project=str(copy), result=f"{request.result}-{step}")
+    result = f"{request.result}-{step}"
+    request = request._replace(project=str(copy), original=request.project, result=result)
     plain = {name: value for name, value in environment.items() if not name.startswith("PYTHON")}
     with log.open("wb") as output:
         process = _start(
@@ -159,8 +160,7 @@ def _differences(first: Build, second: Build, request: BuildRequest) -> Iterator
         one, other = (None, None) if is_same else map(_decoded, (encoded, second.dags[dag_id]))
         if not request.is_light(dag_id):
             one, other = (_comparable(dag, request.project) for dag in (one, other))
-            is_same = one == other
-        if not is_same:
+        if one != other:
             where = _first_difference(one, other, "dag")
         elif dag_id in rewired:
             where = rewired[dag_id]
@@ -171,7 +171,11 @@ def _differences(first: Build, second: Build, request: BuildRequest) -> Iterator
 
 
 def _decoded(dag: bytes) -> Any:
-    return msgspec.msgpack.decode(dag + location("", ""))["data"]["dag"]
+    """Decode a Dag, without the order in which its tasks were added."""
+    decoded = msgspec.msgpack.decode(dag + location("", ""))["data"]["dag"]
+    decoded["tasks"].sort(key=lambda task: task["__var"]["task_id"])
+    decoded.get("dag_dependencies", []).sort(key=repr)
+    return decoded
 
 
 def _comparable(value: Any, project: str) -> Any:
