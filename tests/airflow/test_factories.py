@@ -1,6 +1,7 @@
 """A factory gives the tasks, edges and options that the same code gives inside `with DAG`."""
 
 import copy
+from dataclasses import dataclass
 from datetime import timedelta
 from types import SimpleNamespace
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import pytest
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.providers.standard.operators.hitl import ApprovalOperator, HITLEntryOperator
 from airflow.sdk import DAG, BaseOperator, Label, TaskGroup, setup, task, task_group, teardown
 
 from dagwire import Builder, DagDef, DagError, TaskDef, each, gather
@@ -495,3 +497,21 @@ def test_a_setting_that_a_factory_assigns_to_the_dag_is_kept():
     with DAG("oracle") as stock:
         factory()
     assert_stored_alike(to_dag(ours(lambda f: f.operator(factory))), stock)
+
+
+def test_a_question_to_a_person_does_not_show_the_dags_params_in_its_form():
+    @dataclass
+    class Settings:
+        region: str = "uk"
+
+    def wire(f):
+        f.operator(lambda: ApprovalOperator(task_id="ask", subject="Ship to {{ params.region }}?"))
+        f.operator(lambda: HITLEntryOperator(task_id="fill", subject="Why?", params={"why": ""}))
+        f.expand.operator(lambda text: ApprovalOperator(task_id="all", subject=text), each(["a"]))
+        f.operator(lambda: bash("sh", params={"own": 1}))
+
+    dag = to_dag(ours(wire, params=Settings))
+    mapped = dag.get_task("all").unmap({"subject": "a"})
+    questions = [dag.get_task("ask"), dag.get_task("fill"), mapped]
+    assert [list(question.serialized_params) for question in questions] == [[], ["why"], []]
+    assert dag.get_task("sh").params.dump() == {"region": "uk", "own": 1}

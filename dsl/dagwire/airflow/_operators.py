@@ -8,6 +8,7 @@ from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 from airflow import sdk
+from airflow.sdk.bases.operator import get_merged_defaults
 
 from dagwire._execution.services import Outcome
 from dagwire._model.operator import OperatorBody
@@ -35,8 +36,7 @@ def place_operator(task: TaskPlan, dag: sdk.DAG, group: sdk.TaskGroup) -> Any:
     _apply_late_defaults(operator, staged, dag)
     apply_settings(operator, _settings(task, staged, dag, operator))
     _rename_in_templates(operator, staged, dag)
-    params, operator.params = operator.params, deepcopy(dag.params)
-    operator.params.update(deepcopy(params))
+    _inherit_params(operator, dag)
     staged.stage.pass_changes_to(dag)
     if task.inputs:
         dag.user_defined_macros = {MACRO: input_in_template, **(dag.user_defined_macros or {})}
@@ -51,6 +51,13 @@ def place_operator(task: TaskPlan, dag: sdk.DAG, group: sdk.TaskGroup) -> Any:
         ):
             outer._expand_input = connected(outer._expand_input, task, dag)
     return operator
+
+
+def _inherit_params(operator: Any, dag: sdk.DAG) -> None:
+    """Give the operator the Dag's params under its own, as its constructor would have."""
+    # An operator that asks a person keeps only its own, because they are the fields of its form.
+    if not hasattr(type(operator), "serialized_params"):
+        _, operator.params = get_merged_defaults(dag, None, deepcopy(operator.params), None)
 
 
 def move_operator(operator: Any, task_id: str, dag: sdk.DAG, group: sdk.TaskGroup) -> None:
