@@ -90,10 +90,12 @@ def test_nothing_else_is_taken_in_its_place(install, index, kind, fault):
         {"requirements.lock": f"-e file:.\n../index/six/{FILE}"},
         {"requirements.txt": f"six @ INDEX/six/{FILE}"},
         {"pip.conf": "[global]\nindex-url = INDEX\nextra-index-url = https://pypi.org/simple"},
+        {"pip.conf": "[global]\nno-index = true\nfind-links = INDEX/six"},
     ],
 )
 def test_sources_without_hashes_are_used_too(install, files, tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "project/pip.conf"))
+    monkeypatch.delenv("PIP_FIND_LINKS", raising=False)
     assert install(files) == {"six"}
 
 
@@ -147,3 +149,15 @@ def test_an_index_gets_its_login_and_no_error_shows_it(install, index, tmp_path,
         monkeypatch.setenv("UV_INDEX_OURS_PASSWORD", "made-up")
         assert install(LOCKS["poetry"], f"http://{host}") == {"six"}
         server.shutdown()
+
+
+def test_an_index_that_refuses_the_login_is_not_passed_over(install, index, monkeypatch):
+    handler = functools.partial(Guarded, directory=index)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"http://127.0.0.1:{server.server_port}")
+            with pytest.raises(DagError, match="401 Unauthorized"):
+                install({})
+        finally:
+            server.shutdown()

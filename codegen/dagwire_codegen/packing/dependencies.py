@@ -36,6 +36,7 @@ from dagwire_codegen.packing.project import ProjectFolder
 from dagwire_codegen.packing.requirement_files import (
     as_constraints,
     index_variables,
+    link_options,
     read_lines,
     requirements_file,
 )
@@ -76,7 +77,8 @@ def _install_without_uv_lock(
 ) -> None:
     is_dynamic = "dependencies" in project.settings.get("dynamic", [])
     listed, lock = requirements_file(project.path), read_lock(project.path)
-    options = ["--overrides", uv.file("overrides.txt", [_NO_DAGWIRE]), "--requirements"]
+    overrides = uv.file("overrides.txt", [_NO_DAGWIRE])
+    options = [*link_options(project.path), "--overrides", overrides, "--requirements"]
     if not (declared or is_dynamic):
         if listed:
             refuse_unlocked_sources(project.path)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -18,6 +19,7 @@ from dagwire_codegen.packing.worker import WorkerSpec
 
 # The first three would change what is installed, and the others would let a stale lock pass.
 _OVERRULED = ("UV_COMPILE_BYTECODE", "UV_NO_VERIFY_HASHES", "UV_NO_DEPS", "UV_FROZEN", "UV_LOCKED")
+_REFUSED_LOGIN = re.compile("401 Unauthorized|403 Forbidden")
 
 
 class Installer:
@@ -47,7 +49,17 @@ class Installer:
         if indexes:  # Not as arguments, where other users could read a password.
             listed = [*indexes, *{**os.environ, **variables}.get("UV_INDEX", "").split()]
             variables = {**variables, "UV_INDEX": " ".join(listed)}
-        self.run("pip", "install", *options, *arguments, variables=variables)
+        command = ("pip", "install", *options, *arguments)
+        # Told to go on to the next index, uv also passes over one that refuses its login, and
+        # would take a public package in place of a private one. So that is the second attempt.
+        if "UV_INDEX_STRATEGY" in variables:
+            try:
+                self.run(*command, variables={**variables, "UV_INDEX_STRATEGY": "first-index"})
+                return
+            except DagError as error:
+                if _REFUSED_LOGIN.search(str(error)):
+                    raise
+        self.run(*command, variables=variables)
 
     def run(
         self, *arguments: str, variables: Mapping[str, str] = {}, failure: Problem | None = None

@@ -93,6 +93,18 @@ def index_variables(project: Path) -> dict[str, str]:
     return variables
 
 
+def link_options(project: Path) -> list[str]:
+    """Return pip's `find-links` and `no-index` as options of uv, where pip's settings apply."""
+    if listed_indexes(project) or _has_uv_indexes(project):
+        return []
+    links = map(os.path.expanduser, _pip_setting("find-links"))
+    options = [
+        f"--find-links={each}" for each in links if "://" in each or (project / each).exists()
+    ]
+    is_off = "".join(_pip_setting("no-index")).lower() in ("1", "true", "yes", "on")
+    return [*options, "--no-index"] if is_off else options
+
+
 def _private(urls: list[str]) -> list[str]:
     return [url for url in urls if urlsplit(url).hostname not in ("pypi.org", "pypi.python.org")]
 
