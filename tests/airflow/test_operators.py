@@ -129,8 +129,8 @@ def test_in_memory_an_operator_is_its_mock_checked_against_returns():
 
 MISTAKES = [
     (lambda f: f.operator(lambda n: bash(f"echo {n!r}"), f.number()), "repr() cannot"),
-    (lambda f: f.operator(lambda n: bash("echo " + n), f.number()), "raised TypeError"),
-    (lambda f: f.operator(lambda n: bash(n.strip()), f.number()), "strip"),
+    (lambda f: f.operator(lambda n: bash("echo " + n), f.number()), "put it in an f-string"),
+    (lambda f: f.operator(lambda n: bash(n.strip()), f.number()), "'XComArg' object has no"),
     (lambda f: f.operator(lambda n: bash(n if n else "true"), f.number()), "tested with `if`"),
     (lambda f: f.operator(lambda n: bash("a" if n == 1 else n), f.number()), "compared"),
     (lambda f: f.operator(lambda n: [bash() >> n, None][1], f.number()), "before its input"),

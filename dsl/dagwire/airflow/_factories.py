@@ -70,12 +70,22 @@ def call_factory(call: FactoryCall) -> Subgraph:
     except DagError:
         raise
     except Exception as error:
-        problem = problem_from_exception(error, "making the operator", caller())
-        raise DagError([problem._replace(fix=_OWN_EXPAND if is_mapped else None)]) from None
+        raise DagError([_raised(error, is_mapped)]) from None
     finally:
         first_stage.parameters = []
         for parameter in parameters:
             parameter.is_open = False
+
+
+def _raised(error: Exception, is_mapped: bool) -> Problem:
+    """Describe a factory's exception, with the fix if it took an input for the value itself."""
+    problem = problem_from_exception(error, "making the operator", caller())
+    if WiredValue.__name__ not in problem.message:
+        return problem._replace(fix=_OWN_EXPAND if is_mapped else None)
+    fix = "an input has no value yet: put it in an f-string, or compute the value in a task"
+    return problem._replace(
+        message=problem.message.replace(WiredValue.__name__, "XComArg"), fix=fix
+    )
 
 
 def _refusal(message: str, fix: str) -> DagError:
