@@ -72,6 +72,10 @@ _LOGINS = [
 ]
 _NAME_THAT_IS_SET = re.compile(r"""(?<![\w-])[\w-]++(?=["']?\]? ?[=:])""")
 _BASIC = re.compile(r"""Authorization\W{1,6}Basic (?P<bare>[\w+/]{12,}=*)""")
+# Whoever has a signed URL or a webhook's needs no login.
+_KEY_IN_URL = re.compile(
+    r"""(?:[?&;](?:sig|(?:x-\w+-)?signature)=|hooks\.slack\.com/\w+/)(?P<bare>[^\s&;"']+)""", re.I
+)
 
 _UUID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}", re.I)
 _PATH = re.compile(r"[~.]*/")
@@ -197,6 +201,7 @@ def _ends_its_line(text: str, position: int) -> bool:
 def without_passwords(text: str) -> str:
     """Return the text with `***` for every value that stands where a secret could."""
     candidates = [*candidates_in(text)]
+    candidates += (_candidate("key", found, Use.LOGS_IN) for found in _KEY_IN_URL.finditer(text))
     for name in _NAME_THAT_IS_SET.finditer(text):
         if is_sensitive(name[0]):
             candidates += _values_after(name[0], text, name.end())

@@ -135,6 +135,22 @@ def test_users_text_stays_text_and_secrets_stay_out(cli):
     assert "hunter2" not in report
 
 
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://lake.blob.invalid/a.csv?sv=2024&sig=hunter2%3D",
+        "https://lake.s3.invalid/a.csv?X-Amz-Expires=60&X-Amz-Signature=hunter2",
+        "https://hooks.slack.com/services/T0/B0/hunter2",
+    ],
+)
+def test_the_key_in_a_signed_url_stays_out(cli, url):
+    cli.write("old/sales.py", SALES)
+    cli.write("new/sales.py", SALES.replace('id="sales"', f'id="sales", description="{url}"'))
+    report = cli("diff", "old", "new").out
+    assert url[:20] in report
+    assert "hunter2" not in report
+
+
 def test_a_fused_group_is_the_one_task_that_it_becomes(cli):
     wired = "g = f.group('etl', fused={}); g.load(g.extract())"
     old, new = (SALES.replace("f.load(f.extract())", wired.format(v)) for v in (False, True))
