@@ -268,27 +268,17 @@ def test_a_file_arrives_as_a_copy_with_its_name(tmp_path):
         arrives(File(tmp_path / "gone"))
 
 
-def test_a_upath_crosses_as_its_url(tmp_path):
-    paths = [UPath("s3://lake/a b.csv"), UPath(tmp_path), UPath("ftp://files.invalid:2121/a.csv")]
-    result = testing.run(edge(paths, list[UPath], seen=[]))
-    urls = ["s3://lake/a b.csv", str(tmp_path), "ftp://files.invalid:2121/a.csv"]
-    assert (result["send"].encoded, result["send"].value) == (urls, paths)
-    assert arrives({"p": paths[0]}, Any)["p"] == paths[0]
-
-
-@pytest.mark.parametrize("declared", [UPath, Any])
-@pytest.mark.parametrize(
-    ("url", "options", "named"),
-    [
-        ("s3://lake/a.csv", {"key": "id", "secret": "hunter2"}, "key, secret"),
-        ("s3://lake/a.csv", {"endpoint_url": "http://minio.invalid"}, "endpoint_url"),
-        ("ftp://me:hunter2@files.invalid/a.csv", {}, "password, username"),
-    ],
-)
-def test_a_upath_that_would_lose_its_login_or_server_is_refused(url, options, named, declared):
-    with pytest.raises(ValueMismatchError, match=rf"options \({named}\).*client.storage") as caught:
-        arrives(UPath(url, **options), declared)
-    assert "hunter2" not in str(caught.value)
+def test_a_upath_crosses_as_its_url_with_no_credentials(tmp_path):
+    path = UPath("s3://lake/a b.csv", key="id", secret="hunter2")
+    result = testing.run(edge([path, UPath(tmp_path)], list[UPath], seen=[]))
+    assert result["send"].encoded == ["s3://lake/a b.csv", str(tmp_path)]
+    assert dict(result["send"].value[0].storage_options) == {}
+    assert arrives({"p": path}, Any)["p"] == UPath("s3://lake/a b.csv")
+    server = UPath("ftp://me:hunter2@files.invalid:2121/in/a.csv")
+    assert (
+        testing.run(edge(server, UPath, seen=[]))["send"].encoded
+        == "ftp://files.invalid:2121/in/a.csv"
+    )
 
 
 def test_no_table_library_is_loaded_until_it_is_used():

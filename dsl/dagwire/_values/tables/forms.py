@@ -107,7 +107,7 @@ def is_upath(cls: type) -> bool:
 
 
 class UPathForm(Form):
-    """A `UPath`, as its URL. One that needs more than its URL, such as a login, is refused."""
+    """A `UPath`, as its URL. Its options, which hold the credentials, stay behind."""
 
     json_kinds = (str,)
 
@@ -125,13 +125,6 @@ class UPathForm(Form):
             url = f"{value.protocol}://{host}{port}/{value.path.lstrip('/')}"
         if value.protocol and urlsplit(url).password:
             raise ValueMismatchError("this URL holds a password; keep that in a Connection")
-        # Without them the receiver would connect to the default server, as the machine itself.
-        kept = self.decode(url).storage_options
-        if lost := sorted(name for name, option in options.items() if kept.get(name) != option):
-            raise ValueMismatchError(
-                f"this path would arrive without its options ({', '.join(lost)}); "
-                "return str(path), and open that with client.storage(url, conn_id)"
-            )
         return url
 
     def decode(self, encoded: Any) -> Any:
