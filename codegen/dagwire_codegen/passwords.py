@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from dagwire._execution.secrets import is_sensitive
+from dagwire._execution.secrets import BEFORE_KEY_IN_URL, is_sensitive
 
 
 class Use(IntEnum):
@@ -72,10 +72,7 @@ _LOGINS = [
 ]
 _NAME_THAT_IS_SET = re.compile(r"""(?<![\w-])[\w-]++(?=["']?\]? ?[=:])""")
 _BASIC = re.compile(r"""Authorization\W{1,6}Basic (?P<bare>[\w+/]{12,}=*)""")
-# Whoever has a signed URL or a webhook's needs no login.
-_KEY_IN_URL = re.compile(
-    r"""(?:[?&;](?:sig|(?:x-\w+-)?signature)=|hooks\.slack\.com/\w+/)(?P<bare>[^\s&;"']+)""", re.I
-)
+_KEY_IN_URL = re.compile(rf"""(?:{BEFORE_KEY_IN_URL})(?P<bare>[^\s&;"']+)""", re.I)
 
 _UUID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}", re.I)
 _PATH = re.compile(r"[~.]*/")

@@ -290,6 +290,24 @@ def test_variables_connections_and_misses():
 
 
 @pytest.mark.parametrize(
+    "start",
+    [
+        "https://lake.invalid/a.csv?X-Amz-Expires=60&X-Amz-Signature=",
+        "https://lake.invalid/a.csv?X-Amz-Security-Token=",
+        "https://lake.invalid/a.csv?sv=2024&sig=",
+        "https://hooks.slack.com/services/",
+    ],
+)
+def test_the_key_in_a_variables_url_is_masked(start):
+    def body(client: Client) -> None:
+        client.get_variable("address")
+
+    world = World({"address": f"{start}hunter2hunter2"})
+    assert alone(body, given={"world": world}).state == "success"
+    assert world.masked(f"cannot reach {start}hunter2hunter2") == f"cannot reach {start}***"
+
+
+@pytest.mark.parametrize(
     ("value", "retention", "days", "message"),
     [
         (1, timedelta(0), "30", "above zero"),

@@ -30,10 +30,13 @@ _SENSITIVE_NAMES = (
     *("account_key", "shared_access_key"),  # Ours: `client.storage` reads them.
 )
 _START_OF_CAMEL_WORD = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+BEFORE_KEY_IN_URL = r"[?&;](?:sig|(?:x-\w+-)?signature)=|hooks\.slack\.com/\w+/"
+"""What precedes the key of a signed URL or a webhook. Whoever has such a URL needs no login."""
 # This is compiled only when it is needed, since every task imports this module.
 _LABELLED = (
     r"""://[^\s/:@]*+:([^\s/@"']++)@"""
-    r"""|(?i:password|passwd|secret|api_?key|access_token|[?&;](?:token|sig|pwd))=([^\s&;,)"']++)"""
+    r"|(?i:(?:password|passwd|secret|api_?key|access_token|[?&;](?:[\w-]+-)?token|[?&;]pwd)="
+    rf"""|{BEFORE_KEY_IN_URL})([^\s&;,)"']++)"""
 )
 _SECRET_ENDINGS = (
     *("PASSWORD", "PASSWD", "_PASS", "SECRET", "TOKEN"),
@@ -78,7 +81,7 @@ def secrets_within(value: object, sensitive: bool = False) -> Iterator[str]:
 
 def labelled_secrets(text: str) -> Iterator[str]:
     """Yield the passwords and keys in the text's URLs and connection strings."""
-    for found in re.finditer(_LABELLED, text) if "=" in text or "@" in text else ():
+    for found in re.finditer(_LABELLED, text) if "=" in text or "@" in text or "//" in text else ():
         secret = found[1] or found[2]
         if len(secret) >= MIN_SECRET_LENGTH and not secret.startswith(("{", "$", "<", "*", "%(")):
             yield from dict.fromkeys([secret, unquote(secret)])
