@@ -63,7 +63,9 @@ for task in tasks:
 growing = DagDef("growing").add_task(TaskDef("load", load))
 if ON_WORKER:
     growing.add_task(TaskDef("audit", other))
-bundle = Bundle(dag, growing)
+timed = DagDef("timed").config("schedule", "@hourly" if ON_WORKER else "@daily")
+limited = DagDef("limited").config("max_active_runs", 1 if ON_WORKER else 8)
+bundle = Bundle(dag, growing, *(each.add_task(TaskDef("load", load)) for each in (timed, limited)))
 """
 BROKEN = """
 import sys
@@ -98,6 +100,13 @@ def test_a_task_that_only_the_workers_wiring_has_is_not_passed_over(drifting, wo
     task = worker.start(drifting).begin(startup_details("growing", "load")).finish()
     assert task.state == "failed"
     assert "also gives task 'audit'" in task.log
+
+
+@pytest.mark.parametrize("dag_id", ["timed", "limited"])
+def test_a_dag_whose_options_differ_on_the_worker_fails(drifting, worker, dag_id):
+    task = worker.start(drifting).begin(startup_details(dag_id, "load")).finish()
+    assert task.state == "failed"
+    assert f"changes the schedule or another option of Dag {dag_id!r}" in task.log
 
 
 def test_a_task_that_was_not_packed_waits_for_a_deploy(drifting, worker):

@@ -16,7 +16,7 @@ from dagwire._model.plan import DagPlan
 from dagwire._packed.carried.hiding import hide_airflow
 from dagwire._packed.catalogue import encode_dag, encode_with_airflow, folder_names
 from dagwire._packed.launch.environment import add_site_folders
-from dagwire._packed.records import ProjectRecord, TaskRecord, record_task
+from dagwire._packed.records import ProjectRecord, TaskRecord, checksum_of_options, record_task
 from dagwire._packed.refusals import refusals
 from dagwire._planner.stores import missing_store
 from dagwire._problems import DagError, Problem, collecting
@@ -162,9 +162,11 @@ def _encode(plan: DagPlan, request: BuildRequest) -> tuple[bytes, set[str]]:
 def _task_records(registry: Registry) -> dict[TaskKey, TaskRecord]:
     records = {key: record_task(handler) for key, handler in registry.handlers.items()}
     for plan in registry.plans.values():
-        tasks = plan.on_airflow.tasks
+        tasks, options = plan.on_airflow.tasks, checksum_of_options(plan)
         for id, task in tasks.items():
-            records[plan.id, id] = record_task(task)._replace(dag_size=len(tasks))
+            records[plan.id, id] = record_task(task)._replace(
+                dag_size=len(tasks), dag_options=options
+            )
     return records
 
 

@@ -155,6 +155,9 @@ def _differences(first: Build, second: Build, request: BuildRequest) -> Iterator
         for part, checksum in task.checksums.items()
         if (other := second.tasks.get((dag_id, task_id))) and other.checksums.get(part) != checksum
     }
+    for key, task in first.tasks.items():
+        if (other := second.tasks.get(key)) and other.dag_options != task.dag_options:
+            rewired[key[0]] = "its schedule or another option"
     for dag_id, encoded in first.dags.items():
         is_same = encoded == second.dags[dag_id]
         one, other = (None, None) if is_same else map(_decoded, (encoded, second.dags[dag_id]))

@@ -11,7 +11,7 @@ from dagwire._gc import importing_dagwire
 from dagwire._importer import Importer
 from dagwire._model.inputs import RESULT_KEY, Result, json_without_types, leaves
 from dagwire._model.operator import OperatorBody
-from dagwire._model.plan import TaskPlan
+from dagwire._model.plan import DagPlan, TaskPlan
 
 if TYPE_CHECKING:
     from dagwire._project import ProjectDags
@@ -58,6 +58,19 @@ class TaskRecord(NamedTuple):
     """The upstreams whose results can be fetched while the project is imported."""
     dag_size: int = 0
     """How many tasks its Dag had on Airflow."""
+    dag_options: int | None = None
+    """The checksum of its Dag's own options. A stub's handler has none."""
+
+
+def checksum_of_options(dag: DagPlan) -> int:
+    """Sum up the options that decide when and how the Dag runs. Text for people is left out."""
+    options = {
+        key: value
+        for key, value in sorted(dag.options.items())
+        if isinstance(value, int | float | date | timedelta)
+    }
+    schedule = repr(dag.options.get("schedule"))
+    return zlib.crc32(json_without_types([options, schedule, dag.timezone]))
 
 
 def record_task(task: TaskPlan) -> TaskRecord:

@@ -13,7 +13,13 @@ from dagwire._packed.carried.hiding import hide_airflow
 from dagwire._packed.carried.settings import block_database
 from dagwire._packed.catalogue import Carried, encode_dag, encode_with_airflow, folder_names
 from dagwire._packed.launch.index import look_up
-from dagwire._packed.records import AirflowRecord, ProjectRecord, TaskRecord, record_task
+from dagwire._packed.records import (
+    AirflowRecord,
+    ProjectRecord,
+    TaskRecord,
+    checksum_of_options,
+    record_task,
+)
 from dagwire._packed.refusals import refusals
 from dagwire._problems import DagError, Problem, collecting, in_source_order
 
@@ -111,6 +117,8 @@ class PackedCatalogue:
         if packed and plan and len(plan.on_airflow.tasks) > packed.dag_size > 0:
             added = next(id for id in plan.on_airflow.tasks if not self._record(dag_id, id))
             raise _changed(f"also gives task {added!r} of Dag {dag_id!r}, which would never run")
+        if packed and plan and packed.dag_options not in (None, checksum_of_options(plan)):
+            raise _changed(f"changes the schedule or another option of Dag {dag_id!r}")
         if problems:
             message = "Another part of this bundle cannot be loaded on this worker:\n%s"
             logging.getLogger("dagwire").warning(message, DagError(problems))
