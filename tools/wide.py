@@ -33,6 +33,7 @@ _LOCK = "requirements.lock"
 _PROVIDERS_LOCK = "tools/providers.lock"
 _EXAMPLES_ON_AIRFLOW = "tests/live/test_examples.py"
 _DATABASE_PACKAGES = [
+    "apache-airflow-providers-postgres",
     "apache-airflow-providers-sqlite",
     "psycopg[binary]",
     "psycopg2-binary",
@@ -110,9 +111,7 @@ def older_airflow(version: str, as_of: str, folder: Path) -> Prepared:
 def first_airflow_for_bundles(folder: Path) -> Prepared:
     """The live tests of bundles and of `to_dag` on Airflow 3.4.0."""
     environment = Environment(folder)
-    environment.install(
-        "apache-airflow==3.4.1", "apache-airflow-providers-postgres", *_DATABASE_PACKAGES
-    )
+    environment.install("apache-airflow==3.4.1", *_DATABASE_PACKAGES)
     # These two hold the code. `apache-airflow` only names them, and may not be on offer as 3.4.0.
     code = ["apache-airflow-core==3.4.0", "apache-airflow-task-sdk==1.4.0"]
     _add_dagwire(environment, environment.install("--no-deps", *code))

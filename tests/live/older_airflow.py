@@ -91,9 +91,10 @@ def trigger(
     dag_id: str,
     *conf: Any,
     trigger: Callable[..., Run] = LocalAirflow.trigger,
+    **options: Any,
 ) -> Run:
     """Airflow 3.1 answers before it has stored the run."""
-    run = trigger(airflow, dag_id, *conf)
+    run = trigger(airflow, dag_id, *conf, **options)
     wait_for(lambda: run in airflow.runs(dag_id), "the run to be stored")
     return run
 

@@ -4,7 +4,7 @@ import pytest
 
 from dagwire import DagDef, TaskDef, for_each, repeat
 from dagwire.testing import run
-from tests.planner.test_graph_shapes import add, decide, refused, upstream
+from tests.planner.shapes import add, decide, refused, upstream
 from tests.serialization.compare import load
 
 
