@@ -26,7 +26,7 @@ from dagwire._rebuilding.passed import PassedBefore
 from dagwire._rebuilding.trial import BuildResult
 from dagwire._registry import Registry
 from dagwire._sites import Span
-from dagwire_codegen.checks.trial_process import Recipe, outcome_of
+from dagwire_codegen.checks.trial_process import Recipe, build_result
 from dagwire_codegen.checks.trials import ProjectTrials
 from dagwire_codegen.discovery.candidates import dag_sources
 from dagwire_codegen.sources import Source, import_roots, source_at, twin_of_source
@@ -47,7 +47,7 @@ class Project(NamedTuple):
     roots: dict[str, Path]
     """By Dag id: the folder from which its module was imported."""
     importer: Importer
-    outcome: BuildResult
+    built: BuildResult
     """What this build gave, to compare with `trials`."""
     trials: ProjectTrials
 
@@ -105,21 +105,19 @@ def load_project(
     distant = trials.begin_first()
     with stdout_to_stderr(), collecting() as problems:
         imported = dags.load(sources)
-    outcome, sites = outcome_of(dags, len(problems))
-    passed = PassedBefore(str(path), outcome.snapshot) if remember_trials else None
-    if outcome.snapshot and not (passed and passed.is_recorded()):
+    built, sites = build_result(dags, len(problems))
+    passed = PassedBefore(str(path), built.snapshot) if remember_trials else None
+    if built.snapshot and not (passed and passed.is_recorded()):
         # A new interpreter would import Airflow again, which takes longer than most runs.
         is_slow_to_start = remember_trials and "airflow" in sys.modules
         (quick,) = trials.in_forks([distant]) if is_slow_to_start else [None]
-        changes = find_changes(
-            outcome, trials.in_forks, trials.in_interpreters, distant, quick=quick
-        )
+        changes = find_changes(built, trials.in_forks, trials.in_interpreters, distant, quick=quick)
         problems += change_problems(changes, sites)
         if passed and not problems:
             passed.record()
     with stdout_to_stderr():
         problems += [each for plan in dags.registry.plans.values() for each in check_plan(plan)]
-    project = Project(dags.registry, sources, [], dags.roots, dags.importer, outcome, trials)
+    project = Project(dags.registry, sources, [], dags.roots, dags.importer, built, trials)
 
     if not refresh:
         problems += twins.outdated

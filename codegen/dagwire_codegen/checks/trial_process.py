@@ -29,14 +29,14 @@ class Recipe(NamedTuple):
         return SourceImporter(self.shared_roots, self.unwritten_twins)
 
 
-def outcome_of(dags: ProjectDags, mistakes: int) -> tuple[BuildResult, Sites]:
+def build_result(dags: ProjectDags, mistakes: int) -> tuple[BuildResult, Sites]:
     """Describe a build for comparing. Refused Dags count too, so that all mistakes show at once."""
     snapshot, sites = snapshot_of(dags.registry.definitions)
     return BuildResult(snapshot, mistakes), sites
 
 
 def main() -> None:
-    """Read a recipe and conditions on stdin, and write the outcome on stdout."""
+    """Read a recipe and conditions on stdin, and write the result on stdout."""
     import_time_machine()  # Import it early, while the command prepares the request.
     recipe, conditions, disguise = pickle.load(sys.stdin.buffer)
     with open(os.dup(1), "wb") as answer:
@@ -53,5 +53,5 @@ def build(recipe: Recipe, disguise: Disguise | None = None) -> BuildResult:
     with ExitStack() as stack, collecting() as problems:
         misled = stack.enter_context(disguised(disguise)) if disguise else []
         dags.load(recipe.sources)
-    outcome, _ = outcome_of(dags, len(problems))
-    return outcome._replace(suspect=misled[-1]) if problems and misled else outcome
+    built, _ = build_result(dags, len(problems))
+    return built._replace(suspect=misled[-1]) if problems and misled else built

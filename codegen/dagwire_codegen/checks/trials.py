@@ -50,13 +50,13 @@ class ProjectTrials:
         return conditions
 
     def in_forks(self, all_conditions: Sequence[Conditions]) -> Iterator[BuildResult | None]:
-        """Yield the outcome under each of the conditions, from a copy of this process."""
+        """Yield the result under each of the conditions, from a copy of this process."""
         return self._forks(all_conditions)
 
     def in_interpreters(
         self, all_conditions: Sequence[Conditions], disguise: Disguise | None = None
     ) -> Iterator[BuildResult | None]:
-        """Yield the outcome under each of the conditions, from a few new interpreters at once."""
+        """Yield the result under each of the conditions, from a few new interpreters at once."""
         # A build that waits for the stopped clock would never end.
         real_build = time.monotonic() - self._made
         self._patience = self._patience or _LEAST_PATIENCE_SECONDS + 5 * real_build
@@ -92,5 +92,5 @@ class ProjectTrials:
             answer, _ = process.communicate(timeout=self._patience)
         except subprocess.TimeoutExpired:
             return None
-        outcome: BuildResult | None = pickle.loads(answer) if answer else None
-        return outcome
+        built: BuildResult | None = pickle.loads(answer) if answer else None
+        return built

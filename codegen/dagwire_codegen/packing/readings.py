@@ -38,7 +38,7 @@ def load_watched(path: Path, folder: str, libraries: str) -> tuple[Project, list
     if readings.by_users or not suspects:
         return project, [_named_briefly(reading, libraries) for reading in readings.by_users]
     disguise = Disguise(ownership, frozenset(readings.opened), "changed")
-    is_same = _is_same_elsewhere(project.outcome.snapshot, project.trials, disguise)
+    is_same = _is_same_elsewhere(project.built.snapshot, project.trials, disguise)
     return project, [] if is_same else suspects
 
 
@@ -62,24 +62,24 @@ def _named_briefly(reading: Reading, libraries: str) -> Reading:
 
 
 def _is_same_elsewhere(snapshot: Snapshot, trials: ProjectTrials, changed: Disguise) -> bool:
-    def outcome_under(disguise: Disguise) -> BuildResult | None:
+    def built_under(disguise: Disguise) -> BuildResult | None:
         # Given a made-up HOME, a library would make a folder of that name in the project.
         conditions = Conditions(time.time(), None, seed=1, side_effects=trials.needed_side_effects)
-        (outcome,) = trials.in_interpreters([conditions], disguise)
-        return outcome
+        (built,) = trials.in_interpreters([conditions], disguise)
+        return built
 
-    outcome = outcome_under(changed)
-    if outcome and not outcome.mistakes:
-        return outcome.snapshot == snapshot
+    built = built_under(changed)
+    if built and not built.mistakes:
+        return built.snapshot == snapshot
     # Either the build needs what is hidden, or a library refuses a value that it does not expect.
-    unset = outcome_under(changed._replace(variables="unset"))
+    unset = built_under(changed._replace(variables="unset"))
     if unset is None or unset.snapshot != snapshot:
         return False
     spared: frozenset[str] = frozenset()
-    while outcome and outcome.suspect and len(spared) < _MOST_SPARED:
-        spared |= {outcome.suspect}
-        outcome = outcome_under(changed._replace(spared=spared))
-    return outcome is None or bool(outcome.mistakes) or outcome.snapshot == snapshot
+    while built and built.suspect and len(spared) < _MOST_SPARED:
+        spared |= {built.suspect}
+        built = built_under(changed._replace(spared=spared))
+    return built is None or bool(built.mistakes) or built.snapshot == snapshot
 
 
 def _own_libraries(libraries: str) -> tuple[str, ...]:

@@ -100,15 +100,15 @@ def find_changes(
     # A build that is allowed side effects must see the true time.
     present = distant._replace(clock=time.time(), side_effects=may_act or interpreters is not None)
     for conditions in (distant, present):
-        (outcome,) = trials([conditions])
-        if conditions is present and (outcome is None or outcome.mistakes > first.mistakes):
+        (built,) = trials([conditions])
+        if conditions is present and (built is None or built.mistakes > first.mistakes):
             warn_of_no_trial(dag_id for dag_id, _, _ in first.snapshot)
-        if outcome is None or (conditions is distant and outcome.mistakes > first.mistakes):
+        if built is None or (conditions is distant and built.mistakes > first.mistakes):
             continue
-        if changes := _explained(first, conditions, outcome, trials, trials is interpreters):
+        if changes := _explained(first, conditions, built, trials, trials is interpreters):
             return changes
-        if outcome.snapshot == first.snapshot or not outcome.was_stopped:
-            return _found_by_persisting(first, conditions, outcome, forks, interpreters)
+        if built.snapshot == first.snapshot or not built.was_stopped:
+            return _found_by_persisting(first, conditions, built, forks, interpreters)
     return []
 
 
@@ -166,9 +166,9 @@ def _found_by_persisting(
         seeds = range(FIRST_SEED + 1, FIRST_SEED + 1 + count)
         rounds.append((interpreters, [base._replace(seed=seed) for seed in seeds]))
     for trials, further in rounds:
-        for conditions, outcome in zip(further, trials(further), strict=True):
-            if outcome and outcome.mistakes <= first.mistakes:
-                if changes := _explained(first, conditions, outcome, trials, trials is not forks):
+        for conditions, built in zip(further, trials(further), strict=True):
+            if built and built.mistakes <= first.mistakes:
+                if changes := _explained(first, conditions, built, trials, trials is not forks):
                     return changes
     return []
 
@@ -182,8 +182,8 @@ def _explained(
     for cause, conditions in _variations(base, seen.uses_random or has_hash_seed):
         if not unexplained:
             break
-        (outcome,) = trials([conditions])
-        for part in _differing(seen, outcome) if outcome else ():
+        (built,) = trials([conditions])
+        for part in _differing(seen, built) if built else ():
             changes.setdefault(part, ChangingPart(part, cause, seen.clock_reads))
             if part.name == DAG_ID:  # An id that changes is another part in each build.
                 for other in [each for each in unexplained if each.name == DAG_ID]:

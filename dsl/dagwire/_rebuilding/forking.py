@@ -33,9 +33,9 @@ class ForkedTrials:
     def __call__(self, all_conditions: Sequence[Conditions]) -> Iterator[BuildResult | None]:
         for conditions in all_conditions:
             began, left = time.monotonic(), self._seconds_left
-            outcome = _forked(self._build, conditions, left) if left > 0 else None
+            built = _forked(self._build, conditions, left) if left > 0 else None
             self._seconds_left -= time.monotonic() - began
-            yield outcome
+            yield built
 
 
 def _forked(
@@ -49,9 +49,9 @@ def _forked(
             if child == 0:
                 try:
                     _cut_off(keep=writing)
-                    outcome = run_trial(conditions, build)
+                    built = run_trial(conditions, build)
                     with open(writing, "wb") as pipe:
-                        pickle.dump(outcome, pipe)
+                        pickle.dump(built, pipe)
                 finally:
                     os._exit(0)
         except OSError:  # There is no room for another process.

@@ -82,7 +82,7 @@ def _watched(
     clock_file: str | None,
     refused: list[str],
 ) -> BuildResult:
-    """Call `build`, and add to its outcome what it was seen to touch."""
+    """Call `build`, and add to its result what it was seen to touch."""
     if conditions.zone:
         os.environ["TZ"] = conditions.zone
         time.tzset()
@@ -110,10 +110,10 @@ def _watched(
 
     sys.settrace(on_call)
     try:
-        outcome = build()
+        built = build()
     finally:
         sys.settrace(None)
-    return outcome._replace(
+    return built._replace(
         seconds=time.process_time(),
         was_stopped=bool(refused),
         clock_reads=tuple(site.locate() for site in clock_reads if site),

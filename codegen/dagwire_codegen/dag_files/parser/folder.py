@@ -29,7 +29,7 @@ from dagwire_codegen.dag_files.parser.arguments import unstored_arguments
 from dagwire_codegen.dag_files.parser.isolation import Died, in_a_copy
 from dagwire_codegen.dag_files.parser.one_file import ParsedFile, serialized_form
 from dagwire_codegen.dag_files.parser.stubs import expected_of_handlers
-from dagwire_codegen.dag_files.parser.trials import outcome_of, with_changes
+from dagwire_codegen.dag_files.parser.trials import build_result, with_changes
 from dagwire_codegen.dag_files.results import IGNORE_FILE, DagFile, DagsFolder, LoadedDag, Request
 
 _MOST_WORKERS = 8
@@ -110,10 +110,10 @@ def _result(request: Request, path: Path) -> tuple[DagFile, BuildResult]:
     if isinstance(answer, Died):
         problem = Problem(f"importing {path.name} {answer.how}", Span(str(path), 1))
         return DagFile(path, [], [problem], is_loaded=False), BuildResult({}, mistakes=1)
-    file, outcome, imported = answer
+    file, built, imported = answer
     if request.preload:
         libraries.learn(imported)
-    return file, outcome
+    return file, built
 
 
 def _loaded(request: Request, path: Path) -> tuple[DagFile, BuildResult, list[str]]:
@@ -138,6 +138,6 @@ def _loaded(request: Request, path: Path) -> tuple[DagFile, BuildResult, list[st
     problems = [
         problem.located() for problem in (*parsed.failures, *parsed.warnings, *parsed.findings)
     ]
-    outcome = outcome_of(parsed)
-    file = DagFile(path, dags, problems, not parsed.failures, parsed.is_guessed, outcome.snapshot)
-    return file, outcome, list(sys.modules)[known:]
+    built = build_result(parsed)
+    file = DagFile(path, dags, problems, not parsed.failures, parsed.is_guessed, built.snapshot)
+    return file, built, list(sys.modules)[known:]

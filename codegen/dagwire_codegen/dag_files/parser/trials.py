@@ -25,7 +25,7 @@ _PATIENCE_FOR_EACH_SECOND = 20
 """A trial is slower than the real load, and a file can need a dozen."""
 
 
-def outcome_of(parsed: ParsedFile) -> BuildResult:
+def build_result(parsed: ParsedFile) -> BuildResult:
     """Describe what Airflow would store of the file."""
     return BuildResult(
         stored_parts(serialized for _, serialized in parsed.dags), len(parsed.failures)
@@ -41,7 +41,7 @@ def with_changes(
     only a file that comes out differently there is tried in copies of its own.
 
     Args:
-        loads: Each file with the outcome of its real load.
+        loads: Each file with the result of its real load.
         seconds: How long the real loads took in all.
     """
     distant = distant_conditions()
@@ -62,22 +62,22 @@ def _tried(
     distant: Conditions,
     forks: ForkedTrials,
 ) -> DagFile:
-    outcomes = [quick]
+    builds = [quick]
 
     def noted(all_conditions: Sequence[Conditions]) -> Iterator[BuildResult | None]:
-        for outcome in forks(all_conditions):
-            outcomes.append(outcome)
-            yield outcome
+        for built in forks(all_conditions):
+            builds.append(built)
+            yield built
 
     problems = problems_of(
         find_changes(first, noted, None, distant, quick=quick, may_act=True), file
     )
-    whole = [outcome for outcome in outcomes if outcome and outcome.mistakes <= first.mistakes]
+    whole = [built for built in builds if built and built.mistakes <= first.mistakes]
     if not whole:
         message = f"{file.path.name} did not load a second time, so it was not checked for changes"
         fix = "move connections, subprocesses and slow work from import time into tasks"
         problems.append(Problem(message, Span(str(file.path), 1), fix=fix, is_warning=True))
-    uses_sets = not problems and any(outcome.uses_sets for outcome in whole)
+    uses_sets = not problems and any(built.uses_sets for built in whole)
     return file._replace(problems=file.problems + problems, uses_sets=uses_sets)
 
 
@@ -85,7 +85,7 @@ def _load_and_forget(path: Path, root: Path) -> BuildResult:
     """Load the file, and then undo the changes that could affect the next file."""
     modules, import_path, environment = set(sys.modules), list(sys.path), dict(os.environ)
     with chdir(os.getcwd()):
-        outcome = outcome_of(ParsedFile(path, root))
+        built = build_result(ParsedFile(path, root))
     new = sys.modules.keys() - modules
     for name in [name for name in new if not (is_library(name) or is_ours(name))]:
         del sys.modules[name]
@@ -93,4 +93,4 @@ def _load_and_forget(path: Path, root: Path) -> BuildResult:
     if os.environ != environment:
         os.environ.clear()
         os.environ.update(environment)
-    return outcome
+    return built
