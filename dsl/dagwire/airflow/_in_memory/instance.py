@@ -53,7 +53,7 @@ class _Attempt:
     def __init__(self, instance: Instance, info: RunInfo) -> None:
         self._instance, self._info, self._operator = instance, info, instance.operator
         assets = (*self._operator.inlets, *self._operator.outlets)
-        self._supervisor = Supervisor(instance.run, info, assets)
+        self._supervisor = Supervisor(instance.run, info, assets, instance.first_start)
         self._key = (info.dag_id, info.run_id, info.task_id), info.map_index
         self._log = structlog.get_logger(logger_name=RUNNER_LOG)
 
@@ -83,7 +83,6 @@ class _Attempt:
             self._operator,
             self._info,
             task_reschedule_count=instance.reschedules,
-            first_task_reschedule_start_date=instance.first_start,
         )
         try:
             context = ti.get_template_context()

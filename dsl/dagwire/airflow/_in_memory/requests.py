@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from copy import deepcopy
+from datetime import datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -40,10 +41,12 @@ def _method_for(request: str) -> str:
 class Supervisor(RunRequests):
     """The other end of one attempt's channel. The request `GetXCom` goes to `_get_xcom`."""
 
-    def __init__(self, run: Run, info: RunInfo, assets: tuple[Any, ...] = ()) -> None:
-        """Start one attempt. `assets` are its inlets and outlets, as Airflow has them."""
+    def __init__(
+        self, run: Run, info: RunInfo, assets: tuple[Any, ...] = (), started: datetime | None = None
+    ) -> None:
+        """Start one attempt of a try that began at `started`, with these inlets and outlets."""
         super().__init__(run, info)
-        self._assets = assets
+        self._assets, self._started = assets, started
         self.masked = run.world.masked
         self.masker = Masker(self.services.secrets)
         self.told: dict[str, Any] = {}
@@ -134,6 +137,9 @@ class Supervisor(RunRequests):
     def _mask_secret(self, msg: Any) -> None:
         is_secret = not isinstance(msg.value, dict) and (not msg.name or is_sensitive(msg.name))
         self.masker.add(secrets_within(msg.value, is_secret))
+
+    def _get_task_reschedule_start_date(self, msg: Any) -> Any:
+        return comms.TaskRescheduleStartDate(start_date=self._started)
 
     def _get_task_state_store(self, msg: Any) -> Any:
         value = self.services.state.get(None, msg.key)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from copy import copy
 from datetime import UTC, datetime
 from types import SimpleNamespace
@@ -32,6 +33,7 @@ def task_instance(run: Run, task: TaskPlan, operator: Any, info: RunInfo, **prog
         dag_run=datamodels.DagRun.model_validate(dag_run_fields(run.result)),
         max_tries=retries,
         should_retry=info.can_retry,
+        upstream_map_indexes=dict(_upstream_indexes(run.result, operator, info.map_index)),
         **progress,
     )
     if task.loop:
@@ -62,6 +64,19 @@ def task_instance(run: Run, task: TaskPlan, operator: Any, info: RunInfo, **prog
         "_ti_context_from_server": server,
     }
     return RuntimeTaskInstance.model_construct(**fields)
+
+
+def _upstream_indexes(
+    result: RunResult, operator: Any, map_index: int
+) -> Iterator[tuple[str, int | list[int]]]:
+    """Yield the instances to read of each upstream in a mapped group, for Airflow 3.1."""
+    for upstream in operator.upstream_list:
+        if (group := upstream.get_closest_mapped_task_group()) is None:
+            continue
+        if group is operator.get_closest_mapped_task_group():
+            yield upstream.task_id, map_index
+        elif ended := result.tasks.get(upstream.task_id):
+            yield upstream.task_id, list(range(len(ended.instances)))
 
 
 def dag_run_fields(result: RunResult) -> dict[str, Any]:
