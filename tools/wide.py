@@ -42,11 +42,9 @@ _DATABASE_PACKAGES = [
 _ON_ANOTHER_AIRFLOW = [
     "-p",
     "tests.live.older_airflow",
-    "-m",
-    "live",
     "tests/conformance",
     "tests/airflow/test_running.py",
-    "tests/airflow/in_memory/test_everything.py",
+    "tests/airflow/in_memory",
 ]
 _WITHOUT_AIRFLOW = ["-p", "tests.without_airflow", "-m", "not live"]
 _TEST_TOOLS = [
@@ -99,7 +97,7 @@ def celery(folder: Path) -> Prepared:
 
 
 def older_airflow(version: str, as_of: str, folder: Path) -> Prepared:
-    """The live tests of `to_dag` on the last release of an older Airflow."""
+    """The tests of `to_dag` and of `--operators` on the last release of an older Airflow."""
     environment = Environment(folder)
     # Packages that came out later can break an old Airflow.
     wanted = [f"apache-airflow=={version}", "--exclude-newer", as_of]

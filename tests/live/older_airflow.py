@@ -29,12 +29,13 @@ NEED_3_3 = {
     "test_asset_state_belongs_to_the_asset_and_outlives_the_task": ("PRODUCER", "remember"),
 }
 NEEDS_A_LOOP = "test_an_alert_names_a_task_that_failed_in_a_loop"
+RUNS_A_LOOP = "test_an_operator_runs_in_each_pass_of_a_loop"
 
 
 def pytest_ignore_collect(collection_path: Path) -> bool | None:
     """Leave out the tests of serialized Dags, which describe the Airflow in the lock file."""
     is_test = collection_path.match("test_*.py")
-    return (is_test and "tests.serialization" in collection_path.read_text()) or None
+    return (is_test and "serialization.compare" in collection_path.read_text()) or None
 
 
 def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
@@ -59,6 +60,10 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> None:
         with pytest.raises(DagError, match=r"needs Airflow 3\.4 or newer"):
             import_module("dagwire.airflow").to_dag(targets.dags("on_call")["dags_looping"])
         pytest.xfail("to_dag says that the loop needs Airflow 3.4")
+    if INSTALLED < (3, 4) and pyfuncitem.originalname == RUNS_A_LOOP:
+        with pytest.raises(DagError, match=r"needs Airflow 3\.4 or newer"):
+            pyfuncitem.obj()
+        pytest.xfail("the run says that the loop needs Airflow 3.4")
     if INSTALLED < (3, 3) and pyfuncitem.originalname in NEED_3_3:
         name, task_id = NEED_3_3[pyfuncitem.originalname]
         run = pyfuncitem.funcargs["target"].finished(getattr(pyfuncitem.module, name)).run

@@ -21,7 +21,9 @@ from sqlalchemy import text
 
 from dagwire import Asset, DagDef, DagError, TaskDef, each, for_each, repeat, testing
 from dagwire.airflow import to_dag
-from tests.serialization.compare import ours
+from tests.serialization.steps_ref import AnyShapeRef
+
+ours = AnyShapeRef.build
 
 MARCH = datetime(2026, 3, 1, tzinfo=UTC)
 

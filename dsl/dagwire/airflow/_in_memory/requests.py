@@ -202,15 +202,16 @@ class Supervisor(RunRequests):
 
     def _get_asset_event_by_asset(self, msg: Any) -> Any:
         asset = self._named_asset(msg)
-        events = self.services.other_runs.asset_events(asset, msg.after, msg.before, None)
+        asked = {"after": None, "before": None, "limit": None} | vars(msg)  # 3.1 has no filters.
+        events = self.services.other_runs.asset_events(asset, asked["after"], asked["before"], None)
         records = [event_fields(event) for event in events]
         for number, record in enumerate(records):
             record.update(id=number, created_dagruns=[])
             record["asset"]["group"] = asset.group
-        wanted = (getattr(msg, "extra", None) or {}).items()
+        wanted = (asked.get("extra") or {}).items()
         records = [r for r in records if all(str(r["extra"].get(k)) == v for k, v in wanted)]
-        records = records if msg.ascending else records[::-1]
-        return comms.AssetEventsResult.model_validate({"asset_events": records[: msg.limit]})
+        records = records if asked.get("ascending", True) else records[::-1]
+        return comms.AssetEventsResult.model_validate({"asset_events": records[: asked["limit"]]})
 
     def _validate_inlets_and_outlets(self, msg: Any) -> Any:
         return comms.InactiveAssetsResult(inactive_assets=[])

@@ -12,14 +12,10 @@ from dagwire._execution.after_wait import AFTER_FAILURE, TIMED_OUT
 from dagwire._values.jsonb import through_jsonb
 from dagwire.airflow._versions import SDK_DEFINITIONS
 
-serde = import_module(
-    "airflow.sdk.serde" if SDK_DEFINITIONS.available else "airflow.serialization.serde"
-)
-
 
 def first_event(deferral: Any, ti: Any) -> Any:
     """Return the trigger's first event. Raises TimeoutError, or whatever the trigger raises."""
-    trigger = resolve_name(deferral.classpath)(**serde.deserialize(deferral.trigger_kwargs))
+    trigger = resolve_name(deferral.classpath)(**_decoded(deferral.trigger_kwargs))
     trigger.task_instance = ti
     timeout = deferral.trigger_timeout
 
@@ -38,13 +34,28 @@ def first_event(deferral: Any, ti: Any) -> Any:
 
 def resumed_with(waiting: Any, payload: object) -> dict[str, Any]:
     """Return the server's record of an operator that goes on with this event."""
-    kwargs = {**(waiting.next_kwargs or {}), "event": serde.serialize(payload)}
-    return {"next_method": waiting.next_method, "next_kwargs": through_jsonb(kwargs)}
+    return _record(waiting.next_method, {**_decoded(waiting.next_kwargs or {}), "event": payload})
 
 
 def resumed_to_fail(error: BaseException) -> dict[str, Any]:
     """Return the server's record of an operator whose wait has ended with this error."""
     if isinstance(error, TimeoutError):
-        return {"next_method": AFTER_FAILURE, "next_kwargs": {"error": TIMED_OUT}}
+        return _record(AFTER_FAILURE, {"error": TIMED_OUT})
     kwargs = {"error": f"Trigger failure: {error}", "traceback": format_exception(error)}
-    return {"next_method": AFTER_FAILURE, "next_kwargs": kwargs}
+    return _record(AFTER_FAILURE, kwargs)
+
+
+def _decoded(kwargs: Any) -> Any:
+    """Return the arguments that a deferral holds. Airflow 3.1 has not encoded them yet."""
+    if not SDK_DEFINITIONS.available:
+        return kwargs
+    return import_module("airflow.sdk.serde").deserialize(kwargs)
+
+
+def _record(method: str, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Return the call of `method`, with its arguments encoded as this Airflow stores them."""
+    if SDK_DEFINITIONS.available:
+        encoder = import_module("airflow.sdk.serde")
+    else:
+        encoder = import_module("airflow.serialization.serialized_objects").BaseSerialization
+    return {"next_method": method, "next_kwargs": through_jsonb(encoder.serialize(kwargs))}
