@@ -51,11 +51,11 @@ class Installer:
             variables = {**variables, "UV_INDEX": " ".join(listed)}
         command = ("pip", "install", *options, *arguments)
         # Told to go on to the next index, uv also passes over one that refuses its login, and
-        # would take a public package in place of a private one. So that is the second attempt.
+        # would take a public package in place of a private one. So a dry run looks for that first.
         if "UV_INDEX_STRATEGY" in variables:
             try:
-                self.run(*command, variables={**variables, "UV_INDEX_STRATEGY": "first-index"})
-                return
+                strict = {**variables, "UV_INDEX_STRATEGY": "first-index"}
+                self.run(*command, "--dry-run", variables=strict)
             except DagError as error:
                 if _REFUSED_LOGIN.search(str(error)):
                     raise
