@@ -161,3 +161,19 @@ def test_an_index_that_refuses_the_login_is_not_passed_over(install, index, monk
                 install({})
         finally:
             server.shutdown()
+
+
+def test_a_partial_mirror_does_not_force_an_old_version(install, tmp_path, monkeypatch):
+    def index_of(folder, *wheels):
+        files = {}
+        for name, version, source, needs in wheels:
+            file, page = f"{name}-{version}-py3-none-any.whl", f"{name}/index.html"
+            files[f"{name}/{file}"] = wheel(name, {f"{name}.py": source}, needs, version=version)
+            files[page] = files.get(page, "") + f'<a href="{file}">{file}</a>'
+        return write(tmp_path / folder, files).as_uri()
+
+    mirror = index_of("mirror", ("driver", "1", "", ""))
+    old, new = ("six", "1", "OLD = 1", ""), ("six", "2", "PRIVATE = 1", "driver>=2")
+    full = index_of("full", old, new, ("driver", "2", "", ""))
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{mirror} {full}")
+    assert install({}) == {"six", "driver"}
