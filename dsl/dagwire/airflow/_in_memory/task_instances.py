@@ -33,9 +33,11 @@ def task_instance(run: Run, task: TaskPlan, operator: Any, info: RunInfo, **prog
         dag_run=datamodels.DagRun.model_validate(dag_run_fields(run.result)),
         max_tries=retries,
         should_retry=info.can_retry,
-        upstream_map_indexes=dict(_upstream_indexes(run.result, operator, info.map_index)),
         **progress,
     )
+    if "upstream_map_indexes" in datamodels.TIRunContext.model_fields:
+        indexes = dict(_upstream_indexes(run.result, operator, info.map_index))
+        server = server.model_copy(update={"upstream_map_indexes": indexes})
     if task.loop:
         terminal = loop_settings(run.plan, task.loop)["terminal_task_id"]
         server.loop = datamodels.LoopContext(

@@ -34,15 +34,15 @@ def first_event(deferral: Any, ti: Any) -> Any:
 
 def resumed_with(waiting: Any, payload: object) -> dict[str, Any]:
     """Return the server's record of an operator that goes on with this event."""
-    return _record(waiting.next_method, {**_decoded(waiting.next_kwargs or {}), "event": payload})
+    return _record(waiting.next_method, waiting.next_kwargs or {}, event=payload)
 
 
 def resumed_to_fail(error: BaseException) -> dict[str, Any]:
     """Return the server's record of an operator whose wait has ended with this error."""
     if isinstance(error, TimeoutError):
-        return _record(AFTER_FAILURE, {"error": TIMED_OUT})
-    kwargs = {"error": f"Trigger failure: {error}", "traceback": format_exception(error)}
-    return _record(AFTER_FAILURE, kwargs)
+        return _record(AFTER_FAILURE, {}, error=TIMED_OUT)
+    text = f"Trigger failure: {error}"
+    return _record(AFTER_FAILURE, {}, error=text, traceback=format_exception(error))
 
 
 def _decoded(kwargs: Any) -> Any:
@@ -52,10 +52,11 @@ def _decoded(kwargs: Any) -> Any:
     return import_module("airflow.sdk.serde").deserialize(kwargs)
 
 
-def _record(method: str, kwargs: dict[str, Any]) -> dict[str, Any]:
-    """Return the call of `method`, with its arguments encoded as this Airflow stores them."""
+def _record(method: str, held: dict[str, Any], **added: object) -> dict[str, Any]:
+    """Return the call of `method`, with a deferral's arguments and more, as Airflow stores them."""
     if SDK_DEFINITIONS.available:
-        encoder = import_module("airflow.sdk.serde")
+        kwargs = held | import_module("airflow.sdk.serde").serialize(added)
     else:
         encoder = import_module("airflow.serialization.serialized_objects").BaseSerialization
-    return {"next_method": method, "next_kwargs": through_jsonb(encoder.serialize(kwargs))}
+        kwargs = encoder.serialize(held | added)
+    return {"next_method": method, "next_kwargs": through_jsonb(kwargs)}
