@@ -35,6 +35,16 @@ def test_dags_that_differ_between_builds_are_refused(tmp_path: Path) -> None:
     assert "steady" not in output
 
 
+def readings_of(project: Path, libraries: Path, *imported: str):
+    """Load the project as `pack` does, and then forget the libraries that it `imported`."""
+    try:
+        return load_watched(project, str(project), str(libraries))[1]
+    finally:
+        close_importers()
+        for name in imported:
+            del sys.modules[name]
+
+
 def test_a_dag_that_holds_its_own_path_is_refused(tmp_path: Path) -> None:
     output = refusal(write(tmp_path, {"sales.py": dag(options="description=__file__")}))
     assert "'sales' comes out differently each time it is built, in dag.description" in output
@@ -136,11 +146,7 @@ def test_what_a_library_reads_on_import_counts_if_it_reaches_the_dag(
     monkeypatch.syspath_prepend(libraries)
     monkeypatch.setenv("API_TOKEN", "of-the-build-machine")
     monkeypatch.chdir(project)
-    try:
-        _, readings = load_watched(project, str(project), str(libraries))
-    finally:
-        close_importers()
-        del sys.modules["acme"], sys.modules["strict"]
+    readings = readings_of(project, libraries, "acme", "strict")
     assert any(named in reading.what for reading in readings) if named else readings == []
     assert not (project / "0").exists()
 
@@ -195,11 +201,7 @@ def test_what_compiled_code_reads_counts_if_it_reaches_the_dag(
     libraries = write(tmp_path / "site-packages", {f"acme/{compiled.name}": compiled.read_bytes()})
     project = write(tmp_path / "project", {"sales.py": dag(top=source, argument="VALUE")})
     monkeypatch.syspath_prepend(libraries)
-    try:
-        _, readings = load_watched(project, str(project), str(libraries))
-    finally:
-        close_importers()
-        del sys.modules["acme"], sys.modules["acme._speedups"]
+    readings = readings_of(project, libraries, "acme", "acme._speedups")
     assert (readings == []) if is_frozen_in else ("compiled code of acme" in readings[0].what)
 
 
